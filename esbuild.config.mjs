@@ -1,0 +1,36 @@
+import { cp, rm } from "node:fs/promises";
+import * as esbuild from "esbuild";
+
+const watch = process.argv.includes("--watch");
+
+/** Each entry is its own file in dist/. */
+const entryPoints = {
+  cli: "src/cli/main.ts",
+};
+
+/** Files that cannot be bundled, as [source, place in dist/]. Code finds them with `assetPath`. */
+const assets = [
+  // One line for each asset.
+];
+
+const options = {
+  entryPoints,
+  outdir: "dist",
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  mainFields: ["module", "main"],
+  external: ["vscode"],
+  minify: !watch,
+  sourcemap: watch,
+  loader: { ".md": "text" },
+  define: { DIST_DIR: "__dirname", "import.meta.url": "importMetaUrl" },
+  banner: { js: '"use strict";const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+  logLevel: watch ? "info" : "warning",
+};
+
+await rm("dist", { recursive: true, force: true });
+await Promise.all(assets.map(([from, to]) => cp(from, `dist/${to}`, { recursive: true })));
+if (watch) await (await esbuild.context(options)).watch();
+else await esbuild.build(options);

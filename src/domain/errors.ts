@@ -1,0 +1,32 @@
+/** Lets a face react to the cause, for example with a welcome view or a picker. */
+export type UserErrorCode =
+  | "no-git"
+  | "no-repository"
+  | "no-commit"
+  | "unknown-base"
+  | "shallow-clone"
+  | "no-task"
+  | "unknown-task"
+  | "no-criteria"
+  | "bad-file"
+  | "no-model"
+  | "no-sandbox"
+  | "no-run"
+  | "needs-person"
+  | "busy"
+  | "too-large"
+  | "misuse";
+
+/** A problem that the user can fix. The message is one sentence that names the cause and the fix. */
+export class UserError extends Error {
+  constructor(
+    readonly code: UserErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

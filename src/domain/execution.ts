@@ -1,0 +1,26 @@
+import { z } from "zod";
+
+export const Side = z.enum(["branch", "base"]);
+export type Side = z.infer<typeof Side>;
+
+/** "workspace" has no network; "network" allows it. */
+export const SideEffects = z.enum(["workspace", "network"]);
+export type SideEffects = z.infer<typeof SideEffects>;
+
+export const Isolation = z.enum(["bubblewrap", "sandbox-runtime", "none"]);
+export type Isolation = z.infer<typeof Isolation>;
+
+/** What one command did, as we saw it. */
+export const Execution = z.object({
+  /** Null when the command timed out, was cancelled or is still running in the background. */
+  exitCode: z.number().nullable(),
+  /** Standard output and error as they interleaved. Past the limit, the middle is left out and marked. */
+  output: z.string(),
+  durationMs: z.number(),
+  timedOut: z.boolean(),
+  /** The tracked files that it touched, even if it put them back, and the unignored source files that it added. */
+  touched: z.array(z.string()),
+  /** Whether a process from an earlier command, such as a server, was alive when it started. */
+  besideServer: z.boolean(),
+});
+export type Execution = z.infer<typeof Execution>;

@@ -1,0 +1,11 @@
+const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e|testdata|__snapshots__|__fixtures__|__mocks__)\//i;
+const TEST_NAME =
+  /(^|\/)(test[_-][^/]+|tests?\.\w+|conftest\.py|[^/]+[._-](test|tests|spec)\.\w+|[^/]+[a-z0-9](Tests?|IT|Spec)\.(java|kt|cs|scala|swift|php))$/;
+
+/** Whether a path is a test, or a helper or fixture among tests, by the conventions of the common languages. */
+export function isTestPath(path: string): boolean {
+  return TEST_FOLDER.test(path) || TEST_NAME.test(path);
+}
+
+/** The folder of a project's own committed settings for us. Nothing in it counts as work. */
+export const SETTINGS_FOLDER = ".taskverify";

@@ -1,0 +1,61 @@
+import type { Execution, Isolation, Side, SideEffects } from "../domain/execution";
+import type { Work } from "../git/work";
+
+export interface BenchOptions {
+  work: Work;
+  /** "none" runs commands in the snapshot with no sandbox. The caller has decided whether that may happen. */
+  isolation: Isolation;
+  sideEffects: SideEffects;
+  /** Builds or installs before any other command, on each side that is used, and again after a rebuild if need be. */
+  setup?: { command: string; network: boolean; timeoutMs: number };
+  /** Globs of tracked files that any command may rewrite without causing a rebuild. */
+  generated: string[];
+  /** Further variables and read-only paths that the user granted. */
+  passEnvironment?: string[];
+  readablePaths?: string[];
+  signal: AbortSignal;
+  /** Told of each run of the setup command. */
+  onSetup?: (side: Side, execution: Execution) => void;
+  /** Told once when another run holds every slot and this one has to wait. */
+  onWait?: () => void;
+}
+
+export interface CommandRequest {
+  command: string;
+  /** The base has its own sandbox, opened on first use, with the branch's tests and a copy of the scratch folder. */
+  on: Side;
+  timeoutMs: number;
+  /** Returns after a moment with the output so far, and leaves the process running for later commands. */
+  background?: boolean;
+  /** A person wrote it, so what it rewrites is reported in `touched` and stays, with no rebuild. */
+  exempt?: boolean;
+}
+
+export interface CommandResult extends Execution {
+  /** The command touched the work, so every process was ended and the sandbox now stands on a clean snapshot. */
+  rebuilt: boolean;
+}
+
+/** Declared dependencies that are not installed in the user's tree, seen before anything runs. */
+export interface MissingDependencies {
+  /** One sentence with the fix, such as the install command. */
+  message: string;
+  /** The project's own code needs them to start, so a verification could only find that out at a price. */
+  blocking: boolean;
+}
+
+/** A snapshot of the work inside one long-lived sandbox. Calls run one at a time, in the order they were made. */
+export interface Bench {
+  isolation: Isolation;
+  /** Where commands start, as they see it. */
+  directory: string;
+  /** The value of `$SCRATCH`. It survives a rebuild. */
+  scratch: string;
+  missingDependencies: MissingDependencies[];
+  /** Rejects only when the run is cancelled or the sandbox itself broke. */
+  run(request: CommandRequest): Promise<CommandResult>;
+  /** Reads a file as the branch's commands see it, so a link cannot lead out. Undefined if there is no such file. */
+  readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
+  /** Ends every process and frees the slot. Safe to call twice. */
+  close(): Promise<void>;
+}
