@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import type { Base } from "../domain/change";
+import { emptyTree } from "./base";
+import { listChanges, readPatches } from "./diff";
+import { openStore } from "./objects";
+import { ask, currentBranch, headCommit, type Repository } from "./repository";
+import { type GitContext, git } from "./run";
+import { searchTree } from "./search";
+import { commitSource } from "./source";
+import type { Work } from "./work";
+import { writeWorkingTree } from "./working-tree";
+
+export interface CaptureOptions {
+  /** Leaves out uncommitted and untracked files. */
+  committed?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Freezes the work as it stands. It takes no lock and writes nothing into the user's repository. */
+export async function captureWork(repository: Repository, base: Base, options: CaptureOptions = {}): Promise<Work> {
+  const [head, branch, store] = await Promise.all([
+    headCommit(repository),
+    currentBranch(repository),
+    openStore(repository),
+  ]);
+  const cancellable = { ...store, signal: options.signal };
+  const [tree] = await Promise.all([
+    options.committed ? git(cancellable, ["rev-parse", `${head}^{tree}`]) : writeWorkingTree(repository, cancellable),
+    completePartialClone(repository, cancellable, [base.commit, head]),
+  ]);
+  const changes = await listChanges(cancellable, base.commit, tree);
+  let allPatches: Promise<Map<string, string>> | undefined;
+  return {
+    repository,
+    branch,
+    head,
+    tree,
+    baseline: base,
+    changes,
+    base: commitSource(repository, base.commit),
+    work: commitSource(repository, tree),
+    async patches(paths) {
+      allPatches ??= readPatches(store, base.commit, tree, changes);
+      const wanted = paths && new Set(paths);
+      return new Map([...(await allPatches)].filter(([path]) => wanted?.has(path) ?? true));
+    },
+    search: (query) => searchTree(store, tree, query),
+  };
+}
+
+/** A clone made with `--filter` lacks old content. Git fetches it when it is read, here into our store. */
+async function completePartialClone(repository: Repository, store: GitContext, commits: string[]): Promise<void> {
+  if (!(await ask(repository, ["config", "--get-regexp", "^(remote\\..*\\.promisor|extensions\\.partialclone)$"]))) {
+    return;
+  }
+  const context = {
+    directory: repository.root,
+    environment: { GIT_OBJECT_DIRECTORY: join(store.directory, "objects") },
+    settings: ["maintenance.auto=false"],
+    signal: store.signal,
+  };
+  for (const commit of commits) await git(context, ["diff-tree", "-r", "--shortstat", emptyTree(commit), commit]);
+}

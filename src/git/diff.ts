@@ -1,0 +1,57 @@
+import type { Change } from "../domain/change";
+import { type GitContext, git, gitRecords } from "./run";
+
+const DIFF = ["diff-tree", "-r", "--find-renames", "-l2000"];
+const STATUSES: Record<string, Change["status"]> = { A: "added", D: "deleted", R: "renamed" };
+const KINDS: Record<string, Change["kind"]> = { "120000": "symlink", "160000": "submodule" };
+
+export async function listChanges(store: GitContext, from: string, to: string): Promise<Change[]> {
+  const records = await gitRecords(store, [...DIFF, "-z", "--raw", "--numstat", from, to]);
+  let position = 0;
+  const next = (): string => records[position++] ?? "";
+
+  const changes: Change[] = [];
+  while (records[position]?.startsWith(":")) {
+    const [oldMode = "", mode = "", , blob = "", letter = ""] = next().slice(1).split(" ");
+    const status = STATUSES[letter.charAt(0)] ?? "modified";
+    const deleted = status === "deleted";
+    const origin = status === "renamed" ? { oldPath: next() } : {};
+    changes.push({
+      path: next(),
+      status,
+      ...origin,
+      kind: KINDS[deleted ? oldMode : mode] ?? "text",
+      mode: deleted ? "" : mode,
+      blob: deleted ? "" : blob,
+      additions: 0,
+      deletions: 0,
+    });
+  }
+  // The counts follow in the same order; those of a rename are followed by its two paths.
+  for (const change of changes) {
+    const [additions, deletions] = next().split("\t");
+    if (change.status === "renamed") position += 2;
+    if (additions === "-") change.kind = "binary";
+    else Object.assign(change, { additions: Number(additions), deletions: Number(deletions) });
+  }
+  return changes;
+}
+
+/** The unified diff of each of `changes`, which is what `listChanges` gave for the same two trees. */
+export async function readPatches(
+  store: GitContext,
+  from: string,
+  to: string,
+  changes: Change[],
+): Promise<Map<string, string>> {
+  const text = await git(store, [...DIFF, "--patch", from, to]);
+  const patches: string[] = [];
+  let lastHeader = "";
+  for (const section of `${text}\n`.split(/(?<=\n)(?=diff --git )/)) {
+    const header = section.slice(0, section.indexOf("\n"));
+    // A file that became a link, or the reverse, is one change but two sections.
+    patches.push(header === lastHeader ? patches.pop() + section : section);
+    lastHeader = header;
+  }
+  return new Map(changes.map((change, index) => [change.path, patches[index] ?? ""]));
+}
