@@ -19,6 +19,8 @@ export interface Criterion {
   id: number;
   /** The wording alone: no bullet, number, tick or label of the format. Line breaks are "\n". */
   text: string;
+  /** The requirement, story or group that it stands under. Show it with the text, which may mean little without it. */
+  context?: string;
   /** The file that holds it, which differs from the task's only where a task is a folder. */
   file: string;
   line: number;

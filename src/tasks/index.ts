@@ -1,0 +1,3 @@
+export { findTask } from "./find";
+export { isTaskPath, TASK_SETTINGS_FILE } from "./paths";
+export { type ReadOptions, readTasks } from "./read";

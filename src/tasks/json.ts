@@ -1,0 +1,60 @@
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { BrokenFile } from "./task";
+import { lineAt, lineStarts, plainKey, tidy } from "./text";
+
+export interface JsonDocument {
+  file: string;
+  text: string;
+  /** Absent for an empty file. */
+  root?: Node;
+  /** The line, counted from 1, on which a node begins. */
+  lineOf(node: Node): number;
+  endLineOf(node: Node): number;
+}
+
+/** Comments and trailing commas are allowed. */
+export function parseJson(file: string, text: string): JsonDocument {
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const starts = lineStarts(text);
+  const [error] = errors;
+  if (error) {
+    const cause = printParseErrorCode(error.error)
+      .replace(/\B[A-Z]/g, " $&")
+      .toLowerCase();
+    throw new BrokenFile(
+      lineAt(starts, error.offset),
+      `This is not valid JSON (${cause}): mend this line or the one before.`,
+    );
+  }
+  return {
+    file,
+    text,
+    root,
+    lineOf: (node) => lineAt(starts, node.offset),
+    endLineOf: (node) => lineAt(starts, node.offset + node.length - 1),
+  };
+}
+
+export function propertiesOf(node: Node | undefined): { name: string; key: Node; value: Node }[] {
+  if (node?.type !== "object") return [];
+  return (node.children ?? []).flatMap(({ children: [key, value] = [] }) =>
+    key && value ? [{ name: String(key.value), key, value }] : [],
+  );
+}
+
+/** The value of the first of the names that is present, however its words are joined. */
+export function member(node: Node | undefined, ...names: string[]): Node | undefined {
+  const properties = propertiesOf(node);
+  for (const name of names.map(plainKey)) {
+    // Of two equal keys JSON.parse keeps the last, and so do the tools that own these files.
+    const found = properties.findLast((property) => plainKey(property.name) === name);
+    if (found && found.value.type !== "null") return found.value;
+  }
+  return undefined;
+}
+
+/** The first of the named strings, numbers or booleans that is not empty, as text. */
+export function textMember(node: Node | undefined, ...names: string[]): string {
+  return names.map((name) => tidy(String(member(node, name)?.value ?? ""))).find(Boolean) ?? "";
+}

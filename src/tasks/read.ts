@@ -1,0 +1,110 @@
+import { decodeText, type FileSource } from "../domain/change";
+import type { Problem, Task, TaskList } from "../domain/task";
+import { createCompanionFinder } from "./companions";
+import { steeringFilesOf } from "./formats/agent-project";
+import { assignKeys } from "./keys";
+import { createPacer } from "./pace";
+import { isTaskPath, type PathOptions, TASK_SETTINGS_FILE } from "./paths";
+import { applySettings } from "./settings";
+import { addToUnits, readUnit, type Unit } from "./units";
+
+export interface ReadOptions extends PathOptions {
+  /** Names the context file of an agent-project backlog. */
+  repositoryName?: string;
+  /** The source holds every task, so settings for a task that is not there are a problem. */
+  isComplete?: boolean;
+  cache?: UnitCache;
+}
+
+/** Remembers what unchanged files read as. `get` is always called before the unit's files are read. */
+export interface UnitCache {
+  get(unit: Unit): TaskList | undefined;
+  set(unit: Unit, result: TaskList): void;
+}
+
+export const MAX_MARKDOWN_BYTES = 1024 * 1024;
+export const MAX_JSON_BYTES = 16 * 1024 * 1024;
+
+/** Bounds how much text is held at once. */
+const UNITS_PER_READ = 250;
+
+/** Every task in the source, in path order and then document order. Finished and archived tasks are among them. */
+export async function readTasks(source: FileSource, options: ReadOptions): Promise<TaskList> {
+  const pace = createPacer();
+  const paths: string[] = [];
+  const units = new Map<string, Unit>();
+  for (const path of (await source.list()).toSorted()) {
+    await pace();
+    if (!isTaskPath(path, options)) continue;
+    paths.push(path);
+    addToUnits(units, path, options);
+  }
+
+  const companionsOf = createCompanionFinder(paths);
+  const tasks: Task[] = [];
+  const problems: Problem[] = [];
+  for (const result of await readUnits(source, [...units.values()], options.cache)) {
+    await pace();
+    for (const problem of result.problems) problems.push(problem);
+    for (const task of result.tasks) {
+      // Cached results are shared between calls, so what depends on other files goes on a copy.
+      const copy = { ...task, ownFiles: [...new Set([...task.ownFiles, ...companionsOf(task)])] };
+      if (task.format === "agent-project") copy.steeringFiles = steeringFilesOf(task.file, options.repositoryName);
+      tasks.push(copy);
+    }
+  }
+
+  await pace();
+  assignKeys(tasks);
+  const settings =
+    paths.includes(TASK_SETTINGS_FILE) && (await source.read([TASK_SETTINGS_FILE])).get(TASK_SETTINGS_FILE);
+  if (settings) problems.push(...applySettings(tasks, decodeText(settings), options.isComplete ?? false));
+  return { tasks, problems };
+}
+
+async function readUnits(source: FileSource, units: Unit[], cache: UnitCache | undefined): Promise<TaskList[]> {
+  const pace = createPacer();
+  const results = new Map<Unit, TaskList>();
+  for (const unit of units) {
+    await pace();
+    const known = cache?.get(unit);
+    if (known) results.set(unit, known);
+  }
+  const unread = units.filter((unit) => !results.has(unit));
+  for (let start = 0; start < unread.length; start += UNITS_PER_READ) {
+    const batch = unread.slice(start, start + UNITS_PER_READ);
+    const contents = await source.read([...new Set(batch.flatMap((unit) => unit.files))]);
+    for (const unit of batch) {
+      await pace();
+      const result = readContents(unit, contents);
+      results.set(unit, result);
+      if (contents.has(unit.files[0] ?? "")) cache?.set(unit, result);
+    }
+  }
+  return units.flatMap((unit) => results.get(unit) ?? []);
+}
+
+function readContents(unit: Unit, contents: Map<string, Buffer>): TaskList {
+  const texts = new Map<string, string>();
+  for (const file of unit.files) {
+    const bytes = contents.get(file);
+    if (!bytes) continue;
+    const limit = file.endsWith(".json") ? MAX_JSON_BYTES : MAX_MARKDOWN_BYTES;
+    if (bytes.length > limit) {
+      return refusal(unit, file, `This file is over the limit of ${limit / 1024 / 1024} MB for task files: split it.`);
+    }
+    const text = decodeText(bytes);
+    if (text.includes("\0")) return refusal(unit, file, "This file is not UTF-8 text: save it as UTF-8.");
+    texts.set(file, text);
+  }
+  const result = readUnit(unit, texts);
+  const damaged = result.tasks.flatMap((task) => task.criteria).find((criterion) => criterion.text.includes("\ufffd"));
+  if (!damaged) return result;
+  const message = "This line holds bytes that are not UTF-8: save the file as UTF-8.";
+  return { ...result, problems: [...result.problems, { file: damaged.file, line: damaged.line, message }] };
+}
+
+/** A Markdown file outside the task folders is rarely a task, so it is passed over in silence. */
+function refusal(unit: Unit, file: string, message: string): TaskList {
+  return { tasks: [], problems: unit.kind === "markdown" && !unit.isInTaskFolder ? [] : [{ file, line: 1, message }] };
+}

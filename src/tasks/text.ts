@@ -1,0 +1,57 @@
+export const LINE_BREAK = /\r\n|\r|\n/;
+
+/** The offset at which each line begins. */
+export function lineStarts(text: string): number[] {
+  const starts = [0];
+  for (const match of text.matchAll(/\r\n|\r|\n/g)) starts.push(match.index + match[0].length);
+  return starts;
+}
+
+/** The line, counted from 1, that holds an offset. */
+export function lineAt(starts: number[], offset: number): number {
+  let low = 0;
+  let high = starts.length;
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if ((starts[middle] ?? 0) <= offset) low = middle;
+    else high = middle;
+  }
+  return low + 1;
+}
+
+export function lineEndingOf(text: string): string {
+  return LINE_BREAK.exec(text)?.[0] ?? "\n";
+}
+
+/** Wording with "\n" for line breaks and no white space at its own or its lines' ends. */
+export function tidy(text: string): string {
+  return text
+    .split(LINE_BREAK)
+    .map((line) => line.trimEnd())
+    .join("\n")
+    .trim();
+}
+
+/** Two wordings that differ only in white space or Unicode composition give the same string. */
+export function comparable(text: string): string {
+  return text.normalize("NFC").replace(/\s+/g, " ").trim();
+}
+
+/** A name that is easy to type, from the first words of a title in any script. */
+export function slugOf(title: string): string {
+  const words =
+    title
+      .normalize("NFC")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  return [...words.slice(0, 6).join("-")].slice(0, 48).join("").replace(/-$/, "");
+}
+
+/** Makes `out_of_scope`, `out-of-scope` and `outOfScope` one key. */
+export function plainKey(key: string): string {
+  return key.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+export function joinParagraphs(parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
