@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { SideEffects } from "./execution";
+import { SETTINGS_FOLDER } from "./paths";
+
+export const CONFIG_FILE = `${SETTINGS_FOLDER}/config.json`;
+
+/** People write one string where a list is expected. */
+const strings = z.union([z.array(z.string()), z.string().transform((text) => [text])]);
+
+/** What a repository may ask for. Keys, endpoints, spending limits and grants are the user's, and have no place here. */
+export const Config = z.strictObject({
+  $schema: z.string().optional(),
+  task_folders: strings.default([]).describe("More folders that hold task files, relative to the repository's root."),
+  setup: z.string().optional().describe("A command that builds or installs in the snapshot before anything else runs."),
+  side_effects: SideEffects.default("workspace").describe(
+    '"network" asks for network access in the sandbox. Each user has to grant it.',
+  ),
+  generated: strings.default([]).describe("Globs of tracked files that commands may rewrite."),
+  app: z
+    .strictObject({
+      start: z.string().describe("The command that starts the app."),
+      ready_url: z.url().describe("A loopback URL that answers once the app is ready."),
+    })
+    .optional()
+    .describe("How to start the app that the verifier opens in its browser."),
+  verifier_skill: z
+    .string()
+    .regex(/^\w[\w.-]*$/)
+    .default("backlog-verifier")
+    .describe("The folder under .github/skills/ whose instructions replace the verifier's own."),
+  rubric_thresholds: z
+    .partialRecord(z.enum(["quality", "originality", "craft", "functionality"]), z.int().min(1).max(5))
+    .default({})
+    .describe("The lowest passing score of each axis, in place of the rubric's own."),
+});
+export type Config = z.infer<typeof Config>;

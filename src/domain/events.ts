@@ -1,0 +1,17 @@
+import type { Base } from "./change";
+import type { ReportedCheck, Row } from "./report";
+import type { Limits, Usage } from "./usage";
+
+/** What a run tells whoever is watching. The same events feed the tree, the terminal and the log. */
+export type RunEvent =
+  | { type: "started"; branch: string; base: Base; changedFiles: number }
+  /** Sent once, before the first request to a model. */
+  | { type: "payer"; model: string; payer: string; limits: Limits }
+  | { type: "activity"; text: string }
+  | { type: "usage"; usage: Usage }
+  | { type: "checks"; checks: ReportedCheck[] }
+  /** A verdict that got through the gate. The report has the last word. */
+  | { type: "verdict"; row: Row }
+  | { type: "notice"; text: string };
+
+export type Emit = (event: RunEvent) => void;

@@ -1,0 +1,35 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Controls, and the marks that reverse the direction of text. Tabs and line feeds are kept. */
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Makes foreign text safe to print: it can no longer move the cursor, set a title, hide a link or reorder itself. */
+export function plainText(text: string): string {
+  return stripVTControlCharacters(text).replace(/\r\n?/g, "\n").replace(UNPRINTABLE, "");
+}
+
+/** Plain text on one line, cut to `limit` characters. */
+export function oneLine(text: string, limit = Number.POSITIVE_INFINITY): string {
+  const line = plainText(text).replace(/\s+/g, " ").trim();
+  return line.length > limit ? `${cut(line, limit - 1)}…` : line;
+}
+
+/** The start of a text, never ending in half a character. */
+export function cut(text: string, limit: number): string {
+  return text.slice(0, limit).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** The lines of a file, as an editor numbers them. */
+export function linesOf(text: string): string[] {
+  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+}
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+}
+
+/** Names the first few items and counts the rest. */
+export function someOf(items: string[], limit = 5): string {
+  const rest = items.length - limit;
+  return items.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

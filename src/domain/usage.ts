@@ -1,0 +1,58 @@
+import { z } from "zod";
+
+export const Usage = z.object({
+  requests: z.number(),
+  /** Uncached input only, as the API counts it. */
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cacheReadTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  /** At list prices. Null when the price is not known, which is never shown as zero. */
+  costUsd: z.number().nullable(),
+  durationMs: z.number(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const NO_USAGE: Usage = {
+  requests: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  costUsd: 0,
+  durationMs: 0,
+};
+
+export function addUsage(a: Usage, b: Partial<Usage>): Usage {
+  return {
+    requests: a.requests + (b.requests ?? 0),
+    inputTokens: a.inputTokens + (b.inputTokens ?? 0),
+    outputTokens: a.outputTokens + (b.outputTokens ?? 0),
+    cacheReadTokens: a.cacheReadTokens + (b.cacheReadTokens ?? 0),
+    cacheWriteTokens: a.cacheWriteTokens + (b.cacheWriteTokens ?? 0),
+    costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + (b.costUsd ?? 0),
+    durationMs: a.durationMs + (b.durationMs ?? 0),
+  };
+}
+
+export const Limits = z.object({ turns: z.number(), minutes: z.number(), usd: z.number() });
+export type Limits = z.infer<typeof Limits>;
+
+export const DEFAULT_LIMITS: Limits = { turns: 40, minutes: 15, usd: 5 };
+
+export const Stop = z.object({
+  reason: z.enum(["cancelled", "turns", "time", "budget", "refusal", "context", "service", "sandbox", "internal"]),
+  /** One sentence with the cause and what to do. */
+  message: z.string(),
+});
+export type Stop = z.infer<typeof Stop>;
+
+/** Ends a run that cannot go on. Whoever catches it keeps what was decided. */
+export class RunStopped extends Error {
+  constructor(
+    readonly reason: Stop["reason"],
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,142 @@
+import { posix } from "node:path";
+import type { Change } from "../domain/change";
+import { entriesOf, type Ledger } from "../domain/ledger";
+import { type Evidence, type FileEvidence, noEvidence } from "../domain/report";
+import type { Citations } from "../domain/submission";
+import { oneLine, plainText } from "../domain/text";
+import { commandEvidence, commandSteps, latestRun, objectionTo, type Step } from "./commands";
+
+/** What citations are resolved against. */
+export interface RunRecord {
+  ledger: Ledger;
+  changes: Change[];
+  /** The task's own files, where the implementer writes its account of the work. */
+  withheld: string[];
+  /** The repository's root as commands print it. */
+  root: string;
+}
+
+export interface Resolution {
+  /** The citations that resolved, as the ledger has them. */
+  evidence: Evidence;
+  /** One sentence for each that did not. */
+  invented: string[];
+  /** One sentence for each that is real but cannot back a pass. */
+  unfit: string[];
+}
+
+export function resolveCitations(citations: Citations | undefined, record: RunRecord): Resolution {
+  const resolution: Resolution = { evidence: noEvidence(), invented: [], unfit: [] };
+  for (const cited of new Set(citations?.commands)) resolveCommand(cited, record, resolution);
+  for (const cited of new Set(citations?.files)) resolveFile(cited, record, resolution);
+  for (const name of new Set(citations?.screenshots)) {
+    const shot = entriesOf(record.ledger, "screenshot").findLast((entry) => entry.name === name.trim());
+    if (shot) resolution.evidence.screenshots.push({ name: shot.name, file: shot.file, steps: shot.steps });
+    else resolution.invented.push(`No image named ${quoted(name)} was delivered to you.`);
+  }
+  const outputs = resolution.evidence.commands.map((command) => command.output);
+  const pages = entriesOf(record.ledger, "browser").flatMap((entry) => (entry.failed ? [] : [entry.observed]));
+  if (outputs.length > 0 || pages.length === 0) {
+    resolveQuote(citations?.output, outputs, "the output of a command that this verdict cites", resolution);
+  } else resolveQuote(citations?.output, pages, "a cited command's output or a page", resolution);
+  resolveQuote(citations?.page, pages, "anything that the browser reported", resolution);
+  return resolution;
+}
+
+export function isEmpty(evidence: Evidence): boolean {
+  return Object.values(evidence).every((items) => items.length === 0);
+}
+
+function resolveCommand(cited: string, { ledger, withheld }: RunRecord, resolution: Resolution): void {
+  const command = commandNamed(cited, commandSteps(ledger));
+  const run = command === undefined ? undefined : latestRun(ledger, command, "branch");
+  if (!run) {
+    const why = command === undefined ? "was never run; cite a command by its number" : "was run only on the base";
+    resolution.invented.push(`The command ${quoted(cited)} ${why}.`);
+    return;
+  }
+  if (resolution.evidence.commands.some(({ step }) => step === run.step)) return;
+  resolution.evidence.commands.push(commandEvidence(ledger, run));
+  const ownFile = run.entry.by === "verifier" && withheld.find((path) => run.entry.command.includes(path));
+  const objection = ownFile ? `it reads ${ownFile}, the implementer's own account` : objectionTo(run.entry);
+  if (objection)
+    resolution.unfit.push(`The latest run of ${quoted(run.entry.command)} cannot back a pass: ${objection}.`);
+}
+
+function commandNamed(cited: string, steps: Step[]): string | undefined {
+  const number = /^\s*#(\d+)\s*$/.exec(cited)?.[1];
+  if (number) return steps[Number(number) - 1]?.entry.command;
+  const commands = steps.map(({ entry }) => entry.command);
+  return (
+    commands.findLast((command) => command.trim() === cited.trim()) ??
+    commands.findLast((command) => oneLine(command) === oneLine(cited))
+  );
+}
+
+function resolveFile(cited: string, record: RunRecord, resolution: Resolution): void {
+  const place = parsePlace(cited, record.root);
+  const refuse = (why: string): void => void resolution.invented.push(`${quoted(cited)} ${why}.`);
+  if (record.withheld.includes(place.path)) {
+    refuse("is the task's own file, which proves nothing about the work");
+    return;
+  }
+  const change = record.changes.find(({ path }) => path === place.path);
+  const side = change?.status === "deleted" ? { side: "base" as const } : {};
+  if (place.line === undefined) {
+    // A deletion, a binary file or a bare rename has no line of the work to point at.
+    const lineless = change && (side.side || change.kind !== "text" || change.additions + change.deletions === 0);
+    if (lineless) resolution.evidence.files.push({ path: place.path, line: 1, endLine: 1, ...side });
+    else refuse('names no line; write "path:12" or "path:12-20"');
+    return;
+  }
+  const file = { path: place.path, line: place.line, endLine: place.endLine ?? place.line, ...side };
+  if (wasShown(file, record.ledger)) resolution.evidence.files.push(file);
+  else refuse("is not among the lines that you were shown; read them with read_file first, or cite lines that you saw");
+}
+
+export function parsePlace(cited: string, root: string): { path: string; line?: number; endLine?: number } {
+  const match = /^(.+?)(?::L?|#L)(\d{1,9})(?::\d+)?(?: ?[-–] ?L?(\d{1,9}))?$/.exec(cited.trim());
+  const path = relativePath(match?.[1] ?? cited.trim(), root);
+  return match ? { path, line: Number(match[2]), endLine: Number(match[3] ?? match[2]) } : { path };
+}
+
+/** A path as git spells it, from one as a model or a stack trace does. */
+export function relativePath(path: string, root: string): string {
+  const prefix = `${root.replaceAll("\\", "/")}/`;
+  const forward = posix.normalize(path.replaceAll("\\", "/"));
+  return forward.startsWith(prefix) ? forward.slice(prefix.length) : forward;
+}
+
+function wasShown({ path, line, endLine }: FileEvidence, ledger: Ledger): boolean {
+  if (line < 1 || endLine < line) return false;
+  const ranges = entriesOf(ledger, "lines").filter((entry) => entry.path === path);
+  let next = line;
+  for (const { start, end } of ranges.sort((a, b) => a.start - b.start))
+    if (start <= next && end >= next) next = end + 1;
+  return next > endLine;
+}
+
+function resolveQuote(quote: string | undefined, sources: string[], where: string, resolution: Resolution): void {
+  const lines = sources.flatMap((source) => plainText(source).split("\n"));
+  const squeezedLines = lines.map(squeeze);
+  for (const line of plainText(quote ?? "").split("\n")) {
+    const wanted = squeeze(line);
+    if (/^(\.\.\.|…)?$/.test(wanted)) continue;
+    const exact = squeezedLines.indexOf(wanted);
+    const found = lines[exact >= 0 ? exact : squeezedLines.findIndex((candidate) => candidate.includes(wanted))];
+    // The whole line is kept, so that a quote cannot drop a "not".
+    if (found !== undefined) resolution.evidence.quotes.push(oneLine(found, 500));
+    else
+      resolution.invented.push(
+        `The quoted line ${quoted(line)} is not in ${where}; copy lines exactly, or quote none.`,
+      );
+  }
+}
+
+function squeeze(line: string): string {
+  return line.replace(/\s+/g, "");
+}
+
+function quoted(text: string): string {
+  return `\`${oneLine(text, 120)}\``;
+}

@@ -1,0 +1,73 @@
+import type { Side } from "../domain/execution";
+import type { CommandEntry, Ledger } from "../domain/ledger";
+import type { CommandEvidence } from "../domain/report";
+import { someOf } from "../domain/text";
+import { findMissing } from "./missing";
+import { readTestRun } from "./test-runs";
+
+/** A command's entry, with its position in the ledger. */
+export interface Step {
+  step: number;
+  entry: CommandEntry;
+}
+
+export function commandSteps(ledger: Ledger): Step[] {
+  return ledger.flatMap((entry, step) => (entry.kind === "command" ? [{ step, entry }] : []));
+}
+
+/** The number by which the verifier may cite a command. It counts commands alone, from 1. */
+export function commandNumber(ledger: Ledger, step: number): number {
+  return commandSteps(ledger).findIndex((candidate) => candidate.step === step) + 1;
+}
+
+/** Our control runs on the branch only settle a strength, so no citation resolves to one. */
+export function latestRun(ledger: Ledger, command: string, on: Side): Step | undefined {
+  const runs = commandSteps(ledger).filter(
+    ({ entry }) => entry.on === on && (on === "base" || entry.by !== "strength"),
+  );
+  return runs.findLast(({ entry }) => entry.command.trim() === command.trim());
+}
+
+/** The run that we made of a person's command. A later run by the verifier does not replace it. */
+export function pinnedRun(ledger: Ledger, command: string): Step | undefined {
+  return commandSteps(ledger).find(({ entry }) => entry.by === "pinned" && entry.command === command);
+}
+
+/** Why this run cannot back a pass, or undefined if it can. */
+export function objectionTo(entry: CommandEntry): string | undefined {
+  if (entry.background) return "it ran in the background, so it has no result; cite a command that used it";
+  if (entry.timedOut) return "it timed out";
+  if (entry.exitCode === null) return "it did not finish";
+  if (entry.touched.length > 0 && entry.by !== "pinned" && entry.by !== "setup") {
+    return `it changed the work (${someOf(entry.touched)}); keep probes and their files in $SCRATCH`;
+  }
+  const missing = findMissing(entry);
+  if (missing) return `it could not find ${missing.name}`;
+  const tests = readTestRun(entry.command, entry.output);
+  if (tests === "failed") return "its output reports failed tests";
+  if (tests === "none-run") return "its output reports that no test ran";
+  if (entry.exitCode !== entry.expectExit) {
+    return `it exited ${entry.exitCode} where ${entry.expectExit} was predicted; if that code is the right one, run it again with expect_exit`;
+  }
+  return undefined;
+}
+
+/** Whether it ran into a failure, as opposed to merely proving nothing. */
+export function isRed(entry: CommandEntry): boolean {
+  if (entry.timedOut) return true;
+  if (entry.exitCode === null) return false;
+  return entry.exitCode !== entry.expectExit || readTestRun(entry.command, entry.output) === "failed";
+}
+
+/** Whether a run on the base shows that the work made the difference. */
+export function isRedOnBase(entry: CommandEntry): boolean {
+  return (
+    !entry.timedOut && isRed(entry) && !findMissing(entry) && readTestRun(entry.command, entry.output) !== "none-run"
+  );
+}
+
+export function commandEvidence(ledger: Ledger, { step, entry }: Step): CommandEvidence {
+  const base = latestRun(ledger, entry.command, "base")?.entry;
+  const onBase = base && { exitCode: base.exitCode, output: base.output };
+  return { command: entry.command, exitCode: entry.exitCode, output: entry.output, step, ...(onBase && { onBase }) };
+}
