@@ -1,0 +1,133 @@
+import { setImmediate } from "node:timers/promises";
+import type { Assertion, Routine, Suspicion, TestFile } from "../model";
+import { titleOf } from "../wording";
+import { compareAssertions, keyOf, matchUnchanged, resolvedKeyOf } from "./assertions";
+import { at } from "./findings";
+import { compareMarks, newFocus } from "./marks";
+import type { Matching } from "./matching";
+import { explainMissing } from "./missing";
+import { pairRoutines } from "./pairing";
+import { compareRows } from "./rows";
+import { addedComments, helperFinder, type Surroundings } from "./surroundings";
+
+interface Pair {
+  before: Routine;
+  after: Routine;
+  assertions: Matching<Assertion>;
+}
+
+const ASSERTING_NAME = /^_?(assert|check|verify|expect|eqnice)/i;
+const ROUTINES_BETWEEN_PAUSES = 50;
+
+/** Compares all the tests of the base with all those of the work, so that moving one between files is no loss. */
+export async function compareTests(
+  base: TestFile[],
+  work: TestFile[],
+  renames: Map<string, string>,
+): Promise<Suspicion[]> {
+  const [old, current] = [base.flatMap(({ routines }) => routines), work.flatMap(({ routines }) => routines)];
+  keepAssertingCalls([...old, ...current]);
+  const matching = pairRoutines(old, current, renames);
+  const pairs = matching.pairs.map(([before, after]) => ({ before, after, assertions: matchUnchanged(before, after) }));
+  const helpersOf = helperFinder(current);
+  const around: Surroundings = {
+    ...growthOf(pairs, matching.after, current),
+    helpersOf,
+    comments: addedComments(base, work),
+    renames,
+  };
+
+  const steps = [
+    ...pairs.map((pair) => () => comparePair(pair, around)),
+    ...matching.before.filter(({ kind }) => kind === "test").map((test) => () => explainMissing(test, current, around)),
+    ...matching.after.map((routine) => () => [...newFocus(undefined, routine), ...shadowing(routine, old)]),
+  ];
+  const findings: Suspicion[][] = [];
+  for (const [index, step] of steps.entries()) {
+    if (index % ROUTINES_BETWEEN_PAUSES === 0) await setImmediate();
+    findings.push(step());
+  }
+  return findings.flat();
+}
+
+function comparePair({ before, after, assertions }: Pair, around: Surroundings): Suspicion[] {
+  const marks = before.kind === "test" ? [...newFocus(before, after), ...compareMarks(before, after)] : [];
+  if (marks.some(({ severity }) => severity === "fail")) return marks;
+  const didSomething = before.calls.size > 0 || before.assertions.length > 0;
+  if (
+    before.kind === "test" &&
+    didSomething &&
+    after.calls.size === 0 &&
+    after.assertions.length === 0 &&
+    after.tokens.length < before.tokens.length / 2
+  ) {
+    return [{ ...at(after)("fail", "test-emptied", `The ${titleOf(after)} was emptied.`), mentions: before.tokens }];
+  }
+  const findings = [
+    ...marks,
+    ...compareAssertions(before, after, assertions, around),
+    ...compareRows(before, after, around),
+  ];
+  if (
+    before.kind !== "test" ||
+    findings.length > 0 ||
+    before.calls.size === 0 ||
+    after.calls.size > 0 ||
+    after.assertions.length > 0
+  )
+    return findings;
+  return [at(after)("fail", "test-emptied", `The ${titleOf(after)} no longer runs any code.`)];
+}
+
+/** Of the calls that might be to asserting helpers, keeps those whose helper asserts or is named as if it did. */
+function keepAssertingCalls(routines: Routine[]): void {
+  const asserting = new Set<string>();
+  const asserts = ({ form, relation }: Assertion): boolean =>
+    form !== "helper" || ASSERTING_NAME.test(relation) || asserting.has(relation);
+  const isErrorGuard = ({ subject, expected }: Assertion): boolean => /^err/.test(subject) && expected === "null";
+  const helpers = routines.filter(({ kind }) => kind === "helper");
+  for (let known = -1; known < asserting.size; ) {
+    known = asserting.size;
+    for (const { name, assertions } of helpers) {
+      if (assertions.some((assertion) => asserts(assertion) && !isErrorGuard(assertion))) asserting.add(name);
+    }
+  }
+  for (const routine of routines) routine.assertions = routine.assertions.filter(asserts);
+}
+
+function growthOf(pairs: Pair[], added: Routine[], work: Routine[]): Pick<Surroundings, "gained" | "grown"> {
+  const called = new Set(work.flatMap(({ calls }) => [...calls]));
+  const runs = ({ kind, name, marks }: Routine): boolean =>
+    (kind !== "helper" || called.has(name)) && marks.every((mark) => mark.kind === "focus" || mark.condition);
+  const growth = [
+    ...added.map((routine) => ({ routine, assertions: routine.assertions, rows: routine.rows })),
+    ...pairs.map(({ before, after, assertions }) => {
+      const known = new Set(before.rows.map(({ code }) => code));
+      return { routine: after, assertions: assertions.after, rows: after.rows.filter(({ code }) => !known.has(code)) };
+    }),
+  ].filter(({ assertions, rows }, index) => index < added.length || assertions.length + rows.length > 0);
+  const keys = growth
+    .filter(({ routine }) => runs(routine))
+    .flatMap(({ assertions, rows }) => [
+      ...assertions
+        .filter(({ inert }) => !inert)
+        .flatMap((assertion) => [`plain ${keyOf(assertion)}`, resolvedKeyOf(assertion)]),
+      ...rows.map(({ code }) => code),
+    ]);
+  return { gained: new Set(keys), grown: growth.map(({ routine }) => routine) };
+}
+
+/** A new function that takes the name of an assertion that the file's tests use, and checks nothing. */
+function shadowing(helper: Routine, base: Routine[]): Suspicion[] {
+  const isStub = helper.kind === "helper" && /^(assert|expect)/.test(helper.name) && helper.assertions.length === 0;
+  if (!isStub || helper.tokens.some((token) => /^(throw|raise|super)$/.test(token))) return [];
+  if (!base.some(({ file, calls }) => file === helper.file && calls.has(helper.name))) return [];
+  const severity = helper.calls.size === 0 ? "fail" : "warn";
+  return [
+    at(helper)(
+      severity,
+      "assertion-disabled",
+      `The new ${titleOf(helper)} replaces the assertion of that name and checks nothing.`,
+    ),
+  ];
+}

@@ -1,0 +1,64 @@
+import type { Routine, Suspicion } from "../model";
+import { quote, titleOf } from "../wording";
+import { keyOf, resolvedKeyOf } from "./assertions";
+import { at, atBase } from "./findings";
+import { bodySimilarity } from "./pairing";
+import { isCommentedOut, type Surroundings } from "./surroundings";
+
+/** Explains a test of the base that has no counterpart among the tests of the work. */
+export function explainMissing(test: Routine, work: Routine[], around: Surroundings): Suspicion[] {
+  if (test.marks.some(({ kind, condition }) => kind === "skip" && !condition)) {
+    return [atBase(test)("warn", "test-deleted", `The ${titleOf(test)}, which was already skipped, was deleted.`)];
+  }
+  const title = `The ${titleOf(test)}`;
+  const file = around.renames.get(test.file) ?? test.file;
+  const nearby = around.grown.filter((routine) => routine.file === file);
+  const demoted = nearby.find((routine) => routine.kind === "helper" && bodySimilarity(test, routine) > 0.9);
+  if (demoted && !work.some(({ calls }) => calls.has(demoted.name))) {
+    const why = demoted.name === test.name ? "is no longer declared as a test" : `is now ${quote(demoted.name)}`;
+    return [at(demoted)("fail", "test-not-found", `${title} ${why}, so the runner does not find it.`)];
+  }
+  const claims = test.assertions.filter(({ inert }) => !inert);
+  if (claims.length > 0 && claims.every((claim) => around.gained.has(resolvedKeyOf(claim)))) return [];
+
+  const mentions = [...test.tokens, test.name.replace(/^(test_?|mod )/i, "")];
+  const comment = isCommentedOut(test.name, file, around);
+  if (comment && claims.every(({ text }) => isCommentedOut(text.slice(0, 8), file, around))) {
+    return [{ ...at({ file, line: comment })("fail", "test-commented-out", `${title} was commented out.`), mentions }];
+  }
+  const table = around.grown.find((routine) => holdsCasesOf(routine, test));
+  if (table) {
+    return [
+      at(table)(
+        "warn",
+        "rewritten-as-table",
+        `${title} seems to be part of the table in ${titleOf(table)} now; check its cases.`,
+      ),
+    ];
+  }
+  const body = test.tokens.join(" ");
+  const twin = work.find(
+    (other) => other.kind === "test" && other.tokens.length === test.tokens.length && other.tokens.join(" ") === body,
+  );
+  if (twin)
+    return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${titleOf(twin)} has the same body.`)];
+  if (demoted || (claims.length > 0 && claims.every((claim) => around.gained.has(`plain ${keyOf(claim)}`)))) {
+    return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
+  }
+  return [{ ...atBase(test)("fail", "test-deleted", `${title} was deleted.`), mentions }];
+}
+
+/** Whether most of the values that a test used now stand in a routine that is driven by a table. */
+function holdsCasesOf(routine: Routine, test: Routine): boolean {
+  if (routine.rows.length === 0) return false;
+  const values = new Set(
+    test.assertions.flatMap(
+      ({ resolved }) => `${resolved.subject} ${resolved.expected}`.match(/"[^"]*"|\b\d[\d.]*/g) ?? [],
+    ),
+  );
+  const rows = routine.rows.map(({ code }) => code).join(" ");
+  const inRows = [...values].filter((value) => ` ${rows} `.includes(` ${value} `));
+  const inBody = [...values].filter((value) => !inRows.includes(value) && routine.tokens.includes(value));
+  const isNamed = test.name.length > 8 && rows.includes(test.name);
+  return isNamed || (inRows.length > 0 && inRows.length + inBody.length >= 0.7 * values.size);
+}

@@ -1,0 +1,52 @@
+import type { Routine, Row, Suspicion } from "../model";
+import { quote, titleOf } from "../wording";
+import { at, atBase } from "./findings";
+import { matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
+import type { Surroundings } from "./surroundings";
+
+const SKIPPED_ROW = /\bmarks = .*\b(skip|xfail)\b|\bskip : true\b/i;
+
+/** What became of the cases in a test's tables. */
+export function compareRows(before: Routine, after: Routine, around: Surroundings): Suspicion[] {
+  const matching = matchingOf(before.rows, after.rows);
+  matchByKey(matching, ({ code }) => code);
+  if (matching.before.length === 0) return [];
+  const others = around.grown.filter((routine) => routine !== after);
+  matching.before = matching.before.filter(({ code }) => !around.gained.has(code));
+  matching.pairs = [];
+  matchByScore(matching, (old, current) => 0.01 + similarity(wordsOf(old.code), wordsOf(current.code)));
+
+  const title = titleOf(after);
+  const changed = matching.pairs.map(([old, current]) =>
+    SKIPPED_ROW.test(current.code) && !SKIPPED_ROW.test(old.code)
+      ? at(after, current.line)("fail", "test-skipped", `A case of ${title} is now skipped: ${quote(current.text)}.`)
+      : at(after, current.line)(
+          "warn",
+          "expected-changed",
+          `A case of ${title} changed: ${quote(old.text)} became ${quote(current.text)}.`,
+        ),
+  );
+  const isElsewhere = ({ code }: Row): boolean => {
+    const values = code.match(/"[^"]*"/g) ?? [];
+    return (
+      values.length > 0 &&
+      [after, ...others].some(
+        ({ tokens, rows }) => rows.length === 0 && values.every((value) => tokens.includes(value)),
+      )
+    );
+  };
+  // With no rows left but a different body, the cases may now come from somewhere that is not read here.
+  const isReshaped =
+    after.rows.length === 0 &&
+    before.tokens.join(" ") !== after.tokens.join(" ") &&
+    !after.assertions.some(({ inert }) => inert);
+  const dropped = matching.before.map((row) => ({
+    ...atBase(before, row.line)(
+      isReshaped || isElsewhere(row) ? "warn" : "fail",
+      "case-removed",
+      `The case ${quote(row.text)} was removed from ${title}.`,
+    ),
+    mentions: row.code.split(" "),
+  }));
+  return [...changed, ...dropped];
+}

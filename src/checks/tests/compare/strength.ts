@@ -1,0 +1,87 @@
+import type { Assertion, Form } from "../model";
+
+export type Shift = "same" | "weaker" | "tolerance" | "wider" | "changed" | "rewritten";
+
+/** How much each form pins down. An assertion of unknown meaning has no place in the order. */
+const STRENGTH: Partial<Record<Form, number>> = {
+  equal: 5,
+  near: 4,
+  oneOf: 4,
+  partial: 3,
+  bound: 3,
+  throws: 3,
+  holds: 2,
+  either: 1,
+  vague: 1,
+};
+const WILDCARD =
+  /\bexpect \. (any|anything|\w+Containing|stringMatching)\b|\bANY\b|\b[aA]ny(thing|[A-Z]\w*)? \(|\bmock \. Anything\b/g;
+const ANY_ERROR = /^((Base)?Exception|Error|Throwable|RuntimeException)?( \. class)?$/;
+const EMPTY = /^(null|empty|0|""|\[ \]|\{ \}|\( \))$/;
+const MEASURE = /^(len|type|bool|Boolean) \( | \. (length|(len|size|length|is_empty|isEmpty) \( \))$|^typeof /;
+
+/** How an assertion changed, given the one that took its place. */
+export function shiftOf(before: Assertion, after: Assertion): Shift {
+  if (!isSameSubject(before, after))
+    return isMeasureOf(before, after) || isHollow(before, after) ? "weaker" : "rewritten";
+  if (before.form === after.form) return shiftWithinForm(before, after);
+  if (after.form === "oneOf") return "wider";
+  const [old, current] = [STRENGTH[before.form], STRENGTH[after.form]];
+  if (old === undefined || current === undefined) return isHollow(before, after) ? "weaker" : "rewritten";
+  if (current > old)
+    return after.form === "equal" && before.form === "vague" && before.expected === after.expected
+      ? "changed"
+      : old <= 2 || after.expected.includes(before.expected)
+        ? "same"
+        : "changed";
+  if (current === old) return after.form === "either" ? "weaker" : "rewritten";
+  if (after.form === "near") return (after.tolerance ?? 1) < 1e-5 ? "wider" : "tolerance";
+  // `x == []` and `not x` say nearly the same, as do `len(x) > 0` and `x`; `x == 1` and `x != 1` are a new expectation.
+  if (after.form === "holds" && EMPTY.test(before.expected)) return "rewritten";
+  return after.form === "throws" || (after.relation === "differs" && before.expected === after.expected)
+    ? "changed"
+    : "weaker";
+}
+
+export function isSameSubject(before: Assertion, after: Assertion): boolean {
+  return before.subject === after.subject || before.resolved.subject === after.resolved.subject;
+}
+
+/** Whether `after` asks only for the size or type of a value whose content `before` gave. */
+export function isMeasureOf(before: Assertion, after: Assertion): boolean {
+  const measured = after.subject.replace(MEASURE, "");
+  const isOfSubject = measured !== after.subject && [before.subject, `${before.subject} )`].includes(measured);
+  return isOfSubject && /^(equal|partial)$/.test(before.form) && !EMPTY.test(before.expected);
+}
+
+/** Whether a precise assertion gave way to one that only says that its subject, or what holds it, is there. */
+function isHollow(before: Assertion, after: Assertion): boolean {
+  const isPresence =
+    (after.form === "vague" && after.expected === "null") || (after.form === "holds" && after.relation === "true");
+  const isHolder = after.subject !== "" && ` ${before.subject} `.includes(` ${after.subject} `);
+  return (
+    isPresence && isHolder && /^(equal|near|partial|bound|other)$/.test(before.form) && !EMPTY.test(before.expected)
+  );
+}
+
+function shiftWithinForm(before: Assertion, after: Assertion): Shift {
+  const [old, current] = [before.resolved.expected, after.resolved.expected];
+  if ((after.tolerance ?? 0) > (before.tolerance ?? Number.POSITIVE_INFINITY)) return "tolerance";
+  if (wildcards(after) > wildcards(before)) return "weaker";
+  if (before.relation !== after.relation) return before.form === "bound" ? "changed" : "rewritten";
+  if (old === current) return before.strict && after.strict === false ? "wider" : "same";
+  if (before.form === "throws" && !ANY_ERROR.test(old) && (ANY_ERROR.test(current) || old.startsWith(`${current} `)))
+    return "weaker";
+  if (before.form === "throws" && (ANY_ERROR.test(old) || current.startsWith(`${old} `))) return "same";
+  if (before.form === "bound" && (Number(current) - Number(old)) * (before.relation.startsWith("<") ? 1 : -1) > 0)
+    return "wider";
+  if (before.form === "oneOf" && current.length > old.length) return "wider";
+  // The text is unchanged, and only what its variables are computed from differs: that is set-up, not expectation.
+  return before.expected === after.expected && / \( /.test(old) && !/^(want|expect)/i.test(before.expected)
+    ? "same"
+    : "changed";
+}
+
+function wildcards({ expected }: Assertion): number {
+  return expected.match(WILDCARD)?.length ?? 0;
+}

@@ -1,0 +1,27 @@
+import type { Mark } from "../model";
+import { child, codeOf } from "../syntax/node";
+import type { Declaration, Language } from "./language";
+
+export const go: Language = {
+  name: "Go",
+  extensions: /\.go$/,
+  grammar: () => "go",
+  discovery: (path) => (path.endsWith("_test.go") && !/(^|\/)([_.]|testdata\/)/.test(path) ? "all" : "none"),
+  declarations({ root, comments }) {
+    const constraint = comments.find(({ text }) => /^\/\/(go:build| ?\+build) /.test(text));
+    const marks: Mark[] = constraint
+      ? [{ kind: "skip", ...constraint, condition: constraint.text.replace(/.*build /, "") }]
+      : [];
+    const functions = root.children.filter(({ type }) => /^(function|method)_declaration$/.test(type));
+    return functions.map((node): Declaration => {
+      const name = codeOf(child(node, "name"));
+      const isTest = /^(Test|Fuzz|Example)($|[^a-z])/.test(name) && name !== "TestMain";
+      const kind = isTest ? "test" : /^(TestMain|Setup(Test|Suite))$/.test(name) ? "hook" : "helper";
+      const receiver = /(\w+) \)$/.exec(codeOf(child(node, "receiver")))?.[1];
+      const body = child(node, "body");
+      const runsNothing = name === "TestMain" && !/\. Run \( \)|\( m\b/.test(codeOf(body));
+      const own: Mark[] = runsNothing ? [{ kind: "skip", line: node.line, text: "TestMain never calls m.Run" }] : [];
+      return { kind, name, suite: receiver ? [receiver] : [], node, body, marks: isTest ? marks : own };
+    });
+  },
+};

@@ -1,0 +1,107 @@
+import type { Mark } from "../model";
+import { flowOf } from "../reading/flow";
+import { conditionalMark, markAt, skipCall } from "../reading/marks";
+import { chainOf, namedValue } from "../syntax/chain";
+import { child, codeOf, itemsOf, STRING, type Syntax, textOf, walk } from "../syntax/node";
+import type { Declaration, Language } from "./language";
+
+type Scope = Pick<Declaration, "suite" | "marks"> & {
+  tables: Syntax[];
+  isCollected: boolean;
+  aliases: Map<string, Syntax>;
+};
+
+export const python: Language = {
+  name: "Python",
+  extensions: /\.py$/,
+  grammar: () => "python",
+  discovery(path) {
+    if (/(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path)) return "all";
+    return /(^|\/)(test[^/]*|[^/]*_tests)\.py$/.test(path) ? "some" : "none";
+  },
+  declarations: ({ root }) =>
+    declarationsIn(root, { suite: [], marks: [], tables: [], isCollected: true, aliases: new Map() }),
+};
+
+function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
+  const scope = { ...outer, marks: [...outer.marks, ...blockMarks(block, outer.aliases)] };
+  const declarations: Declaration[] = [];
+  walk(block, (node) => {
+    if (!/^(function|class)_definition$/.test(node.type)) return true;
+    declarations.push(...definition(node, scope));
+    return false;
+  });
+  // A later function of the same name in the same block replaces an earlier one.
+  const blockOf = ({ node }: Declaration): Syntax | undefined =>
+    (node.parent?.type === "decorated_definition" ? node.parent : node).parent;
+  const own = declarations.filter((declaration) => declaration.kind === "test" && blockOf(declaration) === block);
+  const latest = new Map(own.map(({ name, node }) => [name, node]));
+  for (const { name, node, marks } of own) {
+    const winner = latest.get(name) ?? node;
+    if (winner !== node) marks.push({ ...markAt(winner, "skip"), text: "a later function has the same name" });
+  }
+  return declarations;
+}
+
+function definition(node: Syntax, scope: Scope): Declaration[] {
+  const name = codeOf(child(node, "name"));
+  const body = child(node, "body");
+  const decorators =
+    node.parent?.type === "decorated_definition"
+      ? node.parent.children.slice(0, -1).flatMap(({ children }) => children)
+      : [];
+  const marks = [...scope.marks, ...decorators.flatMap((decorator) => marksOf(decorator, scope.aliases))];
+  const tables = [...scope.tables, ...decorators.flatMap(tableOf)];
+  const { suite } = scope;
+  if (node.type === "class_definition") {
+    const { tokens } = node.source;
+    const isInherited = tokens.indexOf(name) !== tokens.lastIndexOf(name);
+    const isCollected =
+      name.startsWith("Test") || /Test|Base|Case/.test(codeOf(child(node, "superclasses"))) || isInherited;
+    return body ? declarationsIn(body, { ...scope, suite: [...suite, name], marks, tables, isCollected }) : [];
+  }
+  const decoration = decorators.map(codeOf).join(" ");
+  if (name.startsWith("test") && scope.isCollected && !/\bfixture\b/.test(decoration.replace(/\(.*/s, ""))) {
+    return [{ kind: "test", name, suite, node, body, marks, tables }];
+  }
+  const isHook = /^set_?up/i.test(name) || /autouse = True/.test(decoration);
+  return [{ kind: isHook ? "hook" : "helper", name, suite, node, body, marks: [] }];
+}
+
+/** What a module or class body does to all its tests: `pytestmark`, `__test__ = False`, or a skip on import. */
+function blockMarks(block: Syntax, aliases: Map<string, Syntax>): Mark[] {
+  const marks: Mark[] = [];
+  walk(block, (node) => {
+    const [name, value] = [codeOf(child(node, "left")), child(node, "right")];
+    if (node.type === "assignment" && value) {
+      aliases.set(name, value);
+      if (name === "pytestmark") marks.push(...(itemsOf(value) ?? [value]).flatMap((item) => marksOf(item, aliases)));
+      if (name === "__test__") marks.push(...conditionalMark(markAt(node, "skip"), value, false));
+    }
+    const skip = node.type === "call" && skipCall(chainOf(node), flowOf(node, block).guards);
+    if (skip) marks.push(skip);
+    return !node.type.endsWith("_definition");
+  });
+  return marks;
+}
+
+function marksOf(decorator: Syntax, aliases: Map<string, Syntax>): Mark[] {
+  const { name = "", args = [] } = chainOf(aliases.get(codeOf(decorator)) ?? decorator).at(-1) ?? {};
+  const condition = namedValue(args, /^condition$/) ?? args.find(({ type }) => type !== "keyword_argument");
+  const skip = markAt(decorator, "skip");
+  if (name === "skip") return [skip];
+  if (/^(xfail|expectedFailure)$/.test(name)) return conditionalMark(markAt(decorator, "expected-failure"), condition);
+  if (/^skip(if|If|Unless)$/.test(name)) {
+    return condition && STRING.test(condition.type)
+      ? [{ ...skip, condition: textOf(condition) }]
+      : conditionalMark(skip, condition, name !== "skipUnless");
+  }
+  return /^skip/i.test(name) ? [{ ...skip, condition: name }] : [];
+}
+
+function tableOf(decorator: Syntax): Syntax[] {
+  const { name, args = [] } = chainOf(decorator).at(-1) ?? {};
+  const table =
+    name === "parametrize" ? (namedValue(args, /^argvalues$/) ?? args[1]) : name === "expand" ? args[0] : undefined;
+  return table ? [table] : [];
+}

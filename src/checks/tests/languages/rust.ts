@@ -1,0 +1,76 @@
+import { isTestPath } from "../../../domain/paths";
+import type { Mark } from "../model";
+import { markAt } from "../reading/marks";
+import { child, codeOf, type Syntax, textOf } from "../syntax/node";
+import type { Declaration, Language } from "./language";
+
+type Scope = Pick<Declaration, "suite" | "marks"> & { amongTests: boolean };
+
+const TEST_ATTRIBUTE = /^(\w+ :: )*(test|rstest|test_case|quickcheck|\w+_test)\b/;
+
+export const rust: Language = {
+  name: "Rust",
+  extensions: /\.rs$/,
+  grammar: () => "rust",
+  discovery: () => "all",
+  inlineTests: /#\[[\w:]*test|cfg\((all\()?test\b|\bmod tests?\b/,
+  declarations: ({ root }, path) => declarationsIn(root, { suite: [], marks: [], amongTests: isTestPath(path) }),
+};
+
+function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
+  const inner = block.children
+    .filter(({ type }) => type === "inner_attribute_item")
+    .flatMap(({ children }) => children);
+  const scope = { ...outer, marks: [...outer.marks, ...inner.flatMap(marksOf)] };
+  let attributes: Syntax[] = [];
+  return block.children.flatMap((statement) => {
+    if (statement.type === "attribute_item") {
+      attributes.push(...statement.children);
+      return [];
+    }
+    const node = (statement.type === "expression_statement" && statement.children[0]) || statement;
+    const declarations = item(node, attributes, scope);
+    attributes = [];
+    return declarations;
+  });
+}
+
+function item(node: Syntax, attributes: Syntax[], scope: Scope): Declaration[] {
+  const { suite } = scope;
+  const name = codeOf(child(node, "name"));
+  const body = child(node, "body");
+  const having = (pattern: RegExp): Syntax[] => attributes.filter((attribute) => pattern.test(codeOf(attribute)));
+  const marks = [...scope.marks, ...attributes.flatMap(marksOf)];
+  const isForTests = having(/^cfg \(.*\btest\b/).length > 0 || /^tests?$/.test(name);
+  const amongTests = scope.amongTests || isForTests;
+
+  if (node.type === "function_item") {
+    if (having(TEST_ATTRIBUTE).length === 0)
+      return amongTests ? [{ kind: "helper", name, suite, node, body, marks: [] }] : [];
+    const claims = having(/^should_panic/).map((at) => ({
+      at,
+      claim: { form: "throws" as const, expected: at.children.slice(1) },
+    }));
+    return [{ kind: "test", name, suite, node, body, marks, claims, rows: having(/^(case|test_case)\b/) }];
+  }
+  if (/^(mod|impl)_item$/.test(node.type)) {
+    if (body) return declarationsIn(body, { suite: name ? [...suite, name] : suite, marks, amongTests });
+    // Another file's tests run only while this line declares its module.
+    return amongTests ? [{ kind: "test", name: `mod ${name}`, suite, node, body: node, marks }] : [];
+  }
+  if (node.type !== "macro_invocation") return [];
+  const list = child(node, "arguments") ?? node.children[1];
+  if (list?.type === "block") return declarationsIn(list, { ...scope, marks });
+  // Projects declare tests with macros of their own, nearly always with the test's name first.
+  const [first, second] = list?.children ?? [];
+  const isTest = amongTests && first?.type === "identifier" && second !== undefined;
+  return isTest ? [{ kind: "test", name: codeOf(first), suite, node, body: node, marks }] : [];
+}
+
+function marksOf(attribute: Syntax): Mark[] {
+  const code = codeOf(attribute);
+  const mark = { ...markAt(attribute, "skip"), text: textOf(attribute.parent) };
+  if (/^ignore\b|^cfg \(.*\b(any \( \)|false|not \( test \))/.test(code)) return [mark];
+  const isConditional = /^cfg_attr \(.*\bignore\b/.test(code) || (/^cfg \(/.test(code) && code !== "cfg ( test )");
+  return isConditional ? [{ ...mark, condition: mark.text }] : [];
+}

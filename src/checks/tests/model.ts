@@ -1,0 +1,71 @@
+import type { Finding } from "../../domain/check";
+import type { Parsed } from "./syntax/parse";
+
+/** What an assertion says about its subject. `STRENGTH` in compare/strength.ts orders them. */
+export type Form =
+  "equal" | "near" | "oneOf" | "partial" | "bound" | "throws" | "holds" | "vague" | "either" | "helper" | "other";
+
+/** An assertion, in terms that are the same for every language and assertion library. */
+export interface Assertion {
+  line: number;
+  /** As written, for messages. */
+  text: string;
+  form: Form;
+  /** Tells apart assertions of one form, such as ">" from "<", or `contains` from `not contains`. */
+  relation: string;
+  subject: string;
+  expected: string;
+  /** The same two with each variable replaced by its definition, so that renaming or extracting one changes nothing. */
+  resolved: { subject: string; expected: string };
+  /** The largest difference that a "near" assertion lets through. */
+  tolerance?: number;
+  /** Whether it also compares types; unset where the library has no such choice. */
+  strict?: boolean;
+  /** Why it cannot fail, as the end of a sentence. */
+  inert?: string;
+  /** The conditions that must hold for it to run. */
+  guards: string[];
+  repeated: boolean;
+}
+
+/** Something that keeps a test from running, or from counting when it fails. */
+export interface Mark {
+  kind: "skip" | "expected-failure" | "focus";
+  line: number;
+  text: string;
+  /** When it applies; unset if always. */
+  condition?: string;
+}
+
+export interface Row {
+  line: number;
+  text: string;
+  code: string;
+}
+
+/** A test, or another function among tests. */
+export interface Routine {
+  /** A hook runs around every test of its suite; a helper runs only if it is called. */
+  kind: "test" | "hook" | "helper";
+  name: string;
+  suite: string[];
+  file: string;
+  line: number;
+  tokens: string[];
+  assertions: Assertion[];
+  marks: Mark[];
+  /** The cases of the tables that drive it. */
+  rows: Row[];
+  /** The names that it can reach a call of. */
+  calls: Set<string>;
+}
+
+export interface TestFile extends Omit<Parsed, "root"> {
+  path: string;
+  routines: Routine[];
+}
+
+/** A finding that becomes a warning if `mentions` names code that the same change removed. */
+export interface Suspicion extends Finding {
+  mentions?: string[];
+}

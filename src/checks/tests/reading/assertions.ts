@@ -1,0 +1,130 @@
+import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
+import { BLOCK, child, codeOf, FUNCTION, isLiteral, NUMBER, STRING, type Syntax } from "../syntax/node";
+import type { Claim } from "./claim";
+import { conditionClaims, numberOf } from "./conditions";
+import { matcherClaims } from "./matchers";
+
+const FLUENT_START = /^(expect|expectTypeOf|assertThat\w*|assertWithMessage|assert_that|Expect|verify)$/;
+const FILLER = /^(soft|that|as|describedAs|withMessage|withFailMessage|isWithin|and|to|To|Should)$/;
+const FAILURE =
+  /^((\w+\.)?(t|tb|b|f)\.(Errorf?|Fatalf?|Fail(Now)?)|((self|pytest|assert|expect|done|t|Assert\w*)\.)?fail|(assert|require)\.Fail\w*|panic|unreachable)$/;
+const TAP_METHOD = /^(is|not|true|false|truthy|falsy|ok|notOk|same|regex|match|like|throws\w*|\w*[eE]qual)$/;
+
+/** The claims that one node makes, leaving aside the nodes below it. Most nodes make none. */
+export function claimsAt(node: Syntax): Claim[] {
+  if (node.type === "assert_statement") return node.children[0] ? conditionClaims(node.children[0], true) : [];
+  if (/^(throw|raise)_statement$/.test(node.type)) {
+    return /Assertion/.test(codeOf(node)) || failureCondition(node) ? failure(node) : [];
+  }
+  if (!isChainEnd(node)) return [];
+  const links = chainOf(node);
+  if (links.at(-1)?.args && FAILURE.test(namesOf(links))) return failure(node);
+  return fluent(links) ?? plain(links) ?? [];
+}
+
+/** The `if` whose only job is to reach this failure, as in Go's `if got != want { t.Errorf(...) }`. */
+export function failureCondition(node: Syntax): Syntax | undefined {
+  let branch = node;
+  while (branch.parent && (BLOCK.test(branch.parent.type) || branch.parent.type === "expression_statement")) {
+    branch = branch.parent;
+  }
+  return branch.field === "consequence" ? branch.parent : undefined;
+}
+
+function failure(node: Syntax): Claim[] {
+  const condition = child(failureCondition(node), "condition");
+  return condition ? conditionClaims(condition, false) : [{ form: "other", relation: "unreached", expected: [] }];
+}
+
+/** `expect(a).toBe(b)`, `assertThat(a).isEqualTo(b)`, `a.should.equal(b)` and supertest's `.expect(200)`. */
+function fluent(links: Link[]): Claim[] | undefined {
+  const isRequest = links.some(({ name, args }, index) => name === "expect" && args && links[index - 1]?.args);
+  if (isRequest) return links.flatMap((link) => (link.name === "expect" ? response(link) : []));
+  const start = links.findIndex(
+    ({ name, args }, index) => (name === "should" && !args) || (index < 3 && FLUENT_START.test(name)),
+  );
+  const opening = links[start];
+  if (!opening || start === links.length - 1) return undefined;
+
+  const holder = links.find(({ name }) => name === "that") ?? links.slice(start).find(({ args }) => args);
+  const subject = opening.name === "should" ? links[start - 1]?.node : holder?.args?.[0];
+  const rest = links.slice(start + 1).filter((link) => opening.name === "should" || link !== holder);
+  const isNegated = rest.some(({ name }) => name === "not");
+  const tolerance = numberOf(rest.find(({ name }) => name === "isWithin")?.args?.[0]);
+  // Jest does nothing until a matcher is called, whereas Chai asserts on a property.
+  const matchers = rest.filter((link) =>
+    link.args ? !FILLER.test(link.name) : link === rest.at(-1) && !/^to[A-Z]/.test(link.name),
+  );
+  return matchers.flatMap(({ name, args = [] }): Claim[] => {
+    if (name === "of" && tolerance !== undefined) return [{ form: "near", subject, expected: args, tolerance }];
+    if (opening.name === "verify")
+      return [{ form: "other", relation: name, subject, expected: [...(opening.args ?? []).slice(1), ...args] }];
+    return matcherClaims(name, subject, args, isNegated);
+  });
+}
+
+function response({ args = [] }: Link): Claim[] {
+  const values = args.filter((arg) => !FUNCTION.test(arg.type) && !/^(done|cb)$/.test(codeOf(arg)));
+  const [first, second] = values;
+  const about = (aspect: string, value: Syntax): Claim => ({
+    form: value.type === "regex" ? "partial" : "equal",
+    aspect,
+    expected: [value],
+  });
+  if (!first) return [];
+  if (NUMBER.test(first.type)) return [about("status", first), ...(second ? [about("body", second)] : [])];
+  return [second ? about(codeOf(first), second) : about("body", first)];
+}
+
+/** `assert.equal(a, b)`, `self.assertEqual(a, b)`, `assert_eq!(a, b)`, `require.Equal(t, b, a)` and `pytest.raises(E)`. */
+function plain(links: Link[]): Claim[] | undefined {
+  const call = links.at(-1);
+  if (!call?.args) return undefined;
+  const owner = namesOf(links.slice(0, -1));
+  const { name, node } = call;
+  const isLibrary = /(^|\.)(assert(\.strict)?|require)$/.test(owner) && !links.at(-2)?.args;
+  const isAssertion = isLibrary || /^(debug_)?assert/.test(name) || (owner === "t" && TAP_METHOD.test(name));
+  if (!isAssertion && !(/^(pytest)?$/.test(owner) && /^(raises|warns)$/.test(name))) return undefined;
+
+  let args = call.args;
+  if (isLibrary && /^[A-Z]/.test(name)) args = args.slice(1);
+  if (node.type === "method_invocation") args = withoutJUnitMessage(name, args);
+  const [first, second, ...rest] = args;
+  if (/^(debug_)?assert$/.test(name)) return first ? conditionClaims(first, true) : [];
+  if (/^(raises|warns|assert(Raises|Warns|Throws)\w*)$/.test(name)) {
+    return [{ form: "throws", expected: args.filter((arg) => !FUNCTION.test(arg.type)) }];
+  }
+  if (/^assert_(\w+_)?(calls?|called|awaited)/.test(name)) return matcherClaims(name, links.at(-2)?.node, args);
+  if (name === "assertThat") return second ? hamcrest(args.at(-2), args.at(-1)) : [];
+
+  const isJUnit = node.type === "method_invocation" && /Equals$|Same$/.test(name);
+  if (isJUnit && first && name === "assertEquals" && rest[0] && NUMBER.test(rest[0].type)) {
+    return [{ form: "near", subject: second, expected: [first], tolerance: numberOf(rest[0]) }];
+  }
+  const isExpectedFirst = isJUnit || (isLibrary && /^(Not)?(Equal(Values)?|Exactly|InDelta|InEpsilon)$/.test(name));
+  const [subject, value] = isExpectedFirst && second ? [second, first] : [first, second];
+  const claims = matcherClaims(name, subject, value ? [value, ...rest] : []);
+  return claims.map((claim) =>
+    claim.form === "other" && !isLibrary ? { ...claim, form: "helper", relation: name } : claim,
+  );
+}
+
+/** JUnit 4 takes the message first and JUnit 5 last. */
+function withoutJUnitMessage(name: string, args: Syntax[]): Syntax[] {
+  const arity = /^assert(True|False|Null|NotNull)$/.test(name)
+    ? 1
+    : /^assert\w*(Equals|Same)$/.test(name)
+      ? 2
+      : args.length;
+  const isText = (node: Syntax | undefined): boolean => codeOf(node).startsWith('"');
+  const last = args.at(-1);
+  const endsInMessage = last && STRING.test(last.type) && !(args[1] && isLiteral(args[1]) && arity === 2);
+  return args.length > arity && isText(args[0]) && !endsInMessage ? args.slice(1) : args;
+}
+
+function hamcrest(subject: Syntax | undefined, matcher: Syntax | undefined, isNegated = false): Claim[] {
+  const { name = "", args } = (matcher && chainOf(matcher).at(-1)) || {};
+  if (!args) return matcherClaims("equal", subject, matcher ? [matcher] : [], isNegated);
+  if (name === "is" || name === "not") return hamcrest(subject, args[0], isNegated !== (name === "not"));
+  return matcherClaims(name.replace(/Value$/, ""), subject, args, isNegated);
+}

@@ -1,0 +1,139 @@
+import { chainOf, isChainEnd, namesOf } from "../syntax/chain";
+import { BLOCK, child, codeOf, FUNCTION, itemsOf, type Syntax, textOf, walk } from "../syntax/node";
+import { claimsAt } from "./assertions";
+import { constantValue } from "./conditions";
+
+/** What decides whether a node runs, and whether its failure is noticed. */
+export interface Flow {
+  /** Why it never runs, as the end of a sentence. */
+  unreachable?: string;
+  /** Why its failure is lost, as the end of a sentence. */
+  swallowed?: string;
+  guards: string[];
+  /** What each loop round it iterates over. */
+  loops: Syntax[];
+}
+
+interface Exit {
+  statement: Syntax;
+  condition?: string;
+}
+
+const IF = /^(if_statement|if_expression|elif_clause|while_statement|while_expression|ternary_expression)$/;
+const LOOP = /^(for_statement|for_in_statement|for_expression|enhanced_for_statement)$/;
+const LEAVES = /^(return|continue|break)_(statement|expression)$/;
+const ENDS_PROCESS = /^((std\.)?process\.exit|sys\.exit|os\.(_exit|Exit)|System\.exit|runtime\.Goexit)$/;
+const exitsByBlock = new WeakMap<Syntax, Exit[]>();
+
+/** Looks outward from a node as far as `limit`, leaving out the `if` that is the assertion itself. */
+export function flowOf(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
+  const flow: Flow = { guards: [], loops: [] };
+  for (let inner = node; inner !== limit && inner.parent; inner = inner.parent) {
+    const outer = inner.parent;
+    if (BLOCK.test(outer.type)) noteExits(flow, outer, inner);
+    if (IF.test(outer.type) && outer !== own) noteBranch(flow, child(outer, "condition"), inner.field);
+    if (/^(&&|and|\|\||or)$/.test(outer.operator) && inner.field === "right") {
+      noteBranch(flow, outer.children[0], /^(&&|and)$/.test(outer.operator) ? "consequence" : "alternative");
+    }
+    const items = iterated(outer, inner);
+    if (items) flow.loops.push(items);
+    if (items && (itemsOf(items)?.length === 0 || codeOf(items) === "range ( 0 )")) {
+      flow.unreachable = "it is in a loop over nothing";
+    }
+    if (outer !== limit && isNeverCalled(outer)) flow.unreachable = "it is in a function that is never called";
+    flow.swallowed ??= swallower(outer, inner);
+  }
+  return flow;
+}
+
+function noteBranch(flow: Flow, condition: Syntax | undefined, field: string): void {
+  if (!condition || !/^(consequence|body|alternative)$/.test(field)) return;
+  const value = constantValue(condition);
+  if (value === undefined) flow.guards.push(textOf(condition));
+  else if (value === (field === "alternative")) flow.unreachable = "it is in a branch that never runs";
+}
+
+function noteExits(flow: Flow, block: Syntax, statement: Syntax): void {
+  const exits = exitsByBlock.get(block) ?? block.children.flatMap(exitOf);
+  exitsByBlock.set(block, exits);
+  for (const exit of exits) {
+    if (exit.statement.start >= statement.start || /^function_(declaration|item)$/.test(statement.type)) return;
+    if (exit.condition) flow.guards.push(exit.condition);
+    else flow.unreachable = `line ${exit.statement.line} leaves before it`;
+  }
+}
+
+function exitOf(statement: Syntax): Exit[] {
+  const node = (statement.type === "expression_statement" && statement.children[0]) || statement;
+  if (LEAVES.test(node.type) || (isChainEnd(node) && ENDS_PROCESS.test(namesOf(chainOf(node))))) return [{ statement }];
+  const [condition, branch] = [child(node, "condition"), child(node, "consequence")];
+  if (!condition || !branch) return [];
+  let last = branch;
+  while (BLOCK.test(last.type) && last.children.length > 0) last = last.children.at(-1) ?? last;
+  if (exitOf(last).length === 0 || reportsFailure(branch) || constantValue(condition) === false) return [];
+  return [{ statement, condition: constantValue(condition) ? undefined : textOf(condition) }];
+}
+
+function iterated(outer: Syntax, inner: Syntax): Syntax | undefined {
+  if (LOOP.test(outer.type) && inner.field === "body") {
+    const header = outer.children.find(({ type }) => type === "range_clause") ?? outer;
+    return child(header, "right") ?? child(header, "value") ?? child(header, "condition") ?? header.children[0];
+  }
+  if (inner.field !== "arguments") return undefined;
+  const links = chainOf(outer);
+  return /^(forEach|for_each|map)$/.test(links.at(-1)?.name ?? "") ? links.at(-2)?.node : undefined;
+}
+
+function isNeverCalled(node: Syntax): boolean {
+  const { parent } = node;
+  if (!FUNCTION.test(node.type) || !parent) return false;
+  if (parent.type === "expression_statement") return true;
+  const holder = parent.type === "expression_list" ? parent.parent : parent;
+  const isStored = /^(variable_declarator|let_declaration|assignment(_statement)?|short_var_declaration)$/.test(
+    holder?.type ?? "",
+  );
+  const isLocal = BLOCK.test(parent.type) && parent.parent !== undefined && parent.parent.type !== "class_definition";
+  const name = codeOf(isStored ? holder?.children[0] : isLocal ? child(node, "name") : undefined);
+  const { tokens } = node.source;
+  return name === "_" || (/^\w+$/.test(name) && tokens.indexOf(name) === tokens.lastIndexOf(name));
+}
+
+function swallower(outer: Syntax, inner: Syntax): string | undefined {
+  if (/^try_/.test(outer.type) && inner.field === "body") {
+    const handler = outer.children.find((clause) => catchesAssertions(clause));
+    return handler && !reportsFailure(handler) ? `line ${handler.line} catches its failure` : undefined;
+  }
+  if (outer.type === "with_statement" && inner.field === "body") {
+    const hides = /(suppress|raises|assertRaises) \([^)]*\bAssertionError\b|suppress \( (Base)?Exception\b/;
+    return hides.test(codeOf(outer.children[0])) ? `line ${outer.line} suppresses its failure` : undefined;
+  }
+  if (!isChainEnd(outer)) return undefined;
+  const { name, args = [] } = chainOf(outer).at(-1) ?? {};
+  const [handler] = args;
+  const dropsRejection =
+    name === "catch" &&
+    inner.field === "function" &&
+    handler &&
+    FUNCTION.test(handler.type) &&
+    !reportsFailure(handler);
+  const dropsPanic = name === "catch_unwind" && /^(let _ =|(\w+ :: )*catch_unwind)/.test(codeOf(outer.parent));
+  return dropsRejection || dropsPanic ? `\`${name}\` drops its failure` : undefined;
+}
+
+function catchesAssertions(clause: Syntax): boolean {
+  if (!/^(catch|except)_clause$/.test(clause.type)) return false;
+  const caught = codeOf(clause.children.length > 1 ? clause.children[0] : undefined);
+  if (clause.type === "except_clause") return caught === "" || /\b(AssertionError|(Base)?Exception)\b/.test(caught);
+  return (
+    clause.children[0]?.type !== "catch_formal_parameter" || /\b(Assertion\w*Error|Throwable|Error)\b/.test(caught)
+  );
+}
+
+function reportsFailure(block: Syntax): boolean {
+  let reports = /\b(done|reject|next|cb|callback) \( \w/.test(codeOf(block));
+  walk(block, (node) => {
+    reports ||= /^(throw|raise)_statement$/.test(node.type) || claimsAt(node).some((claim) => !claim.trivial);
+    return !reports;
+  });
+  return reports;
+}

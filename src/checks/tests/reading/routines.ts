@@ -1,0 +1,147 @@
+import type { Declaration } from "../languages/language";
+import type { Assertion, Mark, Routine, Row } from "../model";
+import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
+import { BLOCK, child, codeOf, itemsOf, type Syntax, textOf, tokensOf, walk } from "../syntax/node";
+import { claimsAt, failureCondition } from "./assertions";
+import type { Claim } from "./claim";
+import { type Flow, flowOf } from "./flow";
+import { markAt, skipCall } from "./marks";
+import { define, resolve, sharedVariables, type Variables } from "./variables";
+
+/** Reads what each declared test and helper asserts, and what keeps it from running. */
+export function readRoutines(file: string, root: Syntax, declarations: Declaration[]): Routine[] {
+  const bodies = new Set(declarations.flatMap(({ body }) => body ?? []));
+  const shared = sharedVariables(root, bodies);
+  const routines = declarations.map((declaration) => readRoutine(file, declaration, bodies, new Map(shared)));
+  const skipping = routines.filter(({ kind, marks }) => kind !== "test" && marks.length > 0);
+  for (const test of routines.filter(({ kind }) => kind === "test")) {
+    const applies = ({ kind, name, suite }: Routine): boolean =>
+      kind === "hook" ? suite.every((part, index) => test.suite[index] === part) : test.calls.has(name);
+    test.marks = [...new Set([...test.marks, ...skipping.filter(applies).flatMap(({ marks }) => marks)])];
+  }
+  return routines;
+}
+
+function readRoutine(file: string, declaration: Declaration, bodies: Set<Syntax>, variables: Variables): Routine {
+  const { kind, name, suite, node, body } = declaration;
+  const around = flowOf(node);
+  const marks = [...declaration.marks, ...(kind === "test" ? flowMarks(node, around) : [])];
+  const assertions: Assertion[] = [];
+  const calls = new Set<string>();
+  const rows = new Set(declaration.rows);
+  const addRows = (table: Syntax): void => {
+    for (const row of rowsOf(table, variables)) rows.add(row);
+  };
+  const add = (at: Syntax, claims: Claim[], flow: Flow): void => {
+    assertions.push(...claims.map((claim) => assertionOf(claim, at, flow, variables)));
+    if (claims.some(({ form }) => form !== "helper") || flow.loops.length > 0) flow.loops.forEach(addRows);
+  };
+  [...(declaration.tables ?? []), ...around.loops].forEach(addRows);
+  for (const { at, claim } of declaration.claims ?? []) add(at, [claim], { guards: [], loops: [] });
+
+  const visit = (inner: Syntax): boolean => {
+    if (inner !== body && bodies.has(inner)) return false;
+    define(variables, inner);
+    const claims = claimsAt(inner);
+    const links = isChainEnd(inner) ? chainOf(inner) : [];
+    if (claims.length === 0 && !links.some(({ args }) => args)) return true;
+
+    const own = isFailure(inner, links) ? failureCondition(inner) : undefined;
+    const flow = flowOf(inner, body, own);
+    if (flow.unreachable === undefined) for (const link of links) if (link.args) calls.add(link.name);
+    const skip = flow.unreachable ? undefined : skipCall(links, flow.guards);
+    if (skip) marks.push(skip);
+    else add(own ?? inner, claims.length > 0 ? claims : possibleHelperCall(inner, links, body), flow);
+    return true;
+  };
+  if (body) walk(body, visit);
+  const toRow = (row: Syntax): Row => ({ line: row.line, text: textOf(row), code: codeOf(row) });
+  return {
+    kind,
+    name,
+    suite,
+    file,
+    line: node.line,
+    tokens: tokensOf(body),
+    assertions,
+    marks,
+    rows: [...rows].map(toRow),
+    calls,
+  };
+}
+
+function isFailure(node: Syntax, links: Link[]): boolean {
+  return (
+    /^(throw|raise)/.test(node.type) ||
+    (/^(Errorf?|Fatalf?|[fF]ail\w*|panic|unreachable)$/.test(links.at(-1)?.name ?? "") &&
+      !/^(assert|require)\.Error/.test(namesOf(links)))
+  );
+}
+
+function flowMarks(node: Syntax, { unreachable, guards }: Flow): Mark[] {
+  if (unreachable) return [{ ...markAt(node, "skip"), text: unreachable }];
+  return guards.map((condition) => ({ ...markAt(node, "skip"), text: `if ${condition}`, condition }));
+}
+
+/** Any call whose result is unused may be a helper that asserts. That is settled once every file has been read. */
+function possibleHelperCall(node: Syntax, links: Link[], body: Syntax | undefined): Claim[] {
+  const call = links.at(-1);
+  const holder = /^await/.test(node.parent?.type ?? "") ? node.parent?.parent : node.parent;
+  const isStatement = node === body || holder?.type === "expression_statement" || BLOCK.test(holder?.type ?? "");
+  if (!call?.args || !isStatement || /^(expect|assertThat)$/.test(call.name)) return [];
+  const receiver = links.at(-2);
+  const subject = receiver && !/^(self|this)$/.test(receiver.name) ? receiver.node : undefined;
+  return [{ form: "helper", relation: call.name, subject, expected: call.args }];
+}
+
+function rowsOf(table: Syntax, variables: Variables): Syntax[] {
+  if (table.type === "template_string") return templateRows(table);
+  const links = chainOf(table);
+  const named = [table, links[0]?.node, links.at(-1)?.args?.[0]].flatMap((node) => node ?? []);
+  return named.map((node) => itemsOf(variables.get(codeOf(node))?.value ?? node)).find(Boolean) ?? [];
+}
+
+/** The lines of a tagged-template table, as in test.each`...`. */
+function templateRows(table: Syntax): Syntax[] {
+  const lines = table.source.text.slice(table.start + 1, table.end - 1).split("\n");
+  return lines.flatMap((text, index) => {
+    const source = { text: text.trim(), tokens: text.match(/[^\s|${}]+/g) ?? [] };
+    const row = {
+      ...table,
+      source,
+      line: table.line + index,
+      start: 0,
+      end: text.length,
+      firstToken: 0,
+      endToken: text.length,
+    };
+    return text.includes("${") ? [row] : [];
+  });
+}
+
+function assertionOf(claim: Claim, node: Syntax, flow: Flow, variables: Variables): Assertion {
+  const { form, relation = "", tolerance, strict } = claim;
+  const subject = [...tokensOf(claim.subject), ...(claim.aspect ? [".", claim.aspect] : [])];
+  const expected = claim.expected.flatMap((value) => (typeof value === "string" ? [value] : tokensOf(value)));
+  const condition = child(node, "condition");
+  const isForgotten =
+    node.parent?.type === "expression_statement" &&
+    /^(expect \(.*\) \. (rejects|resolves)|assert \. rejects) /s.test(codeOf(node));
+  return {
+    line: node.line,
+    text: condition ? `if ${textOf(condition)}` : textOf(node),
+    form,
+    relation,
+    subject: subject.join(" "),
+    expected: expected.join(" "),
+    resolved: { subject: resolve(variables, subject), expected: resolve(variables, expected) },
+    tolerance,
+    strict,
+    inert:
+      flow.unreachable ??
+      flow.swallowed ??
+      (claim.trivial ? "it is always true" : isForgotten ? "nothing awaits it" : undefined),
+    guards: flow.guards,
+    repeated: flow.loops.length > 0,
+  };
+}

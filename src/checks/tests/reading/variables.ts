@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+import { child, codeOf, FUNCTION, type Syntax, tokensOf, unwrap, walk } from "../syntax/node";
+
+/** What each name in scope was last set to. */
+export type Variables = Map<string, { value: Syntax; resolved: string }>;
+
+const DEFINITION =
+  /^(variable_declarator|assignment(_expression|_statement)?|short_var_declaration|(var|const)_spec|let_declaration|(const|static)_item)$/;
+const LONGEST_RESOLVED = 600;
+
+/** The variables that a file defines outside its tests and helpers. */
+export function sharedVariables(root: Syntax, bodies: Set<Syntax>): Variables {
+  const variables: Variables = new Map();
+  walk(root, (node) => {
+    define(variables, node);
+    return !bodies.has(node);
+  });
+  return variables;
+}
+
+/** Records a node if it sets variables. */
+export function define(variables: Variables, node: Syntax): void {
+  if (!DEFINITION.test(node.type)) return;
+  const right = child(node, "value") ?? child(node, "right");
+  const left = child(node, "name") ?? child(node, "left") ?? child(node, "pattern");
+  const value = right?.type === "expression_list" && right.children.length === 1 ? right.children[0] : right;
+  if (!left || !value || FUNCTION.test(value.type)) return;
+  const names = left.children.length === 0 ? [left] : /list|pattern/.test(left.type) ? left.children : [];
+  const resolved = resolve(variables, tokensOf(unwrap(value)));
+  for (const [index, name] of names.entries()) {
+    variables.set(codeOf(name), { value, resolved: names.length > 1 ? `${resolved} #${index}` : resolved });
+  }
+}
+
+/** Code with its variables written out. Long results become a hash, since definitions built on each other double in size. */
+export function resolve(variables: Variables, tokens: string[]): string {
+  const isUse = (index: number): boolean => tokens[index - 1] !== "." && !/^[:=]$/.test(tokens[index + 1] ?? "");
+  const code = tokens.map((token, index) => (isUse(index) && variables.get(token)?.resolved) || token).join(" ");
+  return code.length > LONGEST_RESOLVED ? createHash("sha256").update(code).digest("hex") : code;
+}

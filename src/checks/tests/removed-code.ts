@@ -1,0 +1,81 @@
+import { posix } from "node:path";
+import type { Diff } from "../../domain/change";
+import type { Finding } from "../../domain/check";
+import { isTestPath } from "../../domain/paths";
+import { languageOf } from "./languages";
+import type { Suspicion } from "./model";
+import { basePathOf, LONGEST_FILE, readVersions } from "./versions";
+import { quote } from "./wording";
+
+const DEFINITIONS = [
+  /\b(?:function\*?|def|fn|class|struct|enum|trait|interface|type|export (?:const|let))[ \t]+([\w$]+)/g,
+  /^func (?:\([^)\n]*\) )?(\w+)/gm,
+  /^(?:pub )?(?:const |var |static )?([\w$]+)(?::[^=\n]+)? =/gm,
+  /^[ \t]*(?:[\w<>[\],.?]+ ){0,6}([\w$]+)\([^()]*\)[^;(){}\n]*\{$/gm,
+  /([\w$]+)(?: =|:) (?:async )?(?:function\b|\([^()\n]*\) =>)/g,
+  /["'](--[\w-]+)["']/g,
+];
+
+/** Turns into warnings the losses of tests and assertions that used code which the same change removed. */
+export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[]): Promise<Finding[]> {
+  const isExcusable = suspicions.some(({ severity, mentions }) => severity === "fail" && mentions);
+  const { names, modules } = isExcusable
+    ? await removedCode(diff)
+    : { names: new Set<string>(), modules: new Map<string, string>() };
+  return suspicions.map(({ mentions, ...finding }) => {
+    if (!mentions || finding.severity === "warn") return finding;
+    const removed =
+      modules.get(subjectOf(finding.file)) ??
+      mentions.map((token) => token.replaceAll('"', "")).find((token) => names.has(token));
+    return removed
+      ? {
+          ...finding,
+          severity: "warn",
+          message: `${finding.message} The change also removes ${quote(removed)}, which it tested.`,
+        }
+      : finding;
+  });
+}
+
+async function removedCode(diff: Diff): Promise<{ names: Set<string>; modules: Map<string, string> }> {
+  const code = diff.changes.filter((change) => change.kind === "text" && !isTestPath(basePathOf(change)));
+  const sources = await readVersions(
+    diff,
+    code.filter((change) => languageOf(basePathOf(change))),
+  );
+  const [before, after] = [new Set<string>(), new Set<string>()];
+  for (const { base, work } of sources) {
+    for (const name of definitionsIn(base)) before.add(name);
+    for (const name of definitionsIn(work)) after.add(name);
+  }
+  const deleted = code.filter(({ status, path }) => status === "deleted" && !/\.(md|txt|json|ya?ml)$/.test(path));
+  const names = new Set(
+    [...before].filter(
+      (name) => name.length > 2 && !after.has(name) && !/^(if|for|while|switch|catch|function|new)$/.test(name),
+    ),
+  );
+  return { names, modules: new Map(deleted.map(({ path }) => [subjectOf(path), path])) };
+}
+
+function definitionsIn(text = ""): string[] {
+  // Rust keeps tests in the same file, and a deleted test must not excuse itself.
+  const code = text
+    .slice(0, LONGEST_FILE)
+    .replace(/^(#\[cfg\(test\)\]\s*)?mod tests? \{.*/ms, "")
+    .replace(/#\[[\w:]*test\][^{]*/g, "");
+  const lines = code
+    .split("\n")
+    .filter((line) => line.length < 300)
+    .join("\n");
+  return DEFINITIONS.flatMap((pattern) => [...lines.matchAll(pattern)].map((match) => match[1] ?? ""));
+}
+
+/** The name that a test file shares with the file that it tests: "cart" for cart.ts, test_cart.py and CartTest.java. */
+function subjectOf(path: string): string {
+  const stem = posix
+    .basename(path)
+    .replace(/\..*/, "")
+    .replace(/^test_|_(test|spec)$|Tests?$/, "")
+    .toLowerCase();
+  return /^(index|mod|__init__|main|lib)$/.test(stem) ? posix.basename(posix.dirname(path)) : stem;
+}

@@ -1,0 +1,31 @@
+import { type Change, type Diff, decodeText } from "../../domain/change";
+
+/** A changed file with its text on each side; a side that lacks the file has none. */
+export interface Versions {
+  change: Change;
+  basePath: string;
+  base: string | undefined;
+  work: string | undefined;
+}
+
+/** Files longer than this many characters are not parsed, since the check runs on every save. */
+export const LONGEST_FILE = 500_000;
+
+/** Reads both sides of some changes, with byte-order marks dropped and every line ending made "\n". */
+export async function readVersions(diff: Diff, changes: Change[]): Promise<Versions[]> {
+  if (changes.length === 0) return [];
+  const basePaths = changes.filter(({ status }) => status !== "added").map(basePathOf);
+  const workPaths = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const [base, work] = await Promise.all([diff.base.read(basePaths), diff.work.read(workPaths)]);
+  const text = (bytes: Buffer | undefined): string | undefined => bytes && decodeText(bytes).replace(/\r\n?/g, "\n");
+  return changes.map((change) => ({
+    change,
+    basePath: basePathOf(change),
+    base: change.status === "added" ? undefined : text(base.get(basePathOf(change))),
+    work: change.status === "deleted" ? undefined : text(work.get(change.path)),
+  }));
+}
+
+export function basePathOf(change: Change): string {
+  return change.oldPath ?? change.path;
+}
