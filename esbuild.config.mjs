@@ -11,6 +11,10 @@ const entryPoints = {
 /** Files that cannot be bundled, as [source, place in dist/]. Code finds them with `assetPath`. */
 const assets = [
   // One line for each asset.
+  ...["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java"].map((grammar) => [
+    `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter${grammar}.wasm`,
+    `grammars/tree-sitter${grammar}.wasm`,
+  ]),
 ];
 
 const options = {

@@ -78,6 +78,7 @@ export function constantValue(wrapped: Syntax): boolean | undefined {
   const { operator, children } = node;
   if (children.length === 0 && isLiteral(node))
     return !/^(false|0|null|nil|none|undefined|""|\[ \])$/i.test(codeOf(node));
+  if (node.type === "tuple") return children.length > 0;
   if (operator === "") return undefined;
   const values = children.map(constantValue);
   if (/^(!|not)$/.test(operator)) return values[0] === undefined ? undefined : !values[0];

@@ -4,12 +4,12 @@ import type { Claim } from "./claim";
 import { bound, conditionClaims, containment, equality, numberOf } from "./conditions";
 
 const EQUAL =
-  /^(|eq|eql|same(as|instanceas)?|exactly|(deep|strict|deepstrict|list|dict|set|tuple|sequence|multiline|array|iterable|json)?(eq|equals?)(to|values)?)$/;
+  /^(|eq|eql|same(as|instanceas)?|exactly|(deep|strict|deepstrict|list|dict|set|tuple|sequence|multiline|array|iterable|json)?(eq|equals?)(values)?)$/;
 const EXACT =
   /^(containsexactly.*|(been)?(last|nth)?called(once)?with.*|matchinlinesnapshot|equalerror|countequal|elementsmatch)$/;
 const BOUNDS: [RegExp, string][] = [
-  [/^(greater(than)?(or)?equal(to)?|(at)?least|gte|ge)$/, ">="],
-  [/^(less(than)?(or)?equal(to)?|(at)?most|lte|le)$/, "<="],
+  [/^(greater(than)?(or)?equal|(at)?least|gte|ge)$/, ">="],
+  [/^(less(than)?(or)?equal|(at)?most|lte|le)$/, "<="],
   [/^(greater(than)?|above|gt)$/, ">"],
   [/^(less(than)?|below|lt)$/, "<"],
 ];
@@ -36,14 +36,14 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
     const isEqual = /^(defined|exists?|error)$/.test(word) !== wanted;
     return [isEqual ? { form: "equal", subject, expected } : { form: "vague", relation: "differs", subject, expected }];
   }
-  if (value && EQUAL.test(word.replace(/^equal$/, ""))) {
+  if (value && EQUAL.test(word)) {
     const strict = /strict/.test(word) ? true : /^(equal|deepEqual|toEqual)$/.test(name) ? false : undefined;
     return equality(subject, value, wanted).map((claim) => ({ ...claim, strict }));
   }
   if (value && wanted && /^(length(of)?|len|size|(been)?calledtimes)$/.test(word)) {
     return [{ form: "equal", subject, aspect: word.includes("called") ? "calls" : "length", expected: [value] }];
   }
-  if (value && wanted && /^(closeto|almostequals?|indelta|inepsilon|approximately)$/.test(word)) {
+  if (value && wanted && /^(close|almostequals?|indelta|inepsilon|approximately)$/.test(word)) {
     return [{ form: "near", subject, expected: [value], tolerance: toleranceOf(name, args) }];
   }
   const operator = BOUNDS.find(([pattern]) => pattern.test(word))?.[1];
