@@ -6,6 +6,7 @@ const watch = process.argv.includes("--watch");
 /** Each entry is its own file in dist/. */
 const entryPoints = {
   cli: "src/cli/main.ts",
+  supervisor: "src/sandbox/supervisor/main.ts",
 };
 
 /** Files that cannot be bundled, as [source, place in dist/]. Code finds them with `assetPath`. */

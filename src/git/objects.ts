@@ -65,7 +65,7 @@ export async function withIndex<T>(
 
 /** A commit whose id depends on its arguments alone. */
 export function commitTree(store: GitContext, tree: string, message: string, parent?: string): Promise<string> {
-  const person = "Task Verifier <taskverify@localhost> 946684800 +0000";
+  const person = `Task Verifier <taskverify@localhost> ${parent ? 946684801 : 946684800} +0000`;
   const input = `tree ${tree}\n${parent ? `parent ${parent}\n` : ""}author ${person}\ncommitter ${person}\n\n${message}\n`;
   return git(store, ["hash-object", "-t", "commit", "-w", "--stdin"], { input });
 }

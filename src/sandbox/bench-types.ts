@@ -34,6 +34,23 @@ export interface CommandRequest {
 export interface CommandResult extends Execution {
   /** The command touched the work, so every process was ended and the sandbox now stands on a clean snapshot. */
   rebuilt: boolean;
+  /** What it rewrote among the `generated` globs. These are not in `touched`. */
+  regenerated?: string[];
+}
+
+export interface HelperRequest {
+  /** The file's name in dist/. It talks through `process.send` and `process.on("message")`, in JSON values. */
+  script: string;
+  args?: string[];
+  onMessage: (message: unknown) => void;
+}
+
+/** A long-lived Node script of ours in the branch's sandbox. It does not count for `besideServer`. */
+export interface Helper {
+  /** Does nothing once the helper has ended. */
+  send(message: unknown): void;
+  /** Resolves, with what the helper printed, when it exits or when a rebuild or `close` ends it. Never rejects. */
+  ended: Promise<string>;
 }
 
 /** Declared dependencies that are not installed in the user's tree, seen before anything runs. */
@@ -56,6 +73,7 @@ export interface Bench {
   run(request: CommandRequest): Promise<CommandResult>;
   /** Reads a file as the branch's commands see it, so a link cannot lead out. Undefined if there is no such file. */
   readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
+  startHelper(request: HelperRequest): Promise<Helper>;
   /** Ends every process and frees the slot. Safe to call twice. */
   close(): Promise<void>;
 }

@@ -1,0 +1,84 @@
+import type { Dirent } from "node:fs";
+import { chmod, lstat, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
+import { isAbsolute, join, relative, sep } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { execa } from "execa";
+
+/** Whether `path` is `folder` or lies under it. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** The entries of a folder; none if it cannot be read. */
+export function entriesOf(folder: string): Promise<Dirent[]> {
+  return readdir(folder, { withFileTypes: true }).catch(() => []);
+}
+
+/** Every entry under a folder, each folder before what it holds. Links are not followed. */
+export async function* walk(folder: string): AsyncGenerator<[string, Dirent]> {
+  for (const entry of await entriesOf(folder)) {
+    const path = join(folder, entry.name);
+    yield [path, entry];
+    if (entry.isDirectory()) yield* walk(path);
+  }
+}
+
+/** Also removes what commands and overlays leave without permissions. */
+export async function removeFolder(folder: string): Promise<void> {
+  try {
+    await rm(folder, { recursive: true, force: true });
+  } catch {
+    await chmod(folder, 0o700);
+    for await (const [path, entry] of walk(folder)) if (entry.isDirectory()) await chmod(path, 0o700);
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+export async function emptyFolder(folder: string): Promise<void> {
+  await removeFolder(folder);
+  await mkdir(folder, { recursive: true });
+}
+
+/** Makes `path` a real folder or file under `root`, replacing any link on the way, which could lead out of `root`. */
+export async function makePlace(root: string, path: string, kind: "folder" | "file"): Promise<void> {
+  const names = path.split(/[\\/]/).filter(Boolean);
+  let place = root;
+  for (const [index, name] of names.entries()) {
+    place = join(place, name);
+    const isFile = kind === "file" && index === names.length - 1;
+    const found = await lstat(place).catch(() => undefined);
+    if (isFile ? found?.isFile() : found?.isDirectory()) continue;
+    await removeFolder(place);
+    await (isFile ? writeFile(place, "") : mkdir(place));
+  }
+}
+
+/** Records this moment in a file. File times move in ticks, so it returns only once any change would be later. */
+export async function markTime(marker: string): Promise<void> {
+  const touch = async (file: string): Promise<bigint> => {
+    await writeFile(file, ".");
+    return (await stat(file, { bigint: true })).mtimeNs;
+  };
+  const marked = await touch(marker);
+  while ((await touch(`${marker}-tick`)) === marked) await setTimeout(1);
+}
+
+/** What was written, made or moved under the folders since `markTime`. The change time tells, which no program can set. */
+export async function changedSince(marker: string, folders: string[]): Promise<string[]> {
+  if (process.platform === "win32") return walkForChanges(marker, folders);
+  const options = { reject: false, maxBuffer: 500_000_000, env: { LC_ALL: "C" } } as const;
+  const found = await execa("find", [...folders, "-cnewer", marker, "-print0"], options);
+  // Files come and go while servers run, which find reports with exit code 1.
+  if (found.exitCode !== 0 && found.exitCode !== 1) throw new Error(found.shortMessage);
+  await stat(marker);
+  return found.stdout.split("\0").slice(0, -1);
+}
+
+async function walkForChanges(marker: string, folders: string[]): Promise<string[]> {
+  const marked = (await stat(marker)).mtimeMs;
+  const paths = [...folders];
+  for (const folder of folders) for await (const [path] of walk(folder)) paths.push(path);
+  const states = await Promise.all(paths.map((path) => lstat(path).catch(() => undefined)));
+  return paths.filter((_, index) => (states[index]?.ctimeMs ?? 0) > marked);
+}

@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { cacheFolder, cacheRoot, openStore } from "../git/objects";
+import type { Repository } from "../git/repository";
+import { git } from "../git/run";
+import { entriesOf, removeFolder } from "./files";
+import { SLOT_NAMES, trySlot } from "./slots";
+
+const SLOT_DAYS = 7;
+const OBJECT_DAYS = 14;
+const REPOSITORY_DAYS = 30;
+
+/** Once a day, drops what has not been used within the limits above. */
+export async function pruneCache(repository: Repository): Promise<void> {
+  const stamp = join(cacheFolder(repository), "pruned");
+  if (existsSync(stamp) && !(await isOlder(stamp, 1))) return;
+  await writeFile(stamp, ".");
+
+  const store = await openStore(repository);
+  await git(store, ["prune", `--expire=${OBJECT_DAYS}.days.ago`]);
+  for (const { name } of await entriesOf(store.directory)) {
+    const path = join(store.directory, name);
+    if (name.startsWith("temporary-") && (await isOlder(path, 1, "ctimeMs"))) await rm(path, { force: true });
+  }
+  for (const { name } of await entriesOf(cacheRoot())) await pruneRepository(join(cacheRoot(), name));
+}
+
+async function pruneRepository(cache: string): Promise<void> {
+  // Each capture makes a file in the store, and each run a lock beside it.
+  if ((await isOlder(join(cache, "git"), REPOSITORY_DAYS)) && (await isOlder(cache, SLOT_DAYS))) {
+    return removeFolder(cache);
+  }
+  for (const name of SLOT_NAMES) {
+    if (!(await isOlder(join(cache, name), SLOT_DAYS))) continue;
+    const slot = await trySlot(join(cache, name), () => {});
+    if (slot) await removeFolder(slot.folder).finally(slot.release);
+  }
+}
+
+/** False for what does not exist. */
+async function isOlder(path: string, days: number, time: "mtimeMs" | "ctimeMs" = "mtimeMs"): Promise<boolean> {
+  const found = await stat(path).catch(() => undefined);
+  return !!found && Date.now() - found[time] > days * 24 * 60 * 60 * 1000;
+}

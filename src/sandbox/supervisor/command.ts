@@ -1,0 +1,94 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, constants, mkdirSync, openSync, unlinkSync } from "node:fs";
+import { Socket } from "node:net";
+import { constants as system } from "node:os";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { messageOf } from "../../domain/errors";
+import { boundedOutput } from "./output";
+import { isServing, type Mark, newMark, track } from "./processes";
+import type { RunReply, RunRequest, Settings } from "./protocol";
+
+const BACKGROUND_WAIT_MS = 1000;
+const LAST_OUTPUT_WAIT_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const CANNOT_START = 126;
+
+/** Runs one command in a fresh shell. What it leaves running lives on, unless the command times out. */
+export async function runCommand(request: RunRequest, settings: Settings): Promise<RunReply> {
+  const besideServer = isServing();
+  const started = performance.now();
+  const output = boundedOutput();
+  const reply = (exitCode: number | null, timedOut = false): RunReply => {
+    return {
+      exitCode,
+      output: output.text(),
+      durationMs: Math.round(performance.now() - started),
+      timedOut,
+      besideServer,
+    };
+  };
+
+  const timers = new AbortController();
+  const pause = (ms: number): Promise<undefined> => setTimeout(ms, undefined, { signal: timers.signal });
+  try {
+    const mark = newMark();
+    const { shell, streams } = startShell(request.command, mark, settings);
+    const family = track(shell, mark, "command");
+    const drained = Promise.allSettled(
+      streams.map((stream) => finished(stream.setEncoding("utf8").on("data", output.add))),
+    );
+    const limit = Math.min(request.timeoutMs, request.background ? BACKGROUND_WAIT_MS : LONGEST_TIMER_MS);
+    const exit = await Promise.race([once(shell, "exit"), pause(limit)]);
+    if (!exit && request.background) return reply(null);
+    if (!exit) family.end();
+
+    // A server started with `&` holds the pipe open, so its end cannot be waited for.
+    await Promise.race([drained, pause(request.background ? BACKGROUND_WAIT_MS : LAST_OUTPUT_WAIT_MS)]);
+    await setImmediate();
+    if (!exit) return reply(null, true);
+    const [code, signal] = exit as [number | null, NodeJS.Signals];
+    return reply(code ?? 128 + system.signals[signal]);
+  } catch (error) {
+    output.add(`The command could not be started: ${messageOf(error)}`);
+    return reply(CANNOT_START);
+  } finally {
+    timers.abort();
+  }
+}
+
+function startShell(command: string, mark: Mark, settings: Settings): { shell: ChildProcess; streams: Readable[] } {
+  const [program = "", ...options] = settings.shell;
+  const env = { ...process.env, ...mark.environment, ELECTRON_RUN_AS_NODE: undefined };
+  if (process.platform === "win32") {
+    const isCmd = options.includes("/c");
+    const shell = spawn(program, [...options, isCmd ? `"${command}"` : `exec 2>&1; ${command}`], {
+      env,
+      stdio: ["ignore", "pipe", "pipe"],
+      windowsHide: true,
+      windowsVerbatimArguments: isCmd,
+    });
+    return { shell, streams: [shell.stdout, shell.stderr] };
+  }
+  const { reader, writer } = openPipe(settings.temporary, mark.id);
+  try {
+    const shell = spawn(program, [...options, command], { env, detached: true, stdio: ["ignore", writer, writer] });
+    return { shell, streams: [reader] };
+  } finally {
+    closeSync(writer);
+  }
+}
+
+/** Node's own pipes are sockets, on which `> /dev/stderr` fails, and two of them would lose the order of the output. */
+function openPipe(folder: string, name: string): { reader: Readable; writer: number } {
+  const path = join(folder, name);
+  mkdirSync(folder, { recursive: true });
+  execFileSync("mkfifo", [path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const writer = openSync(path, constants.O_WRONLY);
+  unlinkSync(path);
+  return { reader: new Socket({ fd, readable: true, writable: false }), writer };
+}

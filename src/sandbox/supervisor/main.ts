@@ -1,0 +1,88 @@
+// The one long-lived process of a sandbox. It runs commands for the host, and ends them all when the host goes away.
+
+import type { ChildProcess } from "node:child_process";
+import { fork } from "node:child_process";
+import { createReadStream } from "node:fs";
+import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { buffer } from "node:stream/consumers";
+import { messageOf } from "../../domain/errors";
+import { runCommand } from "./command";
+import { boundedOutput } from "./output";
+import { endEverything, newMark, track } from "./processes";
+import type { Answer, Call, Operations, Settings } from "./protocol";
+
+const settings: Settings = JSON.parse(process.argv[2] ?? "");
+const helpers = new Map<number, ChildProcess>();
+
+const operations: Operations = {
+  run: (request) => runCommand(request, settings),
+  async read({ path, maxBytes }) {
+    try {
+      if (!(await stat(path)).isFile()) return null;
+      return maxBytes > 0 ? (await buffer(createReadStream(path, { end: maxBytes - 1 }))).toString("base64") : "";
+    } catch {
+      return null;
+    }
+  },
+  async write({ path, content }) {
+    await rm(path, { force: true, recursive: true });
+    if (content === null) return;
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, content, { encoding: "base64", mode: 0o755 });
+  },
+  async mirror({ from, to }) {
+    for (const name of await readdir(to)) await rm(join(to, name), { recursive: true, force: true });
+    for (const name of await readdir(from)) {
+      // A socket or pipe cannot be copied, and must not keep the probes beside it from arriving.
+      await cp(join(from, name), join(to, name), { recursive: true, verbatimSymlinks: true }).catch(() => {});
+    }
+  },
+  runHelper({ helper, script, args }) {
+    const mark = newMark();
+    const env = { ...process.env, ...mark.environment };
+    const child = fork(join(__dirname, script), args, {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "pipe", "ipc"],
+    });
+    const family = track(child, mark, "helper");
+    const output = boundedOutput();
+    for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", output.add);
+    child.on("message", (message) => answer({ helper, message }));
+    child.on("exit", () => family.end());
+    helpers.set(helper, child);
+    return new Promise((resolve, reject) => child.on("error", reject).on("close", () => resolve(output.text())));
+  },
+  async tellHelper({ helper, message }) {
+    helpers.get(helper)?.send(message as object, () => {});
+  },
+};
+
+// Commands often stop their servers by the name "node". SIGUSR1 would open Node's debugger to them.
+process.title = "taskverify-box";
+process.on("SIGUSR1", () => {});
+for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, settings.contained ? () => {} : shutDown);
+process.stdout.on("error", shutDown);
+createInterface({ input: process.stdin }).on("line", serve).on("close", shutDown);
+answer({ id: 0 });
+
+async function serve(line: string): Promise<void> {
+  const { id, operation, request }: Call = JSON.parse(line);
+  try {
+    answer({ id, result: await operations[operation](request as never) });
+  } catch (error) {
+    answer({ id, error: messageOf(error) });
+  }
+}
+
+function answer(message: Answer): void {
+  process.stdout.write(`${JSON.stringify(message)}\n`);
+}
+
+function shutDown(): void {
+  // The kernel ends every process of a namespace together with it.
+  if (!settings.contained) endEverything();
+  process.exit(0);
+}

@@ -1,0 +1,85 @@
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+
+/** A variable that a process hands down to all it starts, so that a daemon is found after it has left its session. */
+export interface Mark {
+  id: string;
+  environment: Record<string, string>;
+}
+
+/** A command or helper with everything that it started. */
+interface Family {
+  kind: "command" | "helper";
+  leader: ChildProcess;
+  mark: Mark;
+}
+
+const families = new Set<Family>();
+
+export function newMark(): Mark {
+  const id = randomUUID();
+  return { id, environment: { TASKVERIFY_PROCESS: id } };
+}
+
+/** `leader` must have been started detached, which gives it a session and process group of its own. */
+export function track(leader: ChildProcess, mark: Mark, kind: Family["kind"]): { end(): void } {
+  const family = { kind, leader, mark };
+  if (leader.pid) families.add(family);
+  return { end: () => end(family) };
+}
+
+export function isServing(): boolean {
+  for (const family of families) {
+    // A family that has died out is forgotten, as the system may give its number to a stranger.
+    if (members(family).length === 0) families.delete(family);
+    else if (family.kind === "command") return true;
+  }
+  return false;
+}
+
+export function endEverything(): void {
+  for (const family of families) end(family);
+}
+
+function end(family: Family): void {
+  // A member may start another between the listing and the signal.
+  for (let round = 0; round < 10 && families.has(family); round++) {
+    const alive = members(family);
+    if (alive.length === 0) break;
+    for (const pid of alive) {
+      if (process.platform === "win32") spawnSync("taskkill", ["/pid", `${pid}`, "/t", "/f"], { windowsHide: true });
+      else signal(pid, "SIGKILL");
+    }
+  }
+  families.delete(family);
+}
+
+/** Linux tells every member. macOS tells of the process group, as a negative id, and Windows only of the leader. */
+function members({ leader, mark }: Family): number[] {
+  const pid = leader.pid ?? Number.NaN;
+  if (process.platform === "win32") return leader.exitCode === null && leader.signalCode === null ? [pid] : [];
+  if (process.platform !== "linux") return signal(-pid, 0) ? [-pid] : [];
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((candidate) => candidate > 1 && belongs(candidate, pid, mark));
+}
+
+function belongs(pid: number, session: number, mark: Mark): boolean {
+  try {
+    const status = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const [state, , , itsSession] = status.slice(status.lastIndexOf(")") + 2).split(" ");
+    if (state === "Z") return false;
+    return Number(itsSession) === session || readFileSync(`/proc/${pid}/environ`).includes(mark.id);
+  } catch {
+    return false;
+  }
+}
+
+function signal(pid: number, name: "SIGKILL" | 0): boolean {
+  try {
+    return process.kill(pid, name);
+  } catch {
+    return false;
+  }
+}
