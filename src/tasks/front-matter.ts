@@ -18,6 +18,9 @@ export interface FrontMatter extends FrontMatterRange {
 
 export type Field = Pair<Scalar<string>, Node | null>;
 
+/** A title such as "Fix: the `--all` flag" is not YAML, but it can only mean one thing. */
+const UNQUOTED_SENTENCE = /^((?:title|why): +)([`@[*].*|[^\s"'|>].*: .*)$/;
+
 export function findFrontMatter(lines: string[]): FrontMatterRange | undefined {
   const first = lines.findIndex((line) => line.trim() !== "");
   if (lines[first]?.trim() !== "---") return undefined;
@@ -40,12 +43,23 @@ export function parseFrontMatter(lines: string[], range: FrontMatterRange): Fron
   return { ...range, document, source, lineOf };
 }
 
+/** The lines with the other keys blanked, which saves parsing them and forgives what other tools wrote there. */
+export function keepKeys(lines: string[], range: FrontMatterRange, keys: Set<string>): string[] {
+  let isKept = true;
+  return lines.slice(0, range.end).map((line) => {
+    const key = /^([A-Za-z_][\w-]*)\s*[:：]/.exec(line)?.[1];
+    if (key) isKept = keys.has(plainKey(key));
+    return isKept ? line : "";
+  });
+}
+
 /** YAML forbids tabs and wide spaces for indentation, and wants an ASCII colon and a space after a key. */
 function mendLine(line: string): string {
   return line
     .replace(/^[ \t\u00a0\u3000]+/, (indent) => indent.replace(/[\t\u3000]/g, "  ").replaceAll("\u00a0", " "))
     .replace(/^([A-Za-z_]+|\s+(?:- )?(?:text|check))：\s*/, "$1: ")
-    .replace(/^([a-z_]+):(?=[^\s/])/, "$1: ");
+    .replace(/^([a-z_]+):(?=[^\s/])/, "$1: ")
+    .replace(UNQUOTED_SENTENCE, (_, key, value) => key + JSON.stringify(value.trim()));
 }
 
 export function fieldsOf(matter: FrontMatter): Field[] {

@@ -76,3 +76,14 @@ function splitGlobs(text: string): string[] {
   const parts = text.trim().split(/,\s+|\n|,(?![^{]*\})/);
   return parts.every((part) => /^\S*[*/.]\S*$/.test(part.trim())) ? parts : [text];
 }
+
+/** Tasks of one file that share an id and a group are told apart by their order. The first stays as it is. */
+export function separateTwins(tasks: Task[]): Task[] {
+  const seen = new Map<string, number>();
+  return tasks.map((task) => {
+    const name = `${task.group} ${task.id}`;
+    const count = (seen.get(name) ?? 0) + 1;
+    seen.set(name, count);
+    return count === 1 ? task : { ...task, group: [task.group, count].filter(Boolean).join("-") };
+  });
+}

@@ -1,8 +1,16 @@
 import { messageOf } from "../domain/errors";
-import type { TaskList } from "../domain/task";
+import type { Problem, TaskList } from "../domain/task";
 import { readAnyMarkdown } from "./formats/any-markdown";
+import { JSON_FORMATS } from "./formats/json-formats";
+import { readJsonTasks } from "./formats/json-tasks";
+import { readKiro } from "./formats/kiro";
+import { readOpenSpec } from "./formats/openspec";
+import { readSpecKit } from "./formats/speckit";
+import { parseJson } from "./json";
+import { parseMarkdown } from "./markdown/document";
 import { isInTaskFolder, kindOf, openSpecFolder, type PathKind, type PathOptions } from "./paths";
 import { BrokenFile, listOf } from "./task";
+import { lineAt, lineStarts } from "./text";
 
 /** The files that are read together: one file, or the parts of an OpenSpec change. The result depends on nothing else. */
 export interface Unit {
@@ -32,6 +40,12 @@ export function addToUnits(units: Map<string, Unit>, path: string, options: Path
 
 /** Never throws: a file that cannot be read gives a problem. */
 export function readUnit(unit: Unit, texts: Map<string, string>): TaskList {
+  const result = tryToRead(unit, texts);
+  const conflict = result.tasks.length + result.problems.length > 0 && conflictIn(texts, unit.files);
+  return conflict ? { tasks: [], problems: [conflict] } : result;
+}
+
+function tryToRead(unit: Unit, texts: Map<string, string>): TaskList {
   try {
     return readByKind(unit, texts);
   } catch (error) {
@@ -42,7 +56,30 @@ export function readUnit(unit: Unit, texts: Map<string, string>): TaskList {
 }
 
 function readByKind(unit: Unit, texts: Map<string, string>): TaskList {
+  if (unit.kind === "openspec") return readOpenSpec(unit.path, texts);
   const text = texts.get(unit.path);
   if (text === undefined) return listOf();
-  return unit.kind === "markdown" ? readAnyMarkdown(unit.path, text, unit.isInTaskFolder) : listOf();
+  switch (unit.kind) {
+    case "markdown":
+      return readAnyMarkdown(unit.path, text, unit.isInTaskFolder);
+    case "kiro":
+      return readKiro(parseMarkdown(unit.path, text));
+    case "speckit":
+      return readSpecKit(parseMarkdown(unit.path, text));
+    default:
+      return readJsonTasks(parseJson(unit.path, text), JSON_FORMATS[unit.kind]);
+  }
+}
+
+/** Both sides of a conflict would read as criteria, or neither would. */
+function conflictIn(texts: Map<string, string>, files: string[]): Problem | undefined {
+  for (const file of files) {
+    const text = texts.get(file) ?? "";
+    const offset = text.includes("\n>>>>>>> ")
+      ? text.replace(/^```[\s\S]*?^```/gm, (code) => " ".repeat(code.length)).search(/^<{7} /m)
+      : -1;
+    if (offset >= 0)
+      return { file, line: lineAt(lineStarts(text), offset), message: "This is a merge conflict: resolve it." };
+  }
+  return undefined;
 }

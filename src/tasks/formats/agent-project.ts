@@ -17,13 +17,12 @@ export interface KeyLine {
 const HEADING = /^##\s+([^\s:：]+)\s*[:：]\s*(.*)$/;
 const KEY_LINE = /^(\s?[-*+]\s+([A-Za-z_]+)\s*[:：]\s*)(.*)$/;
 const CRITERIA_KEYS = ["task_acceptance_criteria", "acceptance", "accept"];
-const OTHER_KEYS = ["why", "desc", "scope", "out_of_scope", "verification_commands", "verify", "no_diff", "status"];
 
-export function isAgentProject(lines: string[]): boolean {
-  if (!HEADING.test(lines.find((line) => /^#{2,}\s/.test(line)) ?? "")) return false;
-  return keyLines(lines).some(
-    ({ key, prefix }) => [...CRITERIA_KEYS, ...OTHER_KEYS].includes(key) && prefix.includes(key),
-  );
+/** A file with no criteria yet is told from an ordinary document by the id in its heading. */
+export function isAgentProject(file: string, lines: string[]): boolean {
+  const id = HEADING.exec(lines.find((line) => /^##\s/.test(line)) ?? "")?.[1];
+  const entries = id ? keyLines(lines) : [];
+  return criteriaLines(entries).length > 0 || (id === stemOf(file) && entries.length > 0);
 }
 
 export function readAgentProject(file: string, lines: string[]): Task {

@@ -1,14 +1,50 @@
 import type { TaskList } from "../../domain/task";
-import { parseFrontMatter } from "../front-matter";
-import { parseMarkdown } from "../markdown/document";
-import { listOf } from "../task";
+import { TaskOptions } from "../../domain/task-schema";
+import { type FrontMatter, keepKeys, parseFrontMatter } from "../front-matter";
+import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
+import { mentionsAcceptance } from "../markdown/vocabulary";
+import { BrokenFile, listOf } from "../task";
+import { plainKey } from "../text";
 import { isAgentProject, readAgentProject } from "./agent-project";
-import { acceptanceField, readNative } from "./native";
+import { isBacklogTask, readBacklog } from "./backlog";
+import { isStory, readBmad } from "./bmad";
+import { readNative } from "./native";
+import { readPlainMarkdown } from "./plain-markdown";
 
+const SHARED_KEYS = new Set(
+  ["id", "title", "status", "why", "feedback", ...Object.keys(TaskOptions.shape)].map(plainKey),
+);
+
+/** Several formats share their folders, so the content decides which one a Markdown file is in. */
 export function readAnyMarkdown(file: string, text: string, isInTaskFolder: boolean): TaskList {
-  if (!isInTaskFolder) return listOf();
+  if (!isInTaskFolder && !mentionsAcceptance(text) && !isStory(file, text)) return listOf();
   const document = parseMarkdown(file, text);
-  const matter = document.frontMatter && parseFrontMatter(document.lines, document.frontMatter);
-  if (matter && acceptanceField(matter)) return readNative(document, matter);
-  return isAgentProject(document.lines) ? listOf(readAgentProject(file, document.lines)) : listOf();
+  const { lines, frontMatter } = document;
+  const keys = keysOf(frontMatter ? lines.slice(frontMatter.start, frontMatter.end) : []);
+  const hasCriteria = keys.has("acceptance") || keys.has("acceptancecriteria");
+  if (frontMatter && hasCriteria && (isInTaskFolder || keys.has("id"))) {
+    const native = readNative(document, parseFrontMatter(lines, frontMatter));
+    if (native.tasks[0]?.criteria.length || keys.has("acceptance")) return native;
+  }
+  if (!frontMatter && /^\s*---\s*[\r\n]\w+:/.test(text) && keysOf(lines).has("id")) {
+    throw new BrokenFile(1, 'The front matter is never closed: end it with a line of "---".');
+  }
+  if (isBacklogTask(file, keys)) return readBacklog(document, sharedFrontMatter(document));
+  if (isStory(file, text)) return readBmad(document, sharedFrontMatter(document));
+
+  const agentProject = isInTaskFolder && isAgentProject(file, lines) ? readAgentProject(file, lines) : undefined;
+  if (agentProject?.criteria.length) return listOf(agentProject);
+  const plain = readPlainMarkdown(document, () => sharedFrontMatter(document));
+  if (plain.tasks.length > 0) return plain;
+  if (agentProject) return listOf(agentProject);
+  const isBareNative = frontMatter && isInTaskFolder && !file.includes("docs/") && keys.has("id") && keys.has("title");
+  return isBareNative ? readNative(document, parseFrontMatter(lines, frontMatter)) : listOf();
+}
+
+function keysOf(lines: string[]): Set<string> {
+  return new Set(lines.flatMap((line) => /^["']?([\w-]+)["']?\s*[:：]/.exec(line)?.slice(1).map(plainKey) ?? []));
+}
+
+function sharedFrontMatter({ lines, frontMatter }: MarkdownDocument): FrontMatter | undefined {
+  return frontMatter && parseFrontMatter(keepKeys(lines, frontMatter, SHARED_KEYS), frontMatter);
 }

@@ -11,7 +11,7 @@ import {
 
 const TICKED_ITEM = /^\s*(?:(?:[-*+]|\d+[.)])\s*)?(?:\[.?\](?!\()|[✅☑✔✓☐⬜])/mu;
 const STATUS_LINE =
-  /^(?:[-*] )?[*_]*(?:status|state|statut|estado|stato|ステータス|状態|状态|상태)[*_\s]*[:：][*_\s]*(.*)$/i;
+  /^(?:[-*] )?[*_`]*(?:status|statut|estado|stato|ステータス|状態|状态|상태)[*_`\s]*[:：][*_\s]*(.*)$/i;
 const STATUS_NAME = /^(?:status|statut|estado|stato|ステータス|状態|状态|상태)$/i;
 const MARKED_NOTES = /^<!--\s*(?:SECTION:(?:PLAN|NOTES|FINAL_SUMMARY)|COMMENTS):(BEGIN|END)/;
 

@@ -22,6 +22,8 @@ export interface MarkdownDocument {
   lines: string[];
   frontMatter?: FrontMatterRange;
   blocks: Block[];
+  /** Whether "#1" after a box numbers the item, as in Backlog.md. Elsewhere it refers to an issue. */
+  numbersItems: boolean;
 }
 
 export const BELOW_HEADINGS = 7;
@@ -72,7 +74,8 @@ export function parseMarkdown(file: string, text: string): MarkdownDocument {
       Object.assign(block, { level: Number(token.tag[1]), name: tokens[index + 1]?.content });
     blocks.push(block);
   }
-  return { file, lines, frontMatter, blocks };
+  const numbersItems = file.includes("backlog/") || /AC:BEGIN|\[.\] #1 /.test(text);
+  return { file, lines, frontMatter, blocks, numbersItems };
 }
 
 function kindOf(type: string, depth: number, content: string, previous?: string): Block["kind"] | undefined {

@@ -1,8 +1,8 @@
 const ACCEPTANCE = [
-  "acceptance[ -]?(?:criteri(?:a|on|as)|scenarios?|conditions?|tests?|requirements)",
+  "acceptance[ -]?(?:criteri(?:a|on|as)|scenarios?|conditions?|requirements)",
   "acceptance",
   "(?:completion|done) criteria|conditions of satisfaction|done when",
-  "(?:受け?入れ?|検収)の?(?:基準|条件|シナリオ|要件|テスト)|(?:完了|達成|合格)の?(?:条件|基準)|アクセプタンス・?クライテリア",
+  "(?:受け?入れ?|検収)の?(?:基準|条件|シナリオ|要件)|(?:完了|達成|合格)の?(?:条件|基準)|アクセプタンス・?クライテリア",
   "[验驗]收(?:标准|標準|条件|條件|准则|準則|场景|場景|情境|要求)|接受(?:标准|標準)|完成(?:标准|標準|条件|條件)",
   "(?:인수|수락|수용|승인|완료) ?(?:기준|조건|시나리오)",
   "(?:crit[èe]res?|sc[ée]narios?|conditions?) d['’ ]\\s?accepta(?:tion|nce)|crit[èe]res de recette",
@@ -84,4 +84,11 @@ function nameOf(heading: string): string {
     .replace(/\s+/g, " ")
     .replace(/^[^\p{L}]*(?:(?:[一二三四五六七八九十]+[、.．]|[IVX]+\.|[A-Z][.)] )\s*)?/u, "")
     .replace(/[\s:：]+$/, "");
+}
+
+/** Among the criteria, a subheading of exactly these names opens a plan or a report, not a group. */
+export function isPlanName(heading: string): boolean {
+  return /^(implementation (plan|notes|summary)|plan|(tasks ?\/ ?)?sub-?tasks|review checklist|final summary|dev notes|実装(計画|メモ)|サブタスク|子任务)$/i.test(
+    nameOf(heading),
+  );
 }

@@ -1,0 +1,42 @@
+import type { TaskList } from "../../domain/task";
+import { type FrontMatter, textField } from "../front-matter";
+import { describe } from "../markdown/description";
+import { firstHeading, type MarkdownDocument } from "../markdown/document";
+import { criteriaOf } from "../markdown/entries";
+import { findSections, ownSections, type Section } from "../markdown/sections";
+import { stemOf } from "../paths";
+import { createTask, listOf } from "../task";
+import { frontMatterFields } from "./native";
+
+const FOLDER = /(^|\/)\.?backlog\/(tasks|completed|archive)\//;
+const FILE_NAME = /^([a-z]+-\d[\d.]*) - (.+)$/i;
+
+/** The backlog folder can be renamed, and then the front matter that Backlog.md writes gives a task away. */
+export function isBacklogTask(file: string, keys: Set<string>): boolean {
+  if (FOLDER.test(file)) return keys.has("id") || keys.has("title") || FILE_NAME.test(stemOf(file));
+  return keys.has("id") && keys.has("createddate") && keys.has("status") && FILE_NAME.test(stemOf(file));
+}
+
+export function readBacklog(document: MarkdownDocument, matter: FrontMatter | undefined): TaskList {
+  const { file } = document;
+  const [, id = stemOf(file), name] = FILE_NAME.exec(stemOf(file)) ?? [];
+  return listOf(
+    createTask("backlog", file, {
+      id: textField(matter, "id") || id,
+      title: textField(matter, "title").replaceAll("\n", " ") || firstHeading(document)?.name || name,
+      status: textField(matter, "status"),
+      description: describe(document, document.blocks),
+      criteria: criteriaOf(document, backlogSections(document)),
+      ...(matter && frontMatterFields(matter)),
+    }),
+  );
+}
+
+/** As in Backlog.md itself, the section that has the markers wins over one that the description happens to hold. */
+export function backlogSections(document: MarkdownDocument): Section[] {
+  const sections = findSections(document);
+  const marked = sections.filter((section) =>
+    document.lines[document.blocks[section.start + 1]?.start ?? 0]?.includes("AC:BEGIN"),
+  );
+  return marked.length > 0 ? marked : ownSections(document, sections);
+}

@@ -1,0 +1,39 @@
+import type { TaskList } from "../../domain/task";
+import { type FrontMatter, textField } from "../front-matter";
+import { describe, statusOf } from "../markdown/description";
+import { firstHeading, type MarkdownDocument } from "../markdown/document";
+import { criteriaOf } from "../markdown/entries";
+import { splitTitle } from "../markdown/labels";
+import { ownSections } from "../markdown/sections";
+import { stemOf } from "../paths";
+import { createTask, listOf } from "../task";
+import { frontMatterFields } from "./native";
+
+const FOLDER = /(^|\/)(docs\/(stories|sprint-artifacts)|_bmad-output\/implementation-artifacts)\//;
+const NUMBER = /(?<![\d-])\d{1,3}[a-z]?[.-]\d{1,3}(?:\.\d+)*[a-z]?(?!\d)/;
+const NOT_A_STORY = /^(epics?|tech-spec|validation-report|code-review|readme|index)\b|\bretro(spective)?\b/i;
+
+/** The same folders hold epics, retrospectives and reports. */
+export function isStory(file: string, text: string): boolean {
+  if (!FOLDER.test(file)) return false;
+  const heading = /^#\s+(.*)/m.exec(text)?.[1] ?? "";
+  if (/^\W*(user )?story\b/i.test(heading)) return !heading.includes("{{");
+  return !NOT_A_STORY.test(stemOf(file)) && NUMBER.test(stemOf(file));
+}
+
+export function readBmad(document: MarkdownDocument, matter: FrontMatter | undefined): TaskList {
+  const { file, blocks } = document;
+  const heading = firstHeading(document);
+  const { id, title } = splitTitle(heading?.name ?? textField(matter, "title"));
+  return listOf(
+    createTask("bmad", file, {
+      id: id ?? NUMBER.exec(stemOf(file))?.[0].replace("-", ".") ?? stemOf(file),
+      title,
+      line: (heading?.start ?? 0) + 1,
+      status: statusOf(document, blocks) || textField(matter, "status"),
+      description: describe(document, blocks),
+      criteria: criteriaOf(document, ownSections(document)),
+      ...(matter && frontMatterFields(matter)),
+    }),
+  );
+}

@@ -1,0 +1,26 @@
+import type { TaskList } from "../../domain/task";
+import { describe } from "../markdown/description";
+import { firstHeading, type MarkdownDocument } from "../markdown/document";
+import { criteriaOf } from "../markdown/entries";
+import { splitTitle } from "../markdown/labels";
+import { findSections, preferAcceptance } from "../markdown/sections";
+import { folderNameOf } from "../paths";
+import { createTask, listOf } from "../task";
+
+const GENERIC_TITLE =
+  /^(requirements?( (document|specification))?|要件(定義|仕様)?(書|文書|ドキュメント)?|要求仕様書?|需求(文档|文件|规格说明书?)?|요구사항( 문서)?|anforderungs(dokument|spezifikation)|documento de requisitos|document (des |d['’])exigences)$/i;
+
+export function readKiro(document: MarkdownDocument): TaskList {
+  const { file } = document;
+  const heading = firstHeading(document);
+  const { title } = splitTitle(heading?.name ?? "");
+  return listOf(
+    createTask("kiro", file, {
+      id: folderNameOf(file),
+      title: GENERIC_TITLE.test(title) ? "" : title,
+      line: (heading?.start ?? 0) + 1,
+      description: describe(document, document.blocks, true),
+      criteria: criteriaOf(document, preferAcceptance(findSections(document))),
+    }),
+  );
+}

@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import type { TaskList } from "../../domain/task";
+import { describe, whyOf } from "../markdown/description";
+import { type Block, firstHeading, type MarkdownDocument, parseMarkdown, sectionEnd } from "../markdown/document";
+import { criterionOf, type Entry, headingEntry } from "../markdown/entries";
+import { criterionHeading, isPlaceholder, splitTitle } from "../markdown/labels";
+import { openSpecFolder } from "../paths";
+import { createTask, listOf, type UnnumberedCriterion } from "../task";
+import { comparable, joinParagraphs } from "../text";
+
+/** `texts` holds the change's proposal and specs, and the main specs that those modify. */
+export function readOpenSpec(folder: string, texts: Map<string, string>): TaskList {
+  const parse = (file: string): MarkdownDocument => parseMarkdown(file, texts.get(file) ?? "");
+  const files = [...texts.keys()].filter((file) => file.startsWith(folder)).sort();
+  const [file] = files;
+  if (!file) return listOf();
+  const proposal = parse(`${folder}proposal.md`);
+  const specs = files.filter((path) => path !== proposal.file).map(parse);
+  const mainFileOf = (spec: MarkdownDocument): string =>
+    openSpecFolder(spec.file)?.root + spec.file.slice(folder.length);
+  const archived = folder.includes("/changes/archive/");
+
+  const criteria = specs.flatMap((spec) => {
+    // Archiving copies every scenario into the main spec, which then says nothing of what was there before.
+    const main = archived ? [] : scenariosOf(parse(mainFileOf(spec)));
+    const known = new Set(main.map((scenario) => comparable(scenario.text)));
+    return scenariosOf(spec).map((scenario): UnnumberedCriterion => {
+      const criterion = criterionOf(spec.file, scenario);
+      return scenario.isModified && known.has(comparable(scenario.text))
+        ? { ...criterion, inherited: true }
+        : criterion;
+    });
+  });
+  const { title } = splitTitle(firstHeading(proposal)?.name ?? "");
+  return listOf(
+    createTask("openspec", file, {
+      id: posix.basename(folder).replace(/^(\d{4}-\d\d-\d\d-)+(?=.)/, ""),
+      title: /^(change )?proposal$|^why$/i.test(title) ? "" : title,
+      archived,
+      why: whyOf(proposal, proposal.blocks),
+      description: joinParagraphs(
+        [proposal, ...specs].map((document) => describe(document, withoutScenarios(document), true)),
+      ),
+      criteria,
+      ownFiles: [...files, ...specs.map(mainFileOf)],
+    }),
+  );
+}
+
+export function scenariosOf(document: MarkdownDocument): (Entry & { isModified: boolean })[] {
+  const { blocks } = document;
+  let operation = "";
+  let requirement = "";
+  return blocks.flatMap((block, index) => {
+    if (block.kind !== "heading") return [];
+    if (!isScenario(block)) {
+      if (block.level <= 2) operation = block.name;
+      if (block.level <= 3) requirement = block.level === 3 ? block.name : "";
+      return [];
+    }
+    const entry = headingEntry(document, blocks.slice(index, sectionEnd(blocks, index)));
+    if (/^REMOVED\b/i.test(operation) || isPlaceholder(entry.text)) return [];
+    return [{ ...entry, context: requirement || undefined, isModified: /^MODIFIED\b/i.test(operation) }];
+  });
+}
+
+function isScenario(block: Block): boolean {
+  return block.kind === "heading" && block.level >= 3 && criterionHeading(block.name) !== undefined;
+}
+
+function withoutScenarios({ blocks }: MarkdownDocument): Block[] {
+  let end = 0;
+  return blocks.filter((block, index) => {
+    if (index >= end && isScenario(block)) end = sectionEnd(blocks, index);
+    return index >= end;
+  });
+}

@@ -1,0 +1,32 @@
+import type { TaskList } from "../../domain/task";
+import { describe, statusOf } from "../markdown/description";
+import { firstHeading, type MarkdownDocument } from "../markdown/document";
+import { criteriaOf } from "../markdown/entries";
+import { isPlaceholder, splitTitle } from "../markdown/labels";
+import { findSections, preferAcceptance } from "../markdown/sections";
+import { folderNameOf } from "../paths";
+import { createTask, listOf } from "../task";
+
+const REQUIREMENT = /^\W*(FR|SC|NFR)-\d+\W*[:：]/;
+const EDGE_CASES = /> (edge cases|エッジケース|边界情况|边缘情况)$/i;
+
+export function readSpecKit(document: MarkdownDocument): TaskList {
+  const { file, blocks } = document;
+  const heading = firstHeading(document);
+  const { title } = splitTitle(heading?.name ?? "");
+  const criteria = criteriaOf(document, preferAcceptance(findSections(document))).filter(
+    ({ text, context }) => !REQUIREMENT.test(text) && !EDGE_CASES.test(`> ${context}`),
+  );
+  const isUntitled = isPlaceholder(title);
+  if (isUntitled && criteria.length === 0) return listOf();
+  return listOf(
+    createTask("speckit", file, {
+      id: folderNameOf(file),
+      title: isUntitled ? "" : title,
+      line: (heading?.start ?? 0) + 1,
+      status: statusOf(document, blocks),
+      description: describe(document, blocks, true),
+      criteria,
+    }),
+  );
+}

@@ -1,0 +1,161 @@
+import type { UnnumberedCriterion } from "../task";
+import { type Block, isTitle, LOOSE_MARKER, type MarkdownDocument, STEP, sectionEnd } from "./document";
+import { criterionHeading, ITEM_LABEL, isPlaceholder, splitTitle } from "./labels";
+import type { Section } from "./sections";
+import { rowText } from "./table";
+import { isAcceptanceName, isPlanName } from "./vocabulary";
+import { FINAL_TICK, isTicked, TICK, wordingOf } from "./wording";
+
+/** A criterion as it stands in Markdown. Lines count from 0, and `end` is the line after its last. */
+export interface Entry {
+  kind: "item" | "row" | "heading" | "paragraph";
+  start: number;
+  end: number;
+  text: string;
+  ticked?: boolean;
+  context?: string;
+  /** What stands before the wording on the first line, and what must close it there. For a row, the table's header. */
+  prefix: string;
+  suffix: string;
+  /** How far the lines under the first are indented. */
+  indent: number;
+}
+
+const ITEM = new RegExp(
+  String.raw`^(\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$)|${LOOSE_MARKER.source})?)(?:(${TICK.source})\s*(?:#\d+(?:\s+|$))?)?(?:${ITEM_LABEL.source})?`,
+  "u",
+);
+
+/** The criteria of one section. `context` is what the section as a whole stands under. */
+export function entriesOf(document: MarkdownDocument, section: Section, context?: string): Entry[] {
+  const { lines } = document;
+  const blocks = document.blocks.slice(section.start + 1, section.end);
+  const entries: Entry[] = [];
+  let groups: Block[] = [];
+  let header = "";
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index] as Block;
+    let entry: Entry | undefined;
+    if (isTitle(block)) {
+      groups = groups.filter((group) => group.level < block.level);
+      const end = criterionEnd(document, blocks, index);
+      if (end) entry = headingEntry(document, blocks.slice(index, end));
+      if (end || isPlanName(block.name)) index = (end ?? sectionEnd(blocks, index)) - 1;
+      else if (!isAcceptanceName(block.name)) groups.push(block);
+    } else if (block.kind === "item") entry = itemEntry(document, block);
+    else if (block.kind === "header-row") header = lines[block.start] ?? "";
+    else if (block.kind === "row") entry = rowEntry(block, header, lines[block.start] ?? "");
+    else if (opensScenario(document, block)) {
+      const end = stepsEnd(document, blocks, index);
+      entry = paragraphEntry(document, block.start, blocks[end - 1]?.end ?? block.end);
+      index = end - 1;
+    }
+    if (!entry || isPlaceholder(entry.text)) continue;
+    const names = [context, ...groups.map((group) => splitTitle(group.name).title)].filter(Boolean);
+    entries.push(names.length > 0 ? { ...entry, context: names.join(" > ") } : entry);
+  }
+  return entries.length > 0 ? entries : inlineEntry(document, section.title);
+}
+
+export function criterionOf(file: string, entry: Entry): UnnumberedCriterion {
+  const criterion: UnnumberedCriterion = { text: entry.text, file, line: entry.start + 1, endLine: entry.end };
+  if (entry.context) criterion.context = entry.context;
+  if (entry.ticked !== undefined) criterion.ticked = entry.ticked;
+  return criterion;
+}
+
+/** The criteria of several sections, each with the heading that it stands under. */
+export function criteriaOf(document: MarkdownDocument, sections: Section[]): UnnumberedCriterion[] {
+  return sections.flatMap((section) => {
+    const parent = document.blocks[section.parents.at(-1) ?? -1];
+    const context = parent && parent.level > 1 ? parent.name.replace(FINAL_TICK, "") : undefined;
+    return entriesOf(document, section, context).map((entry) => criterionOf(document.file, entry));
+  });
+}
+
+export function itemEntry({ lines, numbersItems }: MarkdownDocument, { start, end }: Block): Entry {
+  const line = lines[start] ?? "";
+  let [prefix = "", marker = "", tick] = ITEM.exec(line) ?? [];
+  if (!numbersItems) prefix = prefix.replace(/(?<=\]\s*)#\d.*/, "");
+  let first = line.slice(prefix.length);
+  // In "**AC1: Export** works", the label and the wording share one pair of asterisks.
+  const shared = /^\*\*(AC[ -]?#?\d[\d.]*\s*[:：.—–-])\s*(.+?)\*\*/.exec(first);
+  if (shared) [prefix, first] = [`${prefix}**${shared[1]}** `, shared[2] + first.slice(shared[0].length)];
+  const indent = Math.max(2, marker.replaceAll("\t", "    ").length);
+  const text = wordingOf(first, lines.slice(start + 1, end), indent);
+  const suffix = FINAL_TICK.exec(first.trimEnd())?.[0] ?? "";
+  const ticked = tick || suffix ? isTicked(tick ?? suffix) : undefined;
+  return { kind: "item", start, end, text, ticked, prefix, suffix, indent };
+}
+
+/** A heading or label such as "AC1: ..." with the blocks under it. */
+export function headingEntry({ lines }: MarkdownDocument, [title, ...body]: Block[]): Entry {
+  const { start = 0, end: titleEnd = 0, kind, name = "", rest = "" } = title ?? {};
+  const end = body.findLast((block) => block.kind !== "rule" && block.kind !== "comment")?.end ?? titleEnd;
+  const line = lines[start] ?? "";
+  const { label, name: words } = criterionHeading(name) ?? { label: "", name };
+  const first = [words, rest].filter(Boolean).join(" ");
+  const under = lines.slice(titleEnd, end);
+  const opening = under.findIndex((text) => text.trim());
+  const text = wordingOf(first, opening < 0 ? [] : under.slice(opening), 0);
+  const spaced = label && !/[\s：]$/.test(label) ? `${label.replace(/[^:]$/, "$&:")} ` : label;
+  const prefix = (kind === "label" ? "**" : (/^\s*#+\s*/.exec(line)?.[0] ?? "")) + spaced;
+  const ticked = /[✅☑✔✓]/u.test(line) || undefined;
+  return { kind: "heading", start, end, text, ticked, prefix, suffix: kind === "label" ? "**" : "", indent: 0 };
+}
+
+/** Where the criterion that this title opens ends, or nothing if the title only groups criteria. */
+function criterionEnd(document: MarkdownDocument, blocks: Block[], index: number): number | undefined {
+  const title = blocks[index] as Block;
+  const isLabelled = (block: Block | undefined): boolean => isTitle(block) && !!criterionHeading(block?.name ?? "");
+  const end = sectionEnd(blocks, index);
+  const body = blocks.slice(index + 1, end);
+  if (body.some((block) => block.kind === "heading" && isLabelled(block))) return undefined;
+  if (isLabelled(title)) return end;
+  // A title over one Given / When / Then is that scenario's name.
+  const steps = body.filter((block) => block.kind !== "rule" && block.kind !== "comment");
+  const lineOf = (block: Block): string => (document.lines[block.start] ?? "").replace(/^\s*[-*+]\s+/, "");
+  const isScenario =
+    steps.filter((block) => GIVEN.test(lineOf(block))).length === 1 &&
+    (steps.length > 1 || steps[0]?.kind !== "item") &&
+    steps.every((block) => STEP.test(lineOf(block)));
+  return isScenario && !isAcceptanceName(title.name) ? end : undefined;
+}
+
+const GIVEN = /^[*_]*(?:given|前提|假[设如定]|étant donné|angenommen|dado)(?![a-z])/i;
+
+function opensScenario({ lines }: MarkdownDocument, block: Block): boolean {
+  const line = lines[block.start] ?? "";
+  return block.kind === "paragraph" && (GIVEN.test(line) || /^(\*\*)?(WHEN|IF|WHILE|WHERE)\b/.test(line));
+}
+
+/** The steps of one scenario may be paragraphs of their own, with lists between them. */
+function stepsEnd(document: MarkdownDocument, blocks: Block[], start: number): number {
+  for (let end = start + 1; end < blocks.length; end++) {
+    const block = blocks[end] as Block;
+    const line = document.lines[block.start] ?? "";
+    const isStep = block.kind === "paragraph" && STEP.test(line) && !GIVEN.test(line) && !/\bSHALL\b/.test(line);
+    const isDetail = block.kind === "item" && !STEP.test(itemEntry(document, block).text);
+    if (!isStep && !isDetail) return end;
+  }
+  return blocks.length;
+}
+
+function paragraphEntry({ lines }: MarkdownDocument, start: number, end: number): Entry {
+  const text = wordingOf(lines[start] ?? "", lines.slice(start + 1, end), 0);
+  return { kind: "paragraph", start, end, text, prefix: "", suffix: "", indent: 0 };
+}
+
+function rowEntry({ start, end }: Block, header: string, row: string): Entry {
+  const tick = new RegExp(String.raw`\|\s*(${TICK.source})\s*(\||$)`, "u").exec(row)?.[1];
+  const ticked = tick ? isTicked(tick) : undefined;
+  return { kind: "row", start, end, text: rowText(header, row), ticked, prefix: header, suffix: "", indent: 0 };
+}
+
+/** "**Acceptance:** the file is written" is a list of one. */
+function inlineEntry({ lines }: MarkdownDocument, { start, end, rest }: Block): Entry[] {
+  const text = wordingOf(rest, [], 0);
+  if (isPlaceholder(text) || /^[(（].*[)）]$/.test(text)) return [];
+  const prefix = (lines[start] ?? "").trimEnd().slice(0, -rest.length);
+  return [{ kind: "paragraph", start, end, text, prefix, suffix: "", indent: 0 }];
+}

@@ -1,0 +1,46 @@
+import { tidy } from "../text";
+import { withoutComments } from "./document";
+
+export const TICK = /\[[ xX~/-]?\](?![(\w])|\[[ xX]\](?!\()|[✅☑✔✓☐⬜]\ufe0f?/u;
+export const FINAL_TICK = /\s*[✅☑✔✓]\ufe0f?$/u;
+
+const NESTED_TICK = new RegExp(String.raw`^(\s*(?:[-*+]|\d+[.)])\s+)(?:${TICK.source})\s*`, "u");
+const EDGE_REFERENCE = /^(\s*)&#(\d{1,6});|&#(\d{1,6});$/g;
+
+export function isTicked(mark: string): boolean {
+  return /[xX✅☑✔✓]/u.test(mark);
+}
+
+/** A criterion's wording from its first line and the lines under it: no comments, nested ticks or common indentation. */
+export function wordingOf(first: string, body: string[], indent: number): string {
+  const expanded = body.map((line) => line.replace(/^\s+/, (space) => space.replaceAll("\t", "    ")));
+  const depth = expanded.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  const cut = Math.max(indent, Number.isFinite(depth) ? depth : 0);
+  let isCode = false;
+  const lines = [first, ...expanded].map((line, index) => {
+    const text = (index === 0 ? line : line.slice(Math.min(cut, Math.max(0, line.search(/\S/))))).trimEnd();
+    if (/^\s*(```|~~~)/.test(text)) isCode = !isCode;
+    return isCode ? text : text.replace(NESTED_TICK, "$1").replace(FINAL_TICK, "");
+  });
+  return unescaped(tidy(withoutComments(lines.join("\n"))));
+}
+
+/**
+ * Writes a line so that nothing in it is taken for Markdown structure, a tick or a label. A character reference at
+ * either end shows as the character itself wherever Markdown is rendered.
+ */
+export function escapeLine(line: string): string {
+  const [first, ...rest] = line.replace(/<(\\*)!--/g, "<\\$1!--");
+  if (first === undefined) return "";
+  const last = /[;✅☑✔✓#*|:：]|\ufe0f/u.test(rest.at(-1) ?? "") ? `&#${rest.pop()?.codePointAt(0)};` : "";
+  return `&#${first.codePointAt(0)};${rest.join("")}${last}`;
+}
+
+function unescaped(text: string): string {
+  const decode = (_: string, indent = "", first?: string, last?: string): string =>
+    indent + String.fromCodePoint(Number(first ?? last));
+  return text
+    .split("\n")
+    .map((line) => line.replace(EDGE_REFERENCE, decode).replace(/<\\(\\*)!--/g, "<$1!--"))
+    .join("\n");
+}
