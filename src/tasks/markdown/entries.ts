@@ -100,8 +100,18 @@ export function headingEntry({ lines }: MarkdownDocument, [title, ...body]: Bloc
   const text = wordingOf(first, opening < 0 ? [] : under.slice(opening), 0);
   const spaced = label && !/[\s：]$/.test(label) ? `${label.replace(/[^:]$/, "$&:")} ` : label;
   const prefix = (kind === "label" ? "**" : (/^\s*#+\s*/.exec(line)?.[0] ?? "")) + spaced;
-  const ticked = /[✅☑✔✓]/u.test(line) || undefined;
-  return { kind: "heading", start, end, text, ticked, prefix, suffix: kind === "label" ? "**" : "", indent: 0 };
+  const tick = FINAL_TICK.exec(first)?.[0] ?? "";
+  const ticked = isTicked(tick) || /[✅☑✔✓]/u.test(label) || undefined;
+  return {
+    kind: "heading",
+    start,
+    end,
+    text,
+    ticked,
+    prefix,
+    suffix: kind === "label" ? `${tick}**` : tick,
+    indent: 0,
+  };
 }
 
 /** Where the criterion that this title opens ends, or nothing if the title only groups criteria. */

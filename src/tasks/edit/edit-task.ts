@@ -1,0 +1,130 @@
+import { isDeepStrictEqual } from "node:util";
+import { UserError } from "../../domain/errors";
+import type { Criterion, Task } from "../../domain/task";
+import { JSON_FORMATS } from "../formats/json-formats";
+import { TASK_SETTINGS_FILE } from "../paths";
+import { BrokenFile } from "../task";
+import { comparable, tidy } from "../text";
+import { editAgentProject, setAgentProjectList } from "./agent-project";
+import { editJson } from "./json";
+import { editMarkdown } from "./markdown";
+import { editNative, setNativeList } from "./native";
+import { type OpenTask, openTask, type ReadText } from "./open-task";
+import { followCriterion, hasSetting, setSetting } from "./settings";
+import { editBetween } from "./splice";
+import { anchorOf, type CriterionEdit, cannotEdit, moved, type ScopeEdit, type TaskEdit, type TextEdit } from "./types";
+
+/**
+ * The text edits that make one change to a task, at most one for each file. Every result is read back first, so it
+ * either means exactly what was asked or a `UserError` says that the format cannot express it.
+ */
+export async function editTask(task: Task, edit: TaskEdit, readText: ReadText): Promise<TextEdit[]> {
+  const open = await openTask(task, readText);
+  const settings = (await readText(TASK_SETTINGS_FILE)) ?? "";
+  try {
+    if (edit.kind === "set-scope") return setScope(task, open, settings, edit);
+    const tidied = "text" in edit ? { ...edit, text: tidy(edit.text) } : edit;
+    return [...editCriteria(open, tidied), ...editChecks(task, settings, tidied)];
+  } catch (error) {
+    if (!(error instanceof BrokenFile)) throw error;
+    throw new UserError("bad-file", `${TASK_SETTINGS_FILE}:${error.line}: ${error.message}`);
+  }
+}
+
+function editCriteria(open: OpenTask, edit: CriterionEdit): TextEdit[] {
+  const { task } = open;
+  const expected = criteriaAfter(task, edit);
+  if (isDeepStrictEqual(expected, task.criteria.map(essenceOf))) return [];
+  const file = task.criteria[anchorOf(edit, task.criteria.length)]?.file ?? task.file;
+  const before = open.texts.get(file) ?? "";
+  const after = candidates(open, file, before, edit).find((text) =>
+    isDeepStrictEqual(open.readWith(file, text)?.criteria.map(essenceOf), expected),
+  );
+  if (after !== undefined) return editBetween(file, before, after);
+  if (expected.length === 0) throw cannotEdit("This task cannot be without its last criterion");
+  throw cannotEdit(`${file} would not read back as intended after this change`);
+}
+
+function candidates({ task, position }: OpenTask, file: string, text: string, edit: CriterionEdit): string[] {
+  if (task.format === "native") return editNative(text, edit);
+  if (task.format === "agent-project") return editAgentProject(text, edit);
+  const format = Object.values(JSON_FORMATS).find(({ name }) => name === task.format);
+  if (format) return editJson(task, position, format, text, edit);
+  const skipped = Math.max(
+    0,
+    task.criteria.findIndex((criterion) => criterion.file === file),
+  );
+  const id = anchorOf(edit, task.criteria.length) + 1 - skipped;
+  const local = edit.kind === "add" ? { ...edit, after: id } : { ...edit, criterion: id };
+  return editMarkdown(task, file, text, local.kind === "move" ? { ...local, to: local.to - skipped } : local);
+}
+
+type Essence = Pick<Criterion, "text" | "context" | "check"> & { ticked: boolean };
+
+function essenceOf({ text, context, check, ticked }: Partial<Criterion>): Essence {
+  return { text: text ?? "", context, check, ticked: ticked ?? false };
+}
+
+function criteriaAfter(task: Task, edit: CriterionEdit): Essence[] {
+  const criteria = task.criteria.map(essenceOf);
+  const at = (id: number): Essence => {
+    const criterion = criteria[id - 1];
+    if (!criterion)
+      throw new UserError("misuse", `${task.id} has no criterion ${id}: choose from 1 to ${criteria.length}.`);
+    return criterion;
+  };
+  if ("text" in edit && !edit.text) throw new UserError("misuse", "A criterion cannot be empty: type its wording.");
+  const index = anchorOf(edit, criteria.length);
+  if (edit.kind === "add" && criteria.length === 0) return [essenceOf({ text: edit.text })];
+  const criterion = at(index + 1);
+  switch (edit.kind) {
+    case "add":
+      return criteria.toSpliced(index + 1, 0, essenceOf({ text: edit.text, context: criterion.context }));
+    case "reword":
+      return criteria.with(index, { ...criterion, text: edit.text });
+    case "tick":
+      return criteria.with(index, { ...criterion, ticked: edit.ticked });
+    case "delete":
+      return criteria.toSpliced(index, 1);
+    case "move":
+      if (
+        at(edit.to).context !== criterion.context ||
+        task.criteria[edit.to - 1]?.file !== task.criteria[index]?.file
+      ) {
+        throw cannotEdit("A criterion can be moved only within its own requirement or group");
+      }
+      return moved(criteria, index, edit.to - 1);
+  }
+}
+
+function editChecks(task: Task, settings: string, edit: CriterionEdit): TextEdit[] {
+  if (edit.kind !== "reword" && edit.kind !== "delete") return [];
+  const { text = "", check } = task.criteria[edit.criterion - 1] ?? {};
+  const twins = task.criteria.filter((criterion) => comparable(criterion.text) === comparable(text));
+  if (!check || twins.length > 1) return [];
+  const after = followCriterion(task, settings, text, edit.kind === "reword" ? edit.text : undefined);
+  return editBetween(TASK_SETTINGS_FILE, settings, after);
+}
+
+function setScope(task: Task, open: OpenTask, settings: string, edit: ScopeEdit): TextEdit[] {
+  const setList = task.format === "native" ? setNativeList : task.format === "agent-project" && setAgentProjectList;
+  const before = open.texts.get(task.file) ?? "";
+  let text = before;
+  let newSettings = settings;
+  for (const [field, key] of [
+    ["scope", "scope"],
+    ["outOfScope", "out_of_scope"],
+  ] as const) {
+    const values = edit[field].map(tidy).filter(Boolean);
+    if (isDeepStrictEqual(values, task[field])) continue;
+    if (!setList || hasSetting(task, settings, key)) {
+      newSettings = setSetting(task, newSettings, key, values);
+      continue;
+    }
+    text = setList(text, key, values);
+    if (!isDeepStrictEqual(open.readWith(task.file, text)?.[field], values)) {
+      throw cannotEdit(`${task.file} would not read back as intended with this scope`);
+    }
+  }
+  return [...editBetween(task.file, before, text), ...editBetween(TASK_SETTINGS_FILE, settings, newSettings)];
+}

@@ -1,0 +1,123 @@
+import { type JSONPath, modify, type Node } from "jsonc-parser";
+import type { Task } from "../../domain/task";
+import { type JsonEntry, type JsonFormat, jsonEntries, TICK_KEYS } from "../formats/json-tasks";
+import { member, parseJson } from "../json";
+import { lineEndingOf } from "../text";
+import { editEntries, writeEntry } from "./markdown-entries";
+import { applyEdits, moveRange } from "./splice";
+import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+
+/** The texts that a JSON file could have after the edit, plainest first. `position` is the task's among the file's. */
+export function editJson(
+  task: Task,
+  position: number,
+  format: JsonFormat,
+  text: string,
+  edit: CriterionEdit,
+): string[] {
+  const document = parseJson(task.file, text);
+  const records = document.root ? format.records(document.root).map(({ node }) => node) : [];
+  // A broken task before this one shifts the position, and tasks written on one line share the line.
+  const record = records.find((node, at) => at >= position && document.lineOf(node) === task.line) as Node;
+  const entries = jsonEntries(document, format, record);
+  const entry = entries[anchorOf(edit, entries.length)];
+  if (entry?.element?.parent?.type === "array") return [editArray(text, entries, entry, edit)];
+  if (entry?.item) {
+    const items = entries.flatMap(({ item }) => item ?? []);
+    return editEntries(entry.node.value, items, edit).map((value) => replace(text, entry.node, value));
+  }
+  if (edit.kind === "move") return [text];
+  if (edit.kind === "tick") throw cannotEdit("This criterion has no place for a tick");
+
+  // Taskmaster needs its strategy to be a string, so a list is written there as Markdown.
+  const wordings = edit.kind === "delete" ? [] : [...(edit.kind === "add" && entry ? [entry.text] : []), edit.text];
+  const lists =
+    format.name === "taskmaster" ? [false, true].map((isEscaped) => numbered(wordings, isEscaped)) : [wordings];
+  if (edit.kind === "reword" && entry) return [edit.text, ...lists].map((value) => replace(text, entry.node, value));
+  const key = format.criteriaKeys[0] ?? "";
+  const holder = entry && entry.node !== member(record, "description") ? entry.node : member(record, key);
+  return lists.map((list) => (holder ? replace(text, holder, list) : addProperty(text, record, key, list)));
+}
+
+function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: CriterionEdit): string {
+  const element = entry.element as Node;
+  const siblings = element.parent?.children ?? [];
+  const [start, end] = rangeOf(element);
+  switch (edit.kind) {
+    case "reword":
+      return replace(text, entry.node, edit.text);
+    case "add": {
+      // A new object has the keys that hold the wording and the tick in its neighbour.
+      const tick = member(element, ...TICK_KEYS);
+      const object = { [keyOf(entry.node)]: edit.text, ...(tick && { [keyOf(tick)]: false }) };
+      const value = JSON.stringify(element.type === "object" ? object : edit.text);
+      return applyEdits(text, [{ start: end, end, text: `,${spaceBefore(text, element)}${value}` }]);
+    }
+    case "move":
+      return moveRange(
+        text,
+        entries.map((other) => rangeOf(other.element as Node)),
+        entries.indexOf(entry),
+        edit.to - 1,
+      );
+    case "delete": {
+      const [previous, next] = [-1, 1].map((step) => siblings[siblings.indexOf(element) + step]);
+      if (next)
+        return applyEdits(text, [
+          { start, end: end + (/^\s*,\s*/.exec(text.slice(end, next.offset))?.[0].length ?? 0), text: "" },
+        ]);
+      return previous
+        ? applyEdits(text, [{ start: rangeOf(previous)[1], end, text: "" }])
+        : replace(text, element.parent as Node, []);
+    }
+    case "tick": {
+      const tick = member(element, ...TICK_KEYS);
+      if (!tick) throw cannotEdit("This criterion has no place for a tick");
+      return replace(text, tick, edit.ticked);
+    }
+  }
+}
+
+/** Sets or, with `undefined`, removes a value, keeping the file's comments and indentation. */
+export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: lineEndingOf(text) };
+  const edits = modify(text, path, value, { formattingOptions });
+  return applyEdits(
+    text,
+    edits.map(({ offset, length, content }) => ({ start: offset, end: offset + length, text: content })),
+  );
+}
+
+export function replace(text: string, node: Node, value: unknown): string {
+  const [start, end] = rangeOf(node);
+  return applyEdits(text, [{ start, end, text: JSON.stringify(value) }]);
+}
+
+function addProperty(text: string, record: Node, key: string, value: unknown): string {
+  const unset = record.children?.find((property) => property.children?.[0]?.value === key)?.children?.[1];
+  if (unset) return replace(text, unset, value);
+  const last = record.children?.at(-1) as Node;
+  const [, end] = rangeOf(last);
+  return applyEdits(text, [{ start: end, end, text: `,${spaceBefore(text, last)}"${key}": ${JSON.stringify(value)}` }]);
+}
+
+function numbered(wordings: string[], isEscaped: boolean): string {
+  return wordings
+    .flatMap((wording, index) =>
+      writeEntry({ kind: "item", prefix: `${index + 1}. `, suffix: "", indent: 3 }, wording, isEscaped),
+    )
+    .join("\n");
+}
+
+function spaceBefore(text: string, node: Node): string {
+  return /(\r\n|\n)[ \t]*$/.exec(text.slice(Math.max(0, node.offset - 200), node.offset))?.[0] ?? " ";
+}
+
+function keyOf(value: Node): string {
+  return String(value.parent?.children?.[0]?.value);
+}
+
+function rangeOf(node: Node): [number, number] {
+  return [node.offset, node.offset + node.length];
+}

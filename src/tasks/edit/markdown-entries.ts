@@ -1,0 +1,106 @@
+import type { Entry } from "../markdown/entries";
+import { cellsOf, wordingColumns } from "../markdown/table";
+import { escapeLine, FINAL_TICK, TICK } from "../markdown/wording";
+import { LINE_BREAK } from "../text";
+import { lineRanges, moveRange, spliceLines } from "./splice";
+import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+
+/** The texts that Markdown could have after an edit to these entries, plainest first. */
+export function editEntries(text: string, entries: Entry[], edit: CriterionEdit): string[] {
+  const lines = text.split(LINE_BREAK);
+  const index = anchorOf(edit, entries.length);
+  const entry = entries[index] as Entry;
+  const line = lines[entry.start] ?? "";
+  const isBlank = (at: number): boolean => lines[at]?.trim() === "";
+  const write = (form: Entry, wording: string): string[][] =>
+    form.kind === "row"
+      ? [[writeRow(form, line, wording)]]
+      : [false, true].map((isEscaped) => writeEntry(form, wording, isEscaped));
+
+  switch (edit.kind) {
+    case "reword":
+      return write(entry, edit.text).map((written) => spliceLines(text, entry.start, entry.end, written));
+    case "add": {
+      if (entry.kind === "paragraph" && entry.prefix) throw cannotEdit("This criterion shares its line with its label");
+      const before = entries[index - 1];
+      const isSpaced = /heading|paragraph/.test(entry.kind) || (before?.end === entry.start - 1 && isBlank(before.end));
+      return write(successorOf(entry, entries), edit.text).map((written) => {
+        const added = entry.kind === "row" ? written.map((row) => tickRow(row, false) ?? row) : written;
+        return spliceLines(text, entry.end, entry.end, isSpaced ? ["", ...added] : added);
+      });
+    }
+    case "delete": {
+      const leavesTwoBlanks = isBlank(entry.start - 1) && isBlank(entry.end);
+      return [spliceLines(text, entry.start - Number(leavesTwoBlanks), entry.end, [])];
+    }
+    case "move":
+      return [moveRange(text, lineRanges(text, entries), index, edit.to - 1, keepNumbers)];
+    case "tick":
+      return [spliceLines(text, entry.start, entry.start + 1, [tickLine(entry, line, edit.ticked)])];
+  }
+}
+
+export function writeEntry(
+  form: Pick<Entry, "kind" | "prefix" | "suffix" | "indent">,
+  wording: string,
+  isEscaped: boolean,
+): string[] {
+  const [first = "", ...rest] = wording.split("\n").map((line) => (isEscaped ? escapeLine(line) : line));
+  const prefix = form.prefix.replace(/[-*+\]]$/, (end) => (form.kind === "item" ? `${end} ` : end));
+  return [prefix + first + form.suffix, ...rest.map((line) => line && " ".repeat(form.indent) + line)];
+}
+
+/** The form of a new, unticked entry after this one. An id such as #4 or AC4 is never one that is in use. */
+function successorOf(entry: Entry, entries: Entry[]): Entry {
+  if (entry.kind === "row") return entry;
+  const id = /(?<=[#A-Za-z][ _-]?(?:\d+[.-])*|(?:\*\*|`)(?:\d+\.)+)\d+(?![.-]?\d)/;
+  const highest = Math.max(...entries.map((other) => Number(id.exec(other.prefix)?.[0] ?? 0)));
+  const counted = entry.prefix.replace(/(?<=^\s*(?:\d+\.)*)\d+(?!\.?\d)/, (number) => String(Number(number) + 1));
+  const prefix = counted.replace(id, String(highest + 1)).replace(TICK, entry.kind === "item" ? "[ ]" : "");
+  const indent = entry.indent + counted.length - entry.prefix.length;
+  return { ...entry, prefix, indent, suffix: entry.suffix.endsWith("**") ? "**" : "" };
+}
+
+/** Numbers that only count the items stay in order. One of another width would upset the item's indentation. */
+function keepNumbers(piece: string, replaced: string): string {
+  const marker = /^\s*\d+[.)] /.exec(replaced)?.[0] ?? "";
+  const hash = /(?<=^[^\]\n]{0,12}\] )#\d+(?= )/;
+  return piece
+    .replace(/^\s*\d+[.)] /, (own) => (own.length === marker.length ? marker : own))
+    .replace(hash, (own) => hash.exec(replaced)?.[0] ?? own);
+}
+
+function tickLine(entry: Entry, line: string, ticked: boolean): string {
+  const box = ticked ? "[x]" : "[ ]";
+  const row = entry.kind === "row" ? tickRow(line, ticked) : undefined;
+  if (row) return row;
+  if (entry.kind === "item" && TICK.test(entry.prefix)) return line.replace(TICK, box);
+  if (entry.kind === "item" && entry.suffix) return ticked ? line : line.trimEnd().replace(FINAL_TICK, "");
+  const marker = entry.kind === "item" && /^\s*(?:[-*+]|\d+[.)])\s+/.exec(line)?.[0];
+  if (!marker) throw cannotEdit("This criterion has no place for a tick");
+  return `${marker}${box} ${line.slice(marker.length)}`;
+}
+
+function tickRow(row: string, ticked: boolean): string | undefined {
+  const cell = new RegExp(String.raw`(?<=\|\s*)(?:${TICK.source})(?=\s*(\||$))`, "u");
+  return cell.test(row) ? row.replace(cell, ticked ? "[x]" : "[ ]") : undefined;
+}
+
+/** The inverse of `rowText`: several columns are given as "Given: ...; Then: ...". */
+function writeRow(entry: Entry, row: string, wording: string): string {
+  const columns = wordingColumns(entry.prefix, row);
+  const cells = cellsOf(row);
+  let rest = `; ${wording}`;
+  for (const { index, name } of columns.toReversed()) {
+    const at = columns.length === 1 ? 0 : rest.lastIndexOf(`; ${name}: `);
+    const value = at < 0 ? "" : rest.slice(at + (columns.length === 1 ? 2 : name.length + 4));
+    cells[index] = ` ${value.replaceAll("|", "\\|")} `;
+    if (at >= 0) rest = rest.slice(0, at);
+  }
+  if (rest || wording.includes("\n")) {
+    throw cannotEdit(
+      `A row of this table is one line of the form "${columns.map(({ name }) => `${name}: ...`).join("; ")}"`,
+    );
+  }
+  return `|${cells.join("|")}|`;
+}

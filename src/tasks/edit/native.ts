@@ -1,0 +1,132 @@
+import { isSeq, type Node } from "yaml";
+import { acceptanceField, NATIVE_TICK, type NativeEntry, nativeEntries, rangeOf } from "../formats/native";
+import { type Field, type FrontMatter, findField, findFrontMatter, parseFrontMatter } from "../front-matter";
+import { LINE_BREAK, lineEndingOf, lineStarts } from "../text";
+import { applyEdits, moveRange, spliceLines } from "./splice";
+import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+import { yamlForms, yamlLine } from "./yaml-text";
+
+/** The texts that a native task could have after the edit, plainest first. */
+export function editNative(text: string, edit: CriterionEdit): string[] {
+  const matter = frontMatterOf(text);
+  const entries = nativeEntries(matter);
+  const index = anchorOf(edit, entries.length);
+  const entry = entries[index];
+  const field = acceptanceField(matter);
+  if (!entry || !isSeq(field?.value)) return editUnlisted(text, matter, entry, edit);
+
+  const isInFlow = field.value.flow === true;
+  const place = (range: [number, number]): [number, number] => [
+    offsetIn(text, matter, range[0]),
+    offsetIn(text, matter, range[1]),
+  ];
+  const replace = ([start, end]: [number, number], value: string): string =>
+    applyEdits(text, [{ start, end, text: value.replaceAll("\n", lineEndingOf(text)) }]);
+  const lines = text.split(LINE_BREAK);
+  const firstLine = lines.findLastIndex((line, at) => at < matter.lineOf(entry.range[0]) && /^\s*-(\s|$)/.test(line));
+  const endLine = matter.lineOf(entry.range[1] - 1);
+  const margin = /^\s*/.exec(lines[firstLine] ?? "")?.[0] ?? "";
+  const forms = (wording: string): string[] => yamlForms(wording, `${margin}    `, isInFlow);
+  const [start, end] = place(entry.range);
+
+  switch (edit.kind) {
+    case "reword":
+    case "tick": {
+      const ticked = edit.kind === "tick" ? edit.ticked : entry.ticked;
+      const wording = boxOf(ticked) + (edit.kind === "reword" ? edit.text : entry.text);
+      return forms(wording).map((form) => replace(place(entry.textRange), form));
+    }
+    case "add":
+      return forms(edit.text).map((form) =>
+        isInFlow
+          ? replace([end, end], `, ${form}`)
+          : spliceLines(text, endLine, endLine, `${margin}- ${form}`.split("\n")),
+      );
+    case "move":
+      return [
+        moveRange(
+          text,
+          entries.map((other) => place(other.range)),
+          index,
+          edit.to - 1,
+        ),
+      ];
+    case "delete": {
+      if (!isInFlow) return [spliceLines(text, firstLine, endLine, [])];
+      const [next, previous] = [entries[index + 1], entries[index - 1]];
+      return [replace(next ? [start, place(next.range)[0]] : [previous ? place(previous.range)[1] : start, end], "")];
+    }
+  }
+}
+
+/** Sets a key of the front matter to a list, in the style that it has. An empty list removes the key. */
+export function setNativeList(text: string, name: string, values: string[]): string {
+  const matter = frontMatterOf(text);
+  const field = findField(matter, name);
+  const key = field?.key.value ?? name;
+  const [start, end] = linesOf(matter, field);
+  const written = text.split(LINE_BREAK).slice(start, end);
+  const itemOf = (value: string): string =>
+    written.find((line) => [value, `"${value}"`, `'${value}'`].includes(line.replace(/^\s*- |\s+#.*$/g, ""))) ??
+    `${/^\s*(?=- )/.exec(written[1] ?? "")?.[0] ?? "  "}- ${yamlLine(value)}`;
+  const isInFlow = isSeq(field?.value) && field.value.flow;
+  const comment = /\](\s+#[^\]]*)$/.exec(written.at(-1) ?? "")?.[1] ?? "";
+  const inFlow = (value: string): string => (/[,[\]{}]/.test(value) ? JSON.stringify(value) : yamlLine(value));
+  const lines = isInFlow
+    ? [`${key}: [${values.map(inFlow).join(", ")}]${comment}`]
+    : [`${key}:`, ...values.map(itemOf)];
+  return spliceLines(text, start, end, values.length > 0 ? lines : []);
+}
+
+/** `acceptance` is missing, empty or one string, and becomes a list. */
+function editUnlisted(
+  text: string,
+  matter: FrontMatter,
+  entry: NativeEntry | undefined,
+  edit: CriterionEdit,
+): string[] {
+  if (entry?.check) throw cannotEdit('"acceptance" is not a list');
+  const field = acceptanceField(matter);
+  const [start, end] = linesOf(matter, field);
+  const key = `${field?.key.value ?? "acceptance"}:`;
+  const kept = entry ? [`  - ${yamlLine(boxOf(entry.ticked) + entry.text)}`] : [];
+  const write = (lines: string[]): string => spliceLines(text, start, end, lines.join("\n").split("\n"));
+  if (edit.kind === "add") return yamlForms(edit.text, "    ").map((form) => write([key, ...kept, `  - ${form}`]));
+  if (edit.kind === "delete") return [write([key])];
+  if (edit.kind === "move") return [text];
+  const wording = edit.kind === "tick" ? boxOf(edit.ticked) + entry?.text : boxOf(entry?.ticked) + edit.text;
+  return yamlForms(wording, "  ").map((form) => write([`${key} ${form}`]));
+}
+
+/** A criterion as an item of a new list. */
+export function nativeItem(wording: string): string {
+  const forms = yamlForms(wording, "    ");
+  return `  - ${NATIVE_TICK.test(wording) ? forms.find((form) => form.startsWith("|")) : forms[0]}`;
+}
+
+function boxOf(ticked: boolean | undefined): string {
+  if (ticked === undefined) return "";
+  return ticked ? "[x] " : "[ ] ";
+}
+
+function frontMatterOf(text: string): FrontMatter {
+  const lines = text.split(LINE_BREAK);
+  const range = findFrontMatter(lines);
+  if (!range) throw cannotEdit("This task has no front matter");
+  return parseFrontMatter(lines, range);
+}
+
+/** The lines of a key and its value, counted from 0. For a missing key, the place for it at the end. */
+function linesOf(matter: FrontMatter, field: Field | undefined): [number, number] {
+  if (!field) return [matter.end, matter.end];
+  const start = matter.lineOf(field.key.range?.[0] ?? 0);
+  const last = (isSeq(field.value) && !field.value.flow ? field.value.items.at(-1) : field.value) as Node | null;
+  return [start - 1, Math.max(start, last ? matter.lineOf(rangeOf(matter, last)[1] - 1) : 0)];
+}
+
+/** Only the beginnings of lines were mended for parsing, so a place is measured from its line's end. */
+function offsetIn(text: string, matter: FrontMatter, offset: number): number {
+  const line = matter.lineOf(offset) - 1;
+  const lineEnd = (lineStarts(text)[line] ?? 0) + (text.split(LINE_BREAK)[line]?.length ?? 0);
+  return lineEnd - (matter.source.indexOf("\n", offset) - offset);
+}
