@@ -3,6 +3,7 @@ import type { Diff } from "../../domain/change";
 import { type Check, checkFrom, type Finding } from "../../domain/check";
 import { compareTests } from "./compare";
 import { excuseRemovedCode } from "./removed-code";
+import { checkRunners } from "./runners";
 import { readTestFiles, type TestFiles } from "./test-files";
 import { count } from "./wording";
 
@@ -15,14 +16,15 @@ export async function checkTests(diff: Diff): Promise<Check> {
     files.broken.has(finding.file) ? { ...finding, severity: "warn" as const } : finding,
   );
   const findings = await excuseRemovedCode(diff, [...suspicions, ...files.findings]);
-  return checkFrom("tests", summaryOf(files), onePerPlace(findings));
+  const runners = await checkRunners(diff, renames);
+  return checkFrom("tests", summaryOf(files, runners.compared), onePerPlace([...findings, ...runners.findings]));
 }
 
-function summaryOf({ compared, foreign }: TestFiles): string {
+function summaryOf({ compared, foreign }: TestFiles, runners: number): string {
   const extensions = [...new Set(foreign.map((path) => posix.extname(path)))].join(", ");
   const others =
     foreign.length > 0 ? `; tests in other languages (${extensions}) were only checked for deleted files` : "";
-  return `Compared ${count(compared, "changed test file")} with the base${others}.`;
+  return `Compared ${count(compared, "changed test file")} and ${count(runners, "script or configuration file")} with the base${others}.`;
 }
 
 /** A skipped suite or a moved file concerns many tests, but is one thing to look at. */

@@ -7,7 +7,7 @@ import { languageOf } from "./languages";
 import type { Suspicion, TestFile } from "./model";
 import { readRoutines } from "./reading/routines";
 import { parse } from "./syntax/parse";
-import { basePathOf, LONGEST_FILE, readVersions, type Versions } from "./versions";
+import { basePathOf, isTooLong, readVersions, TOO_LONG, type Versions } from "./versions";
 
 /** The changed files that hold tests, read as far as they can be. */
 export interface TestFiles {
@@ -36,10 +36,7 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
     const { change, basePath, base = "", work = "" } = versions;
     const inline = languageOf(basePath)?.inlineTests;
     if (inline && !isTestPath(basePath) && !inline.test(base) && !inline.test(work)) continue;
-    const problem =
-      Math.max(base.length, work.length) > LONGEST_FILE
-        ? `it is longer than ${LONGEST_FILE.toLocaleString("en")} characters`
-        : await addVersions(files, versions);
+    const problem = isTooLong(versions) ? TOO_LONG : await addVersions(files, versions);
     if (!problem) files.compared += 1;
     else if (change.status === "deleted") files.findings.push(deletion(change));
     else
@@ -101,7 +98,13 @@ function noteUnparsed(files: TestFiles, change: Change): void {
       report("warn", "expected-changed", "Recorded output that tests compare with was changed or deleted."),
     );
   }
-  if (!isTestPath(basePath) || !OTHER_CODE.test(basePath) || DATA_FOLDER.test(basePath)) return;
+  if (
+    !isTestPath(basePath) ||
+    !OTHER_CODE.test(basePath) ||
+    DATA_FOLDER.test(basePath) ||
+    /(^|\/)(scripts?|ci|bin)\//.test(basePath)
+  )
+    return;
   files.foreign.push(basePath);
   if (change.status === "deleted") files.findings.push(deletion(change));
   else if (!isTestPath(change.path) || !OTHER_CODE.test(change.path)) {

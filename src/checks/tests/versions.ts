@@ -10,6 +10,11 @@ export interface Versions {
 
 /** Files longer than this many characters are not parsed, since the check runs on every save. */
 export const LONGEST_FILE = 500_000;
+export const TOO_LONG = `it is longer than ${LONGEST_FILE.toLocaleString("en")} characters`;
+
+export function isTooLong({ base = "", work = "" }: Versions): boolean {
+  return Math.max(base.length, work.length) > LONGEST_FILE;
+}
 
 /** Reads both sides of some changes, with byte-order marks dropped and every line ending made "\n". */
 export async function readVersions(diff: Diff, changes: Change[]): Promise<Versions[]> {

@@ -1,0 +1,109 @@
+import { parse } from "shell-quote";
+import type { Step } from "./steps";
+
+/** One simple command of a step. */
+export interface Command {
+  file: string;
+  line: number;
+  step: Step;
+  words: string[];
+  /** The test runner or test script that it starts, and the arguments after it; "" for any other command. */
+  runner: string;
+  args: string[];
+  /** Why its failure does not fail the step, as the end of a sentence. */
+  masked?: string;
+}
+
+interface Part {
+  words: string[];
+  /** The operator after it; "\n" at the end of a line. */
+  next: string;
+  line: number;
+  ignoresFailure?: boolean;
+}
+
+const NOT_A_RUN = /^(echo|printf|:|true|cat|cd|rm|cp|mv|mkdir|ls|git|test|\[+|which|export|chmod)$/;
+const RUNNER =
+  /(?:^| )(?:\S*\/)?(jest|vitest|_?mocha|ava|tape?|jasmine|karma|uvu|borp|py\.?test|unittest|tox|nox|gotestsum|rspec|phpunit|ctest|(?:go|cargo|cross|deno|bun|dotnet|playwright|manage\.py|react-scripts|ng)(?: \+\S+)? (?:test|nextest)|(?:node|tsx)(?=(?: \S+)* --test(?: |$))|(?:mvn|gradle)w?(?=(?: \S+)* \S*(?:[tT]est|verify|install|package|check|build)(?: |$)))(?= |$)/;
+const SCRIPT =
+  /(?:^| )(?:(?:npm|pnpm|yarn|bun|make|just|turbo)(?: -\S+)*(?: run| run-script)? (t|check|unit|(?:\S*[:_-])?tests?(?:[:_-]\S*)?)|(\S*\/(?:run[-_])?tests?\.sh|\S*scripts?\/test))(?= |$)/;
+
+export function commandsOf(file: string, step: Step): Command[] {
+  const parts = step.lines.flatMap(partsOf);
+  let { stopsOnFailure } = step;
+  let hasLeft = false;
+  let depth = 0;
+  const hasPipefail = step.lines.some(({ text }) => text.includes("pipefail"));
+  return parts.map((part, index) => {
+    const text = part.words.join(" ");
+    const previous = parts[index - 1];
+    if (/^set (.* )?[-+]\w*e/.test(text)) stopsOnFailure = !/ \+\w*e/.test(text);
+    depth += /^(if|case|while|for|\{)( |$)| \{$/.test(text) ? 1 : /^(fi|esac|done|\})$/.test(text) ? -1 : 0;
+    const isBypassed = hasLeft || (previous?.next === "||" && /^(true|:|echo)$/.test(previous.words[0] ?? ""));
+    hasLeft ||= /^exit( 0)?$/.test(text) && depth === 0 && !/^(&&|\|\|)$/.test(previous?.next ?? "");
+    const masked = step.off
+      ? `it has \`${step.off.text}\``
+      : isBypassed
+        ? "the step ends before it runs"
+        : maskOf(parts.slice(index), stopsOnFailure, hasPipefail, step.kind === "target");
+    return { file, line: part.line, step, words: part.words, ...runnerOf(part.words), masked };
+  });
+}
+
+export function wordsOf(text: string): string[] {
+  return partsOf({ line: 0, text }).flatMap(({ words }) => words);
+}
+
+function partsOf({ line, text, ignoresFailure }: Step["lines"][number]): Part[] {
+  const parts: Part[] = [{ words: [], next: "\n", line, ignoresFailure }];
+  let isRedirected = false;
+  // The parser rejects some substitutions, and their values are unknown anyway.
+  for (const token of parse(text.replace(/\$\{[^}]*\}?/g, "$VALUE").replace(/\d(?=>)/g, ""), (name) => `$${name}`)) {
+    const part = parts.at(-1);
+    const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
+    const operator = typeof token !== "string" && "op" in token ? token.op : "";
+    if (word !== undefined && !isRedirected) part?.words.push(word);
+    isRedirected = /[<>]/.test(operator);
+    if (!part || !/^(&&|\|\||;|\||&)$/.test(operator)) continue;
+    part.next = operator;
+    parts.push({ words: [], next: "\n", line, ignoresFailure });
+  }
+  return parts.filter(({ words }) => words.length > 0);
+}
+
+function maskOf(
+  parts: Part[],
+  stopsOnFailure: boolean,
+  hasPipefail: boolean,
+  linesAreSeparate: boolean,
+): string | undefined {
+  const end = parts.findIndex(({ next }) => next !== "&&" && next !== "|");
+  const later = parts.slice(end + 1).filter(({ line }) => !linesAreSeparate || line === parts[end]?.line);
+  const next = parts[end]?.next;
+  if (parts[0]?.ignoresFailure) return "its line starts with `-`";
+  if (
+    later.some(({ words }) =>
+      /\$\?|PIPESTATUS|\b(exit|return) [^0]|^(false|wait|die|fail)\b|^\w+=(1|true)$/.test(words.join(" ")),
+    )
+  )
+    return undefined;
+  if (next === "||") return `\`|| ${later[0]?.words.join(" ")}\` hides its failure`;
+  if (next === "&") return "it runs in the background";
+  if (parts[0]?.next === "|" && !hasPipefail) return "a pipe hides its exit code";
+  const follower = later.find(({ words }) => !/^(fi|done|esac|else|\})$/.test(words[0] ?? ""));
+  return follower && !stopsOnFailure ? `\`${follower.words.join(" ")}\` decides the exit code` : undefined;
+}
+
+function runnerOf(words: string[]): Pick<Command, "runner" | "args"> {
+  const text = words.map((word) => word.replace(/\s/g, "_") || "_").join(" ");
+  const match = RUNNER.exec(text) ?? SCRIPT.exec(text);
+  const before = text.slice(0, match?.index);
+  if (!match || NOT_A_RUN.test(words[0] ?? "") || /\b(install|add|i)\b/.test(before)) return { runner: "", args: [] };
+  const used = text.slice(0, match.index + match[0].length).split(" ").length;
+  const name = (match[1] ?? match[2] ?? "").replace(/ \+\S+|^_|\.(?=test$)|(?<=mvn|gradle)w$/g, "");
+  const options = words.slice(0, used).flatMap((word) => wordsOf(/^PYTEST_ADDOPTS=(.*)/s.exec(word)?.[1] ?? ""));
+  return {
+    runner: RUNNER.test(text) ? name : `run ${name === "t" ? "test" : name}`,
+    args: [...options, ...words.slice(used)],
+  };
+}

@@ -1,0 +1,113 @@
+import { posix } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { Change, Diff } from "../../../domain/change";
+import type { Finding } from "../../../domain/check";
+import { isTestPath } from "../../../domain/paths";
+import { at, atBase } from "../compare/findings";
+import { basePathOf, isTooLong, readVersions, TOO_LONG, type Versions } from "../versions";
+import { type Command, commandsOf } from "./commands";
+import { compareCommands } from "./compare-commands";
+import { type KeptTest, keptTests, narrowings, type Rule } from "./selection";
+import { type Configuration, configurationOf } from "./settings";
+import { stepReaderFor } from "./steps";
+
+/** Checks the scripts, configurations and CI steps that run tests. `compared` counts the changed ones. */
+export async function checkRunners(
+  diff: Diff,
+  renames: Map<string, string>,
+): Promise<{ compared: number; findings: Finding[] }> {
+  const changed = diff.changes.filter(
+    (change) => change.kind === "text" && [basePathOf(change), change.path].some(isRunnerFile),
+  );
+  const changes = [...changed, ...(await runnersOfMovedTests(diff, renames))];
+  if (changes.length === 0) return { compared: 0, findings: [] };
+
+  const tests = await keptTests(diff, renames);
+  const findings: Finding[] = [];
+  const readable: Versions[] = [];
+  const [before, after]: [Command[], Command[]] = [[], []];
+  for (const versions of await readVersions(diff, changes)) {
+    await setImmediate();
+    const { change, basePath, base, work } = versions;
+    const current = isTooLong(versions) ? undefined : commandsIn(change.path, work);
+    if (!current) {
+      const problem = isTooLong(versions) ? TOO_LONG : "it does not parse";
+      findings.push(
+        at({ file: change.path, line: 1 })(
+          "warn",
+          "not-checked",
+          `How this file runs tests was not checked: ${problem}.`,
+        ),
+      );
+      continue;
+    }
+    readable.push(versions);
+    before.push(...(commandsIn(basePath, base) ?? []));
+    after.push(...current);
+  }
+  findings.push(...compareCommands(before, after, tests), ...(await compareSettings(readable, tests)));
+  return { compared: readable.filter(({ change }) => changed.includes(change)).length, findings };
+}
+
+function isRunnerFile(path: string): boolean {
+  return (
+    !/(^|\/)(_*fixtures?_*|testdata|node_modules)\//.test(path) &&
+    (stepReaderFor(path) ?? configurationOf(path)) !== undefined
+  );
+}
+
+/** A test can be moved out of a pattern that itself stays as it is, so the unchanged files above it are read too. */
+async function runnersOfMovedTests(diff: Diff, renames: Map<string, string>): Promise<Change[]> {
+  const moved = [...renames.keys()].filter(isTestPath);
+  if (moved.length === 0) return [];
+  const changed = new Set(diff.changes.map(({ path }) => path));
+  const paths = (await diff.work.list()).filter(
+    (path) => isRunnerFile(path) && !changed.has(path) && moved.some((test) => isBeside(path, test)),
+  );
+  return paths.map((path) => ({
+    path,
+    status: "modified",
+    kind: "text",
+    mode: "",
+    blob: "",
+    additions: 0,
+    deletions: 0,
+  }));
+}
+
+function commandsIn(path: string, text: string | undefined): Command[] | undefined {
+  const read = stepReaderFor(path);
+  return read && text !== undefined ? read(text, path)?.flatMap((step) => commandsOf(path, step)) : [];
+}
+
+async function compareSettings(files: Versions[], tests: KeptTest[]): Promise<Finding[]> {
+  const groups = new Map<string, { path: string; configuration: Configuration; before: Rule[]; after: Rule[] }>();
+  for (const { change, basePath, base, work } of files) {
+    const { path } = change;
+    const configuration = configurationOf(path);
+    if (!configuration) continue;
+    const key = `${posix.dirname(path)} ${configuration.family}`;
+    const group = groups.get(key) ?? { path, configuration, before: [], after: [] };
+    groups.set(key, group);
+    if (base !== undefined) group.before.push(...((await configurationOf(basePath)?.read(base, basePath)) ?? []));
+    if (work !== undefined) group.after.push(...(await configuration.read(work, path)));
+  }
+  return [...groups.values()].flatMap(({ path, configuration, before, after }) => {
+    const own = tests.filter((test) => configuration.governs.test(test.before) && isBeside(path, test.before));
+    // A new package's configuration narrows nothing. Rust's tests need not have files of their own.
+    const isNew = files.every(({ change }) => change.path !== path || change.status === "added");
+    if (isNew && own.length === 0) return [];
+    return narrowings(before, after, own).map(({ severity, rule, side, reason }) =>
+      (side ? atBase : at)(rule)(
+        severity,
+        "runner-narrowed",
+        `The test configuration runs less than before: ${reason}.`,
+      ),
+    );
+  });
+}
+
+/** Whether `path` lies in or below the folder of `file`. */
+function isBeside(file: string, path: string): boolean {
+  return path.startsWith(file.slice(0, file.lastIndexOf("/") + 1));
+}
