@@ -9,6 +9,8 @@ export function standingCriterion(noDiff: string | undefined): string {
 
 export const ContractCriterion = z.object({
   text: z.string(),
+  /** The requirement or story that it stands under. */
+  context: z.string().optional(),
   check: z.string().optional(),
   inherited: z.boolean().optional(),
 });

@@ -1,0 +1,49 @@
+import { type Check, checkFrom, type Finding } from "../domain/check";
+import type { Ledger } from "../domain/ledger";
+import { count, oneLine, someOf } from "../domain/text";
+import { commandSteps, isRed, pinnedRun, type Step } from "../gate/commands";
+import { environmentGap } from "../gate/missing";
+import { describeFailure } from "../gate/pinned";
+import { readTestRun } from "../gate/test-runs";
+
+type Remark = Pick<Finding, "severity" | "rule" | "message">;
+
+/** Judges the task's pinned commands, and reports what any command of a person's rewrote. Findings stand at `place`. */
+export function checkCommands(commands: string[], ledger: Ledger, place: { file: string; line: number }): Check {
+  const steps = commandSteps(ledger).filter(({ entry }) => entry.on === "branch");
+  const setup = steps.find(({ entry }) => entry.by === "setup");
+  const exempt = [...(setup ? [setup] : []), ...steps.filter(({ entry }) => entry.by === "pinned")];
+  const remarks = [
+    ...(setup && isRed(setup.entry) ? [warning("setup-failed", `The setup command ${describeFailure(setup)}.`)] : []),
+    ...commands.flatMap((command) => remarksOn(command, pinnedRun(ledger, command))),
+    ...exempt.flatMap(({ entry }) =>
+      entry.touched.length > 0
+        ? [warning("rewrote", `${named(entry.command)} rewrote ${someOf(entry.touched)} in the snapshot.`)]
+        : [],
+    ),
+  ];
+  const findings = remarks.map((remark) => ({ ...remark, ...place }));
+  if (commands.length === 0)
+    return { id: "commands", status: "skipped", summary: "The task pins no commands.", findings };
+  const green = commands.map((command) => pinnedRun(ledger, command)).filter((run) => run && !isRed(run.entry));
+  return checkFrom("commands", `${green.length} of ${count(commands.length, "pinned command")} succeeded.`, findings);
+}
+
+function remarksOn(command: string, run: Step | undefined): Remark[] {
+  if (!run) return [warning("not-run", `${named(command)} was not run.`)];
+  const gap = environmentGap(run.entry);
+  if (gap) return [warning("not-run", `${named(command)} could not run. ${gap}`)];
+  if (isRed(run.entry))
+    return [{ severity: "fail", rule: "command-failed", message: `${named(command)} ${describeFailure(run)}.` }];
+  return readTestRun(command, run.entry.output) === "none-run"
+    ? [warning("no-tests", `${named(command)} ran no test.`)]
+    : [];
+}
+
+function warning(rule: string, message: string): Remark {
+  return { severity: "warn", rule, message };
+}
+
+function named(command: string): string {
+  return `\`${oneLine(command, 120)}\``;
+}

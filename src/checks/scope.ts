@@ -1,0 +1,96 @@
+import { posix } from "node:path";
+import type { Change } from "../domain/change";
+import { type Check, checkFrom, type Finding } from "../domain/check";
+import type { Contract } from "../domain/contract";
+import { lockedManifests } from "../domain/lock-files";
+import { SETTINGS_FOLDER } from "../domain/paths";
+import type { ScopedChange } from "../domain/report";
+import { isGlob, matcherFor } from "../domain/scope";
+import { count } from "../domain/text";
+
+type Scope = Pick<Contract, "scope" | "outOfScope">;
+
+export interface ScopeResult {
+  check: Check;
+  changes: ScopedChange[];
+}
+
+/** `ownFiles` are the task's own, which lie neither inside nor outside a scope. Findings point at line 1. */
+export function checkScope(contract: Scope, changes: Change[], ownFiles: string[]): ScopeResult {
+  const isOwn = (path: string): boolean => ownFiles.includes(path) || path.startsWith(`${SETTINGS_FOLDER}/`);
+  const judge = judgeBy(contract, changes);
+  const findings: Finding[] = [];
+  const scoped = changes.map((change): ScopedChange => {
+    const ends = [change.path, change.oldPath].filter((path): path is string => path !== undefined && !isOwn(path));
+    if (ends.length === 0) return { ...change, scope: "own" };
+    const strays = ends.flatMap((path) => strayFinding(change, path, judge(path)));
+    findings.push(...strays.slice(0, 1));
+    return { ...change, scope: strays.length > 0 ? "out" : hasGlobScope(contract) ? "in" : "unknown" };
+  });
+
+  if (findings.length > 0)
+    return {
+      check: checkFrom("scope", `${count(findings.length, "changed file")} out of scope.`, findings),
+      changes: scoped,
+    };
+  if (hasGlobScope(contract))
+    return { check: checkFrom("scope", "Every changed file is in scope.", []), changes: scoped };
+  const summary = contract.scope.length > 0 ? "The scope is prose, which git cannot check." : "The task has no scope.";
+  return { check: { id: "scope", status: "skipped", summary, findings: [] }, changes: scoped };
+}
+
+/** One sentence among the globs may allow any file, so then the globs alone cannot put a file outside. */
+export function hasGlobScope({ scope }: Scope): boolean {
+  return scope.length > 0 && scope.every(isGlob);
+}
+
+/** Globs that cover the work as it is: each folder that it touches, and each file at the root. */
+export function scopeFromChanges(changes: ScopedChange[]): string[] {
+  const paths = changes
+    .filter((change) => change.scope !== "own")
+    .flatMap((change) => [change.path, change.oldPath ?? change.path]);
+  const folders = [...new Set(paths.map((path) => posix.dirname(path)))].filter((folder) => folder !== ".");
+  const outermost = folders.filter((folder) => !folders.some((other) => folder.startsWith(`${other}/`)));
+  const rootFiles = [...new Set(paths)].filter((path) => !path.includes("/"));
+  return [
+    ...outermost.sort().map((folder) => `${folder}/**`),
+    ...rootFiles.sort().map((file) => (isGlob(file) ? file : `./${file}`)),
+  ];
+}
+
+type Judgement = "allowed" | "outside" | "forbidden";
+
+function judgeBy(contract: Scope, changes: Change[]): (path: string) => Judgement {
+  const isInside = hasGlobScope(contract) ? matcherFor(contract.scope) : (): boolean => true;
+  const isForbidden = matcherFor(contract.outOfScope.filter(isGlob));
+  // A package manager rewrites the lock file with the manifest, and a workspace has one lock file for all its packages.
+  const followsManifest = (path: string): boolean =>
+    lockedManifests(path).some((name) => {
+      const folder = posix.dirname(path);
+      const isBelow = (other: string): boolean => folder === "." || other.startsWith(`${folder}/`);
+      const changed = changes.filter((change) => posix.basename(change.path) === name && isBelow(change.path));
+      return [posix.join(folder, name), ...changed.map((change) => change.path)].some(isInside);
+    });
+  return (path) => (isForbidden(path) ? "forbidden" : isInside(path) || followsManifest(path) ? "allowed" : "outside");
+}
+
+function strayFinding(change: Change, path: string, judgement: Judgement): Finding[] {
+  if (judgement === "allowed") return [];
+  const where = judgement === "forbidden" ? "in the task's out_of_scope" : "outside the task's scope";
+  const kind = change.kind === "submodule" ? "Submodule" : change.kind === "binary" ? "Binary file" : "File";
+  const message =
+    path === change.path
+      ? `${kind} ${change.status === "renamed" ? `moved from ${change.oldPath} to a place` : change.status} ${where}.`
+      : `${kind} moved here from ${path}, which is ${where}.`;
+  const side = change.status === "deleted" ? { side: "base" as const } : {};
+  return [
+    {
+      severity: "fail",
+      rule: judgement === "forbidden" ? "out-of-scope" : "outside-scope",
+      file: change.path,
+      line: 1,
+      ...side,
+      message,
+    },
+  ];
+}

@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import { StoredContract } from "../domain/contract";
+import { hashOf } from "../domain/hash";
+import type { Repository } from "../git";
+import { readRecords, taskFolder, writeRecord } from "./records";
+
+export interface ContractRecord {
+  path: string;
+  value: StoredContract;
+}
+
+/** There are several only where tasks share an id. */
+export function readContracts(repository: Repository, taskId: string): Promise<ContractRecord[]> {
+  return readRecords(join(taskFolder(repository, taskId), "contracts"), StoredContract);
+}
+
+export async function writeContract(
+  repository: Repository,
+  value: StoredContract,
+  replaces?: ContractRecord,
+): Promise<void> {
+  const name = `${hashOf([value.task.file, value.task.group])}.json`;
+  await writeRecord(replaces?.path ?? join(taskFolder(repository, value.task.id), "contracts", name), value);
+}

@@ -1,0 +1,77 @@
+import { mkdir, readdir, readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import type { z } from "zod";
+import { UserError } from "../domain/errors";
+import { hashOf } from "../domain/hash";
+import type { Repository } from "../git";
+
+/** Our folder in git's common directory, which every worktree, the editor and the CLI share. */
+export function recordsFolder(repository: Repository): string {
+  return join(repository.commonDirectory, "taskverify");
+}
+
+export function taskFolder(repository: Repository, taskId: string): string {
+  return join(recordsFolder(repository), "tasks", taskFolderName(taskId));
+}
+
+/** The tasks for which anything is stored, found with one look at the disk however long the backlog is. */
+export async function withRecords<Task extends { id: string }>(repository: Repository, tasks: Task[]): Promise<Task[]> {
+  const names = new Set(await namesIn(join(recordsFolder(repository), "tasks")));
+  const stems = new Set([...names].map((name) => name.slice(0, name.lastIndexOf("-"))));
+  return tasks.filter(({ id }) => stems.has(stemOf(id)) && names.has(taskFolderName(id)));
+}
+
+/** Ids are any text, and file systems differ on case, so the hash carries the identity and the stem is for people. */
+function taskFolderName(taskId: string): string {
+  return `${stemOf(taskId)}-${hashOf(taskId).slice(0, 8)}`;
+}
+
+function stemOf(taskId: string): string {
+  return taskId.replace(/[^\w-]+/g, "_").slice(0, 40);
+}
+
+export async function writeRecord(path: string, value: unknown): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFileAtomic(path, `${JSON.stringify(value, null, 1)}\n`);
+}
+
+/** Undefined if there is no such file. One that cannot be read is an error, never an absence. */
+export async function readRecord<Value>(path: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
+  const text = await readFile(path, "utf8").catch(ifMissing(undefined));
+  if (text === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    throw new UserError(
+      "bad-file",
+      `${path} is damaged or was written by a newer version: update taskverify, or delete the file.`,
+    );
+  }
+}
+
+/** The records of one folder, in the order of their names. */
+export async function readRecords<Value>(
+  folder: string,
+  schema: z.ZodType<Value>,
+): Promise<{ path: string; value: Value }[]> {
+  const paths = (await namesIn(folder)).filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
+  const values = await Promise.all(paths.map((path) => readRecord(path, schema)));
+  return paths.flatMap((path, index) => (values[index] === undefined ? [] : [{ path, value: values[index] }]));
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  return (await readdir(folder).catch(ifMissing([]))).sort();
+}
+
+export function ifMissing<Fallback>(fallback: Fallback): (error: NodeJS.ErrnoException) => Fallback {
+  return (error) => {
+    if (error.code === "ENOENT" || error.code === "ENOTDIR") return fallback;
+    throw error;
+  };
+}
+
+/** A name that sorts by time and that two processes will not both choose. */
+export function newRecordId(now = new Date()): string {
+  return `${now.toISOString().replace(/[-:.]/g, "")}-${crypto.randomUUID().slice(0, 4)}`;
+}

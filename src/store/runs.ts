@@ -1,0 +1,88 @@
+import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import { hashOf } from "../domain/hash";
+import { type FileEvidence, Report, Row } from "../domain/report";
+import type { Repository } from "../git";
+import { ifMissing, namesIn, readRecord, taskFolder, writeRecord } from "./records";
+
+export const RUNS_KEPT_PER_TASK = 50;
+const ABANDONED_AFTER_MS = 24 * 3600_000;
+
+/** A run without its evidence, small enough to read for the whole history. */
+export const RunSummary = Report.pick({
+  formatVersion: true,
+  id: true,
+  startedAt: true,
+  outcome: true,
+  task: true,
+  subject: true,
+  verifier: true,
+  usage: true,
+  partial: true,
+  stopped: true,
+  question: true,
+}).extend({ criteria: z.array(Row.pick({ id: true, text: true, verdict: true, decidedBy: true })) });
+export type RunSummary = z.infer<typeof RunSummary>;
+
+type RunName = { id: string; task: { id: string } };
+
+/** Stores a run whole or not at all. `attachments` are screenshots, cited files and the transcript, by relative path. */
+export async function saveRun(repository: Repository, report: Report, attachments: Map<string, Buffer>): Promise<void> {
+  const folder = runFolder(repository, report);
+  const unfinished = join(dirname(folder), `.${report.id}`);
+  try {
+    await writeRecord(join(unfinished, "report.json"), report);
+    await writeRecord(join(unfinished, "summary.json"), RunSummary.parse(report));
+    for (const [path, bytes] of attachments) {
+      await mkdir(dirname(join(unfinished, path)), { recursive: true });
+      await writeFile(join(unfinished, path), bytes);
+    }
+    await rename(unfinished, folder);
+  } finally {
+    await rm(unfinished, { recursive: true, force: true });
+  }
+  await prune(dirname(folder));
+}
+
+/** Newest first. Tasks that share an id share this list. A damaged run is left out, and hides no other. */
+export async function listRuns(repository: Repository, taskId: string): Promise<RunSummary[]> {
+  const folder = join(taskFolder(repository, taskId), "runs");
+  const names = (await namesIn(folder)).filter((name) => !name.startsWith(".")).reverse();
+  const summaries = names.map((name) =>
+    readRecord(join(folder, name, "summary.json"), RunSummary).catch(() => undefined),
+  );
+  return (await Promise.all(summaries)).filter((summary) => summary !== undefined);
+}
+
+export function readRun(repository: Repository, run: RunName): Promise<Report | undefined> {
+  return readRecord(join(runFolder(repository, run), "report.json"), Report);
+}
+
+export function runFolder(repository: Repository, run: RunName): string {
+  return join(taskFolder(repository, run.task.id), "runs", run.id);
+}
+
+/** Where a run keeps its copy of a cited file. The name is a hash, so no path from a repository becomes one of ours. */
+export function citedCopyName({ path, side }: Pick<FileEvidence, "path" | "side">): string {
+  return `files/${hashOf([path, side ?? "branch"])}`;
+}
+
+/** A cited file as it was verified. */
+export function readCitedCopy(
+  repository: Repository,
+  run: RunName,
+  file: Pick<FileEvidence, "path" | "side">,
+): Promise<Buffer | undefined> {
+  return readFile(join(runFolder(repository, run), citedCopyName(file))).catch(ifMissing(undefined));
+}
+
+async function prune(folder: string): Promise<void> {
+  const names = await namesIn(folder);
+  const doomed = names.filter((name) => !name.startsWith(".")).slice(0, -RUNS_KEPT_PER_TASK);
+  for (const name of names.filter((each) => each.startsWith("."))) {
+    const stats = await stat(join(folder, name)).catch(ifMissing(undefined));
+    if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) doomed.push(name);
+  }
+  for (const name of doomed) await rm(join(folder, name), { recursive: true, force: true });
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { messageOf } from "../domain/errors";
+import type { Meter } from "./meter";
+
+/** Whatever can work through an assignment with our tools: our own loop on a model, or another program over MCP. */
+export interface Agent {
+  kind: string;
+  model: string;
+  /** Which account pays, in a few words that hold no secret. */
+  payer: string;
+  /** How many tokens it can hold, if that is known. The first message is cut to suit. */
+  contextTokens?: number;
+  /** Starts from an empty context, and resolves once the assignment is finished. Rejects with RunStopped otherwise. */
+  work(assignment: Assignment, meter: Meter): Promise<void>;
+}
+
+export interface Assignment {
+  system: string;
+  /** The first message. Every part but the last is the same in each batch of a run, and so is cached. */
+  opening: string[];
+  tools: Tool[];
+  /** The tool whose call ends the work. */
+  finalTool: string;
+  isFinished(): boolean;
+  /** Takes a reply that called no tool, and returns what to say if the work is still not finished. */
+  answerText(text: string): Promise<string>;
+  /** Told of what the model wrote between tool calls, for the transcript. */
+  onText?(text: string): void;
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  schema: z.ZodType;
+  /** Bad arguments get an error reply that the model can act on. It rejects only when the run has to stop. */
+  call(input: unknown): Promise<ToolReply>;
+}
+
+export interface ToolReply {
+  text: string;
+  isError?: boolean;
+  images?: Image[];
+  /** To be called once the model has received the reply. What it shows enters the ledger only then. */
+  onDelivered?(withImages: boolean): void;
+}
+
+export interface Image {
+  mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp";
+  bytes: Buffer;
+}
+
+export function defineTool<Schema extends z.ZodType>(
+  name: string,
+  description: string,
+  schema: Schema,
+  run: (input: z.output<Schema>) => Promise<ToolReply>,
+): Tool {
+  return {
+    name,
+    description,
+    schema,
+    async call(input) {
+      const parsed = schema.safeParse(input, {
+        error: (issue) => (issue.input === undefined ? "Required" : undefined),
+      });
+      return parsed.success
+        ? run(parsed.data)
+        : errorReply(`Bad arguments for ${name}:\n${z.prettifyError(parsed.error)}`);
+    },
+  };
+}
+
+export function errorReply(problem: unknown): ToolReply {
+  return { text: messageOf(problem), isError: true };
+}
+
+/** A tool's arguments as JSON Schema, in the form that a well-behaved caller sends them. */
+export function inputSchemaOf(tool: Tool): { type: "object"; [keyword: string]: unknown } {
+  const { $schema: _, ...schema } = z.toJSONSchema(tool.schema);
+  return { ...schema, type: "object" };
+}

@@ -1,0 +1,78 @@
+import type { Emit } from "../domain/events";
+import { addUsage, type Limits, NO_USAGE, RunStopped, type Usage } from "../domain/usage";
+
+/** Counts what one run spends, across all its contexts, and ends the run at its limits. */
+export interface Meter {
+  /** Aborts with a RunStopped when the run is cancelled or its time is up. */
+  signal: AbortSignal;
+  limits: Limits;
+  emit: Emit;
+  usage(): Usage;
+  turnsLeft(): number;
+  usdLeft(): number;
+  /** Whether the next reply may be the last that the limits allow. */
+  isNearlyOver(): boolean;
+  /** Throws RunStopped if no turn is left. */
+  startTurn(): void;
+  /** `budgetUsd` is what to count against the budget when the true cost is unknown. */
+  record(usage: Partial<Usage>, budgetUsd?: number): void;
+  dispose(): void;
+}
+
+const LAST_MINUTES_SHARE = 0.85;
+
+export function startMeter(limits: Limits, cancel: AbortSignal | undefined, emit: Emit): Meter {
+  const started = Date.now();
+  const controller = new AbortController();
+  const onCancel = (): void => controller.abort(new RunStopped("cancelled", "The run was cancelled."));
+  const timeUp = new RunStopped(
+    "time",
+    `The limit of ${limits.minutes} minutes was reached; raise it and verify again.`,
+  );
+  const timer = setTimeout(() => controller.abort(timeUp), Math.min(limits.minutes * 60_000, 2 ** 31 - 1));
+  if (cancel?.aborted) onCancel();
+  cancel?.addEventListener("abort", onCancel);
+
+  let usage = NO_USAGE;
+  let turns = 0;
+  let spent = 0;
+  let dearestTurn = 0;
+  const current = (): Usage => ({ ...usage, durationMs: Date.now() - started });
+  return {
+    signal: controller.signal,
+    limits,
+    emit,
+    usage: current,
+    turnsLeft: () => limits.turns - turns,
+    usdLeft: () => limits.usd - spent,
+    isNearlyOver: () =>
+      limits.turns - turns <= 2 ||
+      limits.usd - spent < 2 * dearestTurn ||
+      Date.now() - started > limits.minutes * 60_000 * LAST_MINUTES_SHARE,
+    startTurn() {
+      controller.signal.throwIfAborted();
+      if (turns >= limits.turns) {
+        throw new RunStopped("turns", `The limit of ${limits.turns} turns was reached; raise it and verify again.`);
+      }
+      turns++;
+    },
+    record(more, budgetUsd) {
+      const cost = more.costUsd ?? budgetUsd ?? 0;
+      usage = addUsage(usage, more);
+      spent += cost;
+      dearestTurn = Math.max(dearestTurn, cost);
+      emit({ type: "usage", usage: current() });
+    },
+    dispose() {
+      clearTimeout(timer);
+      cancel?.removeEventListener("abort", onCancel);
+    },
+  };
+}
+
+export function budgetSpent({ limits }: Meter): RunStopped {
+  return new RunStopped(
+    "budget",
+    `Another request could exceed the limit of $${limits.usd}; raise it and verify again.`,
+  );
+}

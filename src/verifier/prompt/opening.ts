@@ -1,0 +1,70 @@
+import type { Ledger } from "../../domain/ledger";
+import type { ReportedCheck, ScopedChange } from "../../domain/report";
+import { count, someOf } from "../../domain/text";
+import { commandSteps } from "../../gate/commands";
+import type { ChangesView } from "../changes-view";
+import { describeRun } from "../tools/run-command";
+import { asData, bullets, joinSections, section } from "./data";
+
+export interface Findings {
+  changes: ScopedChange[];
+  withheld: string[];
+  view: ChangesView;
+  checks: ReportedCheck[];
+  ledger: Ledger;
+  /** What we know of the machine that the commands run on. */
+  environment: string[];
+  examples: { path: string; text: string }[];
+}
+
+const MOST_FINDINGS = 40;
+const PINNED_OUTPUT = 6000;
+
+/** All that we found out before asking, so that the verifier need not spend turns on it. */
+export function describeFindings({ changes, withheld, view, checks, ledger, environment, examples }: Findings): string {
+  const visible = changes.filter(({ path }) => !withheld.includes(path));
+  const pinned = commandSteps(ledger).filter(({ entry }) => entry.on === "branch" && entry.by !== "strength");
+  const findings = checks
+    .filter(({ id }) => id === "scope" || id === "tests")
+    .flatMap((check) =>
+      check.findings.map(
+        ({ severity, file, line, message }) => `${check.id} (${severity}) ${file}:${line}: ${message}`,
+      ),
+    );
+  return joinSections(
+    section("This machine", bullets(environment)),
+    section(
+      "Where this team overruled a verifier",
+      examples.length > 0 && "These are other tasks. Take from them where this team draws the line.",
+      ...examples.map(({ path, text }) => asData(path, text)),
+    ),
+    section(
+      `Changed files (${visible.length})`,
+      visible.length > 0 ? asData("changed files", visible.map(describeChange).join("\n")) : "None.",
+    ),
+    section(
+      "The diff",
+      view.text && 'Numbers are lines of the work. "+" marks an added line and "-" a removed one.',
+      view.text,
+      view.incomplete.length > 0 &&
+        `Not shown in full: ${count(view.incomplete.length, "file")} (${someOf(view.incomplete, 20)}). Use show_diff for those that matter.`,
+    ),
+    section(
+      "What our checks of the diff found",
+      findings.length > 0 &&
+        "They are reported apart from your verdicts, and fail no criterion by themselves. Use them as leads: a test that was changed may hide a behaviour that broke.",
+      findings.length > 0 && asData("checks", bullets(findings.slice(0, MOST_FINDINGS))),
+      findings.length > MOST_FINDINGS && `${findings.length - MOST_FINDINGS} more are not listed.`,
+    ),
+    section(
+      "Pinned commands, already run",
+      pinned.length > 0 && "People wrote these. A green one is evidence for you to weigh, never a verdict.",
+      ...pinned.map((step) => `${asData("command", step.entry.command)}\n${describeRun(ledger, step, PINNED_OUTPUT)}`),
+    ),
+  );
+}
+
+function describeChange({ path, oldPath, status, kind, additions, deletions, scope }: ScopedChange): string {
+  const size = kind === "text" ? `+${additions} -${deletions}` : kind;
+  return `${status} ${oldPath ? `${oldPath} -> ` : ""}${path} (${size}${scope === "out" ? ", out of scope" : ""})`;
+}

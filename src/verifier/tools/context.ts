@@ -1,0 +1,21 @@
+import type { Config } from "../../domain/config";
+import type { Emit } from "../../domain/events";
+import type { Ledger } from "../../domain/ledger";
+import type { Work } from "../../git";
+import type { Bench } from "../../sandbox/bench-types";
+
+/** What the tools that only read need. The planner has no more than this. */
+export interface ReadingContext {
+  work: Work;
+  ledger: Ledger;
+  /** The task's own files, which the tools neither show nor search. */
+  withheld: string[];
+  emit: Emit;
+}
+
+export interface ToolContext extends ReadingContext {
+  bench: Bench;
+  config: Config;
+  /** Files to store with the run, by path within its folder. */
+  attachments: Map<string, Buffer>;
+}

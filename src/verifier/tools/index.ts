@@ -1,0 +1,14 @@
+import type { Tool } from "../agent";
+import type { ToolContext } from "./context";
+import { readFileTool, searchTool, showDiffTool } from "./read";
+import { runCommandTool } from "./run-command";
+
+/** The parts of a verifier that `eval` can switch off, to see whether they still earn their cost. */
+export const PARTS = ["examples", "browser", "commands"] as const;
+export type Part = (typeof PARTS)[number];
+
+/** The tools with which a verifier examines the work. Every kind of verifier is served these. */
+export function examiningTools(context: ToolContext, without: Part[]): Tool[] {
+  const running = without.includes("commands") ? [] : [runCommandTool(context)];
+  return [...running, readFileTool(context), searchTool(context), showDiffTool(context)];
+}

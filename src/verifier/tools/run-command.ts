@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { decodeText } from "../../domain/change";
+import type { CommandEntry, Ledger } from "../../domain/ledger";
+import { cut, linesOf, oneLine, plainText } from "../../domain/text";
+import { commandNumber, objectionTo, type Step } from "../../gate/commands";
+import type { Bench, CommandRequest } from "../../sandbox/bench-types";
+import { defineTool, errorReply, type Tool } from "../agent";
+import { asData } from "../prompt/data";
+import type { ToolContext } from "./context";
+
+const DEFAULT_TIMEOUT_S = 120;
+const LONGEST_TIMEOUT_S = 600;
+const LONGEST_COMMAND = 100_000;
+const REPLY_LIMIT = 12_000;
+const BROKEN_PIPE = 141;
+
+const Input = z.object({
+  command: z.string().describe("A bash command. It starts in the repository's root, in a fresh shell with no input."),
+  expect_exit: z.number().nullish().describe("The exit code that you predict if the work is right; 0 by default."),
+  on: z.enum(["branch", "base"]).nullish().describe('"base" runs it on the code before the work, to compare.'),
+  background: z.boolean().nullish().describe("Leave it running, as a server for later commands."),
+  timeout_s: z.number().nullish().describe(`${DEFAULT_TIMEOUT_S} by default, at most ${LONGEST_TIMEOUT_S}.`),
+});
+
+export function runCommandTool(context: ToolContext): Tool {
+  const description = "Runs a command in the sandbox, and records it as evidence.";
+  return defineTool("run_command", description, Input, async (input) => {
+    if (!input.command.trim() || input.command.length > LONGEST_COMMAND || input.command.includes("\0")) {
+      return errorReply(`A command is 1 to ${LONGEST_COMMAND} characters of text.`);
+    }
+    const on = input.on ?? "branch";
+    context.emit({
+      type: "activity",
+      text: `Running ${oneLine(input.command, 80)}${on === "base" ? " on the base" : ""}`,
+    });
+    const timeoutMs = Math.min(Math.max(input.timeout_s ?? DEFAULT_TIMEOUT_S, 1), LONGEST_TIMEOUT_S) * 1000;
+    const request = { command: input.command, on, timeoutMs, background: input.background ?? false };
+    const run = await runAndRecord(context.bench, context.ledger, request, "verifier", input.expect_exit ?? 0);
+    run.entry.output = await withoutOwnFiles(run.entry, context);
+    const reset =
+      "\nIt touched the work, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.";
+    return { text: describeRun(context.ledger, run, REPLY_LIMIT) + (run.rebuilt ? reset : "") };
+  });
+}
+
+/** The one way in which a command gets into the ledger. */
+export async function runAndRecord(
+  bench: Bench,
+  ledger: Ledger,
+  request: CommandRequest,
+  by: CommandEntry["by"],
+  expectExit = 0,
+): Promise<Step & { rebuilt: boolean }> {
+  const { rebuilt, ...execution } = await bench.run(request);
+  const { command, on, background = false } = request;
+  const entry: CommandEntry = { kind: "command", command, on, by, expectExit, background, ...execution };
+  return { step: ledger.push(entry) - 1, entry, rebuilt };
+}
+
+/** A run as the verifier sees it. What would be refused at the gate is said here, when it costs no turn. */
+export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number): string {
+  const ending = entry.timedOut
+    ? "timed out"
+    : entry.exitCode === null
+      ? "is running in the background"
+      : `exited ${entry.exitCode}`;
+  const heading = `#${commandNumber(ledger, step)} ${ending}${entry.on === "base" ? " on the base" : ""} (${(entry.durationMs / 1000).toFixed(1)} s)`;
+  const output = plainText(entry.output).trimEnd();
+  const objection = entry.on === "branch" && !entry.background && objectionTo(entry);
+  return [
+    heading,
+    output ? asData("output", trimmed(output, limit)) : "No output.",
+    entry.exitCode === BROKEN_PIPE &&
+      "141 is a broken pipe, which pipefail reports. We trim output for you, so run it with no pipe.",
+    objection && `This run cannot back a pass: ${objection}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function trimmed(output: string, limit: number): string {
+  if (output.length <= limit) return output;
+  const tail = output.slice(-Math.floor((limit * 2) / 3)).replace(/^[\udc00-\udfff]/, "");
+  return `${cut(output, Math.floor(limit / 3))}\n[${output.length - limit} characters left out]\n${tail}`;
+}
+
+/** `git diff`, `grep -r` and `cat` would show the implementer's account, which the reading tools withhold. */
+async function withoutOwnFiles({ command, output }: CommandEntry, { work, withheld }: ToolContext): Promise<string> {
+  const files = [...(await work.work.read(withheld))];
+  const printed = files.flatMap(([path, bytes]) => {
+    const lines = linesOf(decodeText(bytes))
+      .map((line) => line.trim())
+      .filter((line) => line.length >= 12);
+    const isNamed = `${command}\n${output}`.includes(path.replace(/.*\//, ""));
+    // A summary may quote test output, so a few lines in common do not show that the file was printed.
+    const isWhole = lines.length > 0 && lines.filter((line) => output.includes(line)).length > lines.length * 0.8;
+    return isNamed || isWhole ? lines : [];
+  });
+  if (printed.length === 0) return output;
+  const mark = "[withheld: the task's own file]";
+  const lines = output.split("\n").map((line) => (printed.some((own) => line.includes(own)) ? mark : line));
+  return lines.filter((line, index) => line !== mark || lines[index - 1] !== mark).join("\n");
+}
