@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, readFile, rm, unlink, writeFile } from "node:fs/promises";
+import { copyFile, lstat, mkdir, readFile, rm, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { hashOf } from "../domain/hash";
 import { type GitContext, git, withEnvironment } from "../git/run";
-import { changedSince, emptyFolder, makePlace, markTime } from "./files";
+import { changedSince, emptyFolder, isLocked, makePlace, markTime } from "./files";
 
 /** The files of one side of a slot. Commands reach `tree`, and never the rest. */
 export interface Checkout {
@@ -56,12 +56,18 @@ export async function fillLargeFiles(checkout: Checkout, stores: string[]): Prom
   }
 }
 
+async function removeFile(path: string): Promise<void> {
+  const found = await lstat(path);
+  if (!found.isDirectory()) await unlink(path);
+  else if (isLocked(found)) throw new Error(`${path} has lost its permissions.`);
+}
+
 /** False if commands left the checkout in a state that git cannot mend, such as a folder without permissions. */
 async function update(checkout: Checkout, tree: string, changed: string[]): Promise<boolean> {
   try {
     // Git misses an edit made within the second of the checkout, so whatever changed is written anew. Folders stay.
     for (let start = 0; start < changed.length; start += 500) {
-      await Promise.allSettled(changed.slice(start, start + 500).map((path) => unlink(path)));
+      await Promise.all(changed.slice(start, start + 500).map(removeFile));
     }
     await git(checkout.git, ["clean", "-ffdxq"]);
     await git(checkout.git, ["read-tree", "--reset", "-u", tree]);

@@ -24,6 +24,11 @@ export async function* walk(folder: string): AsyncGenerator<[string, Dirent]> {
   }
 }
 
+/** Whether a folder's owner cannot list or change it, which also hides what happened in it. */
+export function isLocked({ mode }: { mode: number | bigint }): boolean {
+  return process.platform !== "win32" && (Number(mode) & 0o700) !== 0o700;
+}
+
 /** Also removes what commands and overlays leave without permissions. */
 export async function removeFolder(folder: string): Promise<void> {
   try {

@@ -4,7 +4,7 @@ import { join, posix, sep } from "node:path";
 import { isTestPath } from "../domain/paths";
 import { asRecords, git, gitRecords, withEnvironment } from "../git/run";
 import type { Checkout } from "./checkout";
-import { changedSince, entriesOf, markTime } from "./files";
+import { changedSince, entriesOf, isLocked, markTime } from "./files";
 import { overlaidDependencies, type Plan } from "./plan";
 
 /** What happened to a snapshot between two looks. Paths are relative to its root. */
@@ -89,7 +89,7 @@ async function lostFrom(tree: string, folder: string, names: Set<string>): Promi
   const found = await lstat(join(tree, folder), { bigint: true }).catch(() => undefined);
   // Adding or removing an entry sets both times. Moving the folder, which leaves its files' times alone, sets one.
   const wasMoved = folder !== "." && process.platform !== "win32" && found?.ctimeNs !== found?.mtimeNs;
-  if (!found?.isDirectory() || wasMoved) return [folder];
+  if (!found?.isDirectory() || wasMoved || isLocked(found)) return [folder];
   const present = new Set((await entriesOf(join(tree, folder))).map(({ name }) => name.normalize()));
   const lost = [...names].filter((name) => !present.has(name.normalize()));
   for (const name of lost) names.delete(name);

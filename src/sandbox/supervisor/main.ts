@@ -82,7 +82,7 @@ function answer(message: Answer): void {
 }
 
 function shutDown(): void {
-  // The kernel ends every process of a namespace together with it.
-  if (!settings.contained) endEverything();
+  // The kernel would end a namespace's processes too, but only after the host has seen us exit.
+  endEverything();
   process.exit(0);
 }

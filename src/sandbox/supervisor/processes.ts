@@ -44,7 +44,7 @@ export function endEverything(): void {
 
 function end(family: Family): void {
   // A member may start another between the listing and the signal.
-  for (let round = 0; round < 10 && families.has(family); round++) {
+  for (let round = 0; round < 100 && families.has(family); round++) {
     const alive = members(family);
     if (alive.length === 0) break;
     for (const pid of alive) {

@@ -32,7 +32,7 @@ export type Answer = { id: number; result?: unknown; error?: string } | { helper
 
 /** The supervisor's one argument. */
 export interface Settings {
-  /** It has a process namespace of its own, so every other process there is its to end. */
+  /** It has a process namespace of its own, so a signal can only come from a command. */
   contained: boolean;
   /** The shell and the arguments that come before a command. */
   shell: string[];

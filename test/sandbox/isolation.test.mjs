@@ -1,0 +1,138 @@
+import { once } from "node:events";
+import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { cacheFolder, openRepository } from "../../src/git";
+import { detectIsolation } from "../../src/sandbox";
+import { bubblewrapProgram } from "../../src/sandbox/bubblewrap";
+import { fingerprint } from "../git/support.mjs";
+import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
+import { benchFor, needsBubblewrap } from "./support.mjs";
+
+beforeEach(needsBubblewrap);
+afterEach(() => vi.unstubAllEnvs());
+
+/** Starts a server on the host, and returns a command that succeeds if it can connect. */
+async function plantServer(address) {
+  const server = createServer((socket) => socket.on("error", () => {}).end()).listen(address);
+  await once(server, "listening");
+  onTestFinished(() => server.close());
+  const target = JSON.stringify(address.path ? address : { ...address, port: server.address().port });
+  return `node -e 'require("net").connect(${target}, () => process.exit(0))'`;
+}
+
+function plantProgram(folder, name, script) {
+  writeFiles(folder, { [name]: `#!/bin/sh\n${script}\n` });
+  chmodSync(join(folder, name), 0o755);
+  vi.stubEnv("PATH", `${folder}:${process.env.PATH}`);
+}
+
+describe.each(["bubblewrap", "sandbox-runtime"])("with isolation %s", (isolation) => {
+  test("planted files, variables, sockets and servers are out of reach", async () => {
+    const project = createRepository({ ".gitignore": ".env\ndist\n" }, { a: "1" });
+    project.write({ ".env": "PLANTED", "dist/stale.js": "PLANTED", ".git/note": "PLANTED" });
+    const secrets = [
+      ".ssh/id_test",
+      ".npmrc",
+      ".cargo/credentials.toml",
+      ".m2/settings.xml",
+      "notes.txt",
+      ".local/share/keyring",
+    ];
+    writeFiles(homedir(), Object.fromEntries(secrets.map((path) => [path, "PLANTED"])));
+    writeFiles(homedir(), { ".cargo/config.toml": 'token = "PLANTED"', ".local/lib/x": "" });
+    for (const folder of [".cargo/bin", ".local/bin", "."]) plantProgram(join(homedir(), folder), "tool", "true");
+    const elsewhere = temporaryFolder();
+    writeFiles(elsewhere, { file: "PLANTED" });
+    symlinkSync(join(elsewhere, "file"), join(project.root, "link"));
+    vi.stubEnv("MY_API_KEY", "PLANTED");
+    const bench = await benchFor(project, { isolation });
+
+    const { output } = await bench.sh(`env; cat link; grep -rs PLANTE[D] ${process.env.TASKVERIFY_TEST_ROOT} ~`);
+    expect(output).toContain("SCRATCH=");
+    expect(output).not.toContain("PLANTED");
+    expect(await bench.readFile("link", 99)).toBeUndefined();
+    const store = join(cacheFolder(await openRepository(project.root)), "git");
+    expect((await bench.sh(`test -e ${store}`)).exitCode).toBe(1);
+    for (const address of [{ host: "127.0.0.1", port: 0 }, { path: join(elsewhere, "socket") }]) {
+      expect((await bench.sh(await plantServer(address))).output).toMatch(/ECONNREFUSED|ENOENT/);
+    }
+  });
+
+  test("toolchains under HOME run, and nothing of the user's can be written", async () => {
+    const project = createRepository({ ".gitignore": "node_modules\n", a: "1" }, { a: "2" });
+    project.write({ "node_modules/lib/data": "1" });
+    const tools = join(homedir(), "sdk");
+    writeFiles(tools, { "lib/greeting": "hello\n" });
+    plantProgram(join(tools, "bin"), "greet", 'cat "$(dirname "$0")/../lib/greeting"');
+    writeFiles(homedir(), { ".m2/repository/jar": "cached\n" });
+    const watched = () => [project.root, tools, join(homedir(), ".m2")].map(fingerprint);
+    const before = watched();
+    const bench = await benchFor(project, { isolation });
+    expect((await bench.sh("greet; cat ~/.m2/repository/jar")).output).toBe("hello\ncached\n");
+    expect((await bench.sh("git tag mine")).exitCode).not.toBe(0);
+    await bench.sh(
+      `echo 9 | tee ${project.root}/{a,.git/HEAD} node_modules/lib/data ${tools}/lib/greeting ~/.m2/repository/jar`,
+    );
+    await bench.close();
+    expect(watched()).toEqual(before);
+  });
+
+  test("grants open exactly what they name", async () => {
+    const project = createRepository({ ".gitignore": ".env\n" }, { a: "1" });
+    project.write({ ".env": "env\n" });
+    const granted = temporaryFolder();
+    writeFiles(granted, { file: "file\n" });
+    vi.stubEnv("GRANTED", "variable");
+    const grants = { passEnvironment: ["GRANTED"], readablePaths: [granted, ".env"], sideEffects: "network" };
+    const bench = await benchFor(project, { isolation, ...grants });
+    expect((await bench.sh(`echo $GRANTED; cat ${granted}/file .env`)).output).toBe("variable\nfile\nenv\n");
+    expect((await bench.sh(await plantServer({ host: "127.0.0.1", port: 0 }))).exitCode).toBe(0);
+    await bench.close();
+    expect((await (await benchFor(project, { isolation })).sh("test -e .env")).exitCode).toBe(1);
+  });
+});
+
+test("only setup has the network it asked for, and what it installs anywhere stays", async () => {
+  const project = createRepository({ ".gitignore": "node_modules\n" }, { a: "1" });
+  project.write({ "node_modules/lib/data": "1" });
+  writeFiles(homedir(), { ".m2/repository/jar": "" });
+  const connect = await plantServer({ host: "127.0.0.1", port: 0 });
+  const installed = "node_modules/new ~/.m2/repository/new ~/new";
+  const bench = await benchFor(project, {
+    setup: { command: `${connect} && touch ${installed}`, network: true, timeoutMs: 30_000 },
+  });
+  expect((await bench.sh(`ls ${installed}`)).exitCode).toBe(0);
+  expect((await bench.sh(connect)).output).toContain("ECONNREFUSED");
+});
+
+test("a linked worktree shows nothing of the main one", async () => {
+  const project = createRepository({ a: "1" });
+  const root = join(temporaryFolder(), "linked ü");
+  project.git("worktree", "add", "-q", "--detach", root);
+  const bench = await benchFor({ root });
+  expect(await bench.sh(`pwd; test -e ${project.root}`)).toMatchObject({ output: `${root}\n`, exitCode: 1 });
+});
+
+test("a bubblewrap without overlays gets copies of the dependencies", async () => {
+  const real = bubblewrapProgram();
+  plantProgram(temporaryFolder(), "bwrap", `case "$*" in *--overlay-src*) exit 1;; esac; exec ${real} "$@"`);
+  const project = createRepository({ ".gitignore": "node_modules\n", "lib/a": "1" }, { "lib/a": "2" });
+  mkdirSync(join(project.root, "node_modules"));
+  symlinkSync("../lib", join(project.root, "node_modules/lib"));
+  const before = fingerprint(project.root);
+  const bench = await benchFor(project);
+  expect(await bench.sh("cat node_modules/lib/a && touch node_modules/x", { on: "base" })).toMatchObject({
+    output: "1",
+    exitCode: 0,
+  });
+  expect(fingerprint(project.root)).toEqual(before);
+});
+
+test("a bubblewrap that cannot make namespaces is explained with the fix", async () => {
+  plantProgram(temporaryFolder(), "bwrap", "echo 'bwrap: No permissions to create new namespace' >&2; exit 1");
+  expect(await detectIsolation()).toEqual({ isolation: "none", problem: expect.stringMatching(/sudo sysctl/) });
+  await expect(benchFor(createRepository({ a: "1" }))).rejects.toThrow("No permissions");
+});
