@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Task } from "../domain/task";
 import { slugOf } from "./text";
 
@@ -28,7 +29,8 @@ function qualifiersOf(task: Task): string[] {
     .map(slugOf);
   const group = slugOf(task.group ?? "");
   const paired = group ? segments.map((segment) => `${segment}:${group}`) : [];
-  return [...new Set([group, ...segments, ...paired])].filter(Boolean);
+  const withExtension = `${segments.at(-1)}${posix.extname(task.file)}`;
+  return [...new Set([group, ...segments, withExtension, ...paired])].filter(Boolean);
 }
 
 export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {

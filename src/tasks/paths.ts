@@ -109,6 +109,11 @@ export function isProgressLog(path: string): boolean {
   return PROGRESS_LOG.test(path);
 }
 
+/** A file that introduces a folder of tasks and is none itself. */
+export function isIndexFile(path: string): boolean {
+  return /(^|\/)(readme|index|guide)(\.[\w-]+)+$/i.test(path);
+}
+
 export function stemOf(path: string): string {
   return posix.parse(path).name;
 }

@@ -15,7 +15,9 @@ export function editEntries(text: string, entries: Entry[], edit: CriterionEdit)
   const write = (form: Entry, wording: string): string[][] =>
     form.kind === "row"
       ? [[writeRow(form, line, wording)]]
-      : [false, true].map((isEscaped) => writeEntry(form, wording, isEscaped));
+      : [form, ...labelledForm(form, entries)].flatMap((way) =>
+          [false, true].map((isEscaped) => writeEntry(way, wording, isEscaped)),
+        );
 
   switch (edit.kind) {
     case "reword":
@@ -48,6 +50,12 @@ export function writeEntry(
   const [first = "", ...rest] = wording.split("\n").map((line) => (isEscaped ? escapeLine(line) : line));
   const prefix = form.prefix.replace(/[-*+\]]$/, (end) => (form.kind === "item" ? `${end} ` : end));
   return [prefix + first + form.suffix, ...rest.map((line) => line && " ".repeat(form.indent) + line)];
+}
+
+/** A paragraph is a criterion only if it is a scenario, so other wording needs a label there. */
+function labelledForm(form: Entry, entries: Entry[]): Entry[] {
+  if (form.kind !== "paragraph" || form.prefix) return [];
+  return [{ ...form, kind: "item", prefix: `AC${entries.length + 1}: `, indent: 2 }];
 }
 
 /** The form of a new, unticked entry after this one. An id such as #4 or AC4 is never one that is in use. */

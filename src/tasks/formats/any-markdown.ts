@@ -3,6 +3,7 @@ import { TaskOptions } from "../../domain/task-schema";
 import { type FrontMatter, keepKeys, parseFrontMatter } from "../front-matter";
 import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
 import { mentionsAcceptance } from "../markdown/vocabulary";
+import { isIndexFile } from "../paths";
 import { BrokenFile, listOf } from "../task";
 import { plainKey } from "../text";
 import { isAgentProject, readAgentProject } from "./agent-project";
@@ -29,15 +30,17 @@ export function readAnyMarkdown(file: string, text: string, isInTaskFolder: bool
   if (!frontMatter && /^\s*---\s*[\r\n]\w+:/.test(text) && keysOf(lines).has("id")) {
     throw new BrokenFile(1, 'The front matter is never closed: end it with a line of "---".');
   }
+  const agentProject = isInTaskFolder && isAgentProject(file, lines) ? readAgentProject(file, lines) : undefined;
+  if (agentProject && (agentProject.criteria.length > 0 || !mentionsAcceptance(text))) return listOf(agentProject);
   if (isBacklogTask(file, keys)) return readBacklog(document, sharedFrontMatter(document));
   if (isStory(file, text)) return readBmad(document, sharedFrontMatter(document));
 
-  const agentProject = isInTaskFolder && isAgentProject(file, lines) ? readAgentProject(file, lines) : undefined;
-  if (agentProject?.criteria.length) return listOf(agentProject);
   const plain = readPlainMarkdown(document, () => sharedFrontMatter(document));
   if (plain.tasks.length > 0) return plain;
   if (agentProject) return listOf(agentProject);
-  const isBareNative = frontMatter && isInTaskFolder && !file.includes("docs/") && keys.has("id") && keys.has("title");
+  // Documentation sites give their pages an id and a title too.
+  const isPage = isIndexFile(file) || /(^|\/)(docs|specs|openspec)\//.test(file);
+  const isBareNative = frontMatter && isInTaskFolder && !isPage && keys.has("id") && keys.has("title");
   return isBareNative ? readNative(document, parseFrontMatter(lines, frontMatter)) : listOf();
 }
 

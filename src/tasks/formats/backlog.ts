@@ -4,16 +4,16 @@ import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { criteriaOf } from "../markdown/entries";
 import { findSections, ownSections, type Section } from "../markdown/sections";
-import { stemOf } from "../paths";
+import { isIndexFile, stemOf } from "../paths";
 import { createTask, listOf } from "../task";
 import { frontMatterFields } from "./native";
 
 const FOLDER = /(^|\/)\.?backlog\/(tasks|completed|archive)\//;
-const FILE_NAME = /^([a-z]+-\d[\d.]*) - (.+)$/i;
+const FILE_NAME = /^((?:[a-z]+-)+\d+(?:\.\d+)*) ?- ?(.+)$/i;
 
 /** The backlog folder can be renamed, and then the front matter that Backlog.md writes gives a task away. */
 export function isBacklogTask(file: string, keys: Set<string>): boolean {
-  if (FOLDER.test(file)) return keys.has("id") || keys.has("title") || FILE_NAME.test(stemOf(file));
+  if (FOLDER.test(file)) return !isIndexFile(file);
   return keys.has("id") && keys.has("createddate") && keys.has("status") && FILE_NAME.test(stemOf(file));
 }
 

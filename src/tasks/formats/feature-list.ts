@@ -33,7 +33,7 @@ function featuresIn(node: Node, depth: number): { node: Node }[] {
 
 function isFeature(node: Node): boolean {
   return (
-    !!member(node, "title", "name", "description") &&
+    !!member(node, "id", "title", "name", "description") &&
     !!member(node, "passes", "status", ...CRITERIA_KEYS) &&
     !member(node, "features")
   );

@@ -5,6 +5,7 @@ import { type MarkdownDocument, sectionEnd } from "../markdown/document";
 import { criterionOf, entriesOf } from "../markdown/entries";
 import { splitTitle } from "../markdown/labels";
 import { findSections, type Section } from "../markdown/sections";
+import { isPlanName } from "../markdown/vocabulary";
 import { folderNameOf, stemOf } from "../paths";
 import { createTask, listOf, separateTwins } from "../task";
 import { slugOf } from "../text";
@@ -40,7 +41,8 @@ export function readPlainMarkdown(document: MarkdownDocument, frontMatter: () =>
       line: (heading ?? section.title).start + 1,
       status: statusOf(document, blocks) || textField(matter, "status") || (isTicked ? "done" : ""),
       why: whyOf(document, blocks),
-      description: describe(document, blocks),
+      // Criteria that stand under a plan belong to the request that the document opens with.
+      description: describe(document, heading && isPlanName(heading.name) ? document.blocks : blocks),
       criteria: entries.map((entry) => criterionOf(document.file, entry)),
       ...(matter && frontMatterFields(matter)),
     });

@@ -20,17 +20,18 @@ const MARKED_NOTES = /^<!--\s*(?:SECTION:(?:PLAN|NOTES|FINAL_SUMMARY)|COMMENTS):
  * Implementers add sections under names of their own, at the end, so there only the names of a request are kept.
  * `interleaved` is for the formats whose criteria stand in many places and whose implementers write elsewhere.
  */
-export function describe(document: MarkdownDocument, blocks: Block[], interleaved = false): string {
+export function describe(document: MarkdownDocument, all: Block[], interleaved = false): string {
+  const blocks = withoutMarkedNotes(document, all);
   const kept: Block[] = [];
   let isPastRequest = false;
   let keptUntil = 0;
-  let isInNotes = false;
+
   for (let index = 0; index < blocks.length; index++) {
     const block = blocks[index] as Block;
-    const marker = block.kind === "comment" && MARKED_NOTES.exec(document.lines[block.start] ?? "");
-    if (marker) isInNotes = marker[1] === "BEGIN";
-    if (isInNotes || block.kind === "comment" || block.kind === "rule") continue;
+    if (block.kind === "rule") continue;
     if (block.level === 1 && kept.length === 0 && !isPastRequest) continue;
+    // What stands under "Status: done" is not about the status.
+    if (block.kind === "heading" && STATUS_LINE.test(block.name) && kept.length === 0) continue;
     if (isTitle(block)) {
       const role = roleOf(block, kept.length > 0);
       if (role !== "request") {
@@ -51,9 +52,20 @@ export function describe(document: MarkdownDocument, blocks: Block[], interleave
   return render(document, kept);
 }
 
+/** Drops comments, and all that Backlog.md's markers enclose as the implementer's, whatever headings it holds. */
+function withoutMarkedNotes(document: MarkdownDocument, blocks: Block[]): Block[] {
+  let isInNotes = false;
+  return blocks.filter((block) => {
+    if (block.kind !== "comment") return !isInNotes;
+    const marker = MARKED_NOTES.exec(document.lines[block.start] ?? "");
+    if (marker) isInNotes = marker[1] === "BEGIN";
+    return false;
+  });
+}
+
 function roleOf(block: Block, hasRequest: boolean): "request" | "criteria" | "work" {
   if (isAcceptanceName(block.name) || isDefinitionOfDoneName(block.name)) return "criteria";
-  if (STATUS_NAME.test(block.name)) return "work";
+  if (STATUS_NAME.test(block.name) || STATUS_LINE.test(block.name)) return "work";
   if (isAmbiguousName(block.name))
     return hasRequest && !(block.rest && /^note$/i.test(block.name)) ? "work" : "request";
   return isImplementerName(block.name) && !isRequestName(block.name) ? "work" : "request";

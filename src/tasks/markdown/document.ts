@@ -32,6 +32,7 @@ export const BELOW_HEADINGS = 7;
 export const LOOSE_MARKER =
   /[・•●◦‣－＊–]\s*|[-*+](?=\[.?\]|[\u00a0\u3000])\s*|[(（][\d０-９]{1,3}[)）]\s*|[\d０-９]{1,3}[．、）](?![\d０-９])\s*|\d{1,3}\.(?=[^\s\d.])|\d{1,3}(?:\.\d{1,3})+\.?\s+|[①-⑳]\s*/;
 
+const FENCE = /^\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})/;
 const LOOSE_ITEM = new RegExp(`^(?:${LOOSE_MARKER.source}|(?=\\[[ xX~]\\] |[✅☐☑⬜✔✓]))`);
 const BOLD_LABEL =
   /^(?:\p{Extended_Pictographic}\ufe0f?\s*)?(\*\*|__)((?:(?!\1).){1,300})\1\s*(?:[(（][^()（）]{0,80}[)）])?\s*([:：])?\s*(.*)$/u;
@@ -47,9 +48,15 @@ export function parseMarkdown(file: string, text: string): MarkdownDocument {
   const lines = text.split(LINE_BREAK);
   const frontMatter = findFrontMatter(lines);
   const labels = new Map<number, Pick<Block, "name" | "rest">>();
+  let fence: string | undefined;
   // The parser sees each line as its writer meant it. Text is always taken from the lines as they were saved.
   const mended = lines.map((line, index) => {
     if (frontMatter && index <= frontMatter.end) return "";
+    const mark = FENCE.exec(line)?.[1];
+    if (fence || mark) {
+      fence = fence ? (mark?.startsWith(fence) && line.trim() === mark ? undefined : fence) : mark;
+      return line;
+    }
     const label = labelOf(line);
     if (!label) return mendLine(line);
     labels.set(index, label);

@@ -22,7 +22,7 @@ export interface Entry {
 }
 
 const ITEM = new RegExp(
-  String.raw`^(\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$)|${LOOSE_MARKER.source})?)(?:(${TICK.source})\s*(?:#\d+(?:\s+|$))?)?(?:${ITEM_LABEL.source})?`,
+  String.raw`^(\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$)|${LOOSE_MARKER.source})?)(?:(?:- )?(${TICK.source})\s*(?:#\d+(?:\s+|$))?)?(?:${ITEM_LABEL.source})?`,
   "u",
 );
 
@@ -95,9 +95,7 @@ export function headingEntry({ lines }: MarkdownDocument, [title, ...body]: Bloc
   const line = lines[start] ?? "";
   const { label, name: words } = criterionHeading(name) ?? { label: "", name };
   const first = [words, rest].filter(Boolean).join(" ");
-  const under = lines.slice(titleEnd, end);
-  const opening = under.findIndex((text) => text.trim());
-  const text = wordingOf(first, opening < 0 ? [] : under.slice(opening), 0);
+  const text = wordingOf(first, lines.slice(titleEnd, end), 0);
   const spaced = label && !/[\s：]$/.test(label) ? `${label.replace(/[^:]$/, "$&:")} ` : label;
   const prefix = (kind === "label" ? "**" : (/^\s*#+\s*/.exec(line)?.[0] ?? "")) + spaced;
   const tick = FINAL_TICK.exec(first)?.[0] ?? "";
@@ -145,7 +143,8 @@ function stepsEnd(document: MarkdownDocument, blocks: Block[], start: number): n
     const block = blocks[end] as Block;
     const line = document.lines[block.start] ?? "";
     const isStep = block.kind === "paragraph" && STEP.test(line) && !GIVEN.test(line) && !/\bSHALL\b/.test(line);
-    const isDetail = block.kind === "item" && !STEP.test(itemEntry(document, block).text);
+    const item = block.kind === "item" ? itemEntry(document, block) : undefined;
+    const isDetail = item && !GIVEN.test(item.text) && !ITEM_LABEL.test(item.prefix);
     if (!isStep && !isDetail) return end;
   }
   return blocks.length;

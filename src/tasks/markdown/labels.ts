@@ -17,7 +17,7 @@ const CRITERION_HEADING = new RegExp(
 );
 
 const TITLE_ID =
-  /^(?:(?:user )?story|task|ticket|issue|feature|タスク|ストーリー|任务)\s*#?(\d+(?:[.-]\d+)*[a-z]?)(?![\w-])|^(?:(?:user )?story |task )?\[?([A-Z][A-Z\d]{0,11}(?:-[A-Z]+)*[-_]\d+(?:[.-]\d+)*[a-z]?)\]?(?![\w-])/i;
+  /^(?:(?:user )?story|task|ticket|issue|feature|タスク|ストーリー|任务)\s*#?(\d+[a-z]?(?:[.-]\d+[a-z]?)*)(?![\w-])|^(?:(?:user )?story |task )?\[?([A-Z][A-Z\d]{0,11}(?:-[A-Z]+)*[-_]\d+(?:[.-]\d+)*[a-z]?)\]?(?![\w-])/i;
 const TITLE_LABEL =
   /^(?:feature specification|specification|spec|change(?: proposal)?|proposal|prd|task|story|feature|requirements(?: document)?|機能仕様書?|タスク|功能规格(?:说明)?书?|功能规范|变更|提案)\s*[:：]\s*/i;
 const TITLE_TICK =

@@ -43,7 +43,8 @@ export function ownSections(document: MarkdownDocument, sections = findSections(
       const parent = document.blocks[index];
       return parent && parent.level > 1 && isImplementerName(parent.name);
     });
-  const own = preferAcceptance(sections.filter((section) => !isQuoted(section)));
+  const unquoted = sections.filter((section) => !isQuoted(section));
+  const own = preferAcceptance(unquoted.length > 0 ? unquoted : sections);
   const level = Math.min(...own.map((section) => section.title.level));
   const highest = own.filter((section) => section.title.level === level);
   return highest.filter((section, index) => level > 2 || index === 0 || section.title.name !== highest[0]?.title.name);
