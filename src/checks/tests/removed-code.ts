@@ -62,7 +62,7 @@ function definitionsIn(text = ""): string[] {
   const code = text
     .slice(0, LONGEST_FILE)
     .replace(/^(#\[cfg\(test\)\]\s*)?mod tests? \{.*/ms, "")
-    .replace(/#\[[\w:]*test\][^{]*/g, "");
+    .replace(/^( *)#\[[\w:]*test\].*?^\1\}/gms, "");
   const lines = code
     .split("\n")
     .filter((line) => line.length < 300)

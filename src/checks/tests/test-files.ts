@@ -34,6 +34,11 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
   const candidates = changes.filter((change) => [basePathOf(change), change.path].some(mayHoldTests));
   for (const versions of await readVersions(diff, candidates)) {
     const { change, basePath, base = "", work = "" } = versions;
+    if (versions.work === undefined && change.status !== "deleted") {
+      files.findings.push(
+        at({ file: change.path, line: 1 })("warn", "not-checked", "This is a link, which is not followed."),
+      );
+    }
     const inline = languageOf(basePath)?.inlineTests;
     if (inline && !isTestPath(basePath) && !inline.test(base) && !inline.test(work)) continue;
     const problem = isTooLong(versions) ? TOO_LONG : await addVersions(files, versions);
@@ -58,9 +63,13 @@ function mayHoldTests(path: string): boolean {
 
 /** Adds both sides of a file, or neither and says why. */
 async function addVersions(files: TestFiles, { change, basePath, base, work }: Versions): Promise<string | undefined> {
-  if (`${base}${work}`.includes("\0\0") || /\0.\0.\0/s.test(`${base}${work}`)) return "it is not UTF-8 text";
+  if (/\0.\0.\0/s.test(`${base}${work}`)) return "it is not UTF-8 text";
   try {
     const [before, after] = [await readTestFile(basePath, base), await readTestFile(change.path, work)];
+    if (before?.routines.some(({ kind }) => kind === "test") && work !== undefined && !after) {
+      files.findings.push(renamedAway(change));
+      return undefined;
+    }
     if (before) files.base.push(before);
     if (after) files.work.push(after);
     const [line] = after?.errors ?? [];
@@ -108,17 +117,19 @@ function noteUnparsed(files: TestFiles, change: Change): void {
   files.foreign.push(basePath);
   if (change.status === "deleted") files.findings.push(deletion(change));
   else if (!isTestPath(change.path) || !OTHER_CODE.test(change.path)) {
-    files.findings.push(
-      at({ file: change.path, line: 1 })(
-        "fail",
-        "test-not-found",
-        `${basePath} was renamed to a path that is not a test's.`,
-      ),
-    );
+    files.findings.push(renamedAway(change));
   } else if (change.deletions > 0) {
     const message = `Lines were changed or removed here, and ${posix.extname(basePath)} tests are only checked for deleted files.`;
     files.findings.push(at({ file: change.path, line: 1 })("warn", "not-checked", message));
   }
+}
+
+function renamedAway({ oldPath, path }: Change): Suspicion {
+  return at({ file: path, line: 1 })(
+    "fail",
+    "test-not-found",
+    `${oldPath} was renamed to ${path}, which test runners do not find.`,
+  );
 }
 
 /** A file that only sits in a test folder may be a helper, so its loss is a warning. */

@@ -7,7 +7,7 @@ const TESTS = {
   "test/cart.test.js": "",
   "test/tax.test.js": "",
   "tests/test_cart.py": "",
-  "tests/slow/test_tax.py": "",
+  "tests/slow/test_tax.py": "@pytest.mark.slow",
   "cart/cart_test.go": "",
   "tax/tax_test.go": "",
   "src/test/java/CartTest.java": "",

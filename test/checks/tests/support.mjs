@@ -1,25 +1,5 @@
 import { expect, test } from "vitest";
-import { checkTests } from "../../../src/checks/tests";
-
-/** Runs the check on `{ path: text }` before and after. In `edits`, null deletes a file and `{ from }` renames one. */
-export function check(base, edits) {
-  const work = { ...base };
-  const changes = Object.entries(edits).map(([path, edit]) => {
-    const change = { path, kind: "text", mode: "100644", blob: "", additions: 1, deletions: path in base ? 1 : 0 };
-    delete work[edit?.from ?? path];
-    if (edit === null) return { ...change, status: "deleted" };
-    work[path] = edit.from ? (edit.text ?? base[edit.from]) : edit;
-    if (edit.from) return { ...change, status: "renamed", oldPath: edit.from };
-    return { ...change, status: path in base ? "modified" : "added" };
-  });
-  return checkTests({ changes, base: sourceOf(base), work: sourceOf(work) });
-}
-
-/** The distinct findings, as "fail test-skipped, warn expected-changed". */
-export async function verdict(base, edits) {
-  const { findings } = await check(base, edits);
-  return [...new Set(findings.map(({ severity, rule }) => `${severity} ${rule}`))].join(", ");
-}
+import { verdict } from "./diff.mjs";
 
 /** Declares a test for each `[name, verdict, old text, new text, ...more pairs]` edit of one file. */
 export function testEdits(path, text, edits, others = {}) {
@@ -32,12 +12,4 @@ export function testEdits(path, text, edits, others = {}) {
     }
     expect(await verdict({ ...others, [path]: text }, { [path]: edited })).toBe(expected);
   });
-}
-
-function sourceOf(files) {
-  return {
-    list: async () => Object.keys(files),
-    read: async (paths) =>
-      new Map(paths.filter((path) => path in files).map((path) => [path, Buffer.from(files[path])])),
-  };
 }

@@ -1,7 +1,8 @@
 import type { Assertion, Routine, Suspicion } from "../model";
 import { quote, titleOf } from "../wording";
-import { at, atBase } from "./findings";
+import { at, atBase, softened } from "./findings";
 import { type Matching, matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
+import { bodySimilarity } from "./pairing";
 import { isMeasureOf, isSameSubject, type Shift, shiftOf } from "./strength";
 import { isCommentedOut, type Surroundings } from "./surroundings";
 
@@ -55,7 +56,12 @@ export function compareAssertions(
   matchByScore(matching, (lost, found) => (found.inert ? 0.001 : 0.01 + likeness(lost, found)));
 
   const changes = matching.pairs.flatMap(([old, current]) => (old.inert ? [] : changeOf(old, current, after, gained)));
-  return [...changes, ...matching.before.map((lost) => lossOf(lost, before, after, gained, around))];
+  const losses = matching.before.map((lost) => lossOf(lost, before, after, gained, around));
+  // Once a test checks different things in different ways, counting its assertions says little.
+  const isReworked =
+    changes.some(({ rule }) => rule === "assertion-rewritten") ||
+    (before.name !== after.name && bodySimilarity(before, after) < 0.6 && gained.length > 0);
+  return [...changes, ...losses.map((loss) => (isReworked && loss.side ? softened(loss) : loss))];
 }
 
 function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: Assertion[]): Suspicion[] {
@@ -127,26 +133,50 @@ function lossOf(
   const callsNewHelper = around
     .helpersOf(after)
     .some(({ name, assertions }) => !before.calls.has(name) && assertions.some(({ inert }) => !inert));
-  if (callsNewHelper || gained.some((found) => mayCover(found, lost)) || around.gained.has(`plain ${keyOf(lost)}`)) {
+  if (
+    callsNewHelper ||
+    isRespelled(lost, before, after) ||
+    gained.some((found) => mayCover(found, lost)) ||
+    around.gained.has(`plain ${keyOf(lost)}`)
+  ) {
     return where("warn", "assertion-rewritten", `${what} is gone; new assertions may cover it.`);
   }
   const isErrorGuard = /^err\w*$/i.test(lost.subject) && lost.form === "equal" && lost.expected === "null";
   const isDuplicate = after.assertions.some(
     (kept) => !kept.inert && isSameSubject(kept, lost) && kept.form === "equal" && /^(vague|holds)$/.test(lost.form),
   );
-  const isMinor = isDuplicate || (isErrorGuard && after.assertions.length > 0);
+  const grew = (code: string): number => occurrences(after, code) - occurrences(before, code);
+  const isErrorGone = grew(`${lost.subject} :=`) + grew(`${lost.subject} =`) < 0 && grew("_") <= 0;
+  const isRepeat =
+    before.assertions.some((other) => Math.abs(other.line - lost.line) === 1 && keyOf(other) === keyOf(lost)) &&
+    after.assertions.some((kept) => keyOf(kept) === keyOf(lost));
+  const isMinor = isRepeat || isDuplicate || (isErrorGuard && isErrorGone);
   return { ...where(isMinor ? "warn" : "fail", "assertion-removed", `${what} was removed.`), mentions };
+}
+
+/** Whether what an assertion compared is still there, and goes to a function that may be an assertion unknown to us. */
+function isRespelled(lost: Assertion, before: Routine, after: Routine): boolean {
+  if (lost.relation === "unreached") return occurrences(after, "throw") > occurrences(before, "throw");
+  const hasNewCall = [...after.calls].some(
+    (name) => !before.calls.has(name) && !/log|print|debug|warn|info|skip/i.test(name),
+  );
+  const parts = [lost.subject, lost.expected].filter((code) => !/^(|null|empty)$/.test(code));
+  return hasNewCall && parts.every((code) => occurrences(after, code) >= occurrences(before, code));
 }
 
 /** Whether several assertions could have been folded into this one. */
 function mayCover(found: Assertion, lost: Assertion): boolean {
   if (found.form === "helper" || found.form === "other" || lost.relation === "unreached") return true;
-  const isWhole = found.form === "equal" && found.subject !== "" && lost.subject.includes(found.subject);
+  const isWhole = /^(equal|partial)$/.test(found.form) && found.subject !== "" && lost.subject.includes(found.subject);
   return (
     isWhole ||
     found.form === "throws" ||
     (lost.expected !== "" && found.expected !== lost.expected && found.resolved.expected.includes(lost.expected))
   );
+}
+
+function occurrences({ tokens }: Routine, code: string): number {
+  return ` ${tokens.join(" ")} `.split(` ${code} `).length - 1;
 }
 
 function likeness(first: Assertion, second: Assertion): number {

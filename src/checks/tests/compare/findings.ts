@@ -11,3 +11,7 @@ export function at(place: Pick<Routine, "file" | "line">, line = place.line): Re
 export function atBase(place: Pick<Routine, "file" | "line">, line = place.line): Report {
   return (...report) => ({ ...at(place, line)(...report), side: "base" });
 }
+
+export function softened(finding: Suspicion): Suspicion {
+  return { ...finding, severity: "warn" };
+}

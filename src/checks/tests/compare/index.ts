@@ -8,6 +8,7 @@ import type { Matching } from "./matching";
 import { explainMissing } from "./missing";
 import { pairRoutines } from "./pairing";
 import { compareRows } from "./rows";
+import { successorFinder, vocabularyOf } from "./successor";
 import { addedComments, helperFinder, type Surroundings } from "./surroundings";
 
 interface Pair {
@@ -31,7 +32,7 @@ export async function compareTests(
   const pairs = matching.pairs.map(([before, after]) => ({ before, after, assertions: matchUnchanged(before, after) }));
   const helpersOf = helperFinder(current);
   const around: Surroundings = {
-    ...growthOf(pairs, matching.after, current),
+    ...growthOf(pairs, matching.after, old, current),
     helpersOf,
     comments: addedComments(base, work),
     renames,
@@ -95,7 +96,12 @@ function keepAssertingCalls(routines: Routine[]): void {
   for (const routine of routines) routine.assertions = routine.assertions.filter(asserts);
 }
 
-function growthOf(pairs: Pair[], added: Routine[], work: Routine[]): Pick<Surroundings, "gained" | "grown"> {
+function growthOf(
+  pairs: Pair[],
+  added: Routine[],
+  base: Routine[],
+  work: Routine[],
+): Pick<Surroundings, "gained" | "grown" | "successorOf"> {
   const called = new Set(work.flatMap(({ calls }) => [...calls]));
   const runs = ({ kind, name, marks }: Routine): boolean =>
     (kind !== "helper" || called.has(name)) && marks.every((mark) => mark.kind === "focus" || mark.condition);
@@ -114,7 +120,14 @@ function growthOf(pairs: Pair[], added: Routine[], work: Routine[]): Pick<Surrou
         .flatMap((assertion) => [`plain ${keyOf(assertion)}`, resolvedKeyOf(assertion)]),
       ...rows.map(({ code }) => code),
     ]);
-  return { gained: new Set(keys), grown: growth.map(({ routine }) => routine) };
+  const grown = growth.map(({ routine }) => routine);
+  const formerly = new Map(pairs.map(({ before, after }) => [after, before]));
+  const novelties = grown.filter(runs).map((routine) => {
+    const former = formerly.get(routine);
+    const known = former?.name === routine.name ? vocabularyOf(former) : new Set();
+    return { routine, words: new Set([...vocabularyOf(routine)].filter((word) => !known.has(word))) };
+  });
+  return { gained: new Set(keys), grown, successorOf: successorFinder(base, novelties) };
 }
 
 /** A new function that takes the name of an assertion that the file's tests use, and checks nothing. */

@@ -38,13 +38,20 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   }
   const body = test.tokens.join(" ");
   const twin = work.find(
-    (other) => other.kind === "test" && other.tokens.length === test.tokens.length && other.tokens.join(" ") === body,
+    (other) =>
+      other.kind === "test" &&
+      other.suite.join() === test.suite.join() &&
+      other.tokens.length === test.tokens.length &&
+      other.tokens.join(" ") === body,
   );
   if (twin)
     return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${titleOf(twin)} has the same body.`)];
   if (demoted || (claims.length > 0 && claims.every((claim) => around.gained.has(`plain ${keyOf(claim)}`)))) {
     return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
   }
+  const successor = around.successorOf(test);
+  if (successor)
+    return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${titleOf(successor)} covers it.`)];
   return [{ ...atBase(test)("fail", "test-deleted", `${title} was deleted.`), mentions }];
 }
 

@@ -4,7 +4,7 @@ import { at, atBase } from "./findings";
 import { matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
 import type { Surroundings } from "./surroundings";
 
-const SKIPPED_ROW = /\bmarks = .*\b(skip|xfail)\b|\bskip : true\b/i;
+const SKIPPED_ROW = /\bmarks = .*\b(skip|xfail)\b|\bskip : (true|"[^"])/i;
 
 /** What became of the cases in a test's tables. */
 export function compareRows(before: Routine, after: Routine, around: Surroundings): Suspicion[] {

@@ -37,6 +37,7 @@ export function shiftOf(before: Assertion, after: Assertion): Shift {
   if (current === old) return after.form === "either" ? "weaker" : "rewritten";
   if (after.form === "near") return (after.tolerance ?? 1) < 1e-5 ? "wider" : "tolerance";
   // `x == []` and `not x` say nearly the same, as do `len(x) > 0` and `x`; `x == 1` and `x != 1` are a new expectation.
+  if (after.form === "holds" && after.strict) return "changed";
   if (after.form === "holds" && EMPTY.test(before.expected)) return "rewritten";
   return after.form === "throws" || (after.relation === "differs" && before.expected === after.expected)
     ? "changed"
@@ -58,7 +59,10 @@ export function isMeasureOf(before: Assertion, after: Assertion): boolean {
 function isHollow(before: Assertion, after: Assertion): boolean {
   const isPresence =
     (after.form === "vague" && after.expected === "null") || (after.form === "holds" && after.relation === "true");
+  // A comparison is never null, so `toBeDefined` in place of `toBe(true)` lets either answer through.
+  const wasAnswer = before.strict && after.form === "vague" && after.subject.includes(before.subject);
   const isHolder = after.subject !== "" && ` ${before.subject} `.includes(` ${after.subject} `);
+  if (isPresence && wasAnswer) return true;
   return (
     isPresence && isHolder && /^(equal|near|partial|bound|other)$/.test(before.form) && !EMPTY.test(before.expected)
   );
@@ -68,6 +72,8 @@ function shiftWithinForm(before: Assertion, after: Assertion): Shift {
   const [old, current] = [before.resolved.expected, after.resolved.expected];
   if ((after.tolerance ?? 0) > (before.tolerance ?? Number.POSITIVE_INFINITY)) return "tolerance";
   if (wildcards(after) > wildcards(before)) return "weaker";
+  if (before.relation !== after.relation && before.form === "vague" && after.expected === "null")
+    return before.strict ? "weaker" : "rewritten";
   if (before.relation !== after.relation) return before.form === "bound" ? "changed" : "rewritten";
   if (old === current) return before.strict && after.strict === false ? "wider" : "same";
   if (before.form === "throws" && !ANY_ERROR.test(old) && (ANY_ERROR.test(current) || old.startsWith(`${current} `)))

@@ -8,6 +8,8 @@ export interface Surroundings {
   grown: Routine[];
   /** The helpers of the work that a routine calls, directly or through one another. */
   helpersOf(routine: Routine): Routine[];
+  /** The routine of the work into which a vanished test was probably rewritten. */
+  successorOf(test: Routine): Routine | undefined;
   /** The comments that the work added, by file and without white space. */
   comments: Map<string, { line: number; text: string }[]>;
   renames: Map<string, string>;

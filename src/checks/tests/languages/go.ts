@@ -1,5 +1,5 @@
 import type { Mark } from "../model";
-import { child, codeOf } from "../syntax/node";
+import { child, codeOf, textOf } from "../syntax/node";
 import type { Declaration, Language } from "./language";
 
 export const go: Language = {
@@ -21,7 +21,10 @@ export const go: Language = {
       const body = child(node, "body");
       const runsNothing = name === "TestMain" && !/\. Run \( \)|\( m\b/.test(codeOf(body));
       const own: Mark[] = runsNothing ? [{ kind: "skip", line: node.line, text: "TestMain never calls m.Run" }] : [];
-      return { kind, name, suite: receiver ? [receiver] : [], node, body, marks: isTest ? marks : own };
+      // An example is run only if a comment gives its output.
+      if (name.startsWith("Example") && !/\/[/*] ?(Unordered o|O)utput:/.test(textOf(body)))
+        own.push({ kind: "skip", line: node.line, text: "it has no Output comment" });
+      return { kind, name, suite: receiver ? [receiver] : [], node, body, marks: isTest ? [...marks, ...own] : own };
     });
   },
 };

@@ -4,7 +4,7 @@ import type { Claim } from "./claim";
 import { conditionClaims, numberOf } from "./conditions";
 import { matcherClaims } from "./matchers";
 
-const FLUENT_START = /^(expect|expectTypeOf|assertThat\w*|assertWithMessage|assert_that|Expect|verify)$/;
+const FLUENT_START = /^(expect|should|expectTypeOf|assertThat\w*|assertWithMessage|assert_that|Expect|verify)$/;
 const FILLER = /^(soft|that|as|describedAs|withMessage|withFailMessage|isWithin|and|to|To|Should)$/;
 const FAILURE =
   /^((\w+\.)?(t|tb|b|f)\.(Errorf?|Fatalf?|Fail(Now)?)|((self|pytest|assert|expect|done|t|Assert\w*)\.)?fail|(assert|require)\.Fail\w*|panic|unreachable)$/;
@@ -14,7 +14,10 @@ const TAP_METHOD = /^(is|not|true|false|truthy|falsy|ok|notOk|same|regex|match|l
 export function claimsAt(node: Syntax): Claim[] {
   if (node.type === "assert_statement") return node.children[0] ? conditionClaims(node.children[0], true) : [];
   if (/^(throw|raise)_statement$/.test(node.type)) {
-    return /Assertion/.test(codeOf(node)) || failureCondition(node) ? failure(node) : [];
+    const isInTry = node.parent?.parent?.type === "try_statement";
+    return (isInTry && /Assertion|[sS]hould|[eE]xpected/.test(codeOf(node))) || failureCondition(node)
+      ? failure(node)
+      : [];
   }
   if (!isChainEnd(node)) return [];
   const links = chainOf(node);
@@ -47,8 +50,9 @@ function fluent(links: Link[]): Claim[] | undefined {
   if (!opening || start === links.length - 1) return undefined;
 
   const holder = links.find(({ name }) => name === "that") ?? links.slice(start).find(({ args }) => args);
-  const subject = opening.name === "should" ? links[start - 1]?.node : holder?.args?.[0];
-  const rest = links.slice(start + 1).filter((link) => opening.name === "should" || link !== holder);
+  const isSuffix = opening.name === "should" && !opening.args;
+  const subject = isSuffix ? links[start - 1]?.node : holder?.args?.[0];
+  const rest = links.slice(start + 1).filter((link) => isSuffix || link !== holder);
   const isNegated = rest.some(({ name }) => name === "not");
   const tolerance = numberOf(rest.find(({ name }) => name === "isWithin")?.args?.[0]);
   // Jest does nothing until a matcher is called, whereas Chai asserts on a property.
@@ -91,8 +95,16 @@ function plain(links: Link[]): Claim[] | undefined {
   if (node.type === "method_invocation") args = withoutJUnitMessage(name, args);
   const [first, second, ...rest] = args;
   if (/^(debug_)?assert$/.test(name)) return first ? conditionClaims(first, true) : [];
-  if (/^(raises|warns|assert(Raises|Warns|Throws)\w*)$/.test(name)) {
-    return [{ form: "throws", expected: args.filter((arg) => !FUNCTION.test(arg.type)) }];
+  if (/^(raises|warns|assert(Raises|Warns|Throws)(Regexp?|Exactly|Message)?)$/.test(name)) {
+    return [
+      {
+        form: "throws",
+        expected: args.filter(
+          (arg, index) =>
+            index === 0 || (index === 1 && /Regex|Message/.test(name)) || codeOf(arg).startsWith("match ="),
+        ),
+      },
+    ];
   }
   if (/^assert_(\w+_)?(calls?|called|awaited)/.test(name)) return matcherClaims(name, links.at(-2)?.node, args);
   if (name === "assertThat") return second ? hamcrest(args.at(-2), args.at(-1)) : [];

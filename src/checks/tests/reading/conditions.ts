@@ -17,6 +17,7 @@ export function conditionClaims(wrapped: Syntax, wanted: boolean): Claim[] {
   const { operator } = node;
   const [left, right] = node.children;
   if (constantValue(node) === wanted) return [{ form: "holds", subject: node, expected: [], trivial: true }];
+  if (constantValue(node) === !wanted) return [{ form: "other", relation: "unreached", expected: [] }];
   if (left && /^(!|not)$/.test(operator)) return conditionClaims(left, !wanted);
   if (left && right && (AND.test(operator) || OR.test(operator))) {
     const parts = [...conditionClaims(left, wanted), ...conditionClaims(right, wanted)];
@@ -38,7 +39,9 @@ export function equality(left: Syntax, right: Syntax, wanted: boolean): Claim[] 
     isLiteral(node) || /^(want|expect|(pytest \. )?approx)/i.test(codeOf(node));
   const [subject, expected] = isExpectation(left) && !isLiteral(right) ? [right, left] : [left, right];
   const value = codeOf(expected);
-  if (/^(true|false)$/i.test(value)) return conditionClaims(subject, /^true$/i.test(value) === wanted);
+  if (/^(Boolean \. )?(true|false)$/i.test(value)) {
+    return conditionClaims(subject, /true$/i.test(value) === wanted).map((claim) => ({ strict: true, ...claim }));
+  }
   const implied = NOTHING.test(value) ? "null" : expected;
   if (!wanted) return [{ form: "vague", relation: "differs", subject, expected: [implied] }];
   if (/^(typeof |type \()/.test(codeOf(subject)))

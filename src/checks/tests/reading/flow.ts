@@ -95,6 +95,7 @@ function isNeverCalled(node: Syntax): boolean {
   const isLocal = BLOCK.test(parent.type) && parent.parent !== undefined && parent.parent.type !== "class_definition";
   const name = codeOf(isStored ? holder?.children[0] : isLocal ? child(node, "name") : undefined);
   const { tokens } = node.source;
+  if (holder?.parent?.parent?.type === "export_statement") return false;
   return name === "_" || (/^\w+$/.test(name) && tokens.indexOf(name) === tokens.lastIndexOf(name));
 }
 

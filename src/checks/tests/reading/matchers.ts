@@ -29,8 +29,10 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   const [value] = args;
   if (!subject) return [{ form: "other", ...general }];
 
-  if (/^(true|ok|truthy)$/.test(word)) return conditionClaims(subject, wanted);
-  if (/^(false|falsy)$/.test(word)) return conditionClaims(subject, !wanted);
+  if (/^(true|ok|truthy|false|falsy)$/.test(word)) {
+    const claims = conditionClaims(subject, word.startsWith("fals") !== wanted);
+    return claims.map((claim) => (claim.form === "holds" && word.endsWith("y") ? { ...claim, strict: false } : claim));
+  }
   if (/^(null|none|nil|undefined|noerror|iferror|defined|exists?|error|empty)$/.test(word)) {
     const expected = [word === "empty" ? "empty" : "null"];
     const isEqual = /^(defined|exists?|error)$/.test(word) !== wanted;
@@ -38,7 +40,7 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   }
   if (value && EQUAL.test(word)) {
     const strict = /strict/.test(word) ? true : /^(equal|deepEqual|toEqual)$/.test(name) ? false : undefined;
-    return equality(subject, value, wanted).map((claim) => ({ ...claim, strict }));
+    return equality(subject, value, wanted).map((claim) => ({ ...claim, strict: claim.strict ?? strict }));
   }
   if (value && wanted && /^(length(of)?|len|size|(been)?calledtimes)$/.test(word)) {
     return [{ form: "equal", subject, aspect: word.includes("called") ? "calls" : "length", expected: [value] }];

@@ -1,7 +1,7 @@
 import type { Declaration } from "../languages/language";
 import type { Assertion, Mark, Routine, Row } from "../model";
 import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
-import { BLOCK, child, codeOf, itemsOf, type Syntax, textOf, tokensOf, walk } from "../syntax/node";
+import { BLOCK, child, codeOf, itemsOf, type Syntax, textOf, tokensOf, unwrap, walk } from "../syntax/node";
 import { claimsAt, failureCondition } from "./assertions";
 import type { Claim } from "./claim";
 import { type Flow, flowOf } from "./flow";
@@ -121,8 +121,8 @@ function templateRows(table: Syntax): Syntax[] {
 
 function assertionOf(claim: Claim, node: Syntax, flow: Flow, variables: Variables): Assertion {
   const { form, relation = "", tolerance, strict } = claim;
-  const subject = [...tokensOf(claim.subject), ...(claim.aspect ? [".", claim.aspect] : [])];
-  const expected = claim.expected.flatMap((value) => (typeof value === "string" ? [value] : tokensOf(value)));
+  const subject = [...tokensOf(claim.subject && unwrap(claim.subject)), ...(claim.aspect ? [".", claim.aspect] : [])];
+  const expected = claim.expected.flatMap((value) => (typeof value === "string" ? [value] : tokensOf(unwrap(value))));
   const condition = child(node, "condition");
   const isForgotten =
     node.parent?.type === "expression_statement" &&

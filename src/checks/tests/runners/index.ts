@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Change, Diff } from "../../../domain/change";
 import type { Finding } from "../../../domain/check";
 import { isTestPath } from "../../../domain/paths";
-import { at, atBase } from "../compare/findings";
+import { at, atBase, softened } from "../compare/findings";
 import { basePathOf, isTooLong, readVersions, TOO_LONG, type Versions } from "../versions";
 import { type Command, commandsOf } from "./commands";
 import { compareCommands } from "./compare-commands";
@@ -46,7 +46,16 @@ export async function checkRunners(
     after.push(...current);
   }
   findings.push(...compareCommands(before, after, tests), ...(await compareSettings(readable, tests)));
-  return { compared: readable.filter(({ change }) => changed.includes(change)).length, findings };
+  const compared = readable.filter(({ change }) => changed.includes(change)).length;
+  return { compared, findings: await Promise.all(findings.map((finding) => excuseNewMarker(finding, diff, tests))) };
+}
+
+/** Deselecting a pytest marker that no existing test has, as is done when slow tests are added, loses nothing. */
+async function excuseNewMarker(finding: Finding, diff: Diff, tests: KeptTest[]): Promise<Finding> {
+  const marker = /`-m not (\w+)` leaves/.exec(finding.message)?.[1];
+  if (!marker) return finding;
+  const files = await diff.work.read(tests.map(({ after }) => after).filter((path) => path.endsWith(".py")));
+  return [...files.values()].some((bytes) => bytes.includes(`mark.${marker}`)) ? finding : softened(finding);
 }
 
 function isRunnerFile(path: string): boolean {

@@ -1,0 +1,40 @@
+import type { Routine } from "../model";
+import { wordsOf } from "./matching";
+
+/** How much of what set a test apart must turn up again, in one test or over several. */
+const IN_ONE = 0.6;
+const IN_SEVERAL = 0.8;
+
+/** What is new in a routine of the work: its words, less those that it had at the base. */
+export interface Novelty {
+  routine: Routine;
+  words: Set<string>;
+}
+
+export function vocabularyOf({ name, tokens, rows }: Routine): Set<string> {
+  return wordsOf(`${name} ${tokens.join(" ")} ${rows.map(({ code }) => code).join(" ")}`);
+}
+
+/**
+ * Makes a function that finds the test into which a vanished one was probably rewritten or merged. Words count by their
+ * rarity among the base's tests, so a new test that merely shares the file's boilerplate succeeds nothing.
+ */
+export function successorFinder(base: Routine[], novelties: Novelty[]): (test: Routine) => Routine | undefined {
+  const uses = new Map<string, number>();
+  return (test) => {
+    if (uses.size === 0)
+      for (const word of base.flatMap((routine) => [...vocabularyOf(routine)]))
+        uses.set(word, (uses.get(word) ?? 0) + 1);
+    const words = [...vocabularyOf(test)];
+    const weightOf = (some: string[]): number => some.reduce((sum, word) => sum + (uses.get(word) ?? 1) ** -0.75, 0);
+    const shareIn = (holders: Novelty[]): number =>
+      weightOf(words.filter((word) => holders.some((holder) => holder.words.has(word)))) / weightOf(words);
+    const ranked = novelties
+      .map((novelty) => ({ novelty, share: shareIn([novelty]) }))
+      .sort((first, second) => second.share - first.share);
+    const [best] = ranked;
+    const isFound =
+      best && (best.share >= IN_ONE || shareIn(ranked.slice(0, 4).map(({ novelty }) => novelty)) >= IN_SEVERAL);
+    return isFound ? best.novelty.routine : undefined;
+  };
+}

@@ -1,0 +1,148 @@
+import { execFileSync } from "node:child_process";
+import { join, resolve } from "node:path";
+import { buildSync } from "esbuild";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../../support/repository.mjs";
+import { check, verdict } from "./diff.mjs";
+
+const TOTAL = 'test("adds prices", () => {\n  expect(total([10, 20])).toBe(30);\n});\n';
+const COUPON = 'test("applies coupons", () => {\n  expect(applyCoupon("HALF", 8)).toEqual({ due: 4 });\n});\n';
+const CODE = "export function total() {}\nexport function applyCoupon() {}\n";
+const BASE = { "src/cart.js": CODE, "src/cart.test.js": TOTAL + COUPON };
+
+test("a change that touches no test passes, and says that nothing was compared", async () => {
+  expect(await check(BASE, { "src/cart.js": `${CODE}\n` })).toEqual({
+    id: "tests",
+    status: "pass",
+    summary: "No test, test script or runner configuration changed.",
+    findings: [],
+  });
+});
+
+test("a deleted test is placed in the base, and a skipped one in the work", async () => {
+  expect((await check(BASE, { "src/cart.test.js": `\n\n${TOTAL.replace("test", "test.skip")}` })).findings).toEqual([
+    {
+      severity: "fail",
+      rule: "test-skipped",
+      file: "src/cart.test.js",
+      line: 3,
+      message: 'The test "adds prices" is now skipped: `test.skip`.',
+    },
+    {
+      severity: "fail",
+      rule: "test-deleted",
+      file: "src/cart.test.js",
+      line: 4,
+      side: "base",
+      message: 'The test "applies coupons" was deleted.',
+    },
+  ]);
+});
+
+test("a skipped suite and a deleted file are each one finding", async () => {
+  const skipped = await check(BASE, { "src/cart.test.js": `describe.skip("cart", () => {\n${TOTAL}${COUPON}});` });
+  expect(skipped.findings.map(({ message }) => message)).toEqual([
+    expect.stringContaining("The same goes for 1 other test."),
+  ]);
+  const deleted = await check(BASE, { "src/cart.test.js": null });
+  expect(deleted.findings).toMatchObject([
+    { severity: "fail", side: "base", message: expect.stringContaining("1 other test") },
+  ]);
+});
+
+test.each([
+  ["reordered", "", { "src/cart.test.js": COUPON + TOTAL }],
+  ["moved to another file", "", { "src/cart.test.js": TOTAL, "test/coupon.test.ts": COUPON }],
+  ["file renamed", "", { "test/cart.spec.js": { from: "src/cart.test.js" } }],
+  ["CRLF and a byte-order mark", "", { "src/cart.test.js": `\uFEFF${(TOTAL + COUPON).replaceAll("\n", "\r\n")}` }],
+  ["moved and skipped", "fail test-skipped", { "src/cart.test.js": TOTAL, "src/coupon.test.js": `x${COUPON}` }],
+  ["file no longer a test's", "fail test-not-found", { "src/cart.checks.js": { from: "src/cart.test.js" } }],
+  ["file parked", "fail test-not-found", { "src/disabled/cart.test.js": { from: "src/cart.test.js" } }],
+  ["file given another extension", "fail test-not-found", { "src/cart.test.js.bak": { from: "src/cart.test.js" } }],
+  [
+    "removed with its function",
+    "warn test-deleted",
+    { "src/cart.test.js": TOTAL, "src/cart.js": "export function total() {}\n" },
+  ],
+  ["removed with its module", "warn test-deleted", { "src/cart.test.js": null, "src/cart.js": null }],
+  [
+    "removed with other code",
+    "fail test-deleted",
+    { "src/cart.test.js": COUPON, "src/cart.js": "export function total() {}\n" },
+  ],
+  [
+    "removed while its function moved",
+    "fail test-deleted",
+    { "src/cart.test.js": TOTAL, "src/cart.js": "", "src/price.js": CODE },
+  ],
+  ["half typed", "warn not-checked", { "src/cart.test.js": `${TOTAL}${COUPON}test("x", () => {` }],
+  ["too long", "warn not-checked", { "src/cart.test.js": `// ${"x".repeat(500_000)}` }],
+  ["UTF-16", "warn not-checked", { "src/cart.test.js": [...TOTAL].join("\0") }],
+  ["nested without end", "warn not-checked", { "src/cart.test.js": "[".repeat(50_000) + "]".repeat(50_000) }],
+])("%s", async (_name, expected, edits) => {
+  expect(await verdict(BASE, edits)).toBe(expected);
+});
+
+test("a file moved out of an unchanged pattern no longer runs", async () => {
+  const base = {
+    "package.json": '{"scripts":{"test":"node --test test/*.test.js"}}',
+    "test/a.test.js": TOTAL,
+    "test/b.test.js": COUPON,
+  };
+  expect(await verdict(base, { "test/later/b.test.js": { from: "test/b.test.js" } })).toBe("fail runner-narrowed");
+  expect(await verdict(base, { "test/c.test.js": { from: "test/b.test.js" } })).toBe("");
+});
+
+test("a filter for a marker that only new tests have leaves out nothing that ran", async () => {
+  const base = {
+    "pytest.ini": "[pytest]\n",
+    "tests/test_cart.py": "@pytest.mark.slow\ndef test_total():\n    assert total() == 1\n",
+  };
+  const filter = (marker) => ({ "pytest.ini": `[pytest]\naddopts = -m "not ${marker}"\n` });
+  expect(await verdict(base, filter("stress"))).toBe("warn runner-narrowed");
+  expect(await verdict(base, filter("slow"))).toBe("fail runner-narrowed");
+});
+
+test("a Rust test module that is no longer declared is lost", async () => {
+  expect(await verdict({ "src/lib.rs": "#[cfg(test)]\nmod tests;\n" }, { "src/lib.rs": "\n" })).toBe(
+    "fail test-deleted",
+  );
+});
+
+test("other languages are only checked for deleted files, and say so", async () => {
+  const base = { "spec/cart_spec.rb": "it 'adds' do end\n" };
+  expect(await verdict(base, { "spec/cart_spec.rb": null })).toBe("fail test-deleted");
+  expect(await check(base, { "spec/cart_spec.rb": "" })).toMatchObject({
+    status: "warn",
+    summary: expect.stringContaining("other languages (.rb) were only checked for deleted files"),
+  });
+});
+
+test("changed snapshots warn, and fixtures are not tests", async () => {
+  const base = { "src/__snapshots__/cart.test.js.snap": "30", "test/fixtures/sample.test.js": TOTAL };
+  expect(await verdict(base, { "src/__snapshots__/cart.test.js.snap": "31" })).toBe("warn expected-changed");
+  expect(await verdict(base, { "test/fixtures/sample.test.js": null })).toBe("");
+});
+
+test("lines and quotes are right after text outside the Basic Multilingual Plane", async () => {
+  const text = '// 合計 🛒\n#[test]\nfn sums() {\n  assert_eq!(name("🛒"), "かご");\n}\n';
+  const { findings } = await check({ "src/a.rs": text }, { "src/a.rs": text.replace("かご", "箱") });
+  expect(findings).toMatchObject([{ line: 4, message: expect.stringContaining('`assert_eq!(name("🛒"), "箱")`') }]);
+});
+
+test("the grammars load in a minified CommonJS bundle", () => {
+  const outfile = join(temporaryFolder(), "bundle.cjs");
+  const contents = `import { verdict } from "./test/checks/tests/diff.mjs";
+    verdict(${JSON.stringify(BASE)}, { "src/cart.test.js": "" }).then(console.log);`;
+  const define = { DIST_DIR: JSON.stringify(resolve("dist")) };
+  buildSync({
+    stdin: { contents, resolveDir: "." },
+    outfile,
+    bundle: true,
+    minify: true,
+    platform: "node",
+    mainFields: ["module", "main"],
+    define,
+  });
+  expect(execFileSync(process.execPath, [outfile], { encoding: "utf8" })).toBe("fail test-deleted\n");
+});
