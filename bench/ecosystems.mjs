@@ -160,7 +160,7 @@ async function loadProduct() {
     outfile,
     bundle: true,
     platform: "node",
-    define: { DIST_DIR: json(resolve("dist")), "import.meta.url": "__filename" },
+    define: { DIST_DIR: json(resolve("dist")), "import.meta.url": json(import.meta.url) },
   });
   return createRequire(import.meta.url)(outfile);
 }

@@ -1,6 +1,8 @@
 import type { Change } from "../domain/change";
-import { type GitContext, git, gitRecords } from "./run";
+import { UserError } from "../domain/errors";
+import { type GitContext, gitBytes, gitRecords } from "./run";
 
+const MOST_PATCH_BYTES = 200_000_000;
 const DIFF = ["diff-tree", "-r", "--find-renames", "-l2000"];
 const STATUSES: Record<string, Change["status"]> = { A: "added", D: "deleted", R: "renamed" };
 const KINDS: Record<string, Change["kind"]> = { "120000": "symlink", "160000": "submodule" };
@@ -44,10 +46,13 @@ export async function readPatches(
   to: string,
   changes: Change[],
 ): Promise<Map<string, string>> {
-  const text = await git(store, [...DIFF, "--patch", from, to]);
+  const bytes = await gitBytes(store, [...DIFF, "--patch", from, to], { maxBytes: MOST_PATCH_BYTES });
+  if (bytes.length > MOST_PATCH_BYTES) {
+    throw new UserError("too-large", "The diff is larger than 200 MB; verify against a nearer base with --base.");
+  }
   const patches: string[] = [];
   let lastHeader = "";
-  for (const section of `${text}\n`.split(/(?<=\n)(?=diff --git )/)) {
+  for (const section of bytes.toString().split(/(?<=\n)(?=diff --git )/)) {
     const header = section.slice(0, section.indexOf("\n"));
     // A file that became a link, or the reverse, is one change but two sections.
     patches.push(header === lastHeader ? patches.pop() + section : section);

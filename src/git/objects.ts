@@ -38,7 +38,7 @@ export async function openStore(repository: Repository, signal?: AbortSignal): P
       GIT_CONFIG_COUNT: "0",
       GIT_ATTR_NOSYSTEM: "1",
     },
-    settings: ["core.attributesFile=/dev/null", "core.quotePath=false"],
+    settings: ["core.attributesFile=/dev/null", "core.quotePath=false", "core.bigFileThreshold=16m"],
     signal,
   };
 }

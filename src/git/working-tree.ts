@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
-import { open, utimes, writeFile } from "node:fs/promises";
+import { lstat, open, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { UserError } from "../domain/errors";
 import { borrowObjects, commitTree, withIndex } from "./objects";
 import { openRepository, type Repository, resolveCommit } from "./repository";
 import { asRecords, type GitContext, git, gitBytes } from "./run";
+
+const MOST_UNTRACKED_FILES = 100_000;
+const MOST_UNTRACKED_BYTES = 1_000_000_000;
 
 /** Whatever the user has set, git looks at every file, and writes nothing beside the index that we give it. */
 const SETTINGS = [
@@ -35,6 +39,7 @@ export function writeWorkingTree(repository: Repository, store: GitContext): Pro
     // Latin-1 keeps every byte of a name that is not valid UTF-8. Git lists a nested repository with a final slash.
     const added = untracked.toString("latin1").split("\0").slice(0, -1);
     const files = added.filter((path) => !path.endsWith("/"));
+    await refuseTooMuch(repository.root, files);
     if (files.length > 0) {
       const input = Buffer.from(asRecords(files), "latin1");
       await git(context, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
@@ -60,6 +65,30 @@ export async function openNested(parent: Repository, path: string, store: GitCon
   if (nested.commonDirectory === parent.commonDirectory) return undefined;
   await borrowObjects(store.directory, nested);
   return nested;
+}
+
+async function refuseTooMuch(root: string, untracked: string[]): Promise<void> {
+  const refuse = (what: string, example = ""): never => {
+    const name = Buffer.from(example, "latin1").toString();
+    throw new UserError(
+      "too-large",
+      `The untracked files ${what} (among them ${name}); add what is not work to .gitignore, or verify with --committed.`,
+    );
+  };
+  if (untracked.length > MOST_UNTRACKED_FILES) refuse("number more than 100,000", untracked[untracked.length >> 1]);
+  const prefix = Buffer.from(`${root}/`);
+  const sizeOf = (name: string): Promise<number> =>
+    lstat(Buffer.concat([prefix, Buffer.from(name, "latin1")])).then(
+      ({ size }) => size,
+      () => 0,
+    );
+  let total = 0;
+  for (let start = 0; start < untracked.length; start += 500) {
+    const sizes = await Promise.all(untracked.slice(start, start + 500).map(sizeOf));
+    total = sizes.reduce((sum, size) => sum + size, total);
+    if (total > MOST_UNTRACKED_BYTES)
+      refuse("hold more than 1 GB", untracked[start + sizes.indexOf(Math.max(...sizes))]);
+  }
 }
 
 /** Git compares the content of files that are as new as the index, so the copy must not seem newer than it is. */

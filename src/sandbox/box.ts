@@ -1,29 +1,11 @@
-import { rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import picomatch from "picomatch";
-import type { Side } from "../domain/execution";
 import type { BenchOptions, CommandRequest, CommandResult } from "./bench-types";
-import { type Checkout, fillLargeFiles, resetCheckout } from "./checkout";
 import { type Connection, connect, SandboxEnded } from "./connection";
-import { copyDependency, relocateDependency } from "./dependencies";
-import { emptyFolder } from "./files";
-import { type History, writeGitDirectory } from "./history";
 import { launchFor } from "./launch";
-import { overlaidDependencies, type Plan } from "./plan";
+import { type BoxParts, layOut } from "./layout";
+import type { Plan } from "./plan";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
 import { type Touches, watchTouches } from "./touches";
-
-export interface BoxParts {
-  side: Side;
-  plan: Plan;
-  checkout: Checkout;
-  /** The id of the tree that the side stands on, and its paths. */
-  tree: string;
-  files: string[];
-  history: Promise<History>;
-  /** The folders that may hold the content of LFS files. */
-  largeFileStores: string[];
-}
 
 /** One side's snapshot and the sandbox around it. */
 export interface Box {
@@ -61,12 +43,19 @@ export function createBox(parts: BoxParts, options: BenchOptions): Box {
     const setupNetwork = network || !!setup?.network;
     const launch = await launchFor(plan, setupNetwork);
     look = await watchTouches(parts.checkout, plan, parts.files);
-    connection = await connect(launch, signal);
+    try {
+      connection = await connect(launch, signal);
+    } catch (error) {
+      // Overlays need bubblewrap 0.11, a kernel that allows them and suitable file systems. Only a try tells.
+      if (!plan.overlays) throw error;
+      plan.overlays = false;
+      return ready();
+    }
     if (!setup) return connection;
 
     const reply = await execute(connection, setup);
     if (setupNetwork !== network || !connection.isAlive()) {
-      await connection.stop();
+      await connection.stop({ unmounted: true });
       connection = await connect(await launchFor(plan, network), signal);
     }
     options.onSetup?.(parts.side, { ...reply, touched: listed((await look()).work) });
@@ -75,7 +64,7 @@ export function createBox(parts: BoxParts, options: BenchOptions): Box {
 
   async function execute(running: Connection, { command, timeoutMs, background }: RunRequest): Promise<RunReply> {
     const started = Date.now();
-    const watchdog = setTimeout(running.stop, Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
+    const watchdog = setTimeout(() => running.stop(), Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
     try {
       return await running.call("run", { command, timeoutMs, background });
     } catch (error) {
@@ -119,23 +108,6 @@ export function createBox(parts: BoxParts, options: BenchOptions): Box {
   }
 
   return { plan, addedTests, ready, run, stop };
-}
-
-async function layOut({ plan, checkout, side, ...parts }: BoxParts, signal: AbortSignal): Promise<void> {
-  const isMounted = plan.isolation === "bubblewrap";
-  const overlaid = overlaidDependencies(plan).map(({ path }) => path);
-  await emptyFolder(plan.layers);
-  await resetCheckout(checkout, parts.tree, isMounted ? [".git", ...overlaid] : []);
-  await fillLargeFiles(checkout, parts.largeFileStores);
-  await writeGitDirectory(plan.gitDirectory, await parts.history, side, checkout.index);
-  if (!isMounted) {
-    await rm(join(plan.tree, ".git"), { recursive: true, force: true });
-    await writeFile(join(plan.tree, ".git"), `gitdir: ${plan.gitDirectory}\n`);
-  }
-  for (const dependency of plan.dependencies.filter(({ path }) => !overlaid.includes(path))) {
-    await copyDependency(dependency, plan.tree, signal);
-    if (!isMounted) await relocateDependency(dependency, plan.repository.root, plan.tree);
-  }
 }
 
 function listed(paths: string[]): string[] {

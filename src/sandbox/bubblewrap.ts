@@ -4,7 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { assetPath } from "../domain/assets";
 import { cacheRoot } from "../git/objects";
 import { isWithin, makePlace } from "./files";
-import { overlaidDependencies, type Places, type Plan } from "./plan";
+import { mountedDependencies, type Places, type Plan } from "./plan";
 import { SYSTEM_FOLDERS, words } from "./toolchains";
 
 interface Mount {
@@ -38,7 +38,9 @@ export async function bubblewrapArguments(plan: Plan, places: Places, network: b
     writable(plan.tree, root),
     readOnly(plan.gitDirectory, join(root, ".git")),
     ...(await Promise.all(
-      overlaidDependencies(plan).map((each) => overlay(each.source, each.upper, join(root, each.path))),
+      mountedDependencies(plan).map(({ source, layer, path }) =>
+        plan.overlays ? overlay(source, layer, join(root, path)) : writable(layer, join(root, path)),
+      ),
     )),
     readOnly(plan.history),
     readOnly(plan.probes, places.probes),
@@ -72,7 +74,8 @@ function hostMounts(plan: Plan, network: boolean): Mount[] {
 
   const { root, commonDirectory } = plan.repository;
   const mainWorktree = commonDirectory.endsWith("/.git") ? dirname(commonDirectory) : commonDirectory;
-  const covered = [...SYSTEM_SECRETS, cacheRoot(), ...(mainWorktree === root ? [] : [mainWorktree])]
+  const cargoLogins = ["credentials", "credentials.toml"].map((name) => join(process.env.CARGO_HOME ?? "/", name));
+  const covered = [...SYSTEM_SECRETS, ...cargoLogins, cacheRoot(), ...(mainWorktree === root ? [] : [mainWorktree])]
     .filter((path) => existsSync(path))
     .map((path) => realpathSync(path))
     .filter(isShown);

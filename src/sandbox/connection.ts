@@ -19,8 +19,11 @@ export interface Connection {
   ): ReturnType<Operations[Name]>;
   startHelper(request: HelperRequest): Helper;
   isAlive(): boolean;
-  /** Resolves when every process of the sandbox has ended. */
-  stop(): Promise<void>;
+  /**
+   * Resolves when every command has ended. The kernel then flushes the whole disk to unmount an overlay, which can
+   * take seconds and is waited for only with `unmounted`, before the same layers are mounted again.
+   */
+  stop(options?: { unmounted: boolean }): Promise<void>;
 }
 
 export class SandboxEnded extends Error {}
@@ -48,11 +51,13 @@ export async function connect(launch: Launch, signal: AbortSignal): Promise<Conn
     const finish = (cause: unknown): void => {
       failure ??= new SandboxEnded(`The sandbox stopped: ${complaint.trim() || cause}`);
       for (const { reject } of waiting.values()) reject(failure);
-      signal.removeEventListener("abort", stop);
+      signal.removeEventListener("abort", cancel);
       resolve();
     };
     child.on("error", finish).on("close", (code, name) => finish(name ?? `exit code ${code}`));
   });
+  const exited = new Promise((resolve) => child.on("exit", resolve));
+  const cancel = (): void => void stop();
   child.stdin.on("error", () => {});
   child.stderr.on("data", (chunk) => {
     complaint = `${complaint}${chunk}`.slice(-2000);
@@ -65,7 +70,7 @@ export async function connect(launch: Launch, signal: AbortSignal): Promise<Conn
     else waiting.get(answer.id)?.reject(new Error(answer.error));
     waiting.delete(answer.id);
   });
-  signal.addEventListener("abort", stop);
+  signal.addEventListener("abort", cancel);
 
   function answerTo(id: number): Promise<unknown> {
     return failure ? Promise.reject(failure) : new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
@@ -85,11 +90,13 @@ export async function connect(launch: Launch, signal: AbortSignal): Promise<Conn
     };
   }
 
-  async function stop(): Promise<void> {
+  async function stop({ unmounted } = { unmounted: false }): Promise<void> {
     child.stdin.end();
     const timer = setTimeout(() => child.kill("SIGKILL"), STOP_WAIT_MS);
-    await ended;
+    await Promise.race([exited, ended]);
     clearTimeout(timer);
+    if (!unmounted) for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    await ended;
   }
 
   await answerTo(0);

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { cp, mkdir, readFile, readlink, realpath, stat, symlink, unlink, writeFile } from "node:fs/promises";
-import { dirname, join, posix } from "node:path";
-import { execa } from "execa";
-import { entriesOf, isWithin, makePlace, removeFolder, walk } from "./files";
+import { readFile, readlink, realpath, stat, symlink, unlink, writeFile } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { entriesOf, isWithin, walk } from "./files";
 
 /** Something installed in the user's tree that git does not hold, and that commands need. */
 export interface Dependency {
@@ -69,17 +68,6 @@ export async function findDependencies(root: string, files: string[], granted: s
 
 export function isPythonEnvironment(folder: string): boolean {
   return existsSync(join(folder, "pyvenv.cfg")) || existsSync(join(folder, "conda-meta"));
-}
-
-export async function copyDependency({ path, source }: Dependency, tree: string, signal: AbortSignal): Promise<void> {
-  const copy = join(tree, path);
-  await makePlace(tree, posix.dirname(path), "folder");
-  await removeFolder(copy);
-  await mkdir(dirname(copy), { recursive: true });
-  if (process.platform === "win32") return cp(source, copy, { recursive: true, verbatimSymlinks: true });
-  // Both forms share blocks with the original where the file system can.
-  const options = process.platform === "darwin" ? ["-cpR"] : ["-a", "--reflink=auto"];
-  await execa("cp", [...options, source, copy], { cancelSignal: signal });
 }
 
 const NAMES_ITS_PLACE = /\.(pth|egg-link)$|__editable__[^\\/]*\.py$|[\\/](\.?bin|Scripts)[\\/][^\\/]+$/;

@@ -1,10 +1,8 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import { execa } from "execa";
 import type { Isolation } from "../domain/execution";
 import { bubblewrapProgram, CONFINEMENT } from "./bubblewrap";
-import { removeFolder } from "./files";
 
 export interface DetectedIsolation {
   isolation: Isolation;
@@ -13,7 +11,6 @@ export interface DetectedIsolation {
 }
 
 const TRIAL = ["--ro-bind", "/", "/", ...CONFINEMENT];
-const overlaySupport = new Map<string, Promise<boolean>>();
 
 /** The best sandbox of this machine. On Linux it is really tried. */
 export async function detectIsolation(): Promise<DetectedIsolation> {
@@ -30,26 +27,6 @@ export async function detectIsolation(): Promise<DetectedIsolation> {
   const trial = await execa(bubblewrapProgram(), [...TRIAL, "true"], { reject: false, timeout: 10_000 });
   if (!trial.failed) return { isolation: "bubblewrap" };
   return { isolation: "none", problem: await explain(trial.code, trial.stderr) };
-}
-
-/** Overlays need bubblewrap 0.11, a kernel that allows them, and a file system under `folder` that can hold a layer. */
-export function supportsOverlays(folder: string): Promise<boolean> {
-  const key = `${bubblewrapProgram()} ${folder}`;
-  const answer = overlaySupport.get(key) ?? tryOverlay(folder);
-  overlaySupport.set(key, answer);
-  return answer;
-}
-
-async function tryOverlay(folder: string): Promise<boolean> {
-  const trial = await mkdtemp(join(folder, "trial-"));
-  const [lower, upper, work] = [join(trial, "lower"), join(trial, "upper"), join(trial, "work")];
-  try {
-    for (const each of [lower, upper, work]) await mkdir(each);
-    const args = [...TRIAL, "--overlay-src", lower, "--overlay", upper, work, lower, "touch", join(lower, "file")];
-    return !(await execa(bubblewrapProgram(), args, { reject: false })).failed;
-  } finally {
-    await removeFolder(trial);
-  }
 }
 
 async function explain(code: string | undefined, complaint = ""): Promise<string> {

@@ -1,4 +1,4 @@
-import type { Dirent } from "node:fs";
+import type { BigIntStats, Dirent } from "node:fs";
 import { chmod, lstat, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -27,6 +27,11 @@ export async function* walk(folder: string): AsyncGenerator<[string, Dirent]> {
 /** Whether a folder's owner cannot list or change it, which also hides what happened in it. */
 export function isLocked({ mode }: { mode: number | bigint }): boolean {
   return process.platform !== "win32" && (Number(mode) & 0o700) !== 0o700;
+}
+
+/** Of a folder that changed. Adding or removing an entry sets both times; a move sets one, and none of its files'. */
+export function wasMoved({ ctimeNs, mtimeNs }: BigIntStats): boolean {
+  return process.platform !== "win32" && ctimeNs !== mtimeNs;
 }
 
 /** Also removes what commands and overlays leave without permissions. */

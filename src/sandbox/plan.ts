@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { assetPath } from "../domain/assets";
 import type { Isolation } from "../domain/execution";
+import { hashOf } from "../domain/hash";
 import type { Repository } from "../git/repository";
 import type { Dependency } from "./dependencies";
 import type { Toolchains } from "./toolchains";
@@ -15,12 +16,14 @@ export interface Plan {
   history: string;
   /** Holds the home and temporary folders and what is written over dependencies. A rebuild empties it. */
   layers: string;
+  /** Holds the copies of dependencies, from run to run, where there are no overlays. */
+  copies: string;
   scratch: string;
   /** The branch's scratch folder, which the base may read. */
   probes: string;
   dependencies: Dependency[];
   toolchains: Toolchains;
-  /** Whether folders can be mounted with a writable layer over them. */
+  /** Whether folders are mounted with a writable layer over them. It is turned off once that has failed. */
   overlays: boolean;
   /** The setup command runs in a sandbox of its own, so what it adds to a cache must outlast that. */
   keepsCaches: boolean;
@@ -44,7 +47,7 @@ export function placesOf(plan: Plan): Places {
       directory: plan.repository.root,
       home: homedir().length > 1 ? homedir() : "/home/user",
       temporary: "/tmp",
-      scratch: "/tmp/scratch",
+      scratch: "/tmp/taskverify-scratch",
       probes: "/run/taskverify/probes",
       dist: "/run/taskverify/dist",
     };
@@ -59,9 +62,12 @@ export function placesOf(plan: Plan): Places {
   };
 }
 
-/** The dependencies that are mounted, each with the folder that receives what is written over it. The rest are copied. */
-export function overlaidDependencies(plan: Plan): (Dependency & { upper: string })[] {
+/**
+ * The dependencies that are mounted, each with the folder that receives what commands write: a layer over the user's
+ * folder, or else a whole copy of it. The rest are copied into the snapshot.
+ */
+export function mountedDependencies(plan: Plan): (Dependency & { layer: string })[] {
   return plan.dependencies
-    .filter(({ isFolder }) => isFolder && plan.overlays)
-    .map((dependency, index) => ({ ...dependency, upper: join(plan.layers, `dependency-${index}`) }));
+    .filter(({ isFolder }) => isFolder && plan.isolation === "bubblewrap")
+    .map((each) => ({ ...each, layer: join(plan.overlays ? plan.layers : plan.copies, hashOf(each)) }));
 }

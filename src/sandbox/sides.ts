@@ -6,12 +6,11 @@ import { isTestPath } from "../domain/paths";
 import { openStore } from "../git/objects";
 import { editTree, listTree, withSubmodules } from "../git/trees";
 import type { BenchOptions } from "./bench-types";
-import type { BoxParts } from "./box";
 import { checkoutIn } from "./checkout";
 import { findDependencies } from "./dependencies";
-import { supportsOverlays } from "./detect";
 import { emptyFolder, isWithin } from "./files";
 import { writeHistory } from "./history";
+import type { BoxParts } from "./layout";
 import type { Plan } from "./plan";
 import { findToolchains } from "./toolchains";
 
@@ -38,16 +37,14 @@ export async function planSides(slot: string, options: BenchOptions): Promise<Si
   const grantedInside = granted
     .filter((path) => isWithin(root, path))
     .map((path) => relative(root, path).replaceAll(sep, "/"));
-  let toolchains: Plan["toolchains"] | undefined;
+  let first: Plan | undefined;
 
   async function partsOf(side: Side): Promise<BoxParts> {
     const tests = work.changes.filter(({ path, blob, kind }) => blob && kind !== "submodule" && isTestPath(path));
     const tree = side === "branch" ? branch : tests.length > 0 ? await editTree(store, base, tests) : base;
     const files = await listTree(store, tree);
     const dependencies = await findDependencies(root, files, grantedInside);
-    toolchains ??= await findToolchains(root, dependencies);
     const checkout = checkoutIn(join(slot, side), store);
-    const needsOverlays = isolation === "bubblewrap" && dependencies.length + toolchains.caches.length > 0;
     const plan: Plan = {
       isolation,
       repository,
@@ -55,15 +52,17 @@ export async function planSides(slot: string, options: BenchOptions): Promise<Si
       gitDirectory: join(checkout.folder, "git"),
       history: join(slot, "history"),
       layers: join(runFolder(slot), side),
+      copies: join(checkout.folder, "copies"),
       scratch: join(runFolder(slot), `${side}-scratch`),
       probes: join(runFolder(slot), "branch-scratch"),
       dependencies,
-      toolchains,
-      overlays: needsOverlays && (await supportsOverlays(slot)),
+      toolchains: first?.toolchains ?? (await findToolchains(root, dependencies)),
+      overlays: first?.overlays ?? isolation === "bubblewrap",
       keepsCaches: !!options.setup,
       readablePaths: granted.filter((path) => !isWithin(root, path)),
       passEnvironment: options.passEnvironment ?? [],
     };
+    first ??= plan;
     await emptyFolder(plan.scratch);
     const largeFileStores = [repository.commonDirectory, store.directory].map((folder) =>
       join(folder, "lfs", "objects"),

@@ -4,8 +4,8 @@ import { join, posix, sep } from "node:path";
 import { isTestPath } from "../domain/paths";
 import { asRecords, git, gitRecords, withEnvironment } from "../git/run";
 import type { Checkout } from "./checkout";
-import { changedSince, entriesOf, isLocked, markTime } from "./files";
-import { overlaidDependencies, type Plan } from "./plan";
+import { changedSince, entriesOf, isLocked, markTime, wasMoved } from "./files";
+import { mountedDependencies, type Plan } from "./plan";
 
 /** What happened to a snapshot between two looks. Paths are relative to its root. */
 export interface Touches {
@@ -27,7 +27,7 @@ const TOOL_OUTPUT = /(^|\/)node_modules\/\.(?!pnpm\/|bin\/|store\/|bun\/)[^/]+\/
 export async function watchTouches(checkout: Checkout, plan: Plan, files: string[]): Promise<() => Promise<Touches>> {
   const [marker, nextMarker] = [join(checkout.folder, "looked"), join(checkout.folder, "looking")];
   const places = [{ folder: checkout.tree, prefix: "" }];
-  for (const { upper, path } of overlaidDependencies(plan)) places.push({ folder: upper, prefix: `${path}/` });
+  for (const { layer, path } of mountedDependencies(plan)) places.push({ folder: layer, prefix: `${path}/` });
   const isDependency = (path: string): boolean =>
     INSTALLED.test(path) || plan.dependencies.some((dependency) => path.startsWith(`${dependency.path}/`));
   const installedHere = new Set<string>();
@@ -87,9 +87,7 @@ function foldersOf(files: string[]): Map<string, Set<string>> {
 /** The tracked names that are gone from a folder, each told once, or the folder itself if it was moved. */
 async function lostFrom(tree: string, folder: string, names: Set<string>): Promise<string[]> {
   const found = await lstat(join(tree, folder), { bigint: true }).catch(() => undefined);
-  // Adding or removing an entry sets both times. Moving the folder, which leaves its files' times alone, sets one.
-  const wasMoved = folder !== "." && process.platform !== "win32" && found?.ctimeNs !== found?.mtimeNs;
-  if (!found?.isDirectory() || wasMoved || isLocked(found)) return [folder];
+  if (!found?.isDirectory() || isLocked(found) || (folder !== "." && wasMoved(found))) return [folder];
   const present = new Set((await entriesOf(join(tree, folder))).map(({ name }) => name.normalize()));
   const lost = [...names].filter((name) => !present.has(name.normalize()));
   for (const name of lost) names.delete(name);

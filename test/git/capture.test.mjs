@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { chmodSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { patchFromBase, restoreHint } from "../../src/git";
@@ -161,4 +161,15 @@ test("captures at once need no lock, in a SHA-256 repository too", async () => {
   project.write({ a: "2" });
   const results = await Promise.all([1, 2, 3].map(() => changesIn(project.root)));
   expect(results).toEqual(Array(3).fill(["modified text a"]));
+});
+
+test("more than a gigabyte of untracked files is refused by name", async () => {
+  const project = createRepository({ a: "1" });
+  project.write({ small: "1", "dümp.sql": "" });
+  truncateSync(join(project.root, "dümp.sql"), 1_100_000_000);
+  await expect(capture(project.root)).rejects.toMatchObject({
+    code: "too-large",
+    message: expect.stringContaining("dümp.sql"),
+  });
+  expect(await changesIn(project.root, { committed: true })).toEqual([]);
 });

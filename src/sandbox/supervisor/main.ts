@@ -33,7 +33,7 @@ const operations: Operations = {
     await writeFile(path, content, { encoding: "base64", mode: 0o755 });
   },
   async mirror({ from, to }) {
-    for (const name of await readdir(to)) await rm(join(to, name), { recursive: true, force: true });
+    for (const name of await readdir(to)) await rm(join(to, name), { recursive: true, force: true }).catch(() => {});
     for (const name of await readdir(from)) {
       // A socket or pipe cannot be copied, and must not keep the probes beside it from arriving.
       await cp(join(from, name), join(to, name), { recursive: true, verbatimSymlinks: true }).catch(() => {});
