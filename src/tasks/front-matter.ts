@@ -18,6 +18,8 @@ export interface FrontMatter extends FrontMatterRange {
 
 export type Field = Pair<Scalar<string>, Node | null>;
 
+const MAX_LINES = 2000;
+
 /** A title such as "Fix: the `--all` flag" is not YAML, but it can only mean one thing. */
 const UNQUOTED_SENTENCE = /^((?:title|why): +)([`@[*].*|[^\s"'|>].*: .*)$/;
 
@@ -30,6 +32,8 @@ export function findFrontMatter(lines: string[]): FrontMatterRange | undefined {
 
 /** Every value is read as text, so that an id of 007 or a title of "No" stays as it was typed. */
 export function parseFrontMatter(lines: string[], range: FrontMatterRange): FrontMatter {
+  if (range.end > MAX_LINES)
+    throw new BrokenFile(1, `The front matter is over the limit of ${MAX_LINES} lines: split the task.`);
   const source = `${lines.slice(range.start, range.end).map(mendLine).join("\n")}\n`;
   const document = parseDocument(source, { schema: "failsafe", prettyErrors: false, logLevel: "silent" });
   const starts = lineStarts(source);
@@ -56,7 +60,7 @@ export function keepKeys(lines: string[], range: FrontMatterRange, keys: Set<str
 /** YAML forbids tabs and wide spaces for indentation, and wants an ASCII colon and a space after a key. */
 function mendLine(line: string): string {
   return line
-    .replace(/^[ \t\u00a0\u3000]+/, (indent) => indent.replace(/[\t\u3000]/g, "  ").replaceAll("\u00a0", " "))
+    .replace(/^[ \t\u3000]+/, (indent) => indent.replace(/[\t\u3000]/g, "  "))
     .replace(/^([A-Za-z_]+|\s+(?:- )?(?:text|check))：\s*/, "$1: ")
     .replace(/^([a-z_]+):(?=[^\s/])/, "$1: ")
     .replace(UNQUOTED_SENTENCE, (_, key, value) => key + JSON.stringify(value.trim()));

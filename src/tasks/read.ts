@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import { decodeText, type FileSource } from "../domain/change";
 import type { Problem, Task, TaskList } from "../domain/task";
 import { createCompanionFinder } from "./companions";
 import { steeringFilesOf } from "./formats/agent-project";
 import { assignKeys } from "./keys";
+import { mentionsAcceptance } from "./markdown/vocabulary";
 import { createPacer } from "./pace";
 import { isTaskPath, type PathOptions, TASK_SETTINGS_FILE } from "./paths";
 import { applySettings } from "./settings";
@@ -94,17 +96,17 @@ function readContents(unit: Unit, contents: Map<string, Buffer>): TaskList {
       return refusal(unit, file, `This file is over the limit of ${limit / 1024 / 1024} MB for task files: split it.`);
     }
     const text = decodeText(bytes);
-    if (text.includes("\0")) return refusal(unit, file, "This file is not UTF-8 text: save it as UTF-8.");
+    if (!isUtf8(bytes) || text.includes("\0")) {
+      const message = "This file is not UTF-8 text: save it as UTF-8.";
+      return refusal(unit, file, message, mentionsAcceptance(text.replaceAll("\0", "")));
+    }
     texts.set(file, text);
   }
-  const result = readUnit(unit, texts);
-  const damaged = result.tasks.flatMap((task) => task.criteria).find((criterion) => criterion.text.includes("\ufffd"));
-  if (!damaged) return result;
-  const message = "This line holds bytes that are not UTF-8: save the file as UTF-8.";
-  return { ...result, problems: [...result.problems, { file: damaged.file, line: damaged.line, message }] };
+  return readUnit(unit, texts);
 }
 
-/** A Markdown file outside the task folders is rarely a task, so it is passed over in silence. */
-function refusal(unit: Unit, file: string, message: string): TaskList {
-  return { tasks: [], problems: unit.kind === "markdown" && !unit.isInTaskFolder ? [] : [{ file, line: 1, message }] };
+/** A Markdown file outside the task folders is rarely a task, so it is passed over in silence unless it looks like one. */
+function refusal(unit: Unit, file: string, message: string, looksLikeTask = false): TaskList {
+  const matters = looksLikeTask || unit.kind !== "markdown" || unit.isInTaskFolder;
+  return { tasks: [], problems: matters ? [{ file, line: 1, message }] : [] };
 }

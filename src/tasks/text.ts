@@ -23,10 +23,14 @@ export function lineEndingOf(text: string): string {
   return LINE_BREAK.exec(text)?.[0] ?? "\n";
 }
 
+/** Text copied from a web page has no-break spaces where its reader sees plain ones. Columns stay as they are. */
+export function linesOf(text: string): string[] {
+  return text.replaceAll("\u00a0", " ").split(LINE_BREAK);
+}
+
 /** Wording with "\n" for line breaks and no white space at its own or its lines' ends. */
 export function tidy(text: string): string {
-  return text
-    .split(LINE_BREAK)
+  return linesOf(text)
     .map((line) => line.trimEnd())
     .join("\n")
     .trim();

@@ -1,7 +1,7 @@
 import { isSeq, type Node } from "yaml";
 import { acceptanceField, NATIVE_TICK, type NativeEntry, nativeEntries, rangeOf } from "../formats/native";
 import { type Field, type FrontMatter, findField, findFrontMatter, parseFrontMatter } from "../front-matter";
-import { LINE_BREAK, lineEndingOf, lineStarts } from "../text";
+import { lineEndingOf, lineStarts, linesOf } from "../text";
 import { applyEdits, moveRange, spliceLines } from "./splice";
 import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
 import { yamlForms, yamlLine } from "./yaml-text";
@@ -22,7 +22,7 @@ export function editNative(text: string, edit: CriterionEdit): string[] {
   ];
   const replace = ([start, end]: [number, number], value: string): string =>
     applyEdits(text, [{ start, end, text: value.replaceAll("\n", lineEndingOf(text)) }]);
-  const lines = text.split(LINE_BREAK);
+  const lines = linesOf(text);
   const firstLine = lines.findLastIndex((line, at) => at < matter.lineOf(entry.range[0]) && /^\s*-(\s|$)/.test(line));
   const endLine = matter.lineOf(entry.range[1] - 1);
   const margin = /^\s*/.exec(lines[firstLine] ?? "")?.[0] ?? "";
@@ -64,8 +64,8 @@ export function setNativeList(text: string, name: string, values: string[]): str
   const matter = frontMatterOf(text);
   const field = findField(matter, name);
   const key = field?.key.value ?? name;
-  const [start, end] = linesOf(matter, field);
-  const written = text.split(LINE_BREAK).slice(start, end);
+  const [start, end] = spanOf(matter, field);
+  const written = linesOf(text).slice(start, end);
   const itemOf = (value: string): string =>
     written.find((line) => [value, `"${value}"`, `'${value}'`].includes(line.replace(/^\s*- |\s+#.*$/g, ""))) ??
     `${/^\s*(?=- )/.exec(written[1] ?? "")?.[0] ?? "  "}- ${yamlLine(value)}`;
@@ -87,7 +87,7 @@ function editUnlisted(
 ): string[] {
   if (entry?.check) throw cannotEdit('"acceptance" is not a list');
   const field = acceptanceField(matter);
-  const [start, end] = linesOf(matter, field);
+  const [start, end] = spanOf(matter, field);
   const key = `${field?.key.value ?? "acceptance"}:`;
   const kept = entry ? [`  - ${yamlLine(boxOf(entry.ticked) + entry.text)}`] : [];
   const write = (lines: string[]): string => spliceLines(text, start, end, lines.join("\n").split("\n"));
@@ -110,14 +110,14 @@ function boxOf(ticked: boolean | undefined): string {
 }
 
 function frontMatterOf(text: string): FrontMatter {
-  const lines = text.split(LINE_BREAK);
+  const lines = linesOf(text);
   const range = findFrontMatter(lines);
   if (!range) throw cannotEdit("This task has no front matter");
   return parseFrontMatter(lines, range);
 }
 
 /** The lines of a key and its value, counted from 0. For a missing key, the place for it at the end. */
-function linesOf(matter: FrontMatter, field: Field | undefined): [number, number] {
+function spanOf(matter: FrontMatter, field: Field | undefined): [number, number] {
   if (!field) return [matter.end, matter.end];
   const start = matter.lineOf(field.key.range?.[0] ?? 0);
   const last = (isSeq(field.value) && !field.value.flow ? field.value.items.at(-1) : field.value) as Node | null;
@@ -127,6 +127,6 @@ function linesOf(matter: FrontMatter, field: Field | undefined): [number, number
 /** Only the beginnings of lines were mended for parsing, so a place is measured from its line's end. */
 function offsetIn(text: string, matter: FrontMatter, offset: number): number {
   const line = matter.lineOf(offset) - 1;
-  const lineEnd = (lineStarts(text)[line] ?? 0) + (text.split(LINE_BREAK)[line]?.length ?? 0);
+  const lineEnd = (lineStarts(text)[line] ?? 0) + (linesOf(text)[line]?.length ?? 0);
   return lineEnd - (matter.source.indexOf("\n", offset) - offset);
 }

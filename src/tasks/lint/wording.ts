@@ -2,6 +2,8 @@ import { isPlaceholder } from "../markdown/labels";
 
 export type WordingRule = "placeholder" | "unobservable" | "vague" | "two-claims";
 
+const LONGEST_READ = 2000;
+
 const PLACEHOLDER =
   /\b(?:TBD|TBA|FIXME|XXX+)\b|^TODO\b|\bTODO[:：]|\[(?:NEEDS CLARIFICATION|TODO|insert |describe |specific |expected |initial state|action\])[^\]]*\]?|\?{3,}|lorem ipsum|要確認|要検討|未定(?![義ー])|[〇○]{2}|あとで書く/;
 
@@ -28,7 +30,10 @@ const TWO_DUTIES = /\b(?:must|should)\b[^.;\n]*,? and (?:the|an?|all|every) [^.;
 /** What is wrong with one criterion's wording: the gravest fault only, since mending it usually mends the rest. */
 export function lintWording(text: string): { rule: WordingRule; message: string } | undefined {
   // Quoted text and code are what the product must show, not the writer's own words.
-  const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」/g, "§").replace(/\*\*/g, "");
+  const prose = text
+    .slice(0, LONGEST_READ)
+    .replace(/```[\s\S]*?```|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」/g, "§")
+    .replace(/\*\*/g, "");
   const blank = isPlaceholder(text) ? text : PLACEHOLDER.exec(prose)?.[0];
   if (blank) return { rule: "placeholder", message: `"${blank}" is a placeholder: write what must be true.` };
 

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { type FrontMatterRange, findFrontMatter } from "../front-matter";
-import { LINE_BREAK } from "../text";
+import { linesOf } from "../text";
 import { isAcceptanceName, isDefinitionOfDoneName } from "./vocabulary";
 
 /** One top-level piece of a document. Lines count from 0, and `end` is the line after its last. */
@@ -30,7 +30,7 @@ export const BELOW_HEADINGS = 7;
 
 /** Bullets and numbers that people type and CommonMark does not know. */
 export const LOOSE_MARKER =
-  /[・•●◦‣－＊–]\s*|[-*+](?=\[.?\]|[\u00a0\u3000])\s*|[(（][\d０-９]{1,3}[)）]\s*|[\d０-９]{1,3}[．、）](?![\d０-９])\s*|\d{1,3}\.(?=[^\s\d.])|\d{1,3}(?:\.\d{1,3})+\.?\s+|[①-⑳]\s*/;
+  /[・•●◦‣－＊–]\s*|[-*+](?=\[.?\]|\u3000)\s*|[(（][\d０-９]{1,3}[)）]\s*|[\d０-９]{1,3}[．、）](?![\d０-９])\s*|\d{1,3}\.(?=[^\s\d.])|\d{1,3}(?:\.\d{1,3})+\.?\s+|[①-⑳]\s*/;
 
 const FENCE = /^\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})/;
 const LOOSE_ITEM = new RegExp(`^(?:${LOOSE_MARKER.source}|(?=\\[[ xX~]\\] |[✅☐☑⬜✔✓]))`);
@@ -45,7 +45,7 @@ export const STEP =
 const parser = new MarkdownIt({ html: true }).disable(["code", "reference", "inline", "linkify", "text_join"]);
 
 export function parseMarkdown(file: string, text: string): MarkdownDocument {
-  const lines = text.split(LINE_BREAK);
+  const lines = linesOf(text);
   const frontMatter = findFrontMatter(lines);
   const labels = new Map<number, Pick<Block, "name" | "rest">>();
   let fence: string | undefined;
@@ -113,10 +113,10 @@ function mendLine(line: string): string {
   if (NUMBERED_CRITERION.test(line)) return `- ${line}`;
   // Only a list that starts at 1 may follow a line of text directly, so every number is made 1, at the same width.
   return line
-    .replace(/^[ \u00a0\u3000]+/, (indent) => indent.replaceAll("\u00a0", " ").replaceAll("\u3000", "  "))
-    .replace(/^(#{1,6})[\u00a0\u3000]|^(#{2,6})(?=[^#\s])|^(#)(?=[^ -~\s])/, "$1$2$3 ")
+    .replace(/^[ \u3000]+/, (indent) => indent.replaceAll("\u3000", "  "))
+    .replace(/^(#{1,6})\u3000|^(#{2,6})(?=[^#\s])|^(#)(?=[^ -~\s])/, "$1$2$3 ")
     .replace(/^\d{1,3}(?=[.)]\s)/, (number) => "1".padStart(number.length, "0"))
-    .replace(/^(\s*[-*+]|\s*\d+[.)])[\u00a0\u3000]/, "$1 ")
+    .replace(/^(\s*[-*+]|\s*\d+[.)])\u3000/, "$1 ")
     .replace(LOOSE_ITEM, "- ")
     .replace(/^<\/?(?:details|summary|div|br|a)\b.*/, (tag) => (tag.includes("-->") ? tag : "***"));
 }
@@ -140,5 +140,5 @@ export function firstHeading(document: MarkdownDocument): Block | undefined {
 /** Drops HTML comments, but not the ones that code quotes. */
 export function withoutComments(text: string): string {
   if (!text.includes("<!--") || !text.includes("-->")) return text;
-  return text.replace(/(```[\s\S]*?```|`[^`\n]*`)|[ \t]?<!--[\s\S]{0,5000}?-->/g, "$1");
+  return text.replace(/(```[\s\S]*?```|`[^`\n]*`)|[ \t]?<!--(?:(?!<!--)[\s\S])*?-->/g, "$1");
 }

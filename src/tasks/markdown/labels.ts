@@ -32,6 +32,7 @@ export function criterionHeading(heading: string): { label: string; name: string
 /** A task's heading in its parts. Ticking the heading changes neither the id nor the title. */
 export function splitTitle(heading: string): { id?: string; title: string; isTicked: boolean } {
   const plain = heading
+    .replace(/\s+/g, " ")
     .replace(TITLE_TICK, " ")
     .trim()
     .replace(/^\*\*(.+)\*\*$/, "$1");

@@ -1,3 +1,4 @@
+import { BrokenFile } from "../task";
 import { type Block, isTitle, type MarkdownDocument, sectionEnd } from "./document";
 import { criterionHeading } from "./labels";
 import { isAcceptanceName, isDefinitionOfDoneName, isImplementerName, isRequestName } from "./vocabulary";
@@ -12,6 +13,8 @@ export interface Section {
   parents: number[];
 }
 
+const MAX_SECTIONS = 500;
+
 export function findSections(document: MarkdownDocument): Section[] {
   const { blocks } = document;
   const sections: Section[] = [];
@@ -24,6 +27,9 @@ export function findSections(document: MarkdownDocument): Section[] {
     if ((isDefinitionOfDone || isAcceptanceName(title.name)) && !isOnlyATitle(blocks, start)) {
       const end = title.kind === "label" ? labelEnd(document, start) : sectionEnd(blocks, start);
       sections.push({ title, start, end, isDefinitionOfDone, parents });
+      if (sections.length > MAX_SECTIONS) {
+        throw new BrokenFile(title.start + 1, `This file has over ${MAX_SECTIONS} acceptance sections: split it.`);
+      }
       start = end - 1;
     } else if (title.kind === "heading") parents = [...parents, start];
   }
