@@ -47,16 +47,6 @@ export function parseFrontMatter(lines: string[], range: FrontMatterRange): Fron
   return { ...range, document, source, lineOf };
 }
 
-/** The lines with the other keys blanked, which saves parsing them and forgives what other tools wrote there. */
-export function keepKeys(lines: string[], range: FrontMatterRange, keys: Set<string>): string[] {
-  let isKept = true;
-  return lines.slice(0, range.end).map((line) => {
-    const key = /^([A-Za-z_][\w-]*)\s*[:：]/.exec(line)?.[1];
-    if (key) isKept = keys.has(plainKey(key));
-    return isKept ? line : "";
-  });
-}
-
 /** YAML forbids tabs and wide spaces for indentation, and wants an ASCII colon and a space after a key. */
 function mendLine(line: string): string {
   return line
@@ -77,9 +67,9 @@ export function findField(matter: FrontMatter, ...names: string[]): Field | unde
   return names.map((name) => fields.find((field) => plainKey(field.key.value) === plainKey(name))).find(Boolean);
 }
 
-export function textField(matter: FrontMatter | undefined, name: string): string {
-  const value = matter && findField(matter, name)?.value;
-  return matter && isScalar(value) ? proseOf(matter, value) : "";
+export function textField(matter: FrontMatter, name: string): string {
+  const value = findField(matter, name)?.value;
+  return isScalar(value) ? proseOf(matter, value) : "";
 }
 
 /** YAML would end "Closes #12 too" at the "#". A comment that people mean as one has a space after it. */

@@ -1,7 +1,6 @@
 import type { TaskList } from "../../domain/task";
-import { TaskOptions } from "../../domain/task-schema";
-import { type FrontMatter, keepKeys, parseFrontMatter } from "../front-matter";
-import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
+import { parseFrontMatter } from "../front-matter";
+import { parseMarkdown } from "../markdown/document";
 import { mentionsAcceptance } from "../markdown/vocabulary";
 import { isIndexFile } from "../paths";
 import { BrokenFile, listOf } from "../task";
@@ -11,10 +10,6 @@ import { isBacklogTask, readBacklog } from "./backlog";
 import { isStory, readBmad } from "./bmad";
 import { readNative } from "./native";
 import { readPlainMarkdown } from "./plain-markdown";
-
-const SHARED_KEYS = new Set(
-  ["id", "title", "status", "why", "feedback", ...Object.keys(TaskOptions.shape)].map(plainKey),
-);
 
 /** Several formats share their folders, so the content decides which one a Markdown file is in. */
 export function readAnyMarkdown(file: string, text: string, isInTaskFolder: boolean): TaskList {
@@ -32,10 +27,10 @@ export function readAnyMarkdown(file: string, text: string, isInTaskFolder: bool
   }
   const agentProject = isInTaskFolder && isAgentProject(file, lines) ? readAgentProject(file, lines) : undefined;
   if (agentProject && (agentProject.criteria.length > 0 || !mentionsAcceptance(text))) return listOf(agentProject);
-  if (isBacklogTask(file, keys)) return readBacklog(document, sharedFrontMatter(document));
-  if (isStory(file, text)) return readBmad(document, sharedFrontMatter(document));
+  if (isBacklogTask(file, keys)) return readBacklog(document);
+  if (isStory(file, text)) return readBmad(document);
 
-  const plain = readPlainMarkdown(document, () => sharedFrontMatter(document));
+  const plain = readPlainMarkdown(document);
   if (plain.tasks.length > 0) return plain;
   if (agentProject) return listOf(agentProject);
   // Documentation sites give their pages an id and a title too.
@@ -46,8 +41,4 @@ export function readAnyMarkdown(file: string, text: string, isInTaskFolder: bool
 
 function keysOf(lines: string[]): Set<string> {
   return new Set(lines.flatMap((line) => /^["']?([\w-]+)["']?\s*[:：]/.exec(line)?.slice(1).map(plainKey) ?? []));
-}
-
-function sharedFrontMatter({ lines, frontMatter }: MarkdownDocument): FrontMatter | undefined {
-  return frontMatter && parseFrontMatter(keepKeys(lines, frontMatter, SHARED_KEYS), frontMatter);
 }

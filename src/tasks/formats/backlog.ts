@@ -1,12 +1,11 @@
 import type { TaskList } from "../../domain/task";
-import { type FrontMatter, textField } from "../front-matter";
 import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { criteriaOf } from "../markdown/entries";
 import { findSections, ownSections, type Section } from "../markdown/sections";
 import { isIndexFile, stemOf } from "../paths";
 import { createTask, listOf } from "../task";
-import { frontMatterFields } from "./native";
+import { sharedFields } from "./shared-fields";
 
 const FOLDER = /(^|\/)\.?backlog\/(tasks|completed|archive)\//;
 const FILE_NAME = /^((?:[a-z]+-)+\d+(?:\.\d+)*) ?- ?(.+)$/i;
@@ -17,17 +16,18 @@ export function isBacklogTask(file: string, keys: Set<string>): boolean {
   return keys.has("id") && keys.has("createddate") && keys.has("status") && FILE_NAME.test(stemOf(file));
 }
 
-export function readBacklog(document: MarkdownDocument, matter: FrontMatter | undefined): TaskList {
+export function readBacklog(document: MarkdownDocument): TaskList {
+  const matter = sharedFields(document);
   const { file } = document;
   const [, id = stemOf(file), name] = FILE_NAME.exec(stemOf(file)) ?? [];
   return listOf(
     createTask("backlog", file, {
-      id: textField(matter, "id") || id,
-      title: textField(matter, "title").replaceAll("\n", " ") || firstHeading(document)?.name || name,
-      status: textField(matter, "status"),
+      id: matter.id || id,
+      title: matter.title || firstHeading(document)?.name || name,
+      status: matter.status,
       description: describe(document, document.blocks),
       criteria: criteriaOf(document, backlogSections(document)),
-      ...(matter && frontMatterFields(matter)),
+      ...matter.others,
     }),
   );
 }

@@ -1,5 +1,4 @@
 import type { TaskList } from "../../domain/task";
-import { type FrontMatter, textField } from "../front-matter";
 import { describe, statusOf } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { criteriaOf } from "../markdown/entries";
@@ -7,7 +6,7 @@ import { splitTitle } from "../markdown/labels";
 import { ownSections } from "../markdown/sections";
 import { stemOf } from "../paths";
 import { createTask, listOf } from "../task";
-import { frontMatterFields } from "./native";
+import { sharedFields } from "./shared-fields";
 
 const FOLDER = /(^|\/)(docs\/(stories|sprint-artifacts)|_bmad-output\/implementation-artifacts)\//;
 const NUMBER = /(?<![\d-])\d{1,3}[a-z]?[.-]\d{1,3}(?:\.\d+)*[a-z]?(?!\d)/;
@@ -21,19 +20,20 @@ export function isStory(file: string, text: string): boolean {
   return !NOT_A_STORY.test(stemOf(file)) && NUMBER.test(stemOf(file));
 }
 
-export function readBmad(document: MarkdownDocument, matter: FrontMatter | undefined): TaskList {
+export function readBmad(document: MarkdownDocument): TaskList {
+  const matter = sharedFields(document);
   const { file, blocks } = document;
   const heading = firstHeading(document);
-  const { id, title } = splitTitle(heading?.name ?? textField(matter, "title"));
+  const { id, title } = splitTitle(heading?.name ?? matter.title);
   return listOf(
     createTask("bmad", file, {
       id: id ?? NUMBER.exec(stemOf(file))?.[0].replace("-", ".") ?? stemOf(file),
       title,
       line: (heading?.start ?? 0) + 1,
-      status: statusOf(document, blocks) || textField(matter, "status"),
+      status: statusOf(document, blocks) || matter.status,
       description: describe(document, blocks),
       criteria: criteriaOf(document, ownSections(document)),
-      ...(matter && frontMatterFields(matter)),
+      ...matter.others,
     }),
   );
 }

@@ -1,5 +1,4 @@
 import type { Task, TaskList } from "../../domain/task";
-import { type FrontMatter, textField } from "../front-matter";
 import { describe, statusOf, whyOf } from "../markdown/description";
 import { type MarkdownDocument, sectionEnd } from "../markdown/document";
 import { criterionOf, entriesOf } from "../markdown/entries";
@@ -9,10 +8,10 @@ import { isPlanName } from "../markdown/vocabulary";
 import { folderNameOf, stemOf } from "../paths";
 import { createTask, listOf, separateTwins } from "../task";
 import { slugOf } from "../text";
-import { frontMatterFields } from "./native";
+import { sharedFields } from "./shared-fields";
 
 /** Each acceptance section is a task. The front matter is parsed only if there is one, since any document may come here. */
-export function readPlainMarkdown(document: MarkdownDocument, frontMatter: () => FrontMatter | undefined): TaskList {
+export function readPlainMarkdown(document: MarkdownDocument): TaskList {
   const sections = findSections(document);
   const withAcceptance = new Set(
     sections.flatMap((section) => (section.isDefinitionOfDone ? [] : [-1, ...section.parents])),
@@ -23,7 +22,7 @@ export function readPlainMarkdown(document: MarkdownDocument, frontMatter: () =>
     .filter(({ entries }) => entries.length > 0);
   if (found.length === 0) return listOf();
 
-  const matter = frontMatter();
+  const matter = sharedFields(document);
   const tasks = found.map(({ section, entries }, index): Task => {
     const owner = ownerOf(document, section, found[index - 1]?.section.end ?? 0);
     const heading = document.blocks[owner];
@@ -31,20 +30,17 @@ export function readPlainMarkdown(document: MarkdownDocument, frontMatter: () =>
     const blocks = document.blocks.slice(owner + 1, end);
     const { id, title, isTicked } = splitTitle(heading?.name ?? "");
     const isWholeFile = !heading || heading.level === 1;
-    const name = textField(matter, "id") || nameOf(document.file);
+    const name = matter.id || nameOf(document.file);
     return createTask("markdown", document.file, {
-      id:
-        (isWholeFile && textField(matter, "id")) ||
-        qualified(id, name) ||
-        (isWholeFile ? name : `${name}:${slugOf(title)}`),
-      title: title || textField(matter, "title"),
+      id: (isWholeFile && matter.id) || qualified(id, name) || (isWholeFile ? name : `${name}:${slugOf(title)}`),
+      title: title || matter.title,
       line: (heading ?? section.title).start + 1,
-      status: statusOf(document, blocks) || textField(matter, "status") || (isTicked ? "done" : ""),
+      status: statusOf(document, blocks) || matter.status || (isTicked ? "done" : ""),
       why: whyOf(document, blocks),
       // Criteria that stand under a plan belong to the request that the document opens with.
       description: describe(document, heading && isPlanName(heading.name) ? document.blocks : blocks),
       criteria: entries.map((entry) => criterionOf(document.file, entry)),
-      ...(matter && frontMatterFields(matter)),
+      ...matter.others,
     });
   });
   return listOf(...separateTwins(tasks));

@@ -1,4 +1,4 @@
-import MarkdownIt from "markdown-it";
+import MarkdownIt, { type Token } from "markdown-it";
 import { type FrontMatterRange, findFrontMatter } from "../front-matter";
 import { linesOf } from "../text";
 import { isAcceptanceName, isDefinitionOfDoneName } from "./vocabulary";
@@ -32,6 +32,7 @@ export const BELOW_HEADINGS = 7;
 export const LOOSE_MARKER =
   /[・•●◦‣－＊–]\s*|[-*+](?=\[.?\]|\u3000)\s*|[(（][\d０-９]{1,3}[)）]\s*|[\d０-９]{1,3}[．、）](?![\d０-９])\s*|\d{1,3}\.(?=[^\s\d.])|\d{1,3}(?:\.\d{1,3})+\.?\s+|[①-⑳]\s*/;
 
+const SOUND_LINE = /^(?:$|- |#+ |<!--|[A-Za-z][a-z ])/;
 const FENCE = /^\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})/;
 const LOOSE_ITEM = new RegExp(`^(?:${LOOSE_MARKER.source}|(?=\\[[ xX~]\\] |[✅☐☑⬜✔✓]))`);
 const BOLD_LABEL =
@@ -43,6 +44,17 @@ export const STEP =
 
 // Indented code is off because people indent lists, and inline rules because only the source text is wanted.
 const parser = new MarkdownIt({ html: true }).disable(["code", "reference", "inline", "linkify", "text_join"]);
+
+// Building the library's full tokens takes half of its time, and the block rules only ever set their fields.
+parser.block.State = class extends parser.block.State {
+  override push(type: string, tag: string, nesting: -1 | 0 | 1): Token {
+    if (nesting < 0) this.level--;
+    const token = { type, tag, nesting, level: this.level, map: null, content: "", markup: "" } as Token;
+    if (nesting > 0) this.level++;
+    this.tokens.push(token);
+    return token;
+  }
+};
 
 export function parseMarkdown(file: string, text: string): MarkdownDocument {
   const lines = linesOf(text);
@@ -110,6 +122,7 @@ function labelOf(line: string): Pick<Block, "name" | "rest"> | undefined {
 }
 
 function mendLine(line: string): string {
+  if (SOUND_LINE.test(line)) return line;
   if (NUMBERED_CRITERION.test(line)) return `- ${line}`;
   // Only a list that starts at 1 may follow a line of text directly, so every number is made 1, at the same width.
   return line

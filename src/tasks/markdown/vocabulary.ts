@@ -78,6 +78,7 @@ export function isWhyName(heading: string): boolean {
 
 /** A heading without its number, emphasis, pictures or final colon. */
 function nameOf(heading: string): string {
+  if (/^[A-Za-z]{2,}(?: [A-Za-z]+){0,5}$/.test(heading)) return heading;
   return heading
     .slice(0, 200)
     .normalize("NFC")
