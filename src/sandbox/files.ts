@@ -1,5 +1,5 @@
 import type { BigIntStats, Dirent } from "node:fs";
-import { chmod, lstat, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, lstat, mkdir, readdir, rm, stat, unlink, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
@@ -34,15 +34,20 @@ export function wasMoved({ ctimeNs, mtimeNs }: BigIntStats): boolean {
   return process.platform !== "win32" && ctimeNs !== mtimeNs;
 }
 
-/** Also removes what commands and overlays leave without permissions. */
+/**
+ * Removes whatever is at the path, also the folders without permissions that overlays and commands leave.
+ * `fs.rm` fails on those, and goes on deleting after it has rejected.
+ */
 export async function removeFolder(folder: string): Promise<void> {
-  try {
-    await rm(folder, { recursive: true, force: true });
-  } catch {
-    await chmod(folder, 0o700);
-    for await (const [path, entry] of walk(folder)) if (entry.isDirectory()) await chmod(path, 0o700);
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
+  const found = await lstat(folder).catch(() => undefined);
+  if (!found) return;
+  if (!found.isDirectory()) return unlink(folder);
+  if (isLocked(found)) await chmod(folder, 0o700);
+  const entries = await entriesOf(folder);
+  await Promise.allSettled(
+    entries.map((entry) => (entry.isDirectory() ? removeFolder : unlink)(join(folder, entry.name))),
+  );
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
 export async function emptyFolder(folder: string): Promise<void> {
