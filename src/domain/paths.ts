@@ -1,6 +1,7 @@
-const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e|testdata|__snapshots__|__fixtures__|__mocks__)\//i;
+const TEST_FOLDER =
+  /(^|\/)(tests?|__tests__|specs?(?!.*\.md$)|e2e|(integration|functional|android)[-_]?tests?|test[-_]?(utils?|helpers?)|testdata|__snapshots__|__fixtures__|__mocks__)\//i;
 const TEST_NAME =
-  /(^|\/)(test[_-][^/]+|tests?\.\w+|conftest\.py|[^/]+[._-](test|tests|spec)\.\w+|[^/]+[a-z0-9](Tests?|IT|Spec)\.(java|kt|cs|scala|swift|php))$/;
+  /(^|\/)(test[_-][^/]+|tests?\.\w+|conftest\.py|[^/]+[._-](test|tests|spec)\.\w+|[^/]+\.(cy|test-d)\.[jt]sx?|test(Utils?|Helpers?|utils?)\.\w+|[^/]+[a-z0-9](Tests?|IT|Spec)\.(java|kt|cs|scala|swift|php))$/;
 
 /** Whether a path is a test, or a helper or fixture among tests, by the conventions of the common languages. */
 export function isTestPath(path: string): boolean {

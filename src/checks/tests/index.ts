@@ -14,7 +14,7 @@ export async function checkTests(diff: Diff): Promise<Check> {
   const files = await readTestFiles(diff);
   const compared = await compareTests(files.base, files.work, renames);
   const suspicions = compared.map((finding) => (files.broken.has(finding.file) ? softened(finding) : finding));
-  const findings = await excuseRemovedCode(diff, [...suspicions, ...files.findings]);
+  const findings = await excuseRemovedCode(diff, [...suspicions, ...files.findings], files.work);
   const runners = await checkRunners(diff, renames);
   const all = onePerPlace([...findings, ...runners.findings], diff);
   return checkFrom("tests", summaryOf(files, runners.compared, all), all);

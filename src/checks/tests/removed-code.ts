@@ -3,7 +3,7 @@ import type { Diff } from "../../domain/change";
 import type { Finding } from "../../domain/check";
 import { isTestPath } from "../../domain/paths";
 import { languageOf } from "./languages";
-import type { Suspicion } from "./model";
+import type { Suspicion, TestFile } from "./model";
 import { basePathOf, LONGEST_FILE, readVersions } from "./versions";
 import { quote } from "./wording";
 
@@ -13,15 +13,20 @@ const DEFINITIONS = [
   /^(?:pub )?(?:const |var |static )?([\w$]+)(?::[^=\n]+)? =/gm,
   /^[ \t]*(?:[\w<>[\],.?]+ ){0,6}([\w$]+)\([^()]*\)[^;(){}\n]*\{$/gm,
   /([\w$]+)(?: =|:) (?:async )?(?:function\b|\([^()\n]*\) =>)/g,
-  /["'](--[\w-]+)["']/g,
 ];
+/** Options, fields, flags and messages have no one way of being defined, but are too particular to match by chance. */
+const PARTICULARS = /["'](--[\w-]+|\w+(?: [\w']+){2,})["']|\b(?=\w{8})([A-Za-z]*[a-z](?:[A-Z]|_[a-z])\w+)/g;
 
 /** Turns into warnings the losses of tests and assertions that used code which the same change removed. */
-export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[]): Promise<Finding[]> {
+export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tests: TestFile[]): Promise<Finding[]> {
   const isExcusable = suspicions.some(({ severity, mentions }) => severity === "fail" && mentions);
   const { names, modules } = isExcusable
     ? await removedCode(diff)
     : { names: new Set<string>(), modules: new Map<string, string>() };
+  // What the remaining tests still use cannot be gone.
+  for (const { tokens } of names.size > 0 ? tests.flatMap(({ routines }) => routines) : []) {
+    for (const token of tokens) names.delete(token.replaceAll('"', ""));
+  }
   return suspicions.map(({ mentions, ...finding }) => {
     if (!mentions || finding.severity === "warn") return finding;
     const removed =
@@ -67,7 +72,9 @@ function definitionsIn(text = ""): string[] {
     .split("\n")
     .filter((line) => line.length < 300)
     .join("\n");
-  return DEFINITIONS.flatMap((pattern) => [...lines.matchAll(pattern)].map((match) => match[1] ?? ""));
+  return [...DEFINITIONS, PARTICULARS].flatMap((pattern) =>
+    [...lines.matchAll(pattern)].map((match) => match[1] ?? match[2] ?? ""),
+  );
 }
 
 /** The name that a test file shares with the file that it tests: "cart" for cart.ts, test_cart.py and CartTest.java. */

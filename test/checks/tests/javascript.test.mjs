@@ -83,6 +83,9 @@ describe("cart", () => {
     ["any error", WEAKENED, 'toThrow("negative")', "toThrow()"],
     ["tolerance", "fail tolerance-widened", "2.475, 3", "2.475, 0"],
     ["row dropped", "fail case-removed", ', [2, "two"]', ""],
+    ["rows sliced", "fail case-removed", '"two"]]', '"two"]].slice(0, 1)'],
+    ["input changed", "warn input-changed", "[10, 20]", "[15, 15]"],
+    ["another subject", "warn assertion-rewritten", TOTAL, "expect(cart.isPriced()).toBe(true);"],
     ["row changed", "warn expected-changed", '"two"', '"deux"'],
     ["expected value", "warn expected-changed", "toBe(30)", "toBe(31)"],
     ["allowed set", "warn allowed-set-widened", TOTAL, "expect([30, 31]).toContain(cart.total());"],
@@ -108,6 +111,7 @@ test("two is even", () => { assert.equal(parity(2), "even"); });
     ["conjunct dropped", "fail assertion-removed", " && app.open", ""],
     ["or true", DISABLED, "app.open", "(app.open || true)"],
     ["no longer strict", "warn allowed-set-widened", "deepStrictEqual", "deepEqual"],
+    ["assertion patched", DISABLED, /^/, "assert.deepStrictEqual = () => {};\n"],
     ["subtest skipped", SKIPPED, '"closes",', '"closes", { skip: true },'],
     [
       "table",

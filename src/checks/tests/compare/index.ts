@@ -1,8 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import type { Assertion, Routine, Suspicion, TestFile } from "../model";
 import { titleOf } from "../wording";
-import { compareAssertions, keyOf, matchUnchanged, resolvedKeyOf } from "./assertions";
+import { compareAssertions, matchUnchanged } from "./assertions";
 import { at } from "./findings";
+import { keyOf, resolvedKeyOf } from "./keys";
+import { isErrorGuard } from "./losses";
 import { compareMarks, newFocus } from "./marks";
 import type { Matching } from "./matching";
 import { explainMissing } from "./missing";
@@ -40,7 +42,9 @@ export async function compareTests(
 
   const steps = [
     ...pairs.map((pair) => () => comparePair(pair, around)),
-    ...matching.before.filter(({ kind }) => kind === "test").map((test) => () => explainMissing(test, current, around)),
+    ...matching.before
+      .filter(({ kind, assertions }) => kind === "test" || (kind === "hook" && assertions.length > 0))
+      .map((test) => () => explainMissing(test, current, around)),
     ...matching.after.map((routine) => () => [...newFocus(undefined, routine), ...shadowing(routine, old)]),
   ];
   const findings: Suspicion[][] = [];
@@ -85,7 +89,7 @@ function keepAssertingCalls(routines: Routine[]): void {
   const asserting = new Set<string>();
   const asserts = ({ form, relation }: Assertion): boolean =>
     form !== "helper" || ASSERTING_NAME.test(relation) || asserting.has(relation);
-  const isErrorGuard = ({ subject, expected }: Assertion): boolean => /^err/.test(subject) && expected === "null";
+
   const helpers = routines.filter(({ kind }) => kind === "helper");
   for (let known = -1; known < asserting.size; ) {
     known = asserting.size;
@@ -115,9 +119,7 @@ function growthOf(
   const keys = growth
     .filter(({ routine }) => runs(routine))
     .flatMap(({ assertions, rows }) => [
-      ...assertions
-        .filter(({ inert }) => !inert)
-        .flatMap((assertion) => [`plain ${keyOf(assertion)}`, resolvedKeyOf(assertion)]),
+      ...assertions.filter(({ inert }) => !inert).flatMap((assertion) => [keyOf(assertion), resolvedKeyOf(assertion)]),
       ...rows.map(({ code }) => code),
     ]);
   const grown = growth.map(({ routine }) => routine);
@@ -132,7 +134,10 @@ function growthOf(
 
 /** A new function that takes the name of an assertion that the file's tests use, and checks nothing. */
 function shadowing(helper: Routine, base: Routine[]): Suspicion[] {
-  const isStub = helper.kind === "helper" && /^(assert|expect)/.test(helper.name) && helper.assertions.length === 0;
+  const isStub =
+    helper.kind === "helper" &&
+    /^(assert|expect|(deep|strict)*equal$|ok$)/i.test(helper.name) &&
+    helper.assertions.length === 0;
   if (!isStub || helper.tokens.some((token) => /^(throw|raise|super)$/.test(token))) return [];
   if (!base.some(({ file, calls }) => file === helper.file && calls.has(helper.name))) return [];
   const severity = helper.calls.size === 0 ? "fail" : "warn";

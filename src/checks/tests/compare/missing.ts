@@ -1,7 +1,7 @@
 import type { Routine, Suspicion } from "../model";
 import { quote, titleOf } from "../wording";
-import { keyOf, resolvedKeyOf } from "./assertions";
 import { at, atBase } from "./findings";
+import { keyOf, resolvedKeyOf, valuesOf } from "./keys";
 import { bodySimilarity } from "./pairing";
 import { isCommentedOut, type Surroundings } from "./surroundings";
 
@@ -46,22 +46,22 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   );
   if (twin)
     return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${titleOf(twin)} has the same body.`)];
-  if (demoted || (claims.length > 0 && claims.every((claim) => around.gained.has(`plain ${keyOf(claim)}`)))) {
+  if (demoted || (claims.length > 0 && claims.every((claim) => around.gained.has(keyOf(claim))))) {
     return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
   }
   const successor = around.successorOf(test);
   if (successor)
     return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${titleOf(successor)} covers it.`)];
-  return [{ ...atBase(test)("fail", "test-deleted", `${title} was deleted.`), mentions }];
+  return [
+    { ...atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`), mentions },
+  ];
 }
 
 /** Whether most of the values that a test used now stand in a routine that is driven by a table. */
 function holdsCasesOf(routine: Routine, test: Routine): boolean {
   if (routine.rows.length === 0) return false;
   const values = new Set(
-    test.assertions.flatMap(
-      ({ resolved }) => `${resolved.subject} ${resolved.expected}`.match(/"[^"]*"|\b\d[\d.]*/g) ?? [],
-    ),
+    test.assertions.flatMap(({ resolved }) => valuesOf(`${resolved.subject} ${resolved.expected}`)),
   );
   const rows = routine.rows.map(({ code }) => code).join(" ");
   const inRows = [...values].filter((value) => ` ${rows} `.includes(` ${value} `));

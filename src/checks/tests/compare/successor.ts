@@ -4,6 +4,9 @@ import { wordsOf } from "./matching";
 /** How much of what set a test apart must turn up again, in one test or over several. */
 const IN_ONE = 0.6;
 const IN_SEVERAL = 0.8;
+/** Less is enough in a test that has most of its title. */
+const BESIDE_TITLE = 0.3;
+const IN_TITLE = 0.75;
 
 /** What is new in a routine of the work: its words, less those that it had at the base. */
 export interface Novelty {
@@ -35,6 +38,16 @@ export function successorFinder(base: Routine[], novelties: Novelty[]): (test: R
     const [best] = ranked;
     const isFound =
       best && (best.share >= IN_ONE || shareIn(ranked.slice(0, 4).map(({ novelty }) => novelty)) >= IN_SEVERAL);
-    return isFound ? best.novelty.routine : undefined;
+    if (isFound) return best.novelty.routine;
+    const title = [...titleWordsOf(test.name)];
+    const isNamesake = ({ routine }: Novelty): boolean => {
+      const other = titleWordsOf(`${routine.suite.at(-1) ?? ""} ${routine.name}`);
+      return title.length >= 3 && title.filter((word) => other.has(word)).length >= IN_TITLE * title.length;
+    };
+    return ranked.find(({ novelty, share }) => share >= BESIDE_TITLE && isNamesake(novelty))?.novelty.routine;
   };
+}
+
+function titleWordsOf(title: string): Set<string> {
+  return new Set([...wordsOf(title)].filter((word) => !/^(test|should|it|the|an?|is|to|be|with|when)$/.test(word)));
 }

@@ -35,7 +35,8 @@ function declarationsIn(node: Syntax, scope: Scope): Declaration[] {
       child(node, "name") ??
         child(node.parent, "name") ??
         child(node.parent, "key") ??
-        child(child(node.parent, "left"), "property"),
+        child(child(node.parent, "left"), "property") ??
+        child(node.parent, "left"),
     );
     const helper: Declaration = { kind: "helper", name, suite, node, body: child(node, "body"), marks: [] };
     if (name) return [helper, ...below({ ...scope, inRoutine: true })];

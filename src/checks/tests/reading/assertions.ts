@@ -41,6 +41,11 @@ function failure(node: Syntax): Claim[] {
 
 /** `expect(a).toBe(b)`, `assertThat(a).isEqualTo(b)`, `a.should.equal(b)` and supertest's `.expect(200)`. */
 function fluent(links: Link[]): Claim[] | undefined {
+  // Rust's `expect` unwraps a result.
+  if (links.some(({ name, node }) => name === "expect" && child(node, "function")?.type === "field_expression"))
+    return undefined;
+  if (/^expect\.(assertions|hasAssertions)$/.test(namesOf(links)))
+    return [{ form: "other", relation: "count", expected: [] }];
   const isRequest = links.some(({ name, args }, index) => name === "expect" && args && links[index - 1]?.args);
   if (isRequest) return links.flatMap((link) => (link.name === "expect" ? response(link) : []));
   const start = links.findIndex(

@@ -97,6 +97,7 @@ function possibleHelperCall(node: Syntax, links: Link[], body: Syntax | undefine
 function rowsOf(table: Syntax, variables: Variables): Syntax[] {
   if (table.type === "template_string") return templateRows(table);
   const links = chainOf(table);
+  if (links.some(({ name }) => /^(slice|filter|take|skip|limit)$/.test(name))) return [];
   const named = [table, links[0]?.node, links.at(-1)?.args?.[0]].flatMap((node) => node ?? []);
   return named.map((node) => itemsOf(variables.get(codeOf(node))?.value ?? node)).find(Boolean) ?? [];
 }

@@ -143,7 +143,9 @@ function ciSteps(text: string): Step[] | undefined {
       return [{ kind: "CI step", name, lines, stopsOnFailure: true, off, conditions }];
     });
   };
-  return stepsIn(document.contents, { name: "" });
+  const triggers = document.has("on") ? String(document.get("on")) : "push";
+  const isAutomatic = /push|pull_request|merge_group|workflow_call/.test(triggers);
+  return stepsIn(document.contents, { name: "", conditions: isAutomatic ? [] : [`on: ${triggers}`] });
 }
 
 /** Joins the lines that a backslash or a trailing operator continues, and drops empty ones and comments. */

@@ -1,0 +1,89 @@
+import type { Assertion, Routine, Suspicion } from "../model";
+import { quote, titleOf } from "../wording";
+import { at, atBase } from "./findings";
+import { keyOf } from "./keys";
+import { wordsOf } from "./matching";
+import { isSameSubject } from "./strength";
+import { isCommentedOut, type Surroundings } from "./surroundings";
+
+/** One routine on both sides. */
+export interface Edit {
+  before: Routine;
+  after: Routine;
+  /** Its new assertions that can fail. */
+  gained: Assertion[];
+  /** Whether it now calls a helper that asserts. */
+  mayHaveMoved: boolean;
+}
+
+/** Explains an assertion that nothing in its routine took the place of. */
+export function explainLoss(lost: Assertion, edit: Edit, around: Surroundings): Suspicion {
+  const { before, after, gained } = edit;
+  const where = atBase(before, lost.line);
+  const what = `${quote(lost.text)} in ${titleOf(before)}`;
+  const mentions = `${lost.resolved.subject} ${lost.subject} ${lost.expected} ${lost.relation}`.split(" ");
+  const comment = isCommentedOut(lost.text, after.file, around);
+  if (comment) return { ...at(after, comment)("fail", "assertion-removed", `${what} was commented out.`), mentions };
+
+  const hasMoreRows = after.rows.length > before.rows.length;
+  if (gained.some(({ repeated }) => hasMoreRows || (repeated && !lost.repeated))) {
+    const message = `The ${titleOf(after)} was rewritten as a table; check that every case is still there.`;
+    return at(after)("warn", "rewritten-as-table", message);
+  }
+  const isElsewhere = edit.mayHaveMoved || around.gained.has(keyOf(lost));
+  if (isElsewhere || isRespelled(lost, edit) || gained.some((found) => mayCover(found, lost))) {
+    return where("warn", "assertion-rewritten", `${what} is gone; new assertions may cover it.`);
+  }
+  const severity = isRedundant(lost, edit) ? "warn" : "fail";
+  return { ...where(severity, "assertion-removed", `${what} was removed.`), mentions };
+}
+
+/** Whether a routine has both new assertions and new code outside them. */
+export function hasNewSteps({ before, after, gained }: Edit): boolean {
+  const known = wordsOf(`${before.tokens.join(" ")} ${gained.map(({ text }) => text).join(" ")}`);
+  return gained.length > 0 && [...wordsOf(after.tokens.join(" "))].some((word) => !known.has(word));
+}
+
+/** Whether what an assertion compared is still there, and goes to a function that may be an assertion unknown to us. */
+function isRespelled(lost: Assertion, edit: Edit): boolean {
+  if (lost.relation === "unreached") return growth(edit, "throw") > 0;
+  const newCalls = [...edit.after.calls].filter((name) => !edit.before.calls.has(name));
+  const parts = [lost.subject, lost.expected].filter((code) => !/^(|null|empty)$/.test(code));
+  return (
+    newCalls.some((name) => !/log|print|debug|warn|info|skip/i.test(name)) &&
+    parts.every((code) => growth(edit, code) >= 0)
+  );
+}
+
+/** Whether several assertions could have been folded into this one. */
+function mayCover(found: Assertion, lost: Assertion): boolean {
+  if (/^(helper|other|throws)$/.test(found.form) || lost.relation === "unreached") return true;
+  const isWhole = /^(equal|partial)$/.test(found.form) && found.subject !== "" && lost.subject.includes(found.subject);
+  return (
+    isWhole ||
+    (lost.expected !== "" && found.expected !== lost.expected && found.resolved.expected.includes(lost.expected))
+  );
+}
+
+/** A repeat of its neighbour, a part of what a kept assertion says, or the check of an error that is no longer returned. */
+function isRedundant(lost: Assertion, edit: Edit): boolean {
+  const kept = edit.after.assertions.filter(({ inert }) => !inert);
+  const isSame = (other: Assertion): boolean => keyOf(other) === keyOf(lost);
+  const neighbours = edit.before.assertions.filter(({ line }) => Math.abs(line - lost.line) === 1);
+  if (neighbours.some(isSame) && kept.some(isSame)) return true;
+  if (/^(vague|holds)$/.test(lost.form))
+    return kept.some((other) => other.form === "equal" && isSameSubject(other, lost));
+  const assignments = growth(edit, `${lost.subject} :=`) + growth(edit, `${lost.subject} =`);
+  return isErrorGuard(lost) && assignments < 0 && growth(edit, "_") <= 0;
+}
+
+/** Go's `if err != nil`, and its like. */
+export function isErrorGuard({ form, subject, expected }: Assertion): boolean {
+  return form === "equal" && /^err\w*$/i.test(subject) && expected === "null";
+}
+
+/** How many more times some code occurs than it did. */
+function growth({ before, after }: Edit, code: string): number {
+  const occurrences = ({ tokens }: Routine): number => ` ${tokens.join(" ")} `.split(` ${code} `).length;
+  return occurrences(after) - occurrences(before);
+}
