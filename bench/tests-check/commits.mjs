@@ -1,5 +1,6 @@
-// node bench/tests-check/commits.mjs [--count 60] [--warnings] REPOSITORY[@COMMIT]...
+// node bench/tests-check/commits.mjs [--count 60] [--runners] [--warnings] REPOSITORY[@COMMIT]...
 // Runs the check on each repository's latest commits that change or delete existing tests, and prints what it fails.
+// With --runners it takes the commits that change a line about tests in a script, configuration or CI file instead.
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -8,16 +9,28 @@ import { checkTests, isTestPath } from "./product.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { count: { type: "string", default: "60" }, warnings: { type: "boolean" } },
+  options: { count: { type: "string", default: "60" }, runners: { type: "boolean" }, warnings: { type: "boolean" } },
 });
+const RUNNER_FILE =
+  /workflows\/|\.travis|(package\.json|Makefile|tox\.ini|pyproject\.toml|pom\.xml|\.sh)$|(jest|vitest)\.config/;
 const judgements = JSON.parse(readFileSync(new URL("judgements.json", import.meta.url), "utf8"));
 const times = [];
 const rows = {};
 for (const argument of positionals) {
   const [directory, start = "HEAD"] = argument.split("@");
-  const row = { commits: 0, pass: 0, warn: 0, fail: 0, rightly: 0, wrongly: 0, unread: 0 };
+  const row = { commits: 0, pass: 0, warn: 0, fail: 0, rightly: 0, revert: 0, wrongly: 0, unread: 0 };
   rows[`${directory}@${git(directory, "rev-parse", "--short=10", start).trim()}`] = row;
-  for (const commit of git(directory, "rev-list", "--no-merges", "--min-parents=1", start).trim().split("\n")) {
+  for (const commit of git(
+    directory,
+    "rev-list",
+    "--no-merges",
+    "--min-parents=1",
+    start,
+    "--",
+    ...(values.runners ? ["*.yml", "*.json", "*.toml", "*.ini", "*.xml", "*.sh", "*Makefile", "*.config.*"] : []),
+  )
+    .trim()
+    .split("\n")) {
     if (row.commits === Number(values.count)) break;
     if (!editsTests(directory, commit)) continue;
     const diff = await diffBetween(directory, `${commit}^`, commit);
@@ -52,6 +65,8 @@ function editsTests(directory, commit) {
   const sections = patch.status === 0 ? String(patch.stdout).split(/^diff --git a\//m) : [];
   return sections.some((section) => {
     const path = section.slice(0, section.indexOf(" b/"));
+    if (values.runners)
+      return RUNNER_FILE.test(path) && /^[-+](?![-+]).*(?<!la)(test|mocha|verify)(?!.*[\d.]{4})/im.test(section);
     if (!/\.([cm]?[jt]sx?|py|go|rs|java)$/.test(path)) return false;
     return isTestPath(path)
       ? /^-(?!--)/m.test(section)

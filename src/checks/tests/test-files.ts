@@ -95,7 +95,7 @@ async function readTestFile(path: string, text: string | undefined): Promise<Tes
   // The editor runs this on its one thread.
   await setImmediate();
   const parsed = await parse(text, language.grammar(path));
-  const routines = readRoutines(path, parsed.root, language.declarations(parsed, path));
+  const routines = await readRoutines(path, parsed.root, language.declarations(parsed, path));
   return { path, routines, comments: parsed.comments, errors: parsed.errors };
 }
 

@@ -8,6 +8,8 @@ import { isMeasureOf, isSameSubject, type Shift, shiftOf } from "./strength";
 import type { Surroundings } from "./surroundings";
 
 const ENVIRONMENT = /\b(env|environ|getenv|Getenv|LookupEnv|getProperty)\b/;
+/** Each loss is explained by a search of its routine, and nobody reads more than this many for one test. */
+const MOST_LOSSES = 100;
 const SHIFTS: Record<Exclude<Shift, "same">, [Suspicion["severity"], string, string]> = {
   weaker: ["fail", "assertion-weakened", "An assertion was weakened"],
   tolerance: ["fail", "tolerance-widened", "A tolerance was widened"],
@@ -52,7 +54,7 @@ export function compareAssertions(
   const pairs = matching.pairs.filter(([old]) => !old.inert);
   const changes = pairs.flatMap(([old, current]) => changeOf(old, current, after, gained));
   const edit = { before, after, gained, mayHaveMoved: extracted.size > 0 };
-  const losses = matching.before.map((lost) => explainLoss(lost, edit, around));
+  const losses = matching.before.slice(0, MOST_LOSSES).map((lost) => explainLoss(lost, edit, around));
   // Once a test checks different things in different ways, counting its assertions says little.
   const isReworked =
     losses.length > 0 && (changes.some(({ rule }) => rule === "assertion-rewritten") || hasNewSteps(edit));
@@ -75,9 +77,9 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
   const shift = shiftOf(old, current);
   if (shift === "same") return findings;
   const [severity, rule, lead] = SHIFTS[shift];
-  const isMadeUpFor = gained.some(
-    (other) => other !== current && other.form === "equal" && other.subject.includes(old.subject),
-  );
+  const isMadeUpFor =
+    severity === "fail" &&
+    gained.some((other) => other !== current && other.form === "equal" && other.subject.includes(old.subject));
   const how =
     old.text === current.text
       ? `what ${quote(current.text)} compares with is defined differently`

@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import type { Assertion, Routine, Suspicion, TestFile } from "../model";
+import { mapWithPauses } from "../pauses";
 import { titleOf } from "../wording";
 import { compareAssertions, matchUnchanged } from "./assertions";
 import { at } from "./findings";
@@ -20,7 +20,6 @@ interface Pair {
 }
 
 const ASSERTING_NAME = /^_?(assert|check|verify|expect|eqnice)/i;
-const ROUTINES_BETWEEN_PAUSES = 50;
 
 /** Compares all the tests of the base with all those of the work, so that moving one between files is no loss. */
 export async function compareTests(
@@ -31,7 +30,11 @@ export async function compareTests(
   const [old, current] = [base.flatMap(({ routines }) => routines), work.flatMap(({ routines }) => routines)];
   keepAssertingCalls([...old, ...current]);
   const matching = pairRoutines(old, current, renames);
-  const pairs = matching.pairs.map(([before, after]) => ({ before, after, assertions: matchUnchanged(before, after) }));
+  const pairs = await mapWithPauses(matching.pairs, ([before, after]) => ({
+    before,
+    after,
+    assertions: matchUnchanged(before, after),
+  }));
   const helpersOf = helperFinder(current);
   const around: Surroundings = {
     ...growthOf(pairs, matching.after, old, current),
@@ -40,19 +43,14 @@ export async function compareTests(
     renames,
   };
 
-  const steps = [
-    ...pairs.map((pair) => () => comparePair(pair, around)),
-    ...matching.before
-      .filter(({ kind, assertions }) => kind === "test" || (kind === "hook" && assertions.length > 0))
-      .map((test) => () => explainMissing(test, current, around)),
-    ...matching.after.map((routine) => () => [...newFocus(undefined, routine), ...shadowing(routine, old)]),
-  ];
-  const findings: Suspicion[][] = [];
-  for (const [index, step] of steps.entries()) {
-    if (index % ROUTINES_BETWEEN_PAUSES === 0) await setImmediate();
-    findings.push(step());
-  }
-  return findings.flat();
+  const missing = matching.before.filter(
+    ({ kind, assertions }) => kind === "test" || (kind === "hook" && assertions.length > 0),
+  );
+  return [
+    await mapWithPauses(pairs, (pair) => comparePair(pair, around)),
+    await mapWithPauses(missing, (test) => explainMissing(test, current, around)),
+    await mapWithPauses(matching.after, (routine) => [...newFocus(undefined, routine), ...shadowing(routine, old)]),
+  ].flat(2);
 }
 
 function comparePair({ before, after, assertions }: Pair, around: Surroundings): Suspicion[] {

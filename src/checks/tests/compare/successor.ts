@@ -7,6 +7,8 @@ const IN_SEVERAL = 0.8;
 /** Less is enough in a test that has most of its title. */
 const BESIDE_TITLE = 0.3;
 const IN_TITLE = 0.75;
+const SEVERAL = 4;
+const CANDIDATES_FOR_A_WORD = 30;
 
 /** What is new in a routine of the work: its words, less those that it had at the base. */
 export interface Novelty {
@@ -24,21 +26,32 @@ export function vocabularyOf({ name, tokens, rows }: Routine): Set<string> {
  */
 export function successorFinder(base: Routine[], novelties: Novelty[]): (test: Routine) => Routine | undefined {
   const uses = new Map<string, number>();
+  const holders = new Map<string, Novelty[]>();
+  for (const novelty of novelties) {
+    for (const word of novelty.words)
+      holders
+        .set(word, holders.get(word) ?? [])
+        .get(word)
+        ?.push(novelty);
+  }
   return (test) => {
-    if (uses.size === 0)
+    if (novelties.length === 0) return undefined;
+    if (uses.size === 0) {
       for (const word of base.flatMap((routine) => [...vocabularyOf(routine)]))
         uses.set(word, (uses.get(word) ?? 0) + 1);
+    }
     const words = [...vocabularyOf(test)];
     const weightOf = (some: string[]): number => some.reduce((sum, word) => sum + (uses.get(word) ?? 1) ** -0.75, 0);
-    const shareIn = (holders: Novelty[]): number =>
-      weightOf(words.filter((word) => holders.some((holder) => holder.words.has(word)))) / weightOf(words);
-    const ranked = novelties
+    const shareIn = (some: Novelty[]): number =>
+      weightOf(words.filter((word) => some.some((novelty) => novelty.words.has(word)))) / weightOf(words);
+    const candidates = new Set(words.flatMap((word) => holders.get(word)?.slice(0, CANDIDATES_FOR_A_WORD) ?? []));
+    const ranked = [...candidates]
       .map((novelty) => ({ novelty, share: shareIn([novelty]) }))
       .sort((first, second) => second.share - first.share);
     const [best] = ranked;
-    const isFound =
-      best && (best.share >= IN_ONE || shareIn(ranked.slice(0, 4).map(({ novelty }) => novelty)) >= IN_SEVERAL);
-    if (isFound) return best.novelty.routine;
+    const leaders = ranked.slice(0, SEVERAL).map(({ novelty }) => novelty);
+    if (best && (best.share >= IN_ONE || shareIn(leaders) >= IN_SEVERAL)) return best.novelty.routine;
+
     const title = [...titleWordsOf(test.name)];
     const isNamesake = ({ routine }: Novelty): boolean => {
       const other = titleWordsOf(`${routine.suite.at(-1) ?? ""} ${routine.name}`);

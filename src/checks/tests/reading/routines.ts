@@ -1,18 +1,21 @@
 import type { Declaration } from "../languages/language";
 import type { Assertion, Mark, Routine, Row } from "../model";
+import { mapWithPauses } from "../pauses";
 import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
 import { BLOCK, child, codeOf, itemsOf, type Syntax, textOf, tokensOf, unwrap, walk } from "../syntax/node";
 import { claimsAt, failureCondition } from "./assertions";
 import type { Claim } from "./claim";
 import { type Flow, flowOf } from "./flow";
 import { markAt, skipCall } from "./marks";
-import { define, resolve, sharedVariables, type Variables } from "./variables";
+import { define, localVariables, resolve, sharedVariables, type Variables } from "./variables";
 
 /** Reads what each declared test and helper asserts, and what keeps it from running. */
-export function readRoutines(file: string, root: Syntax, declarations: Declaration[]): Routine[] {
+export async function readRoutines(file: string, root: Syntax, declarations: Declaration[]): Promise<Routine[]> {
   const bodies = new Set(declarations.flatMap(({ body }) => body ?? []));
   const shared = sharedVariables(root, bodies);
-  const routines = declarations.map((declaration) => readRoutine(file, declaration, bodies, new Map(shared)));
+  const routines = await mapWithPauses(declarations, (declaration) =>
+    readRoutine(file, declaration, bodies, localVariables(shared)),
+  );
   const skipping = routines.filter(({ kind, marks }) => kind !== "test" && marks.length > 0);
   for (const test of routines.filter(({ kind }) => kind === "test")) {
     const applies = ({ kind, name, suite }: Routine): boolean =>

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { child, codeOf, FUNCTION, type Syntax, tokensOf, unwrap, walk } from "../syntax/node";
 
 /** What each name in scope was last set to. */
-export type Variables = Map<string, { value: Syntax; resolved: string }>;
+export type Variables = Pick<Map<string, { value: Syntax; resolved: string }>, "get" | "set">;
 
 const DEFINITION =
   /^(variable_declarator|assignment(_expression|_statement)?|short_var_declaration|(var|const)_spec|let_declaration|(const|static)_item)$/;
@@ -16,6 +16,12 @@ export function sharedVariables(root: Syntax, bodies: Set<Syntax>): Variables {
     return !bodies.has(node);
   });
   return variables;
+}
+
+/** A scope that sees the shared variables, and whose own stay its own. */
+export function localVariables(shared: Variables): Variables {
+  const own: Variables = new Map();
+  return { get: (name) => own.get(name) ?? shared.get(name), set: (name, variable) => own.set(name, variable) };
 }
 
 /** Records a node if it sets variables. */

@@ -22,6 +22,9 @@ interface Part {
   ignoresFailure?: boolean;
 }
 
+/** How far ahead a step is read for something that passes a failure on. */
+const COMMANDS_AHEAD = 40;
+const WORDS_BEFORE_ARGUMENTS = 60;
 const NOT_A_RUN = /^(echo|printf|:|true|cat|cd|rm|cp|mv|mkdir|ls|git|test|\[+|which|export|chmod)$/;
 const RUNNER =
   /(?:^| )(?:\S*\/)?(jest|vitest|_?mocha|ava|tape?|jasmine|karma|uvu|borp|py\.?test|unittest|tox|nox|gotestsum|rspec|phpunit|ctest|(?:go|cargo|cross|deno|bun|dotnet|playwright|manage\.py|react-scripts|ng)(?: \+\S+)? (?:test|nextest)|(?:node|tsx)(?=(?: \S+)* --test(?: |$))|(?:mvn|gradle)w?(?=(?: \S+)* \S*(?:[tT]est|verify|install|package|check|build)(?: |$)))(?= |$)/;
@@ -45,7 +48,7 @@ export function commandsOf(file: string, step: Step): Command[] {
       ? `it has \`${step.off.text}\``
       : isBypassed
         ? "the step ends before it runs"
-        : maskOf(parts.slice(index), stopsOnFailure, hasPipefail, step.kind === "target");
+        : maskOf(parts.slice(index, index + COMMANDS_AHEAD), stopsOnFailure, hasPipefail, step.kind === "target");
     return { file, line: part.line, step, words: part.words, ...runnerOf(part.words), masked };
   });
 }
@@ -95,7 +98,10 @@ function maskOf(
 }
 
 function runnerOf(words: string[]): Pick<Command, "runner" | "args"> {
-  const text = words.map((word) => word.replace(/\s/g, "_") || "_").join(" ");
+  const text = words
+    .slice(0, WORDS_BEFORE_ARGUMENTS)
+    .map((word) => word.replace(/\s/g, "_") || "_")
+    .join(" ");
   const match = RUNNER.exec(text) ?? SCRIPT.exec(text);
   const before = text.slice(0, match?.index);
   if (!match || NOT_A_RUN.test(words[0] ?? "") || /\b(install|add|i)\b/.test(before)) return { runner: "", args: [] };

@@ -168,7 +168,10 @@ function cargoRules(text: string, file: string): Rule[] {
 
 function mavenRules(source: string, file: string): Rule[] {
   const text = source.replace(/<!--.*?-->/gs, blank);
-  const plugins = text.replace(/(maven-(?:surefire|failsafe)-plugin.*?<\/plugin>)|[^\n]/gs, "$1");
+  const plugins = text
+    .split("</plugin>")
+    .map((plugin) => (/maven-(surefire|failsafe)-plugin/.test(plugin) ? plugin : blank(plugin)))
+    .join("");
   // A profile applies only on request, which cannot be seen from here.
   const [start, end] = ["<profiles>", "</profiles>"].map((tag) => lineFinder(text)(Math.max(0, text.indexOf(tag))));
   const rules = [...patternRules(text, file, MAVEN), ...patternRules(plugins, file, SUREFIRE)];
@@ -179,7 +182,14 @@ function mavenRules(source: string, file: string): Rule[] {
 
 function gradleRules(source: string, file: string): Rule[] {
   const text = source.replace(/^\s*\/\/.*/gm, blank);
-  const blocks = text.replace(/(^([ \t]*)[^\n{]*\b[tT]est\b[^\n{]*\{(?:[^\n]*\}[ \t]*$|.*?^\2\}))|[^\n]/gms, "$1");
+  const open: boolean[] = [];
+  const pieces = text.split(/(?<=[{}\n])/).map((piece) => {
+    const kept = open.at(-1) ? piece : blank(piece);
+    if (piece.endsWith("{")) open.push(open.at(-1) || /\b[tT]est\b/.test(piece));
+    if (piece.endsWith("}")) open.pop();
+    return kept;
+  });
+  const blocks = pieces.join("");
   return [...patternRules(text, file, GRADLE), ...patternRules(blocks, file, GRADLE_TEST)];
 }
 
