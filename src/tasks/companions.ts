@@ -2,31 +2,49 @@ import { posix } from "node:path";
 import type { Task } from "../domain/task";
 import { isProgressLog, openSpecFolder } from "./paths";
 
+/** The logs that a format's own tool keeps away from its tasks. */
+const TOOL_LOGS: Partial<Record<Task["format"], RegExp>> = { ralph: /ralph\//, bmad: /sprint-status/ };
+
 /** Returns a function that names the files beside a task in which its implementer plans the work or logs progress. */
 export function createCompanionFinder(paths: string[]): (task: Task) => string[] {
   const logs = paths.filter(isProgressLog).map((path) => ({ path, folder: posix.dirname(path) }));
   return (task) => {
     const home = posix.dirname(task.file);
-    const nearLogs = logs.filter(({ folder }) => folder === "." || `${home}/`.startsWith(`${folder}/`));
-    const folder = specFolderOf(task);
-    return [...(folder ? pathsUnder(paths, folder) : []), ...nearLogs.map((log) => log.path)];
+    const toolLog = TOOL_LOGS[task.format];
+    const nearLogs = logs.filter(
+      ({ path, folder }) => folder === "." || `${home}/`.startsWith(`${folder}/`) || toolLog?.test(path),
+    );
+    const prefix = companionPrefixOf(task, home);
+    return [...(prefix ? pathsUnder(paths, prefix) : []), ...nearLogs.map((log) => log.path)];
   };
 }
 
-function specFolderOf(task: Task): string | undefined {
-  if (task.format === "openspec") return openSpecFolder(task.file)?.change;
-  return task.format === "kiro" || task.format === "speckit" ? `${posix.dirname(task.file)}/` : undefined;
+/** How the paths of a task's companions begin. */
+function companionPrefixOf(task: Task, home: string): string | undefined {
+  switch (task.format) {
+    case "openspec":
+      return openSpecFolder(task.file)?.change;
+    case "kiro":
+    case "speckit":
+      return `${home}/`;
+    case "taskmaster":
+      return posix.join(home, `task_${task.id.padStart(3, "0")}`);
+    case "feature-list":
+      return posix.join(home, "progress/");
+    default:
+      return undefined;
+  }
 }
 
-/** `paths` is sorted, so those under one folder stand together. */
-function pathsUnder(paths: string[], folder: string): string[] {
+/** `paths` is sorted, so those that begin alike stand together. */
+function pathsUnder(paths: string[], prefix: string): string[] {
   let start = 0;
   let end = paths.length;
   while (start < end) {
     const middle = (start + end) >> 1;
-    if ((paths[middle] ?? "") < folder) start = middle + 1;
+    if ((paths[middle] ?? "") < prefix) start = middle + 1;
     else end = middle;
   }
-  while (paths[end]?.startsWith(folder)) end++;
+  while (paths[end]?.startsWith(prefix)) end++;
   return paths.slice(start, end);
 }

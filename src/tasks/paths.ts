@@ -24,6 +24,8 @@ const NOT_OURS =
 const AGENT_SETUP = /(^|\/)\.[\w-]+\/(commands|agents|skills|prompts|rules|steering|chatmodes|instructions|workflows)$/;
 const TASK_ROOT = /^(\.?backlog|tasks|specs|openspec|stories|\.kiro|\.taskmaster|\.taskverify)$/;
 const PROGRESS_LOG = /(^|\/)((claude-|agent-)?progress\.(txt|md|log)|sprint-status\.ya?ml)$/i;
+const SPEC_DATA =
+  /(^|\/)(\.kiro\/specs|openspec\/changes|specs\/\d[^/]*)\/.*\.(ya?ml|json|txt|kiro)$|(^|\/)tasks\/task_\d+[^/]*\.txt$/;
 
 /** Whether a change to this path can change the list of tasks. It looks at the path alone. */
 export function isTaskPath(path: string, options: PathOptions): boolean {
@@ -35,7 +37,11 @@ export function isTaskPath(path: string, options: PathOptions): boolean {
 
 /** The part of `isTaskPath` that looks at the file's name. */
 export function mayMatter(path: string): boolean {
-  return MARKDOWN.test(path) || PROGRESS_LOG.test(path) || path === TASK_SETTINGS_FILE || jsonKind(path) !== undefined;
+  return (
+    [MARKDOWN, PROGRESS_LOG, SPEC_DATA].some((pattern) => pattern.test(path)) ||
+    path === TASK_SETTINGS_FILE ||
+    jsonKind(path) !== undefined
+  );
 }
 
 /** The reader that starts from this path, if any does. */

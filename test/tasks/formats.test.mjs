@@ -168,6 +168,24 @@ acceptance:
   expect(textsOf(task)).toEqual(["Prints: a header", "Closes #12 too", "Has a footer"]);
 });
 
+test("a native task is told what it holds that is not read", async () => {
+  const text = "---\nverify: npm test\nacceptance: One\n---\n## Acceptance criteria\n- Two\n";
+  expect((await read({ "tasks/a.md": text })).problems).toMatchObject([
+    { line: 2, message: expect.stringContaining('name it "verification_commands"') },
+    { line: 5, message: expect.stringContaining('move them to "acceptance"') },
+  ]);
+});
+
+test.each([
+  ["taskmaster", ".taskmaster/tasks/task_004.txt"],
+  ["feature-list", "progress/lending.md"],
+  ["openspec", "openspec/changes/add-loans/.openspec.yaml"],
+  ["kiro", ".kiro/specs/lend/spec.json"],
+  ["bmad", "docs/sprint-artifacts/sprint-status.yaml"],
+])("a %s task owns %s", async (format, path) => {
+  expect((await firstTask({ ...filesOf(FIXTURES[format]), [path]: "" })).ownFiles).toContain(path);
+});
+
 test("an agent-project task takes the first key for criteria and names its steering files", async () => {
   const text =
     "## a-1: A\n- accept: No\n- task_acceptance_criteria: One ⏎ more\n- verify: run `npm test` first\n- no_diff: a report\n";

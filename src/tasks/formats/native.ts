@@ -4,6 +4,9 @@ import { TaskOptions } from "../../domain/task-schema";
 import { type Field, type FrontMatter, fieldsOf, findField, proseEnd, proseOf, textField } from "../front-matter";
 import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
+import { entriesOf } from "../markdown/entries";
+import { findSections } from "../markdown/sections";
+import { isImplementerName } from "../markdown/vocabulary";
 import { stemOf } from "../paths";
 import { BrokenFile, createTask, fieldsFrom, type UnnumberedCriterion, withoutAbsent } from "../task";
 import { plainKey, tidy } from "../text";
@@ -33,7 +36,7 @@ export function readNative(document: MarkdownDocument, matter: FrontMatter): Tas
     criteria,
     ...frontMatterFields(matter),
   });
-  return { tasks: [task], problems: misspeltKeys(file, matter) };
+  return { tasks: [task], problems: [...misspeltKeys(file, matter), ...strayCriteria(document)] };
 }
 
 /** The fields that the front matter of any Markdown task may give. */
@@ -127,6 +130,15 @@ export function rangeOf(matter: FrontMatter, node: Node): [number, number] {
 
 function lineOf(matter: FrontMatter, node: Node): number {
   return matter.lineOf(node.range?.[0] ?? 0);
+}
+
+function strayCriteria(document: MarkdownDocument): Problem[] {
+  const message = 'The criteria under this heading are not read: move them to "acceptance" in the front matter.';
+  const stray = findSections(document).find((section) => {
+    const isReport = section.parents.some((index) => isImplementerName(document.blocks[index]?.name ?? ""));
+    return !section.isDefinitionOfDone && !isReport && entriesOf(document, section).length > 0;
+  });
+  return stray ? [{ file: document.file, line: stray.title.start + 1, message }] : [];
 }
 
 const NEAR_MISSES: [RegExp, string][] = [
