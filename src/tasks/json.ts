@@ -12,6 +12,8 @@ export interface JsonDocument {
   endLineOf(node: Node): number;
 }
 
+const indexed = new WeakMap<Node, Map<string, Node>>();
+
 /** Comments and trailing commas are allowed. */
 export function parseJson(file: string, text: string): JsonDocument {
   const errors: ParseError[] = [];
@@ -45,13 +47,11 @@ export function propertiesOf(node: Node | undefined): { name: string; key: Node;
 
 /** The value of the first of the names that is present, however its words are joined. */
 export function member(node: Node | undefined, ...names: string[]): Node | undefined {
-  const properties = propertiesOf(node);
-  for (const name of names.map(plainKey)) {
-    // Of two equal keys JSON.parse keeps the last, and so do the tools that own these files.
-    const found = properties.findLast((property) => plainKey(property.name) === name);
-    if (found && found.value.type !== "null") return found.value;
-  }
-  return undefined;
+  if (!node) return undefined;
+  // Of two equal keys JSON.parse keeps the last, and so do the tools that own these files.
+  const members = indexed.get(node) ?? new Map(propertiesOf(node).map(({ name, value }) => [plainKey(name), value]));
+  indexed.set(node, members);
+  return names.map((name) => members.get(plainKey(name))).find((value) => value && value.type !== "null");
 }
 
 /** The first of the named strings, numbers or booleans that is not empty, as text. */

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { draftFromText, editTask, newTaskTemplate, nextTaskId, TASK_SETTINGS_FILE } from "../../src/tasks";
@@ -91,7 +92,10 @@ test("the scope of a task with a shared id is its own", async () => {
   expect(tasks.map((task) => task.scope)).toEqual([["api/**"], []]);
 });
 
-test("Backlog.md's own CLI reads the files that we edited", async () => {
+test("Backlog.md's own CLI reads the files that we edited", async (context) => {
+  const program = `backlog.md-${process.platform.replace("win32", "windows")}-${process.arch}`;
+  if (!existsSync(new URL(`../../node_modules/${program}`, import.meta.url)))
+    context.skip(`${program} is not installed`);
   let files = filesOf(FIXTURES.backlog);
   for (const edit of [
     add('Prints "a: b" and `#3`', 1),

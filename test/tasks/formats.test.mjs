@@ -254,6 +254,7 @@ test.each(
     ["tasks/a.md", Buffer.from("\ufeff---\nid: a\n---", "utf16le"), 1, /save it as UTF-8/],
     ["notes.md", Buffer.from("# Café\n## Acceptance criteria\n- Crème", "latin1"), 1, /not UTF-8/],
     ["notes.md", "## A\n### Acceptance criteria\n- One\n".repeat(501), 1502, /over 500 acceptance sections/],
+    ["backlog/tasks/a.md", "# A\n```js\nrun()\n## Acceptance Criteria\n- One", 2, /code block is never closed/],
     ["tasks/a.md", "x".repeat(1024 * 1024 + 1), 1, /limit of 1 MB/],
     ["prd.json", '{"stories": [\n{"id": 1}\n{"id": 2}]}', 3, /comma expected/],
     ["prd.json", '{"stories": [{"id": 1,\n"acceptanceCriteria": [3]}]}', 2, /must be a string/],

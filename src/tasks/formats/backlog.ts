@@ -2,7 +2,7 @@ import type { TaskList } from "../../domain/task";
 import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { criteriaOf } from "../markdown/entries";
-import { findSections, ownSections, type Section } from "../markdown/sections";
+import { ownSections, type Section, taskSections } from "../markdown/sections";
 import { isIndexFile, stemOf } from "../paths";
 import { createTask, listOf } from "../task";
 import { sharedFields } from "./shared-fields";
@@ -34,7 +34,7 @@ export function readBacklog(document: MarkdownDocument): TaskList {
 
 /** As in Backlog.md itself, the section that has the markers wins over one that the description happens to hold. */
 export function backlogSections(document: MarkdownDocument): Section[] {
-  const sections = findSections(document);
+  const sections = taskSections(document);
   const marked = sections.filter((section) =>
     document.lines[document.blocks[section.start + 1]?.start ?? 0]?.includes("AC:BEGIN"),
   );

@@ -3,7 +3,7 @@ import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { criteriaOf } from "../markdown/entries";
 import { splitTitle } from "../markdown/labels";
-import { findSections, preferAcceptance } from "../markdown/sections";
+import { preferAcceptance, taskSections } from "../markdown/sections";
 import { folderNameOf } from "../paths";
 import { createTask, listOf } from "../task";
 
@@ -20,7 +20,7 @@ export function readKiro(document: MarkdownDocument): TaskList {
       title: GENERIC_TITLE.test(title) ? "" : title,
       line: (heading?.start ?? 0) + 1,
       description: describe(document, document.blocks, true),
-      criteria: criteriaOf(document, preferAcceptance(findSections(document))),
+      criteria: criteriaOf(document, preferAcceptance(taskSections(document))),
     }),
   );
 }

@@ -3,7 +3,7 @@ import { describe, statusOf } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { criteriaOf } from "../markdown/entries";
 import { isPlaceholder, splitTitle } from "../markdown/labels";
-import { findSections, preferAcceptance } from "../markdown/sections";
+import { preferAcceptance, taskSections } from "../markdown/sections";
 import { folderNameOf } from "../paths";
 import { createTask, listOf } from "../task";
 
@@ -14,7 +14,7 @@ export function readSpecKit(document: MarkdownDocument): TaskList {
   const { file, blocks } = document;
   const heading = firstHeading(document);
   const { title } = splitTitle(heading?.name ?? "");
-  const criteria = criteriaOf(document, preferAcceptance(findSections(document))).filter(
+  const criteria = criteriaOf(document, preferAcceptance(taskSections(document))).filter(
     ({ text, context }) => !REQUIREMENT.test(text) && !EDGE_CASES.test(`> ${context}`),
   );
   const isUntitled = isPlaceholder(title);

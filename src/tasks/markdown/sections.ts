@@ -36,6 +36,17 @@ export function findSections(document: MarkdownDocument): Section[] {
   return sections;
 }
 
+/** As `findSections`, for a file that is known to be a task. A code block left open would swallow its criteria. */
+export function taskSections(document: MarkdownDocument): Section[] {
+  const { start = 0, end = 0 } = document.blocks.at(-1) ?? {};
+  const [first = "", ...rest] = document.lines.slice(start, end);
+  const isOpen = /^\s*(```|~~~)/.test(first) && !/^\s*(```|~~~)/.test(rest.at(-1) ?? "");
+  if (isOpen && rest.some((line) => /^(#|\*\*)/.test(line) && isAcceptanceName(line))) {
+    throw new BrokenFile(start + 1, "This code block is never closed, so it hides the criteria below: close it.");
+  }
+  return findSections(document);
+}
+
 /** Definition of Done supplies criteria only where there is no acceptance section. */
 export function preferAcceptance(sections: Section[]): Section[] {
   const acceptance = sections.filter((section) => !section.isDefinitionOfDone);
@@ -43,7 +54,7 @@ export function preferAcceptance(sections: Section[]): Section[] {
 }
 
 /** For a file that is one task: its own sections, and not those that an implementer or reviewer quotes further down. */
-export function ownSections(document: MarkdownDocument, sections = findSections(document)): Section[] {
+export function ownSections(document: MarkdownDocument, sections = taskSections(document)): Section[] {
   const isQuoted = (section: Section): boolean =>
     section.parents.some((index) => {
       const parent = document.blocks[index];
