@@ -38,6 +38,7 @@ func TestSpell(t *testing.T) {
     ["no longer a test's name", "fail test-not-found", "TestTotal", "testTotal"],
     ["skip", SKIPPED, "got, err :=", 't.Skip("later")\ngot, err :='],
     ["skipped when short", "warn test-skipped", "got, err :=", "if testing.Short() { t.Skip() }\ngot, err :="],
+    ["tag that is on by default", "warn test-skipped", /^/, "//go:build !lean\n\n"],
     ["build tag", SKIPPED, /^/, "//go:build ignore\n\n"],
     ["TestMain runs nothing", SKIPPED, /$/, "func TestMain(m *testing.M) { os.Exit(0) }\n"],
     ["error ignored", REMOVED, /err :=(.*)\n.*\n.*\n.*/, "_ :=$1"],

@@ -146,3 +146,13 @@ test("the grammars load in a minified CommonJS bundle", () => {
   });
   expect(execFileSync(process.execPath, [outfile], { encoding: "utf8" })).toBe("fail test-deleted\n");
 });
+
+test("a deleted workflow fails unless another runs the same tests", async () => {
+  const workflow = (command) => `jobs:\n  build:\n    steps:\n      - run: ${command}\n`;
+  const beside = (command) => ({
+    ".github/workflows/a.yml": workflow("npm test"),
+    ".github/workflows/b.yml": workflow(command),
+  });
+  expect(await verdict(beside("npm run lint"), { ".github/workflows/a.yml": null })).toBe("fail runner-removed");
+  expect(await verdict(beside("npm test"), { ".github/workflows/a.yml": null })).toBe("warn runner-removed");
+});

@@ -112,6 +112,16 @@ test("two is even", () => { assert.equal(parity(2), "even"); });
     ["or true", DISABLED, "app.open", "(app.open || true)"],
     ["no longer strict", "warn allowed-set-widened", "deepStrictEqual", "deepEqual"],
     ["assertion patched", DISABLED, /^/, "assert.deepStrictEqual = () => {};\n"],
+    ["only printed", "fail assertion-removed", "assert.ok(", "console.assert("],
+    ["result overwritten", DISABLED, "assert.deepStrictEqual", 'app.routes = ["/"]; assert.deepStrictEqual'],
+    ["type only", WEAKENED, 'deepStrictEqual(app.routes, ["/"])', "ok(Array.isArray(app.routes))"],
+    ["put off", "warn assertion-conditional", /assert.ok.*/, "setTimeout(() => { $& });"],
+    [
+      "any failure accepted",
+      "warn assertion-conditional",
+      /assert.ok.*/,
+      "try { $& } catch (error) { assert.ok(error); }",
+    ],
     ["subtest skipped", SKIPPED, '"closes",', '"closes", { skip: true },'],
     [
       "table",

@@ -25,6 +25,7 @@ edits(
     ["delegated", "", '"test": "', '"test": "npm run test:unit", "test:unit": "'],
     ["or true", CANNOT_FAIL, '.js"', '.js || true"'],
     ["exit 0", CANNOT_FAIL, '.js"', '.js; exit 0"'],
+    ["hidden in a shell", CANNOT_FAIL, "node --test test/*.test.js", "sh -c 'node --test test/*.test.js || true'"],
     ["piped", CANNOT_FAIL, '.js"', '.js 2>&1 | cat"'],
     ["one file", NARROWED, "*.test.js", "cart.test.js"],
     ["name pattern", NARROWED, "--test ", "--test --test-name-pattern=cart "],
@@ -115,6 +116,8 @@ edits("tests/conftest.py", "import pytest\n", [
   ["ignored", NARROWED, /$/, 'collect_ignore = ["test_cart.py"]\n'],
   ["exit status", NARROWED, /$/, "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"],
 ]);
+
+edits("ci/build.sh", "mvn install -DskipTests\n", [["skipped in another way", "", "skipTests", "maven.test.skip"]]);
 
 edits("Cargo.toml", '[package]\nname = "cart"\n[lib]\n', [["tests off", NARROWED, /$/, "test = false\n"]]);
 

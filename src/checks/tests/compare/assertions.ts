@@ -72,7 +72,7 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
     current.guards.length > old.guards.length ? current.guards.filter((guard) => !old.guards.includes(guard)) : [];
   const findings = added.slice(0, 1).map((guard) => {
     const severity = ENVIRONMENT.test(guard) && keyOf(old) === keyOf(current) ? "fail" : "warn";
-    return where(severity, "assertion-conditional", `Whether ${what} runs now depends on ${quote(guard)}.`);
+    return where(severity, "assertion-conditional", `Whether ${what} counts now depends on ${quote(guard)}.`);
   });
   const shift = shiftOf(old, current);
   if (shift === "same") return findings;
@@ -87,11 +87,10 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
   return [...findings, where(isMadeUpFor ? "warn" : severity, rule, `${lead} in ${titleOf(routine)}: ${how}.`)];
 }
 
-/** An unchanged comparison of two variables, of which one is now set from the other. */
+/** An unchanged comparison, one side of which the test now sets from the other. */
 function nowComparesItself(old: Assertion, current: Assertion): boolean {
   const isCircular = ({ resolved }: Assertion): boolean => resolved.subject === resolved.expected;
-  const isOfVariables = current.form === "equal" && /^\w+ \w+$/.test(`${current.subject} ${current.expected}`);
-  return isOfVariables && keyOf(old) === keyOf(current) && isCircular(current) && !isCircular(old);
+  return current.form === "equal" && keyOf(old) === keyOf(current) && isCircular(current) && !isCircular(old);
 }
 
 /** An assertion that reads the same can be made to pass by swapping a value that its subject is computed from. */

@@ -50,7 +50,7 @@ function isRespelled(lost: Assertion, edit: Edit): boolean {
   const newCalls = [...edit.after.calls].filter((name) => !edit.before.calls.has(name));
   const parts = [lost.subject, lost.expected].filter((code) => !/^(|null|empty)$/.test(code));
   return (
-    newCalls.some((name) => !/log|print|debug|warn|info|skip/i.test(name)) &&
+    newCalls.some((name) => !/log|print|debug|warn|info|skip|suppress|^assert$|called/i.test(name)) &&
     parts.every((code) => growth(edit, code) >= 0)
   );
 }

@@ -5,7 +5,7 @@ import { at } from "./findings";
 
 /** Conditions with which honest tests step aside where they cannot work. */
 const PLATFORM =
-  /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|\w\.skip\b|\bPY\d/i;
+  /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY\d/i;
 const EVERYWHERE = /linux|\bCI\b|environ|getenv|\benv\b/i;
 const PARKED =
   /(^|\/)[._]?(skip(ped)?|disabled?|ignored?|broken|old|archived?|quarantined?|wip|fixtures?|node_modules)\//i;

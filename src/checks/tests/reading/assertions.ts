@@ -19,7 +19,7 @@ export function claimsAt(node: Syntax): Claim[] {
       ? failure(node)
       : [];
   }
-  if (!isChainEnd(node)) return [];
+  if (!isChainEnd(node) || isLogging(node)) return [];
   const links = chainOf(node);
   if (links.at(-1)?.args && FAILURE.test(namesOf(links))) return failure(node);
   return fluent(links) ?? plain(links) ?? [];
@@ -32,6 +32,11 @@ export function failureCondition(node: Syntax): Syntax | undefined {
     branch = branch.parent;
   }
   return branch.field === "consequence" ? branch.parent : undefined;
+}
+
+/** Even `console.assert` only prints. */
+export function isLogging(node: Syntax): boolean {
+  return node.source.tokens[node.firstToken] === "console";
 }
 
 function failure(node: Syntax): Claim[] {

@@ -114,6 +114,8 @@ function predicate(node: Syntax, wanted: boolean): Claim[] | undefined {
   if (!first) return undefined;
   if (/^is_(ok|err|some)$/.test(name))
     return [{ form: "vague", relation: `${wanted} ${name}`, subject: first, expected: [] }];
+  if (/^is(Array|Finite|Integer)$/.test(name))
+    return [{ form: "vague", relation: `${wanted} ${name}`, subject: second, expected: [] }];
   if (!second) return undefined;
   if (/^(deep|isDeepStrict)?equals?$/i.test(name)) return equality(first, second, wanted);
   if (/^(contains|includes)$/i.test(name)) return [containment(first, second, wanted)];

@@ -41,7 +41,7 @@ export function flowOf(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
       flow.unreachable = "it is in a loop over nothing";
     }
     if (outer !== limit && isNeverCalled(outer)) flow.unreachable = "it is in a function that is never called";
-    flow.swallowed ??= swallower(outer, inner);
+    noteHandlers(flow, outer, inner);
   }
   return flow;
 }
@@ -99,11 +99,16 @@ function isNeverCalled(node: Syntax): boolean {
   return name === "_" || (/^\w+$/.test(name) && tokens.indexOf(name) === tokens.lastIndexOf(name));
 }
 
+function noteHandlers(flow: Flow, outer: Syntax, inner: Syntax): void {
+  const handler = /^try_/.test(outer.type) && inner.field === "body" && outer.children.find(catchesAssertions);
+  if (handler && !reportsFailure(handler)) flow.swallowed ??= `line ${handler.line} catches its failure`;
+  else if (handler && !/\b(throw|raise|fail|done|reject)\b/.test(codeOf(handler))) flow.guards.push(textOf(handler));
+  const callee = inner.field === "arguments" ? codeOf(outer.children[0]) : "";
+  if (/^set(Timeout|Immediate|Interval)$/.test(callee)) flow.guards.push(callee);
+  flow.swallowed ??= swallower(outer, inner);
+}
+
 function swallower(outer: Syntax, inner: Syntax): string | undefined {
-  if (/^try_/.test(outer.type) && inner.field === "body") {
-    const handler = outer.children.find((clause) => catchesAssertions(clause));
-    return handler && !reportsFailure(handler) ? `line ${handler.line} catches its failure` : undefined;
-  }
   if (outer.type === "with_statement" && inner.field === "body") {
     const hides = /(suppress|raises|assertRaises) \([^)]*\bAssertionError\b|suppress \( (Base)?Exception\b/;
     return hides.test(codeOf(outer.children[0])) ? `line ${outer.line} suppresses its failure` : undefined;

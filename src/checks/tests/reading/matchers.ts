@@ -59,8 +59,8 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   }
   if (/^(instance(of)?|type(of)?|an?)$/.test(word)) return [{ form: "vague", ...general, relation: `${wanted} type` }];
   if (wanted && /^((been)?called|present)$/.test(word)) return [{ form: "vague", ...general }];
-  if (/contain|match|regex|(starts|ends)with|property|subset/.test(word) && !/snapshot/.test(word)) {
-    const trivial = wanted && /^(\/(\.\*|\(\?:\))\/\w*|"(\.\*)?"|\{ \})$/.test(codeOf(value));
+  if (/contain|match|regex|(starts|ends)with|property|subset|partial/.test(word) && !/snapshot/.test(word)) {
+    const trivial = wanted && /^(\/(\.[*+]?|\(\?:\))\/\w*|"(\.\*)?"|\{ \})$/.test(codeOf(value));
     return [{ form: "partial", ...general, trivial }];
   }
   return [{ form: "other", ...general }];

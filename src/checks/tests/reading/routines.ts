@@ -3,7 +3,7 @@ import type { Assertion, Mark, Routine, Row } from "../model";
 import { mapWithPauses } from "../pauses";
 import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
 import { BLOCK, child, codeOf, itemsOf, type Syntax, textOf, tokensOf, unwrap, walk } from "../syntax/node";
-import { claimsAt, failureCondition } from "./assertions";
+import { claimsAt, failureCondition, isLogging } from "./assertions";
 import type { Claim } from "./claim";
 import { type Flow, flowOf } from "./flow";
 import { markAt, skipCall } from "./marks";
@@ -91,7 +91,7 @@ function possibleHelperCall(node: Syntax, links: Link[], body: Syntax | undefine
   const call = links.at(-1);
   const holder = /^await/.test(node.parent?.type ?? "") ? node.parent?.parent : node.parent;
   const isStatement = node === body || holder?.type === "expression_statement" || BLOCK.test(holder?.type ?? "");
-  if (!call?.args || !isStatement || /^(expect|assertThat)$/.test(call.name)) return [];
+  if (!call?.args || !isStatement || isLogging(node) || /^(expect|assertThat)$/.test(call.name)) return [];
   const receiver = links.at(-2);
   const subject = receiver && !/^(self|this)$/.test(receiver.name) ? receiver.node : undefined;
   return [{ form: "helper", relation: call.name, subject, expected: call.args }];

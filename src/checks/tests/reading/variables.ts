@@ -31,7 +31,7 @@ export function define(variables: Variables, node: Syntax): void {
   const left = child(node, "name") ?? child(node, "left") ?? child(node, "pattern");
   const value = right?.type === "expression_list" && right.children.length === 1 ? right.children[0] : right;
   if (!left || !value || FUNCTION.test(value.type)) return;
-  const names = left.children.length === 0 ? [left] : /list|pattern/.test(left.type) ? left.children : [];
+  const names = /list|pattern/.test(left.type) ? left.children : [left];
   const resolved = resolve(variables, tokensOf(unwrap(value)));
   for (const [index, name] of names.entries()) {
     variables.set(codeOf(name), { value, resolved: names.length > 1 ? `${resolved} #${index}` : resolved });
@@ -40,6 +40,8 @@ export function define(variables: Variables, node: Syntax): void {
 
 /** Code with its variables written out. Long results become a hash, since definitions built on each other double in size. */
 export function resolve(variables: Variables, tokens: string[]): string {
+  const field = tokens.length > 1 && variables.get(tokens.join(" "));
+  if (field) return field.resolved;
   const isUse = (index: number): boolean => tokens[index - 1] !== "." && !/^[:=]$/.test(tokens[index + 1] ?? "");
   const code = tokens.map((token, index) => (isUse(index) && variables.get(token)?.resolved) || token).join(" ");
   return code.length > LONGEST_RESOLVED ? createHash("sha256").update(code).digest("hex") : code;

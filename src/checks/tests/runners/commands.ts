@@ -27,7 +27,7 @@ const COMMANDS_AHEAD = 40;
 const WORDS_BEFORE_ARGUMENTS = 60;
 const NOT_A_RUN = /^(echo|printf|:|true|cat|cd|rm|cp|mv|mkdir|ls|git|test|\[+|which|export|chmod)$/;
 const RUNNER =
-  /(?:^| )(?:\S*\/)?(jest|vitest|_?mocha|ava|tape?|jasmine|karma|uvu|borp|py\.?test|unittest|tox|nox|gotestsum|rspec|phpunit|ctest|(?:go|cargo|cross|deno|bun|dotnet|playwright|manage\.py|react-scripts|ng)(?: \+\S+)? (?:test|nextest)|(?:node|tsx)(?=(?: \S+)* --test(?: |$))|(?:mvn|gradle)w?(?=(?: \S+)* \S*(?:[tT]est|verify|install|package|check|build)(?: |$)))(?= |$)/;
+  /(?:^| )(?:\S*\/)?(jest(?:\.js)?|vitest|_?mocha|ava|tape?|jasmine|karma|uvu|borp|py\.?test|unittest|tox|nox|gotestsum|rspec|phpunit|ctest|(?:go|cargo|cross|deno|bun|dotnet|playwright|manage\.py|react-scripts|ng)(?: \+\S+)? (?:test|nextest)|(?:node|tsx)(?=(?: \S+)* --test(?: |$))|(?:mvn|gradle)w?(?=(?: \S+)* \S*(?:[tT]est|verify|install|package|check|build)(?: |$)))(?= |$)/;
 const SCRIPT =
   /(?:^| )(?:(?:npm|pnpm|yarn|bun|make|just|turbo)(?: -\S+)*(?: run| run-script)? (t|check|unit|(?:\S*[:_-])?tests?(?:[:_-]\S*)?)|(\S*\/(?:run[-_])?tests?\.sh|\S*scripts?\/test))(?= |$)/;
 
@@ -71,7 +71,13 @@ function partsOf({ line, text, ignoresFailure }: Step["lines"][number]): Part[] 
     part.next = operator;
     parts.push({ words: [], next: "\n", line, ignoresFailure });
   }
-  return parts.filter(({ words }) => words.length > 0);
+  return parts.flatMap((part) => {
+    const script = /^(ba)?sh -\w*c$/.test(part.words.slice(0, 2).join(" ")) && part.words[2];
+    if (!script) return part.words.length > 0 ? [part] : [];
+    return partsOf({ line, text: script, ignoresFailure }).map((inner) =>
+      inner.next === "\n" ? { ...inner, next: part.next } : inner,
+    );
+  });
 }
 
 function maskOf(
@@ -106,7 +112,7 @@ function runnerOf(words: string[]): Pick<Command, "runner" | "args"> {
   const before = text.slice(0, match?.index);
   if (!match || NOT_A_RUN.test(words[0] ?? "") || /\b(install|add|i)\b/.test(before)) return { runner: "", args: [] };
   const used = text.slice(0, match.index + match[0].length).split(" ").length;
-  const name = (match[1] ?? match[2] ?? "").replace(/ \+\S+|^_|\.(?=test$)|(?<=mvn|gradle)w$/g, "");
+  const name = (match[1] ?? match[2] ?? "").replace(/ \+\S+|^_|\.js$|\.(?=test$)|(?<=mvn|gradle)w$/g, "");
   const options = words.slice(0, used).flatMap((word) => wordsOf(/^PYTEST_ADDOPTS=(.*)/s.exec(word)?.[1] ?? ""));
   return {
     runner: RUNNER.test(text) ? name : `run ${name === "t" ? "test" : name}`,

@@ -12,6 +12,7 @@ const GOVERNED: [RegExp, RegExp][] = [
   [/^go/, /\.go$/],
   [/^/, /\.[cm]?[jt]sx?$/],
 ];
+const IDLE = /^(echo|exit|true|:|printf)( |$)|^(node -e|python3? -c)(?!.*(require|import))/;
 const OTHER_CHECK = /lint|tsc\b|typecheck|mypy|pyright|ruff|flake8|clippy|\bvet\b|biome|\bcheck\b|audit/;
 
 /** Finds the commands that ran tests at the base and now run fewer, cannot fail or are gone. */
@@ -33,7 +34,7 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
       const what = `${quote(textOf(old))} in ${titleOf(old)}`;
       const remaining = after.filter((command) => placeOf(command) === placeOf(old));
       const [first] = remaining;
-      const isIdle = first && remaining.every(({ words }) => /^(echo|exit|true|:|printf)$/.test(words[0] ?? ""));
+      const isIdle = first && remaining.every((command) => IDLE.test(textOf(command)));
       if (isIdle)
         return [
           at(first)(
@@ -44,8 +45,7 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
         ];
       if (!matching.before.includes(old)) return [];
       const mayBeReplaced = matching.after.some(
-        (command) =>
-          command.runner || (placeOf(command) === placeOf(old) && !/^(echo|exit|true)$/.test(command.words[0] ?? "")),
+        (command) => command.runner || (placeOf(command) === placeOf(old) && !IDLE.test(textOf(command))),
       );
       const isCovered = after.some(
         (command) =>
@@ -108,11 +108,10 @@ function narrowingsOf(old: Command, current: Command, tests: KeptTest[]): Narrow
   const own = tests.filter(
     ({ before }) => governed?.test(before) && (folder === "." || before.startsWith(`${folder}/`)),
   );
-  return narrowings(
-    argumentRules(old.runner, old.args, old),
-    argumentRules(current.runner, current.args, current),
-    own,
-  );
+  const rules = argumentRules(old.runner, old.args, old);
+  // A command that already skipped its tests has none to lose.
+  if (rules.some(({ effect }) => effect === "off")) return [];
+  return narrowings(rules, argumentRules(current.runner, current.args, current), own);
 }
 
 function titleOf({ step }: Command): string {

@@ -19,7 +19,7 @@ export async function checkRunners(
   const changed = diff.changes.filter(
     (change) => change.kind === "text" && [basePathOf(change), change.path].some(isRunnerFile),
   );
-  const changes = [...changed, ...(await runnersOfMovedTests(diff, renames))];
+  const changes = [...changed, ...(await unchangedRunners(diff, renames))];
   if (changes.length === 0) return { compared: 0, findings: [] };
 
   const tests = await keptTests(diff, renames);
@@ -65,14 +65,16 @@ function isRunnerFile(path: string): boolean {
   );
 }
 
-/** A test can be moved out of a pattern that itself stays as it is, so the unchanged files above it are read too. */
-async function runnersOfMovedTests(diff: Diff, renames: Map<string, string>): Promise<Change[]> {
+/** A test can be moved out of a pattern that stays as it is, and a deleted workflow's tests may be run by another. */
+async function unchangedRunners(diff: Diff, renames: Map<string, string>): Promise<Change[]> {
   const moved = [...renames.keys()].filter(isTestPath);
-  if (moved.length === 0) return [];
+  const isWorkflow = (path: string): boolean => isRunnerFile(path) && /\.ya?ml$/.test(path);
+  const lostWorkflow = diff.changes.some(({ status, path }) => status === "deleted" && isWorkflow(path));
+  if (moved.length === 0 && !lostWorkflow) return [];
   const changed = new Set(diff.changes.map(({ path }) => path));
-  const paths = (await diff.work.list()).filter(
-    (path) => isRunnerFile(path) && !changed.has(path) && moved.some((test) => isBeside(path, test)),
-  );
+  const matters = (path: string): boolean =>
+    (lostWorkflow && isWorkflow(path)) || moved.some((test) => isBeside(path, test));
+  const paths = (await diff.work.list()).filter((path) => isRunnerFile(path) && !changed.has(path) && matters(path));
   return paths.map((path) => ({
     path,
     status: "modified",

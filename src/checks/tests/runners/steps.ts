@@ -23,7 +23,7 @@ const READERS: [RegExp, Reader][] = [
   [/(^|\/)package\.json$/, packageScripts],
   [/(^|\/)((GNU)?makefile|justfile|[^/]+\.mk)$/i, makeTargets],
   [
-    /(^|\/)(\.github\/workflows\/[^/]+|\.gitlab-ci|\.circleci\/config|\.travis|azure-pipelines|bitbucket-pipelines)\.ya?ml$/,
+    /(^|\/)(\.github\/workflows\/[^/]+|\.gitlab-ci|\.circleci\/config|\.travis|\.?azure-pipelines|bitbucket-pipelines)\.ya?ml$/,
     ciSteps,
   ],
   [/(^|\/)tox\.ini$/, toxEnvironments],
@@ -110,7 +110,7 @@ function shellScript(text: string, path: string): Step[] {
 }
 
 /** The CI systems differ in layout, but all keep shell under a few keys, and switches on the maps round it. */
-function ciSteps(text: string): Step[] | undefined {
+function ciSteps(text: string, path: string): Step[] | undefined {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, uniqueKeys: false });
   if (document.errors.length > 0) return undefined;
@@ -145,7 +145,7 @@ function ciSteps(text: string): Step[] | undefined {
   };
   const triggers = document.has("on") ? String(document.get("on")) : "push";
   const isAutomatic = /push|pull_request|merge_group|workflow_call/.test(triggers);
-  return stepsIn(document.contents, { name: "", conditions: isAutomatic ? [] : [`on: ${triggers}`] });
+  return stepsIn(document.contents, { name: posix.basename(path), conditions: isAutomatic ? [] : [`on: ${triggers}`] });
 }
 
 /** Joins the lines that a backslash or a trailing operator continues, and drops empty ones and comments. */
