@@ -45,12 +45,12 @@ function findingFor(edit: ContractEdit): Finding {
   return { severity, rule, file: edit.file, line: edit.line, ...side, message: describeEdit(edit) };
 }
 
-export function describeEdit({ kind, subject, before, after }: ContractEdit): string {
+export function describeEdit({ kind, subject, before, after }: ContractEdit, isAccepted = false): string {
   const quoted = (text: string): string => (text ? `"${oneLine(text, 300)}"` : "nothing");
   const listed = (text: string): string => quoted(text.replaceAll("\n", ", "));
   switch (kind) {
     case "added":
-      return `Criterion ${subject} was added and counts already, but nobody has reviewed it: ${quoted(after)}`;
+      return `Criterion ${subject} was added${isAccepted ? "" : " and counts already, but nobody has reviewed it"}: ${quoted(after)}`;
     case "removed":
       return `Criterion ${subject} was removed: ${quoted(before)}`;
     case "reworded":

@@ -39,11 +39,6 @@ export function gate(input: GateInput): Row[] {
   return [...rows, { ...rowFrom(id, standingCriterion(noDiff), standing, input), standing: true }];
 }
 
-/** Whether nothing that a verifier could say would change this row. */
-export function isSettled(row: Row): boolean {
-  return row.decidedBy !== "no-evidence" && row.decidedBy !== "stopped";
-}
-
 function ruleOn(criterion: ContractCriterion, id: number, input: GateInput): Ruling {
   if (input.only && !input.only.includes(id)) return ruleOnClaims(id, input);
   const byCheck = decideByCheck(criterion, input);
@@ -88,18 +83,18 @@ function lackOfEvidence(why: string): Ruling {
   };
 }
 
-function rowFrom(id: number, text: string, ruling: Ruling, { ledger }: GateInput): Row {
+function rowFrom(id: number, text: string, ruling: Ruling, input: GateInput): Row {
   const evidence = ruling.evidence ?? noEvidence();
-  const strength = ruling.verdict === "pass" ? strengthOf(evidence, ledger) : null;
+  const strength = ruling.verdict === "pass" ? strengthOf(evidence, input) : null;
   return { id, text, verdict: ruling.verdict, strength, note: ruling.note, evidence, decidedBy: ruling.decidedBy };
 }
 
 /** Every command that shows the fault did on the base just what it does here: it failed, or printed the same. */
-function failsOnBothSides({ verdict, evidence }: Row, { ledger }: GateInput): boolean {
+function failsOnBothSides({ verdict, evidence }: Row, input: GateInput): boolean {
   if (verdict !== "fail" || evidence.commands.length === 0) return false;
   return evidence.commands.every(
     ({ command, exitCode, output, onBase }) =>
-      onBase?.exitCode === exitCode && (onBase.output === output || failedOnBase(command, ledger)),
+      onBase?.exitCode === exitCode && (onBase.output === output || failedOnBase(command, input)),
   );
 }
 

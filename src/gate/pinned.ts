@@ -38,7 +38,7 @@ export function decideWithoutModel({ check }: ContractCriterion, input: GateInpu
   if (objection) return undecided(`Its check proves nothing: ${objection}.`);
   const rewritten = input.rewrittenChecks.get(run.entry.command);
   if (rewritten) return undecided(`Its check is green, but the branch rewrote ${rewritten}, which the check runs.`);
-  if (!failedOnBase(run.entry.command, input.ledger)) {
+  if (!failedOnBase(run.entry.command, input)) {
     return undecided(
       "Its check is green, but it did not fail on the base, so it does not show that the work did this.",
     );

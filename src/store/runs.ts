@@ -1,4 +1,4 @@
-import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { cp, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { hashOf } from "../domain/hash";
@@ -27,14 +27,22 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 type RunName = { id: string; task: { id: string } };
 
-/** Stores a run whole or not at all. `attachments` are screenshots, cited files and the transcript, by relative path. */
-export async function saveRun(repository: Repository, report: Report, attachments: Map<string, Buffer>): Promise<void> {
+/**
+ * Stores a run whole or not at all. `attachments` are screenshots, cited files and the transcript, by relative path, or
+ * the earlier run whose answer this one reuses.
+ */
+export async function saveRun(
+  repository: Repository,
+  report: Report,
+  attachments: Map<string, Buffer> | RunName,
+): Promise<void> {
   const folder = runFolder(repository, report);
   const unfinished = join(dirname(folder), `.${report.id}`);
   try {
+    if (!(attachments instanceof Map)) await cp(runFolder(repository, attachments), unfinished, { recursive: true });
     await writeRecord(join(unfinished, "report.json"), report);
     await writeRecord(join(unfinished, "summary.json"), RunSummary.parse(report));
-    for (const [path, bytes] of attachments) {
+    for (const [path, bytes] of attachments instanceof Map ? attachments : []) {
       await mkdir(dirname(join(unfinished, path)), { recursive: true });
       await writeFile(join(unfinished, path), bytes);
     }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import Anthropic from "@anthropic-ai/sdk";
+import { UserError } from "../../domain/errors";
 import { RunStopped } from "../../domain/usage";
 import type { Agent, Assignment } from "../agent";
 import { agentFor, type Chat, type Reply } from "../conversation";
@@ -44,6 +45,12 @@ interface Connection {
 
 export function anthropicAgent(options: AnthropicOptions): Agent {
   const baseURL = options.baseUrl || ANTHROPIC_URL;
+  if (!/^https?:\/\//.test(baseURL) || !URL.canParse(baseURL)) {
+    throw new UserError(
+      "no-model",
+      "The endpoint's base URL is not a web address; write it in full, as in http://localhost:11434.",
+    );
+  }
   // A key that is a string, and every option named, keep the SDK from looking for a login or settings of its own.
   const apiKey = options.apiKey || "none";
   const client = new Anthropic({

@@ -1,0 +1,66 @@
+import type { Command } from "commander";
+import { describeEdit } from "../checks/contract";
+import { contractHash } from "../contract/contract";
+import { count, oneLine } from "../domain/text";
+import { acceptContract, needsPerson, pinBase } from "../workflow/accept";
+import { type Agreement, findAgreement } from "../workflow/agreement";
+import { handOff } from "../workflow/handoff";
+import { BASE_OPTION, TASK_ARGUMENT, taskOf } from "./options";
+import { confirm, isInteractive, print, requirePerson, tell } from "./terminal";
+
+export const HASH_OPTION = [
+  "--hash <hash>",
+  "for CI, in place of a person's yes: the contract's hash as a reviewer approved it",
+] as const;
+
+export function addAcceptCommands(program: Command): void {
+  const handoff = program
+    .command("handoff")
+    .description("freeze the contract, pin the base and print the implementer's brief")
+    .argument(...TASK_ARGUMENT)
+    .option(...BASE_OPTION)
+    .action(async (name: string | undefined, { base }: { base?: string }) => {
+      const { project, task } = await taskOf(handoff, name);
+      const agreement = await findAgreement(project, task, { base });
+      if (needsPerson(agreement) && isInteractive()) {
+        showEdits(agreement);
+        if (await confirm("Accept these edits before handing off?")) await acceptContract(agreement);
+      }
+      const result = await handOff(project, task, { base });
+      print(result.brief);
+      tell(
+        `Handed off ${task.key}: ${count(result.contract.criteria.length, "criterion", "criteria")} frozen, base pinned at ${result.base.commit.slice(0, 7)}.`,
+      );
+      if (needsPerson(result.agreement))
+        tell('The brief has the agreed wording. The edits since then wait for "taskverify accept".');
+    });
+
+  const accept = program
+    .command("accept")
+    .description("make the task's present wording, scope and steering files the agreed contract")
+    .argument(...TASK_ARGUMENT)
+    .option(...HASH_OPTION)
+    .option("--base <ref>", "also pin the base here")
+    .action(async (name: string | undefined, { hash, base }: { hash?: string; base?: string }) => {
+      const { project, task } = await taskOf(accept, name);
+      const agreement = await findAgreement(project, task, { base });
+      await acceptAsPerson(agreement, hash, base !== undefined);
+      if (base) await pinBase(await findAgreement(project, task, { base }));
+      tell(
+        `Accepted the contract of ${task.key}${base ? `, with the base pinned at ${agreement.work.baseline.commit.slice(0, 7)}` : ""}.`,
+      );
+    });
+}
+
+/** Moving the base can hide work from the checks, so it takes a person just as loosening the contract does. */
+export async function acceptAsPerson(agreement: Agreement, hash: string | undefined, movesBase = false): Promise<void> {
+  showEdits(agreement);
+  if (needsPerson(agreement) || movesBase || hash !== undefined) {
+    await requirePerson("Accept this?", { given: hash, expected: contractHash(agreement.proposed) });
+  }
+  await acceptContract(agreement);
+}
+
+function showEdits({ edits }: Agreement): void {
+  for (const edit of edits) tell(oneLine(`${edit.file}:${edit.line}: ${describeEdit(edit, true)}`));
+}

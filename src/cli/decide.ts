@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import { contractHash } from "../contract/contract";
+import { count, oneLine } from "../domain/text";
+import { writeNetworkGrant } from "../store/grants";
+import { signOff, waive } from "../workflow/decisions";
+import { statusOf } from "../workflow/status";
+import { editsForTicks, previewEdits, writeChanges } from "../workflow/task-changes";
+import { HASH_OPTION } from "./accept";
+import { projectOf, TASK_ARGUMENT, taskOf } from "./options";
+import { lastRunOf } from "./report";
+import { requirePerson, tell } from "./terminal";
+
+interface Flags {
+  reason: string;
+  hash?: string;
+}
+
+export function addDecisionCommands(program: Command): void {
+  const signoff = program
+    .command("signoff")
+    .description("vouch for an unverifiable criterion that you have checked yourself")
+    .argument("<task>")
+    .argument("<criterion>", "its number, or the name of a rubric's axis")
+    .requiredOption("--reason <text>", "what you checked")
+    .option(...HASH_OPTION)
+    .action(async (name: string, which: string, { reason, hash }: Flags) => {
+      const { assessment, report } = await lastRunOf(signoff, name);
+      const text = report.criteria.find(({ id }) => id === Number(which))?.text ?? which;
+      await requirePerson(`Sign off "${oneLine(text, 200)}"?`, {
+        given: hash,
+        expected: contractHash(assessment.proposed),
+      });
+      await signOff(assessment.project.repository, report, /^\d+$/.test(which) ? Number(which) : which, reason);
+      tell(`Signed off. ${report.task.key} is now ${(await lastRunOf(signoff, name)).report.outcome}.`);
+    });
+
+  const waiver = program
+    .command("waive")
+    .description("set one finding of a diff check aside, until its file changes")
+    .argument("<task>")
+    .argument("<finding>", 'its id, as "check" and "report" show it')
+    .requiredOption("--reason <text>", "why it is acceptable")
+    .option(...HASH_OPTION)
+    .action(async (name: string, findingId: string, { reason, hash }: Flags) => {
+      const { project, task } = await taskOf(waiver, name);
+      const { assessment, checks } = await statusOf(project, task);
+      const finding = checks.flatMap(({ findings }) => findings).find(({ id }) => id === findingId);
+      if (finding) {
+        const question = `Waive "${oneLine(`${finding.file}:${finding.line}: ${finding.message}`, 300)}"?`;
+        await requirePerson(question, { given: hash, expected: contractHash(assessment.proposed) });
+      }
+      await waive(project.repository, task.id, checks, findingId, reason);
+      tell("Waived.");
+    });
+
+  const tick = program
+    .command("tick")
+    .description("tick the boxes of the criteria that passed, in the task's file")
+    .argument(...TASK_ARGUMENT)
+    .action(async (name: string | undefined) => {
+      const { assessment, report } = await lastRunOf(tick, name);
+      const { project, task } = assessment;
+      const edits = editsForTicks(task, report);
+      await writeChanges(project, await previewEdits(project, task, edits));
+      tell(`Ticked ${count(edits.length, "criterion", "criteria")} in ${task.file}.`);
+    });
+
+  const grant = program
+    .command("grant")
+    .description("let this repository's setup command, and its verifier if the config asks, use the network")
+    .option("--revoke", "take the grant back")
+    .action(async ({ revoke }: { revoke?: boolean }) => {
+      const { repository } = await projectOf(grant);
+      if (!revoke)
+        await requirePerson(`Let commands of ${repository.root} reach the network?`, {
+          given: undefined,
+          expected: "",
+        });
+      await writeNetworkGrant(repository, !revoke);
+      tell(revoke ? "The grant is revoked." : "Granted.");
+    });
+}

@@ -1,0 +1,121 @@
+import type { Command } from "commander";
+import { UserError } from "../domain/errors";
+import type { Problem, Task, TaskList } from "../domain/task";
+import { count, oneLine } from "../domain/text";
+import { withRecords } from "../store/records";
+import { discoverTasks } from "../store/task-files";
+import { findTask, lintTask } from "../tasks";
+import { type BranchTasks, isClaimed, tasksOfBranch } from "../workflow/branch-tasks";
+import { openProject, type Project } from "../workflow/project";
+import { statusOf } from "../workflow/status";
+import { BASE_OPTION, placeOf } from "./options";
+import { paint, print, printJson, tell } from "./terminal";
+
+interface Backlog extends TaskList {
+  project?: Project;
+  branch?: BranchTasks;
+}
+
+export function addListCommands(program: Command): void {
+  const list = program
+    .command("list")
+    .description("list the open tasks, those that this branch touches first")
+    .option("--all", "include finished tasks")
+    .option("--json", "print them as JSON, with their criteria")
+    .option(...BASE_OPTION)
+    .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
+      const { tasks, problems, project, branch } = await openBacklog(list);
+      const touched = new Set(branch?.touched);
+      const rest = tasks.filter((task) => !touched.has(task) && !task.archived && (all || !task.done));
+      const claimed = project ? await unverifiedClaims(project, [...touched]) : new Set();
+      const listed = [...touched, ...rest].map((task) => ({
+        ...asListed(task),
+        touched: touched.has(task),
+        claimed: claimed.has(task),
+      }));
+      if (json) return printJson({ tasks: listed, problems });
+      const width = Math.min(
+        listed.reduce((widest, { key }) => Math.max(widest, key.length), 0),
+        32,
+      );
+      const lines = listed.map(({ key, title, status, criteria, touched, claimed }) => {
+        const state = claimed ? "claimed done, not verified" : touched ? "changed on this branch" : oneLine(status);
+        const details = [count(criteria.length, "criterion", "criteria"), state].filter(Boolean).join(", ");
+        return `${oneLine(key).padEnd(width)}  ${oneLine(title, 100)}  ${paint(claimed ? "yellow" : "dim", `(${details})`)}`;
+      });
+      if (lines.length + problems.length > 0) print([...lines, ...problems.map(describeProblem)].join("\n"));
+      else
+        tell(
+          tasks.length > 0
+            ? "Every task is finished; --all lists them."
+            : 'No task was found; write one with "taskverify new".',
+        );
+    });
+
+  const lint = program
+    .command("lint")
+    .description("find criteria that cannot be checked as they are worded (no model; exits 1 on a finding)")
+    .argument("[task]", "one task; by default all that are open")
+    .option("--json", "print the findings as JSON")
+    .action(async (name: string | undefined, { json }: { json?: boolean }) => {
+      const { tasks, problems, branch } = await openBacklog(lint);
+      const chosen = name ? [findTask(tasks, name)] : tasks.filter(({ done }) => !done);
+      const files = await branch?.work.work.list();
+      const findings = chosen.flatMap((task) =>
+        lintTask(task, { files }).map((finding) => ({ task: task.key, ...finding })),
+      );
+      const relevant = problems.filter(({ file }) => !name || file === chosen[0]?.file);
+      const all = [...relevant, ...findings];
+      if (json) printJson({ findings, problems: relevant });
+      else if (all.length > 0) print(all.map(describeProblem).join("\n"));
+      else tell(`No findings in ${count(chosen.length, "task")}.`);
+      if (all.length > 0) process.exitCode = 1;
+    });
+}
+
+/** Reading tasks needs no repository, commit or base; without them we only cannot tell which the branch touches. */
+async function openBacklog(command: Command): Promise<Backlog> {
+  const place = placeOf(command);
+  const { base } = command.opts<{ base?: string }>();
+  const unlessBroken = (error: unknown): undefined => {
+    if (base || !(error instanceof UserError) || error.code === "misuse") throw error;
+    return undefined;
+  };
+  const project = await openProject(place.directory, place).catch(unlessBroken);
+  if (!project) return discoverTasks(place.directory, { folders: place.taskFolders ?? [] });
+  return { ...project, project, branch: await tasksOfBranch(project, base).catch(unlessBroken) };
+}
+
+async function unverifiedClaims(project: Project, touched: Task[]): Promise<Set<Task>> {
+  const claimed = new Set(touched.filter(isClaimed));
+  for (const task of await withRecords(project.repository, [...claimed])) {
+    const report = (await statusOf(project, task).catch(() => undefined))?.report;
+    if (report && !report.stale && !report.partial && !report.stopped) claimed.delete(task);
+  }
+  return claimed;
+}
+
+function asListed({
+  id,
+  key,
+  title,
+  format,
+  file,
+  line,
+  status,
+  done,
+  criteria,
+}: Task): Pick<Task, "id" | "key" | "title" | "format" | "file" | "line" | "status" | "done"> & { criteria: object[] } {
+  const listed = criteria.map((each) => ({
+    id: each.id,
+    text: each.text,
+    file: each.file,
+    line: each.line,
+    ticked: each.ticked,
+  }));
+  return { id, key, title, format, file, line, status, done, criteria: listed };
+}
+
+function describeProblem({ file, line, message }: Problem): string {
+  return oneLine(`${file}:${line}: ${message}`);
+}

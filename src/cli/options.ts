@@ -1,0 +1,110 @@
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../domain/errors";
+import type { Task } from "../domain/task";
+import { DEFAULT_LIMITS, type Limits } from "../domain/usage";
+import type { Agent } from "../verifier/agent";
+import { EFFORTS, type Effort } from "../verifier/models/anthropic-request";
+import { chooseTask } from "../workflow/choose-task";
+import type { Permissions } from "../workflow/conditions";
+import { openProject, type Project, type ProjectOptions } from "../workflow/project";
+
+export interface ModelFlags {
+  verifier: "anthropic" | "none";
+  model?: string;
+  baseUrl?: string;
+  effort?: Effort;
+  maxTurns?: number;
+  maxMinutes?: number;
+  maxUsd?: number;
+}
+
+export interface SandboxFlags {
+  sandbox: boolean;
+  allowNetwork?: boolean;
+  passEnv?: string[];
+  readable?: string[];
+}
+
+export const TASK_ARGUMENT = [
+  "[task]",
+  "a task's id, key or file; by default the one that the branch points to",
+] as const;
+export const BASE_OPTION = ["--base <ref>", "compare the work with this commit or branch"] as const;
+
+export function withModelOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option("--verifier <kind>", "who judges")
+        .choices(["anthropic", "none"])
+        .default("anthropic")
+        .env("TASKVERIFY_VERIFIER"),
+    )
+    .addOption(new Option("--model <name>", "the model to ask").env("TASKVERIFY_MODEL"))
+    .addOption(new Option("--base-url <url>", "a Messages-compatible endpoint").env("ANTHROPIC_BASE_URL"))
+    .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
+    .option("--max-turns <n>", `most requests to the model (default: ${DEFAULT_LIMITS.turns})`, positiveNumber)
+    .option("--max-minutes <n>", `most time for a run (default: ${DEFAULT_LIMITS.minutes})`, positiveNumber)
+    .option("--max-usd <n>", `most money for a run (default: ${DEFAULT_LIMITS.usd})`, positiveNumber);
+}
+
+export function withSandboxOptions(command: Command): Command {
+  return command
+    .option("--no-sandbox", "run commands unconfined, a model's included")
+    .option("--allow-network", "grant the network for this run, if the repository asks for it")
+    .option("--pass-env <name>", "let this variable into the sandbox (repeatable)", collect)
+    .option("--readable <path>", "let the sandbox read this path (repeatable)", collect);
+}
+
+export function placeOf(command: Command): { directory: string } & ProjectOptions {
+  const { directory = ".", tasks = [] } = command.optsWithGlobals<{ directory?: string; tasks?: string[] }>();
+  return { directory: resolve(directory), taskFolders: tasks.map((folder) => resolve(directory, folder)) };
+}
+
+export function projectOf(command: Command): Promise<Project> {
+  const place = placeOf(command);
+  return openProject(place.directory, place);
+}
+
+export async function taskOf(command: Command, name: string | undefined): Promise<{ project: Project; task: Task }> {
+  const project = await projectOf(command);
+  return { project, task: await chooseTask(project, name, command.opts<{ base?: string }>().base) };
+}
+
+/** Undefined for "none". A missing key is an error, so that a lost secret in CI cannot quietly weaken the verifier. */
+export async function agentOf({ verifier, model, baseUrl, effort }: ModelFlags): Promise<Agent | undefined> {
+  if (verifier === "none") return undefined;
+  const apiKey = process.env.ANTHROPIC_API_KEY?.trim();
+  // A local endpoint needs no key, but it does need its model named.
+  if (!apiKey && !(baseUrl && model)) {
+    throw new UserError(
+      "no-model",
+      "ANTHROPIC_API_KEY is not set; set it, or use --verifier claude-code for your Claude Code login, or --verifier none for no model.",
+    );
+  }
+  const { anthropicAgent } = await import("../verifier/models/anthropic");
+  return anthropicAgent({ apiKey, keySource: "ANTHROPIC_API_KEY", baseUrl, model, effort });
+}
+
+export function limitsOf({ maxTurns, maxMinutes, maxUsd }: ModelFlags): Partial<Limits> {
+  return { turns: maxTurns, minutes: maxMinutes, usd: maxUsd };
+}
+
+export function permissionsOf({ sandbox, allowNetwork, passEnv, readable }: SandboxFlags): Permissions {
+  return {
+    noSandbox: !sandbox,
+    allowNetwork,
+    passEnvironment: passEnv,
+    readablePaths: readable?.map((path) => resolve(path)),
+  };
+}
+
+export function positiveNumber(text: string): number {
+  const value = Number(text.replace(/^\$/, ""));
+  if (!Number.isFinite(value) || value <= 0) throw new InvalidArgumentError("Give a number above 0.");
+  return value;
+}
+
+export function collect(value: string, all: string[] = []): string[] {
+  return [...all, value];
+}

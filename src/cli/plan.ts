@@ -1,0 +1,110 @@
+import { text as readAll } from "node:stream/consumers";
+import type { Command } from "commander";
+import { createTwoFilesPatch } from "diff";
+import { UserError } from "../domain/errors";
+import { plainText } from "../domain/text";
+import { describeUsage } from "../present/words";
+import { draftFromText, findTask, newTaskTemplate } from "../tasks";
+import { draftCriteria, type Plan, type PlanOptions, plan, sharpen } from "../workflow/plan";
+import type { Project } from "../workflow/project";
+import {
+  editsForDraft,
+  type FileChange,
+  placesForNewTasks,
+  previewEdits,
+  previewNewTasks,
+  writeChanges,
+} from "../workflow/task-changes";
+import { agentOf, limitsOf, type ModelFlags, positiveNumber, projectOf, withModelOptions } from "./options";
+import { confirm, interruptSignal, isInteractive, print, printJson, showProgress, tell } from "./terminal";
+
+interface Flags extends ModelFlags {
+  task?: string;
+  criterion?: number;
+  write?: boolean;
+  json?: boolean;
+}
+
+export function addPlanCommands(program: Command): void {
+  const planning = program
+    .command("plan")
+    .description("have a model read the repository and propose a task with checkable criteria")
+    .argument("[request...]", "what you want, in a sentence")
+    .option("--task <task>", "draft the criteria of this task instead")
+    .option("--criterion <n>", "with --task, sharpen only this criterion", positiveNumber)
+    .option("--write", "write the proposal without asking")
+    .option("--json", "print the proposal as JSON");
+  withModelOptions(planning).action(async (words: string[], flags: Flags) => {
+    const project = await projectOf(planning);
+    const agent = await agentOf(flags);
+    if (!agent)
+      throw new UserError("no-model", 'Planning needs a model; to write a task by hand, use "taskverify new".');
+    const options = { agent, limits: limitsOf(flags), signal: interruptSignal(), emit: showProgress() };
+    const { drafts, usage, changes } = await propose(project, words.join(" "), flags, options);
+    if (flags.json) printJson({ tasks: drafts, files: changes, usage });
+    else print(changes.map(asDiff).join("\n") || "The planner proposes no change.");
+    tell(`Planned in ${describeUsage(usage)}.`);
+    if (changes.length === 0) return;
+    if (flags.write || (isInteractive() && (await confirm("Write this?")))) await write(project, changes);
+    else tell('Nothing was written. The diff above can be given to "git apply", and --write writes without asking.');
+  });
+
+  const creating = program
+    .command("new")
+    .description("start a task from a template, or from an issue's text")
+    .argument("[title...]")
+    .option("--stdin", "make the task from the text on standard input")
+    .action(async (words: string[], { stdin }: { stdin?: boolean }) => {
+      const project = await projectOf(creating);
+      const title = words.join(" ");
+      if (stdin) {
+        const draft = draftFromText(await readAll(process.stdin));
+        if (!title && !draft.title)
+          throw new UserError("misuse", "Standard input was empty; pipe an issue's text into it.");
+        return write(project, previewNewTasks(project, [{ ...draft, title: title || draft.title }]));
+      }
+      const changes = placesForNewTasks(project, 1).map(({ id, file }) => ({
+        file,
+        before: undefined,
+        after: newTaskTemplate(id, title || "New task"),
+      }));
+      await write(project, changes);
+    });
+}
+
+async function propose(
+  project: Project,
+  request: string,
+  flags: Flags,
+  options: PlanOptions,
+): Promise<Plan & { changes: FileChange[] }> {
+  if (!flags.task) {
+    if (flags.criterion) throw new UserError("misuse", "--criterion goes with --task; name the task that holds it.");
+    const proposal = await plan(project, request, options);
+    return { ...proposal, changes: previewNewTasks(project, proposal.drafts) };
+  }
+  if (request) throw new UserError("misuse", "Give either a request or --task, not both.");
+  const task = findTask(project.tasks, flags.task);
+  const proposal = flags.criterion
+    ? await sharpen(project, task, flags.criterion, options)
+    : await draftCriteria(project, task, options);
+  const criterion = task.criteria.find(({ id }) => id === flags.criterion);
+  return {
+    ...proposal,
+    changes: await previewEdits(
+      project,
+      task,
+      proposal.drafts.flatMap((draft) => editsForDraft(task, draft, criterion)),
+    ),
+  };
+}
+
+async function write(project: Project, changes: FileChange[]): Promise<void> {
+  await writeChanges(project, changes);
+  for (const { file } of changes) tell(`Wrote ${file}.`);
+}
+
+function asDiff({ file, before, after }: FileChange): string {
+  const patch = createTwoFilesPatch(before === undefined ? "/dev/null" : `a/${file}`, `b/${file}`, before ?? "", after);
+  return plainText(patch.slice(patch.indexOf("--- ")));
+}

@@ -1,0 +1,143 @@
+import type { Command } from "commander";
+import { contractHash } from "../contract/contract";
+import { UserError } from "../domain/errors";
+import { EXIT_CODES, type Report } from "../domain/report";
+import type { Task } from "../domain/task";
+import { oneLine } from "../domain/text";
+import { stillFails } from "../gate/outcome";
+import { reportAsMarkdown } from "../present/markdown";
+import { tailOf } from "../present/markup";
+import { checksAsText, reportAsText } from "../present/terminal";
+import { endingOf, formatCost } from "../present/words";
+import { withRecords } from "../store/records";
+import { assess } from "../workflow/assess";
+import { chooseTask } from "../workflow/choose-task";
+import { withWaivers } from "../workflow/decisions";
+import { runsOf, withFlips } from "../workflow/history";
+import type { Project } from "../workflow/project";
+import { type Replayed, replay } from "../workflow/replay";
+import { statusOf, type TaskStatus } from "../workflow/status";
+import {
+  BASE_OPTION,
+  permissionsOf,
+  projectOf,
+  type SandboxFlags,
+  TASK_ARGUMENT,
+  taskOf,
+  withSandboxOptions,
+} from "./options";
+import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
+
+interface ReportFlags {
+  json?: boolean;
+  markdown?: boolean;
+  steps?: boolean;
+  history?: boolean;
+  run?: string;
+}
+
+export function addReportCommands(program: Command): void {
+  const report = program
+    .command("report")
+    .description("show the last run again, marked stale if the work has changed")
+    .argument(...TASK_ARGUMENT)
+    .option("--json", "print it as JSON")
+    .option("--markdown", "print it as Markdown, for a pull request")
+    .option("--steps", "print it as Markdown with every step that the verifier took")
+    .option("--history", "list the stored runs, with the verdicts that flipped")
+    .option("--run <id>", "show this run")
+    .action(async (name: string | undefined, flags: ReportFlags) => {
+      if (flags.history) return printHistory(await projectOf(report), name, flags);
+      const stored = (await lastRunOf(report, name, flags.run)).report;
+      if (flags.json) printJson(stored);
+      else print(flags.markdown || flags.steps ? reportAsMarkdown(stored, flags) : reportAsText(stored, paint));
+      process.exitCode = EXIT_CODES[stored.outcome];
+    });
+
+  const check = program
+    .command("check")
+    .description("run the scope, tests and contract checks alone (no model, no commands; exits 1 on a failure)")
+    .argument(...TASK_ARGUMENT)
+    .option("--json", "print them as JSON, with the contract's hashes")
+    .option(...BASE_OPTION)
+    .action(async (name: string | undefined, { json, base }: { json?: boolean; base?: string }) => {
+      const { project, task } = await taskOf(check, name);
+      const assessment = await assess(project, task, { base });
+      const checks = await withWaivers(project.repository, task.id, assessment.checks);
+      const contract = {
+        hash: contractHash(assessment.contract),
+        proposedHash: contractHash(assessment.proposed),
+        source: assessment.source,
+      };
+      if (json)
+        printJson({
+          task: { id: task.id, key: task.key },
+          base: assessment.work.baseline,
+          contract,
+          checks,
+          changes: assessment.changes,
+        });
+      else
+        print(`${oneLine(task.id)} against ${oneLine(assessment.work.baseline.label)}\n${checksAsText(checks, paint)}`);
+      if (checks.some(stillFails)) process.exitCode = EXIT_CODES.NEEDS_WORK;
+    });
+
+  const again = program
+    .command("replay")
+    .description("repeat the last run's cited commands on today's work (no model; exits 1 if one broke)")
+    .argument(...TASK_ARGUMENT)
+    .option("--json", "print the results as JSON");
+  withSandboxOptions(again).action(async (name: string | undefined, flags: SandboxFlags & { json?: boolean }) => {
+    const { assessment, report: stored } = await lastRunOf(again, name);
+    const options = { ...permissionsOf(flags), signal: interruptSignal(), emit: showProgress() };
+    const results = await replay(assessment.project, assessment.task, stored, options);
+    if (flags.json) printJson({ run: stored.id, commands: results });
+    else print([...results.map(describeReplayed), "A replay can reveal a break. It grants no pass."].join("\n"));
+    if (results.some(({ change }) => change === "broke")) process.exitCode = EXIT_CODES.NEEDS_WORK;
+  });
+}
+
+export async function lastRunOf(
+  command: Command,
+  name: string | undefined,
+  runId?: string,
+): Promise<TaskStatus & { report: Report }> {
+  const project = await projectOf(command);
+  const task = await reportedTask(project, name);
+  const status = await statusOf(project, task, runId);
+  if (!status.report)
+    throw new UserError("no-run", `${task.key} has not been verified yet; run "taskverify verify ${task.key}".`);
+  return { ...status, report: status.report };
+}
+
+/** With no name and no task that the branch points to, the one that was verified last. */
+async function reportedTask(project: Project, name: string | undefined): Promise<Task> {
+  try {
+    return await chooseTask(project, name);
+  } catch (error) {
+    if (name !== undefined) throw error;
+    const verified = await withRecords(project.repository, project.tasks);
+    const latest = await Promise.all(
+      verified.map(async (task) => ({ task, run: (await runsOf(project, task))[0]?.id ?? "" })),
+    );
+    const newest = latest.filter(({ run }) => run).sort((a, b) => b.run.localeCompare(a.run))[0];
+    if (!newest) throw error;
+    return newest.task;
+  }
+}
+
+async function printHistory(project: Project, name: string | undefined, { json }: ReportFlags): Promise<void> {
+  const runs = withFlips(await runsOf(project, await reportedTask(project, name)));
+  if (json) return printJson({ runs });
+  const lines = runs.flatMap(({ id, outcome, subject, usage, partial, flips }) => [
+    `${id}  ${outcome}${partial ? " (partial)" : ""}  ${oneLine(subject.branch)}  ${formatCost(usage.costUsd)}`,
+    ...flips.map((flip) => `      ${flip.id}. ${flip.from} -> ${flip.to}: ${oneLine(flip.text, 80)}`),
+  ]);
+  print(lines.join("\n") || "No runs.");
+}
+
+function describeReplayed({ command, criteria, before, after, change }: Replayed): string {
+  const words = { broke: "broke", recovered: "now green", output: "output differs", none: "same" };
+  const heading = `${paint(change === "broke" ? "red" : "dim", words[change])}  $ ${oneLine(command, 100)}  (criteria ${criteria.join(", ")}; ${endingOf(before.exitCode)} -> ${endingOf(after.exitCode)})`;
+  return change === "none" ? heading : `${heading}\n${tailOf(after.output, 10).replace(/^/gm, "      | ")}`;
+}

@@ -1,0 +1,85 @@
+import { createInterface } from "node:readline/promises";
+import { styleText } from "node:util";
+import { UserError } from "../domain/errors";
+import type { Emit } from "../domain/events";
+import { count, oneLine, plainText } from "../domain/text";
+import type { Paint } from "../present/terminal";
+import { formatCost } from "../present/words";
+
+/** Data goes to stdout. */
+export function print(text: string): void {
+  process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
+}
+
+/** JSON escapes most controls itself, but not those that a terminal still obeys. */
+export function printJson(value: unknown): void {
+  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  print(JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escapeUnit));
+}
+
+/** Progress, questions and errors go to stderr. */
+export function tell(text: string): void {
+  process.stderr.write(`${plainText(text)}\n`);
+}
+
+export const paint: Paint = (tone, text) =>
+  process.stdout.isTTY && process.stdout.hasColors() ? styleText(tone, text) : text;
+
+export function showProgress(): Emit {
+  let cost = "";
+  return (event) => {
+    if (event.type === "started") {
+      tell(
+        `Comparing ${event.branch || "HEAD"} with ${event.base.label} (${event.base.commit.slice(0, 7)}): ${count(event.changedFiles, "changed file")}`,
+      );
+    } else if (event.type === "payer") {
+      const { turns, minutes, usd } = event.limits;
+      tell(`Asking ${event.model}, paid for by ${event.payer}. Limits: ${turns} turns, ${minutes} minutes, $${usd}.`);
+    } else if (event.type === "usage") cost = ` [${formatCost(event.usage.costUsd)}]`;
+    else if (event.type === "activity") tell(`  ${oneLine(event.text)}${cost}`);
+    else if (event.type === "notice") tell(oneLine(event.text));
+  };
+}
+
+/** Aborts on the first interrupt, so that the run can end its processes and report. The second ends the program at once. */
+export function interruptSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.on(name, () => (controller.signal.aborted ? process.exit(2) : controller.abort()));
+  }
+  return controller.signal;
+}
+
+export function isInteractive(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  try {
+    return /^y(es)?$/i.test((await Promise.race([terminal.question(`${plainText(question)} [y/N] `), closed])).trim());
+  } finally {
+    terminal.close();
+  }
+}
+
+/**
+ * Lets an act through only on a person's word: a yes at a terminal or, where there is none, the hash of the contract
+ * that a reviewer approved. The hash is never offered here, since an agent would read it.
+ */
+export async function requirePerson(
+  question: string,
+  hash: { given: string | undefined; expected: string },
+): Promise<void> {
+  if (hash.given !== undefined) {
+    if (hash.given === hash.expected) return;
+    throw new UserError(
+      "needs-person",
+      "That hash is not this contract's, so the contract has changed since it was approved; review it again.",
+    );
+  }
+  if (!isInteractive())
+    throw new UserError("needs-person", "This takes a person: do it in the editor or an interactive terminal.");
+  if (!(await confirm(question))) throw new UserError("needs-person", "Nothing was changed.");
+}

@@ -1,0 +1,129 @@
+import type { Contract } from "../domain/contract";
+import type { AxisRow, Evidence, Report, ReportedFinding, Row } from "../domain/report";
+import { plainText } from "../domain/text";
+import { codeBlock, inlineCode, tailOf } from "./markup";
+import { endingOf, placeOf } from "./words";
+
+const GROUND_RULES = [
+  "Do not edit the criteria, the scope, the pinned commands or anything under .taskverify/. The agreed wording is what is verified; if it is wrong, say so.",
+  "Do not delete, skip or weaken tests, or narrow what runs them.",
+  "An independent verifier will operate the result. It will not read your summary, your commit messages or your ticks.",
+];
+
+/** One thing for an implementer to put right. */
+export interface Defect {
+  /** A criterion's id, an axis's name or a finding's id. */
+  subject: number | string;
+  text: string;
+}
+
+/** What an implementer is told at hand-off. */
+export function implementerBrief(
+  task: { id: string; file: string },
+  contract: Contract,
+  rules: string[],
+  last?: Report,
+): string {
+  const criteria = contract.criteria.map(({ text, context, check }, index) =>
+    [`${index + 1}. ${text}`, context && `(Under: ${context})`, check && `Check: ${inlineCode(check)}`]
+      .filter(Boolean)
+      .join("\n")
+      .replaceAll("\n", "\n   "),
+  );
+  const defects = last ? defectsIn(last) : [];
+  const parts = [
+    `# ${task.id}: ${contract.title}`,
+    `Implement this task, which is kept in ${task.file}.`,
+    contract.why && `Why: ${contract.why}`,
+    contract.description,
+    `## Acceptance criteria\n\n${criteria.join("\n")}`,
+    listed("Scope: change only this", contract.scope),
+    listed("Out of scope: leave this alone", contract.outOfScope),
+    listed("These commands must succeed", contract.verificationCommands.map(inlineCode)),
+    contract.rubric &&
+      `The result is also scored on the "${contract.rubric}" rubric: quality, originality, craft and functionality.`,
+    rules.length > 0 && `## The project's rules\n\n${rules.join("\n\n").trim()}`,
+    listed("Ground rules", GROUND_RULES),
+    defects.length > 0 && `## Found by the last verification${last?.stale ? " (the work has changed since)" : ""}`,
+    ...defects.map(({ text }) => text),
+  ];
+  return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
+}
+
+/** What to fix, for an agent that already has the task. With `subject`, that one defect alone. "" if there is none. */
+export function findingsBrief(report: Report, subject?: number | string): string {
+  const defects = defectsIn(report).filter((defect) => subject === undefined || defect.subject === subject);
+  if (defects.length === 0) return "";
+  const heading = `# ${report.task.id} is not done: ${report.task.title}\n\nAn independent verifier found the following. Fix the cause of each, and keep what works.`;
+  return `${plainText([heading, ...defects.map(({ text }) => text), listed("Ground rules", GROUND_RULES)].join("\n\n"))}\n`;
+}
+
+/** Worst first. A fail for lack of evidence is the verifier's shortcoming and not the work's, so it is never among them. */
+export function defectsIn({ criteria, checks, rubric, ledger }: Report): Defect[] {
+  const failedRows = criteria.filter((row) => row.verdict === "fail" && row.decidedBy !== "no-evidence");
+  const failedAxes = (rubric?.axes ?? []).filter((axis) => axis.verdict === "fail" && axis.score !== null);
+  const findings = checks.flatMap(({ id, findings }) =>
+    findings.filter(({ severity, waiver }) => severity === "fail" && !waiver).map((finding) => ({ id, finding })),
+  );
+  const outputOf = ({ message }: ReportedFinding): string | undefined => {
+    const run = ledger.find(
+      (entry) =>
+        entry.kind === "command" && entry.by === "pinned" && message.includes(inlineCode(entry.command).slice(0, 100)),
+    );
+    return run?.kind === "command" ? codeBlock(tailOf(run.output, 40)) : undefined;
+  };
+  return [
+    ...failedRows.map(rowDefect),
+    ...findings.map(({ id, finding }) => ({
+      subject: finding.id,
+      text: [
+        `### The ${id} check fails`,
+        `Place: ${finding.file}:${finding.line}\nObserved: ${finding.message}\nExpected: ${EXPECTED[id]}`,
+        id === "commands" && outputOf(finding),
+      ]
+        .filter(Boolean)
+        .join("\n\n"),
+    })),
+    ...failedAxes.map(axisDefect),
+  ];
+}
+
+const EXPECTED = {
+  scope: "the file is as it was at the base.",
+  tests: "the test is as strong as it was, and the code satisfies it.",
+  contract: "the agreed wording is restored.",
+  commands: "the command succeeds.",
+};
+
+function rowDefect({ id, text, note, evidence }: Row): Defect {
+  return {
+    subject: id,
+    text: [`### Criterion ${id} fails`, `Expected: ${text}`, `Observed: ${note}`, ...describeEvidence(evidence)].join(
+      "\n\n",
+    ),
+  };
+}
+
+function axisDefect({ axis, score, threshold, note, evidence }: AxisRow): Defect {
+  return {
+    subject: axis,
+    text: [`### ${axis} scores ${score} of 5 and needs ${threshold}`, note, ...describeEvidence(evidence)].join("\n\n"),
+  };
+}
+
+function describeEvidence({ files, commands, screenshots }: Evidence): string[] {
+  return [
+    ...(files.length > 0 ? [`Place: ${files.map(placeOf).join(", ")}`] : []),
+    ...commands.map(({ command, exitCode, output }) => {
+      const scratch = command.includes("SCRATCH") ? "; $SCRATCH is any empty folder" : "";
+      return `Reproduction (${endingOf(exitCode)}${scratch}):\n${codeBlock(command, "sh")}${output.trim() ? `\n${codeBlock(tailOf(output, 30))}` : ""}`;
+    }),
+    ...screenshots
+      .filter(({ steps }) => steps.length > 0)
+      .map(({ steps }) => `Reproduction in a browser:\n${codeBlock(steps.join("\n"))}`),
+  ];
+}
+
+function listed(title: string, items: string[]): string {
+  return items.length > 0 ? `## ${title}\n\n${items.map((item) => `- ${item}`).join("\n")}` : "";
+}

@@ -1,0 +1,93 @@
+import type { Config } from "../domain/config";
+import { UserError } from "../domain/errors";
+import type { Emit } from "../domain/events";
+import type { Isolation, SideEffects } from "../domain/execution";
+import type { Ledger } from "../domain/ledger";
+import { oneLine } from "../domain/text";
+import { type Bench, detectIsolation, openBench } from "../sandbox";
+import { readNetworkGrant } from "../store/grants";
+import type { Agreement } from "./agreement";
+
+/** What the user allows. None of it can come from the repository. */
+export interface Permissions {
+  /** Consent to run a model's commands with no sandbox. */
+  noSandbox?: boolean;
+  /** Grants the network for this run alone, where the repository asks for it. */
+  allowNetwork?: boolean;
+  /** Further variables and read-only paths for the sandbox. */
+  passEnvironment?: string[];
+  readablePaths?: string[];
+}
+
+/** How commands will run. */
+export interface Conditions extends Permissions {
+  isolation: Isolation;
+  sideEffects: SideEffects;
+  setupHasNetwork: boolean;
+  notices: string[];
+}
+
+export const PINNED_TIMEOUT_MS = 10 * 60_000;
+
+/** Throws UserError "no-sandbox" if a model's commands are to run, there is no sandbox, and the user has not consented. */
+export async function settleConditions(
+  { project }: Agreement,
+  config: Config,
+  permissions: Permissions,
+  runsModelCommands: boolean,
+): Promise<Conditions> {
+  const { isolation, problem } = permissions.noSandbox
+    ? { isolation: "none" as const, problem: "" }
+    : await detectIsolation();
+  if (isolation === "none" && runsModelCommands && !permissions.noSandbox) {
+    const reason = (problem ?? "There is no sandbox here.").replace(/\.$/, "");
+    throw new UserError("no-sandbox", `${reason}; or allow the model's commands to run unconfined with --no-sandbox.`);
+  }
+  const granted = Boolean(permissions.allowNetwork || (await readNetworkGrant(project.repository)));
+  const asked = config.side_effects === "network";
+  const notices = [
+    isolation === "none" &&
+      `There was no sandbox: commands ran in a copy of the work, with your rights. ${problem ?? ""}`.trim(),
+    asked &&
+      !granted &&
+      'This repository asks for the network, which you have not granted; "taskverify grant" allows it.',
+  ].filter((notice) => notice !== false);
+  const { passEnvironment, readablePaths } = permissions;
+  return {
+    passEnvironment,
+    readablePaths,
+    isolation,
+    sideEffects: asked && granted ? "network" : "workspace",
+    setupHasNetwork: granted,
+    notices,
+  };
+}
+
+/** Opens the snapshot and its sandbox. Each run of the setup command goes into the ledger. */
+export function openBenchFor(
+  { work, contract }: Agreement,
+  config: Config,
+  conditions: Conditions,
+  { ledger, signal, emit }: { ledger: Ledger; signal: AbortSignal; emit: Emit },
+): Promise<Bench> {
+  const command = config.setup;
+  emit({ type: "activity", text: command ? `Setting up: ${oneLine(command, 80)}` : "Taking a snapshot" });
+  return openBench({
+    ...conditions,
+    work,
+    signal,
+    generated: [...config.generated, ...contract.generated],
+    setup: command ? { command, network: conditions.setupHasNetwork, timeoutMs: PINNED_TIMEOUT_MS } : undefined,
+    onSetup: (on, execution) =>
+      ledger.push({
+        kind: "command",
+        command: command ?? "",
+        on,
+        by: "setup",
+        expectExit: 0,
+        background: false,
+        ...execution,
+      }),
+    onWait: () => emit({ type: "activity", text: "Waiting for another run of this repository" }),
+  });
+}

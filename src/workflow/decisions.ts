@@ -1,0 +1,113 @@
+import { wordingOf } from "../contract/contract";
+import { UserError } from "../domain/errors";
+import { hashOf } from "../domain/hash";
+import type { AxisRow, Decision, Report, ReportedCheck, Row } from "../domain/report";
+import { outcomeOf } from "../gate/outcome";
+import { type Repository, userName } from "../git";
+import { addDecision, readDecisions, type StoredDecision } from "../store/decisions";
+
+/** A report with the sign-offs and waivers that hold for its work, and the outcome that follows. The stored run is never changed. */
+export async function withDecisions(repository: Repository, report: Report): Promise<Report> {
+  const decisions = await readDecisions(repository, report.task.id);
+  const signed = <Kind extends Row | AxisRow>(row: Kind): Kind => {
+    const signOff = canSignOff(row) ? decisionOn(subjectOf(row, report), "sign-off", decisions) : undefined;
+    return signOff ? { ...row, signOff } : row;
+  };
+  const decided = {
+    ...report,
+    criteria: report.criteria.map(signed),
+    rubric: report.rubric && { ...report.rubric, axes: report.rubric.axes.map(signed) },
+    checks: waived(report.checks, decisions),
+  };
+  return { ...decided, outcome: outcomeOf(decided) };
+}
+
+export async function withWaivers(
+  repository: Repository,
+  taskId: string,
+  checks: ReportedCheck[],
+): Promise<ReportedCheck[]> {
+  return waived(checks, await readDecisions(repository, taskId));
+}
+
+/** Lifts one unverifiable criterion (by id) or axis (by name) for exactly the work that was verified. Only for a person. */
+export async function signOff(
+  repository: Repository,
+  report: Report,
+  which: number | string,
+  reason: string,
+): Promise<void> {
+  const row = report.criteria.find(({ id }) => id === which) ?? report.rubric?.axes.find(({ axis }) => axis === which);
+  if (!row)
+    throw new UserError("misuse", `This run has no criterion ${which}; choose from 1 to ${report.criteria.length}.`);
+  if (report.stale?.length)
+    throw new UserError("misuse", "The work has changed since this run; verify it again before you sign off.");
+  if (!canSignOff(row)) {
+    const state = row.verdict === "unverifiable" ? "was not looked at" : row.verdict === "pass" ? "passed" : "failed";
+    throw new UserError(
+      "misuse",
+      `Criterion ${which} ${state}; only one that was found unverifiable can be signed off.`,
+    );
+  }
+  await record(repository, report.task.id, "sign-off", subjectOf(row, report), reason);
+}
+
+/** Lifts one finding for as long as it and its file stay as they are. Only for a person. */
+export async function waive(
+  repository: Repository,
+  taskId: string,
+  checks: ReportedCheck[],
+  findingId: string,
+  reason: string,
+): Promise<void> {
+  if (!checks.some(({ findings }) => findings.some(({ id }) => id === findingId))) {
+    throw new UserError("misuse", `There is no finding ${findingId} now; "taskverify check" shows each finding's id.`);
+  }
+  await record(repository, taskId, "waiver", findingId, reason);
+}
+
+export function canSignOff(row: Row | AxisRow): boolean {
+  return (
+    row.verdict === "unverifiable" &&
+    !("decidedBy" in row && (row.decidedBy === "stopped" || row.decidedBy === "not-run"))
+  );
+}
+
+async function record(
+  repository: Repository,
+  taskId: string,
+  kind: StoredDecision["kind"],
+  subject: string,
+  reason: string,
+): Promise<void> {
+  if (!reason.trim())
+    throw new UserError("misuse", `A ${kind} needs a reason; say what you checked, or why it is acceptable.`);
+  const by = await userName(repository);
+  await addDecision(repository, taskId, {
+    formatVersion: 1,
+    kind,
+    subject,
+    reason: reason.trim(),
+    by,
+    at: new Date().toISOString(),
+  });
+}
+
+function waived(checks: ReportedCheck[], decisions: StoredDecision[]): ReportedCheck[] {
+  return checks.map((check) => ({
+    ...check,
+    findings: check.findings.map((finding) => {
+      const waiver = decisionOn(finding.id, "waiver", decisions);
+      return waiver ? { ...finding, waiver } : finding;
+    }),
+  }));
+}
+
+function decisionOn(subject: string, kind: StoredDecision["kind"], decisions: StoredDecision[]): Decision | undefined {
+  const decision = decisions.findLast((each) => each.subject === subject && each.kind === kind);
+  return decision && { reason: decision.reason, by: decision.by, at: decision.at };
+}
+
+function subjectOf(row: Row | AxisRow, { subject }: Report): string {
+  return hashOf(["axis" in row ? row.axis : wordingOf(row.text), subject.fingerprint]);
+}

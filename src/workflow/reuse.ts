@@ -1,0 +1,48 @@
+import type { Report } from "../domain/report";
+import { NO_USAGE } from "../domain/usage";
+import { outcomeOf } from "../gate/outcome";
+import { newRecordId } from "../store/records";
+import { readRun, saveRun } from "../store/runs";
+import { withDecisions } from "./decisions";
+import { runsOf } from "./history";
+import { describeSubject, mergeChecks } from "./report";
+import type { Run } from "./run";
+
+/** The last answer to the same question, if it decided everything. Asking again would cost money and could only add noise. */
+export async function reuseAnswer({ assessment, options, question, startedAt }: Run): Promise<Report | undefined> {
+  if (!options.agent || options.force || options.only) return undefined;
+  const { project, task } = assessment;
+  const runs = await runsOf(project, task);
+  const last = runs.find((run) => run.question === question);
+  const earlier = last && (await readRun(project.repository, last).catch(() => undefined));
+  if (!earlier || !isDecided(await withDecisions(project.repository, earlier))) return undefined;
+  // A later partial run, or another verifier, may have found a fault in this same work.
+  const later = runs
+    .slice(0, runs.indexOf(last))
+    .filter(({ subject }) => subject.fingerprint === assessment.fingerprint);
+  const isContradicted = later.some(({ criteria }) =>
+    criteria.some(
+      ({ id, verdict, decidedBy }) => decidedBy === "verifier" && verdict !== earlier.criteria[id - 1]?.verdict,
+    ),
+  );
+  if (isContradicted) return undefined;
+
+  const updated = {
+    ...earlier,
+    ...describeSubject(assessment, options.committed ?? false),
+    checks: mergeChecks(assessment.checks, earlier.checks),
+  };
+  const report: Report = { ...updated, outcome: outcomeOf(updated), usage: NO_USAGE, reused: true };
+  if (last === runs[0]) return report;
+  const newest = { ...report, id: newRecordId(startedAt), startedAt: startedAt.toISOString() };
+  await saveRun(project.repository, newest, earlier);
+  return newest;
+}
+
+/** What was unverifiable may have been installed since, and a fail for lack of evidence says nothing about the work. */
+function isDecided({ stopped, criteria, rubric }: Report): boolean {
+  const rowsDecided = criteria.every(
+    (row) => row.decidedBy !== "no-evidence" && (row.verdict !== "unverifiable" || row.signOff || row.preExisting),
+  );
+  return !stopped && rowsDecided && (rubric?.axes ?? []).every(({ score }) => score !== null);
+}

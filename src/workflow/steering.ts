@@ -1,0 +1,48 @@
+import type { Steering } from "../contract/contract";
+import { isAmong, skillNameOf, steeringPlaces } from "../contract/steering";
+import { decodeText, type FileSource } from "../domain/change";
+import { CONFIG_FILE } from "../domain/config";
+import { UserError } from "../domain/errors";
+import type { Task } from "../domain/task";
+import type { Work } from "../git";
+import { readSteeringFiles } from "../store/steering-files";
+
+const MOST_STEERING_BYTES = 256 * 1024;
+
+export interface SteeringFiles {
+  atBase: Steering;
+  /** As the work has them, with `unversioned` among them. */
+  now: Steering;
+  /** Ignored by git, or outside the repository, so that the base has no version of them. */
+  unversioned: Steering;
+}
+
+export async function readSteering(task: Task, work: Work): Promise<SteeringFiles> {
+  const { root } = work.repository;
+  const ignoredConfig = (await readSteeringFiles(root, [CONFIG_FILE], () => false)).get(CONFIG_FILE);
+  const placesIn = async (source: FileSource, fallback?: Buffer): Promise<string[]> => {
+    const config = (await source.read([CONFIG_FILE])).get(CONFIG_FILE) ?? fallback;
+    return steeringPlaces(task, skillNameOf(config && decodeText(config)));
+  };
+  const readFrom = async (source: FileSource, places: string[]): Promise<Steering> =>
+    asSteering(await source.read((await source.list()).filter((path) => isAmong(path, places))));
+
+  const [basePlaces, places] = await Promise.all([placesIn(work.base), placesIn(work.work, ignoredConfig)]);
+  const [atBase, versioned] = await Promise.all([readFrom(work.base, basePlaces), readFrom(work.work, places)]);
+  const unversioned = asSteering(await readSteeringFiles(root, places, (path) => path in versioned || path in atBase));
+  return { atBase, now: { ...versioned, ...unversioned }, unversioned };
+}
+
+function asSteering(files: Map<string, Buffer>): Steering {
+  // Finder and the like leave files in folders, and an empty folder is kept with one.
+  const texts = [...files].filter(([path]) => !/(^|\/)(\.[^/]+|Thumbs\.db)$/.test(path));
+  const size = texts.reduce((sum, [, bytes]) => sum + bytes.length, 0);
+  if (size > MOST_STEERING_BYTES) {
+    const [largest] = texts.toSorted(([, a], [, b]) => b.length - a.length)[0] ?? [];
+    throw new UserError(
+      "too-large",
+      `The files that steer the verifier are over the limit of 256 KB together; shorten ${largest}.`,
+    );
+  }
+  return Object.fromEntries(texts.map(([path, bytes]) => [path, decodeText(bytes).replaceAll("\r\n", "\n")]));
+}
