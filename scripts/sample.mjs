@@ -11,7 +11,11 @@ const EXAMPLE = fileURLToPath(new URL("../examples/invoice-export", import.meta.
 export function createSample(folder) {
   // The user's git settings could ask for a signature or run hooks.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
-  const env = { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL: process.platform === "win32" ? "NUL" : devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  const env = {
+    ...Object.fromEntries(inherited),
+    GIT_CONFIG_GLOBAL: process.platform === "win32" ? "NUL" : devNull,
+    GIT_CONFIG_NOSYSTEM: "1",
+  };
   const identity = ["-c", "user.name=Sample", "-c", "user.email=sample@example.com"];
   const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: folder, env, stdio: "pipe" });
   const commit = (part, message) => {
@@ -27,4 +31,5 @@ export function createSample(folder) {
   return folder;
 }
 
-if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href && !existsSync(process.argv[2])) createSample(process.argv[2]);
+if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href && !existsSync(process.argv[2]))
+  createSample(process.argv[2]);

@@ -8,9 +8,13 @@ import { NativeFrontMatter, TaskSettings } from "./task-schema";
 export function jsonSchemas(): Record<string, string> {
   const written = { config: Config, task: NativeFrontMatter, "task-settings": TaskSettings, rubric: Rubric };
   const schemas = [
-    ...Object.entries(written).map(([name, schema]) => [name, z.toJSONSchema(schema, { io: "input", target: "draft-7" })] as const),
+    ...Object.entries(written).map(
+      ([name, schema]) => [name, z.toJSONSchema(schema, { io: "input", target: "draft-7" })] as const,
+    ),
     // Later versions add fields to a report, so its schema must not forbid any.
     ["report", z.toJSONSchema(Report, { io: "input", target: "draft-7" })] as const,
   ];
-  return Object.fromEntries(schemas.map(([name, schema]) => [`${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`]));
+  return Object.fromEntries(
+    schemas.map(([name, schema]) => [`${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`]),
+  );
 }

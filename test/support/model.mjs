@@ -7,7 +7,12 @@ export const run = (command, more) => ({ name: "run_command", input: { command, 
 export const read = (path, more) => ({ name: "read_file", input: { path, ...more } });
 export const submit = (criteria, more) => ({ name: "submit_verdicts", input: { criteria, ...more } });
 export const pass = (id, evidence, note = "Observed.") => ({ id, verdict: "pass", note, evidence });
-export const fail = (id, evidence, note = "Expected one thing, observed another.") => ({ id, verdict: "fail", note, evidence });
+export const fail = (id, evidence, note = "Expected one thing, observed another.") => ({
+  id,
+  verdict: "fail",
+  note,
+  evidence,
+});
 export const unverifiable = (id, note = "It needs a device; try it there.") => ({ id, verdict: "unverifiable", note });
 
 /**
@@ -21,7 +26,8 @@ export const unverifiable = (id, note = "It needs a device; try it there.") => (
 export async function startModel(script, { strict = true } = {}) {
   const model = { requests: [], headers: [], invalid: [] };
   const server = createServer(async (incoming, response) => {
-    if (incoming.method !== "POST" || !/^\/v1\/messages(\?|$)/.test(incoming.url)) return refuse(response, { status: 404 });
+    if (incoming.method !== "POST" || !/^\/v1\/messages(\?|$)/.test(incoming.url))
+      return refuse(response, { status: 404 });
     const request = await json(incoming);
     const problem = strict && whyInvalid(request);
     if (problem) {
@@ -52,10 +58,19 @@ export async function startModel(script, { strict = true } = {}) {
 /** The text that a request adds since the model last spoke: the opening, or tool results. */
 export function newText({ messages }) {
   const blocks = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1).flatMap(blocksOf);
-  return blocks.flatMap((block) => (block.type === "tool_result" ? blocksOf(block) : [block])).map(({ text }) => text ?? "[image]").join("\n");
+  return blocks
+    .flatMap((block) => (block.type === "tool_result" ? blocksOf(block) : [block]))
+    .map(({ text }) => text ?? "[image]")
+    .join("\n");
 }
 
-const ERROR_TYPES = { 400: "invalid_request_error", 401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error", 529: "overloaded_error" };
+const ERROR_TYPES = {
+  400: "invalid_request_error",
+  401: "authentication_error",
+  404: "not_found_error",
+  429: "rate_limit_error",
+  529: "overloaded_error",
+};
 
 function refuse(response, { status, message = `Scripted ${status}`, headers }) {
   response.writeHead(status, { "content-type": "application/json", ...headers });
@@ -69,7 +84,9 @@ function messageFor(request, { text, calls = [], stop, usage, details }, index) 
     role: "assistant",
     model: request.model,
     content: [
-      ...(request.thinking ? [{ type: "thinking", thinking: "", signature: signatureAt(request, request.messages.length) }] : []),
+      ...(request.thinking
+        ? [{ type: "thinking", thinking: "", signature: signatureAt(request, request.messages.length) }]
+        : []),
       ...(text === undefined ? [] : [{ type: "text", text }]),
       ...calls.map((call, position) => ({ type: "tool_use", id: `toolu_${index}_${position}`, ...call })),
     ],
@@ -81,9 +98,12 @@ function messageFor(request, { text, calls = [], stop, usage, details }, index) 
 }
 
 function stream(response, { content, stop_reason, stop_details, usage, ...head }, fault) {
-  const send = (type, rest, then) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`, then);
+  const send = (type, rest, then) =>
+    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...rest })}\n\n`, then);
   response.writeHead(200, { "content-type": "text/event-stream" });
-  send("message_start", { message: { ...head, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } } });
+  send("message_start", {
+    message: { ...head, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } },
+  });
   for (const [index, block] of content.entries()) {
     const [empty, delta] = {
       thinking: () => [{ signature: "" }, { type: "signature_delta", signature: block.signature }],
@@ -98,7 +118,10 @@ function stream(response, { content, stop_reason, stop_details, usage, ...head }
   if (fault === "cut") return void send("ping", {}, () => response.destroy());
   if (fault === "overloaded") send("error", { error: { type: "overloaded_error", message: "Overloaded" } });
   if (!fault) {
-    send("message_delta", { delta: { stop_reason, stop_details, stop_sequence: null }, usage: { output_tokens: usage.output_tokens } });
+    send("message_delta", {
+      delta: { stop_reason, stop_details, stop_sequence: null },
+      usage: { output_tokens: usage.output_tokens },
+    });
     send("message_stop", {});
   }
   response.end();

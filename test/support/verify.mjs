@@ -26,7 +26,12 @@ export function nativeTask(fields, body = "") {
 export function greeterRepository(fields = {}, { base = {}, work = {} } = {}) {
   const acceptance = ["Greets the person named", "Refuses an empty name"];
   return createRepository(
-    { "tasks/T-1.md": nativeTask({ acceptance, ...fields }), "src/greet.js": 'console.log("Hello");\n', "src/other.js": "// One\n// Two\n// Three\n", ...base },
+    {
+      "tasks/T-1.md": nativeTask({ acceptance, ...fields }),
+      "src/greet.js": 'console.log("Hello");\n',
+      "src/other.js": "// One\n// Two\n// Three\n",
+      ...base,
+    },
     { "src/greet.js": 'const name = process.argv[2];\nconsole.log("Hello, " + name);\n', ...work },
   );
 }
@@ -41,8 +46,14 @@ export async function verifyWith(repository, script, { name, agentOptions, ...op
   const model = script && (await startModel(script));
   const events = [];
   try {
-    const agent = model && anthropicAgent({ apiKey: DUMMY_KEY, keySource: "a test", baseUrl: model.url, ...agentOptions });
-    const report = await verify(...(await openTask(repository, name)), { agent, noSandbox, emit: (event) => events.push(event), ...options });
+    const agent =
+      model && anthropicAgent({ apiKey: DUMMY_KEY, keySource: "a test", baseUrl: model.url, ...agentOptions });
+    const report = await verify(...(await openTask(repository, name)), {
+      agent,
+      noSandbox,
+      emit: (event) => events.push(event),
+      ...options,
+    });
     if (model?.invalid.length) throw new Error(`The live API would refuse a request: ${model.invalid[0]}`);
     return { report, events, requests: model?.requests ?? [], verdicts: report.criteria.map(({ verdict }) => verdict) };
   } finally {
