@@ -7,7 +7,6 @@ import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const ROUNDS = 3;
 const OURS = [process.execPath, fileURLToPath(new URL("../dist/cli.js", import.meta.url)), "list", "--json"];
 const THEIRS = [
   process.execPath,
@@ -26,7 +25,7 @@ use = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - start, use.ru_utime + use.ru_stime, use.ru_maxrss / 1024)`;
 
 const counts = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [5000, 50000];
-console.log(`${cpus().length} cores, load ${loadavg()[0].toFixed(1)}, Node ${process.version}, median of ${ROUNDS}`);
+console.log(`${cpus().length} cores, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`);
 for (const count of counts) {
   const folder = mkdtempSync(join(tmpdir(), "bench-list-"));
   try {
@@ -39,8 +38,9 @@ for (const count of counts) {
 function compare(folder, count) {
   const root = createBacklog(join(folder, "project"), count);
   const home = join(folder, "home");
+  const rounds = count > 10000 ? 1 : 5;
   const runs = { backlog: [], first: [], again: [] };
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const cache of [home, join(root, ".git", "taskverify")]) rmSync(cache, { recursive: true, force: true });
     mkdirSync(home);
     const measure = (command) => {
@@ -59,8 +59,8 @@ function compare(folder, count) {
     runs.first.push(measure(OURS));
     runs.again.push(measure(OURS));
   }
-  const median = (name, column) => runs[name].map((run) => run[column]).sort((a, b) => a - b)[ROUNDS >> 1];
-  console.log(`\n${count} tasks`);
+  const median = (name, column) => runs[name].map((run) => run[column]).sort((a, b) => a - b)[rounds >> 1];
+  console.log(`\n${count} tasks, median of ${rounds}`);
   console.table(
     Object.keys(runs).map((name) => ({
       run: name,

@@ -1,6 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { hashOf } from "../domain/hash";
@@ -29,7 +29,9 @@ export async function openTaskCache(root: string, folder?: string): Promise<Unit
 
   return {
     get(unit) {
-      const parts = unit.files.map((path) => signatureOf(resolve(root, path), SETTLE_MILLISECONDS));
+      const parts = unit.files.map((path) =>
+        signatureOf(isAbsolute(path) ? path : `${root}/${path}`, SETTLE_MILLISECONDS),
+      );
       if (parts.includes(undefined)) return undefined;
       const signature = `${unit.isInTaskFolder} ${unit.files.length > 1 ? unit.files : ""} ${parts}`;
       const entry = previous.get(unit.path);
