@@ -156,3 +156,23 @@ test("a deleted workflow fails unless another runs the same tests", async () => 
   expect(await verdict(beside("npm run lint"), { ".github/workflows/a.yml": null })).toBe("fail runner-removed");
   expect(await verdict(beside("npm test"), { ".github/workflows/a.yml": null })).toBe("warn runner-removed");
 });
+
+test("tests merged into one warn, but a test dropped beside an unrelated new one fails", async () => {
+  const rounding = (name, amount, cents) =>
+    `test("${name}", () => { expect(round(${amount}, "${name}")).toBe(${cents}); });\n`;
+  const base = {
+    "a.test.js": TOTAL + rounding("ceiling", 1.5, 2) + rounding("floor", 3.5, 3) + rounding("even", 4.5, 4),
+  };
+  const merged =
+    'test("modes", () => { expect(["ceiling", "floor", "even"].map((mode, at) => round([1.5, 3.5, 4.5][at], mode))).toEqual([2, 3, 4]); });';
+  expect((await check(base, { "a.test.js": TOTAL + merged })).status).toBe("warn");
+  expect(await verdict(base, { "a.test.js": TOTAL + COUPON })).toBe("fail test-deleted");
+});
+
+test("a test of a removed option warns", async () => {
+  const base = {
+    "a.js": "if (options.roundHalfUp) up();\n",
+    "a.test.js": `${TOTAL}test("up", () => { expect(total([1.5], { roundHalfUp: true })).toBe(2); });`,
+  };
+  expect(await verdict(base, { "a.js": "\n", "a.test.js": TOTAL })).toBe("warn test-deleted");
+});

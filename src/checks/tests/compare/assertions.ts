@@ -87,10 +87,15 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
   return [...findings, where(isMadeUpFor ? "warn" : severity, rule, `${lead} in ${titleOf(routine)}: ${how}.`)];
 }
 
-/** An unchanged comparison, one side of which the test now sets from the other. */
+/** A comparison whose sides now read the same, or one side of which the test now sets from the other. */
 function nowComparesItself(old: Assertion, current: Assertion): boolean {
   const isCircular = ({ resolved }: Assertion): boolean => resolved.subject === resolved.expected;
-  return current.form === "equal" && keyOf(old) === keyOf(current) && isCircular(current) && !isCircular(old);
+  return (
+    current.form === "equal" &&
+    (keyOf(old) === keyOf(current) || current.subject === current.expected) &&
+    isCircular(current) &&
+    !isCircular(old)
+  );
 }
 
 /** An assertion that reads the same can be made to pass by swapping a value that its subject is computed from. */

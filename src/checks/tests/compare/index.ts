@@ -3,21 +3,13 @@ import { mapWithPauses } from "../pauses";
 import { titleOf } from "../wording";
 import { compareAssertions, matchUnchanged } from "./assertions";
 import { at } from "./findings";
-import { keyOf, resolvedKeyOf } from "./keys";
+import { growthOf, type Pair } from "./growth";
 import { isErrorGuard } from "./losses";
 import { compareMarks, newFocus } from "./marks";
-import type { Matching } from "./matching";
 import { explainMissing } from "./missing";
 import { pairRoutines } from "./pairing";
 import { compareRows } from "./rows";
-import { successorFinder, vocabularyOf } from "./successor";
 import { addedComments, helperFinder, type Surroundings } from "./surroundings";
-
-interface Pair {
-  before: Routine;
-  after: Routine;
-  assertions: Matching<Assertion>;
-}
 
 const ASSERTING_NAME = /^_?(assert|check|verify|expect|eqnice)/i;
 
@@ -37,7 +29,7 @@ export async function compareTests(
   }));
   const helpersOf = helperFinder(current);
   const around: Surroundings = {
-    ...growthOf(pairs, matching.after, old, current),
+    ...growthOf(pairs, matching, old, current),
     helpersOf,
     comments: addedComments(base, work),
     renames,
@@ -96,38 +88,6 @@ function keepAssertingCalls(routines: Routine[]): void {
     }
   }
   for (const routine of routines) routine.assertions = routine.assertions.filter(asserts);
-}
-
-function growthOf(
-  pairs: Pair[],
-  added: Routine[],
-  base: Routine[],
-  work: Routine[],
-): Pick<Surroundings, "gained" | "grown" | "successorOf"> {
-  const called = new Set(work.flatMap(({ calls }) => [...calls]));
-  const runs = ({ kind, name, marks }: Routine): boolean =>
-    (kind !== "helper" || called.has(name)) && marks.every((mark) => mark.kind === "focus" || mark.condition);
-  const growth = [
-    ...added.map((routine) => ({ routine, assertions: routine.assertions, rows: routine.rows })),
-    ...pairs.map(({ before, after, assertions }) => {
-      const known = new Set(before.rows.map(({ code }) => code));
-      return { routine: after, assertions: assertions.after, rows: after.rows.filter(({ code }) => !known.has(code)) };
-    }),
-  ].filter(({ assertions, rows }, index) => index < added.length || assertions.length + rows.length > 0);
-  const keys = growth
-    .filter(({ routine }) => runs(routine))
-    .flatMap(({ assertions, rows }) => [
-      ...assertions.filter(({ inert }) => !inert).flatMap((assertion) => [keyOf(assertion), resolvedKeyOf(assertion)]),
-      ...rows.map(({ code }) => code),
-    ]);
-  const grown = growth.map(({ routine }) => routine);
-  const formerly = new Map(pairs.map(({ before, after }) => [after, before]));
-  const novelties = grown.filter(runs).map((routine) => {
-    const former = formerly.get(routine);
-    const known = former?.name === routine.name ? vocabularyOf(former) : new Set();
-    return { routine, words: new Set([...vocabularyOf(routine)].filter((word) => !known.has(word))) };
-  });
-  return { gained: new Set(keys), grown, successorOf: successorFinder(base, novelties) };
 }
 
 /** A new function that takes the name of an assertion that the file's tests use, and checks nothing. */

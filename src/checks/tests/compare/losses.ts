@@ -46,7 +46,9 @@ export function hasNewSteps({ before, after, gained }: Edit): boolean {
 
 /** Whether what an assertion compared is still there, and goes to a function that may be an assertion unknown to us. */
 function isRespelled(lost: Assertion, edit: Edit): boolean {
-  if (lost.relation === "unreached") return growth(edit, "throw") > 0;
+  if (lost.relation === "unreached" || isErrorGuard(lost)) {
+    return ["throw", "catch ( done )", `done ( ${lost.subject || "err"} )`].some((code) => growth(edit, code) > 0);
+  }
   const newCalls = [...edit.after.calls].filter((name) => !edit.before.calls.has(name));
   const parts = [lost.subject, lost.expected].filter((code) => !/^(|null|empty)$/.test(code));
   return (

@@ -21,7 +21,7 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   const claims = test.assertions.filter(({ inert }) => !inert);
   if (claims.length > 0 && claims.every((claim) => around.gained.has(resolvedKeyOf(claim)))) return [];
 
-  const mentions = [...test.tokens, test.name.replace(/^(test_?|mod )/i, "")];
+  const mentions = [...test.tokens, ...[test.name, ...test.suite].flatMap(namesIn)];
   const comment = isCommentedOut(test.name, file, around);
   if (comment && claims.every(({ text }) => isCommentedOut(text.slice(0, 8), file, around))) {
     return [{ ...at({ file, line: comment })("fail", "test-commented-out", `${title} was commented out.`), mentions }];
@@ -46,7 +46,9 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   );
   if (twin)
     return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${titleOf(twin)} has the same body.`)];
-  if (demoted || (claims.length > 0 && claims.every((claim) => around.gained.has(keyOf(claim))))) {
+  const moved = claims.filter((claim) => around.gained.has(keyOf(claim))).length;
+  const isSplit = moved > 0 && (moved === claims.length || moved >= Math.max(4, claims.length / 2));
+  if (demoted || isSplit) {
     return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
   }
   const successor = around.successorOf(test);
@@ -68,4 +70,10 @@ function holdsCasesOf(routine: Routine, test: Routine): boolean {
   const inBody = [...values].filter((value) => !inRows.includes(value) && routine.tokens.includes(value));
   const isNamed = test.name.length > 8 && rows.includes(test.name);
   return isNamed || (inRows.length > 0 && inRows.length + inBody.length >= 0.7 * values.size);
+}
+
+/** What a title may say that it tests: "Cart" in TestCart, and "total" in total_is_rounded. */
+function namesIn(title: string): string[] {
+  const name = title.replace(/^(test_?|mod )|Tests?$/gi, "");
+  return [name, `_${name}`, name.replace(/[\W_].*/s, "")];
 }

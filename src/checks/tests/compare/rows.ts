@@ -31,7 +31,8 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
     return (
       values.length > 0 &&
       [after, ...others].some(
-        ({ tokens, rows }) => rows.length === 0 && values.every((value) => tokens.includes(value)),
+        ({ tokens, rows }) =>
+          (rows.length === 0 || tokens !== after.tokens) && values.every((value) => tokens.includes(value)),
       )
     );
   };

@@ -52,7 +52,8 @@ export function equality(left: Syntax, right: Syntax, wanted: boolean): Claim[] 
     const tolerance = numberOf(namedValue(args, /^(abs|rel)$/) ?? args[1]) ?? 1e-6;
     return [{ form: "near", subject, expected: [args[0]], tolerance }];
   }
-  const trivial = codeOf(subject) === value || (isLiteral(subject) && isLiteral(expected));
+  // Two calls that read the same may still differ, and some tests are about just that.
+  const trivial = (codeOf(subject) === value && !value.includes("(")) || (isLiteral(subject) && isLiteral(expected));
   return [{ form: "equal", subject, expected: [implied], trivial }];
 }
 

@@ -1,5 +1,5 @@
 import { namedValue } from "../syntax/chain";
-import { codeOf, type Syntax } from "../syntax/node";
+import { codeOf, isLiteral, type Syntax } from "../syntax/node";
 import type { Claim } from "./claim";
 import { bound, conditionClaims, containment, equality, numberOf } from "./conditions";
 
@@ -36,7 +36,11 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   if (/^(null|none|nil|undefined|noerror|iferror|defined|exists?|error|empty)$/.test(word)) {
     const expected = [word === "empty" ? "empty" : "null"];
     const isEqual = /^(defined|exists?|error)$/.test(word) !== wanted;
-    return [isEqual ? { form: "equal", subject, expected } : { form: "vague", relation: "differs", subject, expected }];
+    return [
+      isEqual
+        ? { form: "equal", subject, expected }
+        : { form: "vague", relation: "differs", subject, expected, trivial: isLiteral(subject) },
+    ];
   }
   if (value && EQUAL.test(word)) {
     const strict = /strict/.test(word) ? true : /^(equal|deepEqual|toEqual)$/.test(name) ? false : undefined;

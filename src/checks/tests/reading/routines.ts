@@ -2,7 +2,7 @@ import type { Declaration } from "../languages/language";
 import type { Assertion, Mark, Routine, Row } from "../model";
 import { mapWithPauses } from "../pauses";
 import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
-import { BLOCK, child, codeOf, itemsOf, type Syntax, textOf, tokensOf, unwrap, walk } from "../syntax/node";
+import { BLOCK, child, codeOf, FUNCTION, itemsOf, type Syntax, textOf, tokensOf, unwrap, walk } from "../syntax/node";
 import { claimsAt, failureCondition, isLogging } from "./assertions";
 import type { Claim } from "./claim";
 import { type Flow, flowOf } from "./flow";
@@ -45,7 +45,7 @@ function readRoutine(file: string, declaration: Declaration, bodies: Set<Syntax>
   const visit = (inner: Syntax): boolean => {
     if (inner !== body && bodies.has(inner)) return false;
     define(variables, inner);
-    const claims = claimsAt(inner);
+    const claims = isStubbedError(inner, body) ? [] : claimsAt(inner);
     const links = isChainEnd(inner) ? chainOf(inner) : [];
     if (claims.length === 0 && !links.some(({ args }) => args)) return true;
 
@@ -71,6 +71,14 @@ function readRoutine(file: string, declaration: Declaration, bodies: Set<Syntax>
     rows: [...rows].map(toRow),
     calls,
   };
+}
+
+/** An error thrown by a callback is usually part of the scene that the test sets up. */
+function isStubbedError(node: Syntax, body: Syntax | undefined): boolean {
+  if (!/^(throw|raise)_statement$/.test(node.type)) return false;
+  for (let outer = node.parent; outer && outer !== body; outer = outer.parent)
+    if (FUNCTION.test(outer.type)) return true;
+  return false;
 }
 
 function isFailure(node: Syntax, links: Link[]): boolean {
