@@ -1,0 +1,120 @@
+// The model's service misbehaves. No fault may pass anything, lose what was decided, or overspend.
+import { expect, test } from "vitest";
+import { DUMMY_KEY } from "../support/cli.mjs";
+import { fail, newText, pass, run, submit } from "../support/model.mjs";
+import { greeterRepository, verifyWith } from "../support/verify.mjs";
+
+const LINES = { files: ["src/greet.js:2"] };
+const ALL_PASS = [submit([pass(1, LINES), pass(2, LINES), pass(3, LINES)])];
+const FIRST_PASSES = [submit([pass(1, LINES)], { more: true })];
+const AT_ONCE = { "retry-after": "0" };
+
+test.for(
+  Object.entries({
+    429: { status: 429, headers: AT_ONCE },
+    529: { status: 529 },
+    "a cut stream": { calls: [run("echo never")], fault: "cut" },
+    "a stalled stream": { calls: [run("echo never")], fault: "stall" },
+    "an overload in mid-stream": { calls: [run("echo never")], fault: "overloaded" },
+    "a stream that ends early": { calls: [run("echo never")], fault: "early-end" },
+    "a reply cut off inside a call": { calls: [run("echo never")], stop: "max_tokens" },
+    "a reply that broke its schema": { calls: [run("echo never")], stop: "schema_enforcement_failed" },
+    "a paused turn": { text: "Working.", stop: "pause_turn" },
+    "an empty reply": { text: "" },
+  }),
+)("the run goes on after %s, and runs none of its calls", async ([, fault]) => {
+  const { report } = await verifyWith(greeterRepository(), [fault, ALL_PASS], { agentOptions: { stallMs: 1500 } });
+  expect(report.outcome).toBe("PASS");
+  expect(report.ledger.filter(({ kind }) => kind === "command")).toEqual([]);
+});
+
+test("retry-after is waited for", async () => {
+  const times = [];
+  await verifyWith(greeterRepository(), (_, index) => {
+    times.push(Date.now());
+    return index === 0 ? { status: 429, headers: { "retry-after": "2" } } : ALL_PASS;
+  });
+  expect(times[1] - times[0]).toBeGreaterThanOrEqual(1990);
+});
+
+test.for(
+  Object.entries({
+    401: [{ status: 401, message: `Bad key ${DUMMY_KEY}` }, "service", "refused the API key", 2],
+    404: [{ status: 404 }, "service", "check the model's name", 2],
+    "429 for ever": [{ status: 429, headers: AT_ONCE }, "service", "limiting", 6],
+    "429 for an hour": [{ status: 429, headers: { "retry-after": "3600" } }, "service", "limiting", 2],
+    "529 for ever": [{ status: 529, headers: AT_ONCE }, "service", "overloaded", 6],
+    "a refusal": [{ calls: ALL_PASS, stop: "refusal", details: { category: "cyber" } }, "refusal", "cyber", 2],
+    "a full context": [{ status: 400, message: "prompt is too long: 1000001 tokens" }, "context", "context is full", 2],
+    "a context that fills up": [{ calls: ALL_PASS, stop: "model_context_window_exceeded" }, "context", "is full", 2],
+    "replies that are always cut off": [{ calls: ALL_PASS, stop: "max_tokens" }, "service", "breaking off", 4],
+  }),
+)("%s ends the run, which keeps what was decided", async ([, [fault, reason, words, count]]) => {
+  const { report, verdicts, requests } = await verifyWith(greeterRepository(), [FIRST_PASSES, fault]);
+  expect(verdicts).toEqual(["pass", "unverifiable", "unverifiable"]);
+  expect(report).toMatchObject({ outcome: "ERROR", stopped: { reason, message: expect.stringContaining(words) } });
+  expect(requests).toHaveLength(count);
+  expect(JSON.stringify(report)).not.toContain(DUMMY_KEY);
+});
+
+test("a fault that was found outweighs a run that broke", async () => {
+  const { report } = await verifyWith(greeterRepository(), [
+    [submit([fail(2, LINES)], { more: true })],
+    { status: 401 },
+  ]);
+  expect(report).toMatchObject({ outcome: "NEEDS_WORK", stopped: { reason: "service" } });
+});
+
+test("a verifier that never ends is warned, and stopped at the limit of turns", async () => {
+  const { report, requests } = await verifyWith(greeterRepository(), [[run("true")]], { limits: { turns: 5 } });
+  expect(report).toMatchObject({ outcome: "ERROR", stopped: { reason: "turns" } });
+  expect(requests).toHaveLength(5);
+  expect(newText(requests[2])).not.toContain("Call submit_verdicts now");
+  expect(newText(requests[4])).toContain("Call submit_verdicts now");
+});
+
+test("the budget holds against a model that writes all that it is allowed to", async () => {
+  const greedy = (request) => ({ calls: [run("true")], usage: { output_tokens: request.max_tokens } });
+  const { report } = await verifyWith(greeterRepository(), greedy, { limits: { usd: 0.5 } });
+  expect(report.stopped.reason).toBe("budget");
+  expect(report.usage.costUsd).toBeGreaterThan(0.4);
+  expect(report.usage.costUsd).toBeLessThanOrEqual(0.5);
+});
+
+test("a budget too small for one request spends nothing", async () => {
+  const { report, requests } = await verifyWith(greeterRepository(), [ALL_PASS], { limits: { usd: 0.001 } });
+  expect(report.stopped.reason).toBe("budget");
+  expect(requests).toEqual([]);
+});
+
+test("the time limit ends a hung command", async () => {
+  const { report } = await verifyWith(greeterRepository(), [[run("sleep 600", { timeout_s: 600 })]], {
+    limits: { minutes: 0.05 },
+  });
+  expect(report).toMatchObject({ outcome: "ERROR", stopped: { reason: "time" } });
+});
+
+test("a cancel ends a request that is under way", async () => {
+  const controller = new AbortController();
+  const cancel = () => new Promise(() => controller.abort());
+  const { report, verdicts } = await verifyWith(greeterRepository(), [FIRST_PASSES, cancel], {
+    signal: controller.signal,
+  });
+  expect(report.stopped.reason).toBe("cancelled");
+  expect(verdicts).toEqual(["pass", "unverifiable", "unverifiable"]);
+});
+
+test("an endpoint is given every feature until it refuses one", async () => {
+  const local = (request) => {
+    if (JSON.stringify(request).includes("cache_control"))
+      return { status: 400, message: "unknown field cache_control" };
+    if (request.thinking) return { status: 500, message: "this model does not support thinking" };
+    return request.max_tokens > 8000 ? { status: 422, message: "max_tokens is over 8192" } : ALL_PASS;
+  };
+  const { report, requests } = await verifyWith(greeterRepository(), local, {
+    agentOptions: { model: "qwen", apiKey: undefined },
+  });
+  expect(requests[0]).toMatchObject({ thinking: { type: "adaptive" }, cache_control: { type: "ephemeral" } });
+  expect(report).toMatchObject({ outcome: "PASS", usage: { costUsd: null } });
+  expect(report.notices.join("\n")).toMatch(/refused prompt caching[\s\S]*refused thinking/);
+});
