@@ -1,4 +1,4 @@
-import type { Outcome, Report, ReportedCheck } from "../domain/report";
+import type { AxisRow, Outcome, Report, ReportedCheck, Row } from "../domain/report";
 
 /** Nothing is averaged. A sign-off lifts one unverifiable row and a waiver one finding; neither touches a failed criterion. */
 export function outcomeOf(
@@ -14,4 +14,11 @@ export function outcomeOf(
 export function stillFails(check: ReportedCheck): boolean {
   const failures = check.findings.filter((finding) => finding.severity === "fail");
   return check.status === "fail" && (failures.length === 0 || failures.some((finding) => !finding.waiver));
+}
+
+export function canSignOff(row: Row | AxisRow): boolean {
+  return (
+    row.verdict === "unverifiable" &&
+    !("decidedBy" in row && (row.decidedBy === "stopped" || row.decidedBy === "not-run"))
+  );
 }

@@ -2,7 +2,7 @@ import { wordingOf } from "../contract/contract";
 import { UserError } from "../domain/errors";
 import { hashOf } from "../domain/hash";
 import type { AxisRow, Decision, Report, ReportedCheck, Row } from "../domain/report";
-import { outcomeOf } from "../gate/outcome";
+import { canSignOff, outcomeOf } from "../gate/outcome";
 import { type Repository, userName } from "../git";
 import { addDecision, readDecisions, type StoredDecision } from "../store/decisions";
 
@@ -64,13 +64,6 @@ export async function waive(
     throw new UserError("misuse", `There is no finding ${findingId} now; "taskverify check" shows each finding's id.`);
   }
   await record(repository, taskId, "waiver", findingId, reason);
-}
-
-export function canSignOff(row: Row | AxisRow): boolean {
-  return (
-    row.verdict === "unverifiable" &&
-    !("decidedBy" in row && (row.decidedBy === "stopped" || row.decidedBy === "not-run"))
-  );
 }
 
 async function record(
