@@ -7,11 +7,17 @@ const watch = process.argv.includes("--watch");
 const entryPoints = {
   cli: "src/cli/main.ts",
   supervisor: "src/sandbox/supervisor/main.ts",
+  browser: "src/browser/driver/main.ts",
 };
 
 /** Files that cannot be bundled, as [source, place in dist/]. Code finds them with `assetPath`. */
 const assets = [
   // One line for each asset.
+  // Playwright does not survive bundling. Its trace viewer, command line and types are left out.
+  ...[
+    ...["package.json", "index.js", "browsers.json", "LICENSE", "NOTICE", "ThirdPartyNotices.txt"],
+    ...["bootstrap.js", "coreBundle.js", "utilsBundle.js", "utilsBundle.js.LICENSE"].map((file) => `lib/${file}`),
+  ].map((file) => [`node_modules/playwright-core/${file}`, `playwright-core/${file}`]),
   ...["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java"].map((grammar) => [
     `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter${grammar}.wasm`,
     `grammars/tree-sitter${grammar}.wasm`,

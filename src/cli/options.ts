@@ -24,6 +24,7 @@ export interface SandboxFlags {
   allowNetwork?: boolean;
   passEnv?: string[];
   readable?: string[];
+  browser?: string;
 }
 
 export const TASK_ARGUMENT = [
@@ -53,7 +54,8 @@ export function withSandboxOptions(command: Command): Command {
     .option("--no-sandbox", "run commands unconfined, a model's included")
     .option("--allow-network", "grant the network for this run, if the repository asks for it")
     .option("--pass-env <name>", "let this variable into the sandbox (repeatable)", collect)
-    .option("--readable <path>", "let the sandbox read this path (repeatable)", collect);
+    .option("--readable <path>", "let the sandbox read this path (repeatable)", collect)
+    .option("--browser <program>", "the Chrome, Edge or Chromium to use (env: TASKVERIFY_BROWSER)");
 }
 
 export function placeOf(command: Command): { directory: string } & ProjectOptions {
@@ -90,12 +92,13 @@ export function limitsOf({ maxTurns, maxMinutes, maxUsd }: ModelFlags): Partial<
   return { turns: maxTurns, minutes: maxMinutes, usd: maxUsd };
 }
 
-export function permissionsOf({ sandbox, allowNetwork, passEnv, readable }: SandboxFlags): Permissions {
+export function permissionsOf({ sandbox, allowNetwork, passEnv, readable, browser }: SandboxFlags): Permissions {
   return {
     noSandbox: !sandbox,
     allowNetwork,
     passEnvironment: passEnv,
     readablePaths: readable?.map((path) => resolve(path)),
+    browserPath: browser,
   };
 }
 

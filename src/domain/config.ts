@@ -18,8 +18,15 @@ export const Config = z.strictObject({
   generated: strings.default([]).describe("Globs of tracked files that commands may rewrite."),
   app: z
     .strictObject({
-      start: z.string().describe("The command that starts the app."),
-      ready_url: z.url().describe("A loopback URL that answers once the app is ready."),
+      start: z.string().trim().min(1).describe("The command that starts the app."),
+      ready_url: z
+        .string()
+        .refine(
+          (url) => URL.canParse(url) && isLoopback(new URL(url)),
+          "Give an http address on localhost, such as http://localhost:3000/",
+        )
+        .describe("A loopback URL that answers once the app is ready."),
+      ready_timeout_s: z.number().min(1).max(600).default(60).describe("How long to wait for that URL, in seconds."),
     })
     .optional()
     .describe("How to start the app that the verifier opens in its browser."),
@@ -34,3 +41,7 @@ export const Config = z.strictObject({
     .describe("The lowest passing score of each axis, in place of the rubric's own."),
 });
 export type Config = z.infer<typeof Config>;
+
+export function isLoopback({ protocol, hostname }: URL): boolean {
+  return /^https?:$/.test(protocol) && /^((.+\.)?localhost|127\.0\.0\.1|\[::1\])$/.test(hostname);
+}

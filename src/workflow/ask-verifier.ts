@@ -1,3 +1,4 @@
+import { remoteBrowser } from "../browser/remote";
 import { hasGlobScope } from "../checks/scope";
 import { CONTEXT_FOLDER, EXAMPLES_FOLDER, filesAt, RULES_FILE } from "../contract/steering";
 import { type ContractCriterion, standingCriterion } from "../domain/contract";
@@ -16,6 +17,7 @@ import { joinSections } from "../verifier/prompt/data";
 import { instructionsFor } from "../verifier/prompt/instructions";
 import { describeFindings } from "../verifier/prompt/opening";
 import { examiningTools } from "../verifier/tools";
+import { addInstallHint } from "../verifier/tools/browser";
 import { runsOf } from "./history";
 import type { Run } from "./run";
 
@@ -26,7 +28,11 @@ export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise
   const { work, contract, changes, withheld, checks } = assessment;
   const { ledger } = facts;
   const without = run.options.without ?? [];
-  const context = { work, ledger, withheld, bench, config, attachments, emit: meter.emit };
+  const network = run.conditions.sideEffects === "network";
+  const executable = run.conditions.browser?.executable;
+  const browser = executable ? remoteBrowser(bench, { executable, network, withheld }) : undefined;
+  const images = new Map<string, number>();
+  const context = { work, ledger, withheld, bench, config, attachments, browser, network, images, emit: meter.emit };
 
   const brief = await briefFor(run, bench);
   const visible = changes.filter(({ path }) => !withheld.includes(path));
@@ -58,6 +64,7 @@ export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise
     },
   };
   await examine(agent, examination, meter);
+  if (!browser) addInstallHint(statements.claims);
 }
 
 async function briefFor({ assessment, conditions }: Run, bench: Bench): Promise<Brief> {
@@ -123,6 +130,9 @@ function describeEnvironment({ conditions, config, options }: Run, bench: Bench)
     "Git has two commits here, `base` and `HEAD`. Ignored files, such as build output and .env, were not copied, but installed dependencies were.",
     options.without?.includes("commands") ? "In this run you cannot run commands: judge by reading." : "",
     app ? `The app starts with \`${app.start}\`, and is ready when ${app.ready_url} answers.` : "",
+    app && conditions.browser && !options.without?.includes("browser")
+      ? 'The browser starts the app by itself when you open that address, or a path such as "/".'
+      : "",
     ...bench.missingDependencies.map(({ message }) => message),
   ].filter(Boolean);
 }

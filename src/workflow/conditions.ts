@@ -1,3 +1,4 @@
+import { findBrowser, type InstalledBrowser } from "../browser/find";
 import type { Config } from "../domain/config";
 import { UserError } from "../domain/errors";
 import type { Emit } from "../domain/events";
@@ -17,6 +18,8 @@ export interface Permissions {
   /** Further variables and read-only paths for the sandbox. */
   passEnvironment?: string[];
   readablePaths?: string[];
+  /** The program of Chrome, Edge or Chromium. By default TASKVERIFY_BROWSER, else the first that is found. */
+  browserPath?: string;
 }
 
 /** How commands will run. */
@@ -24,6 +27,7 @@ export interface Conditions extends Permissions {
   isolation: Isolation;
   sideEffects: SideEffects;
   setupHasNetwork: boolean;
+  browser: InstalledBrowser | undefined;
   notices: string[];
 }
 
@@ -52,10 +56,12 @@ export async function settleConditions(
       !granted &&
       'This repository asks for the network, which you have not granted; "taskverify grant" allows it.',
   ].filter((notice) => notice !== false);
-  const { passEnvironment, readablePaths } = permissions;
+  const { passEnvironment, readablePaths = [], browserPath } = permissions;
+  const browser = runsModelCommands ? findBrowser(project.repository.root, browserPath || undefined) : undefined;
   return {
     passEnvironment,
-    readablePaths,
+    readablePaths: browser ? [...readablePaths, browser.installation] : readablePaths,
+    browser,
     isolation,
     sideEffects: asked && granted ? "network" : "workspace",
     setupHasNetwork: granted,

@@ -1,3 +1,4 @@
+import type { Remote } from "../../browser/remote";
 import type { Config } from "../../domain/config";
 import type { Emit } from "../../domain/events";
 import type { Ledger } from "../../domain/ledger";
@@ -18,4 +19,10 @@ export interface ToolContext extends ReadingContext {
   config: Config;
   /** Files to store with the run, by path within its folder. */
   attachments: Map<string, Buffer>;
+  /** Undefined when none is installed. */
+  browser: Remote | undefined;
+  /** Whether the sandbox may use the network. */
+  network: boolean;
+  /** The size of each image that was sent to the verifier, by its name. */
+  images: Map<string, number>;
 }

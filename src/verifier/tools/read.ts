@@ -8,7 +8,8 @@ import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
 import { viewChanges } from "../changes-view";
 import { excerptOf, type NumberedLine } from "../excerpts";
 import { asData } from "../prompt/data";
-import type { ReadingContext } from "./context";
+import type { ReadingContext, ToolContext } from "./context";
+import { isImagePath, readImage } from "./images";
 
 const REPLY_LIMIT = 40_000;
 const MOST_MATCHES = 100;
@@ -22,15 +23,21 @@ export const ReadFileInput = z.object({
   end_line: z.number().nullish(),
 });
 
-export function readFileTool(context: ReadingContext): Tool {
-  const description = "Shows a file of the work with line numbers, or lists a folder.";
+export function readFileTool(context: ReadingContext | ToolContext): Tool {
+  const images =
+    " It also shows a PNG, JPEG, GIF or WebP image, even one that a command made or put in $SCRATCH. To see an SVG or HTML file drawn, open it in the browser.";
+  const description = `Shows a file of the work with line numbers, or lists a folder.${"bench" in context ? images : ""}`;
   return defineTool("read_file", description, ReadFileInput, (input) => readFile(input, context));
 }
 
-export async function readFile(input: z.infer<typeof ReadFileInput>, context: ReadingContext): Promise<ToolReply> {
+export async function readFile(
+  input: z.infer<typeof ReadFileInput>,
+  context: ReadingContext | ToolContext,
+): Promise<ToolReply> {
   const path = pathIn(context, input.path);
   context.emit({ type: "activity", text: `Reading ${oneLine(path, 80)}` });
   if (context.withheld.includes(path)) return errorReply(`${path} ${WITHHELD}`);
+  if ("bench" in context && isImagePath(path)) return readImage(path, context);
   const bytes = (await context.work.work.read([path])).get(path);
   if (!bytes) return listFolder(path, context);
   if (bytes.subarray(0, 8000).includes(0)) return errorReply(`${path} is a binary file of ${bytes.length} bytes.`);

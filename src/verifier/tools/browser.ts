@@ -1,0 +1,172 @@
+import { Action } from "../../browser/actions";
+import { addressOf, fileIn } from "../../browser/address";
+import { APP_LOG, type App, isAnswering, startApp } from "../../browser/app";
+import { INSTALL_HINT } from "../../browser/find";
+import type { Observation } from "../../browser/protocol";
+import { BrowserBroke, type Remote } from "../../browser/remote";
+import { isLoopback } from "../../domain/config";
+import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
+import type { Claim } from "../../domain/submission";
+import { oneLine, someOf } from "../../domain/text";
+import type { CommandResult } from "../../sandbox/bench-types";
+import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
+import { asData } from "../prompt/data";
+import description from "./browser.md";
+import type { ToolContext } from "./context";
+import { showImage } from "./images";
+import { describeRun } from "./run-command";
+
+const NO_BROWSER = `No browser was found. ${INSTALL_HINT}`;
+const UNVERIFIABLE = "A criterion that can be checked only in a browser is unverifiable; give this reason in its note.";
+
+/** A request that is turned down before the browser does anything. */
+class Refusal extends Error {}
+
+export function browserTool(context: ToolContext): Tool {
+  const { browser, emit } = context;
+  const told = new Set<string>();
+  const unavailable = (reason: string): ToolReply => {
+    if (!told.has(reason)) emit({ type: "notice", text: reason });
+    told.add(reason);
+    return errorReply(`${reason} ${UNVERIFIABLE}`);
+  };
+  if (!browser)
+    return defineTool("browser", `${NO_BROWSER} ${UNVERIFIABLE}`, Action, async () => unavailable(NO_BROWSER));
+
+  const trail: string[] = [];
+  // Other agents may send calls at once, and there is one page.
+  let queue: Promise<unknown> = Promise.resolve();
+  return defineTool("browser", description.trim(), Action, (action) => {
+    const reply = queue
+      .then(() => use(action, browser, trail, context))
+      .catch((error: unknown) => {
+        if (error instanceof Refusal) return errorReply(error);
+        if (error instanceof BrowserBroke) return unavailable(`${error.message} ${INSTALL_HINT}`);
+        throw error;
+      });
+    queue = reply.catch(() => {});
+    return reply;
+  });
+}
+
+/** A model may leave the fix out of its note, and the note is all that a person reads. */
+export function addInstallHint(claims: Claim[]): void {
+  for (const claim of claims) {
+    const note = claim.note ?? "";
+    if (
+      claim.verdict === "unverifiable" &&
+      /browser|chrom|ブラウザ/i.test(note) &&
+      !note.includes("TASKVERIFY_BROWSER")
+    )
+      claim.note = `${note} ${NO_BROWSER}`;
+  }
+}
+
+async function use(given: Action, browser: Remote, trail: string[], context: ToolContext): Promise<ToolReply> {
+  const subject = given.url ?? given.target ?? given.key ?? given.name ?? "";
+  context.emit({ type: "activity", text: oneLine(`Browser: ${given.action} ${subject}`, 90) });
+  const action = withPlaces(given, context);
+  if (action.url && action.action === "open") await prepareServer(new URL(action.url), context);
+  const observation = await browser("act", action);
+  const { touched } = await lookAround(context);
+
+  const step = portable(observation.step, context);
+  const problem =
+    touched.length > 0
+      ? `Meanwhile a process changed the work (${someOf(touched)}), so all processes were ended and the sandbox was rebuilt clean. Have the app keep its data in $SCRATCH.`
+      : observation.problem;
+  const entry: BrowserEntry = { kind: "browser", step, observed: "", failed: problem !== undefined };
+  context.ledger.push(entry);
+  if (problem === undefined) extend(trail, action, { ...observation, step });
+
+  const { image, observed } = observation;
+  const shown =
+    image && problem === undefined
+      ? showImage(given.name ?? "", { ...image, bytes: Buffer.from(image.data, "base64") }, [...trail], context)
+      : undefined;
+  const text = [
+    problem === undefined ? `Done: ${step}` : `Failed: ${step}\n${asData("problem", problem)}`,
+    observed && asData("page", observed),
+    problem !== undefined && observed && "What a failed action reports cannot be cited; a snapshot or screenshot can.",
+    shown?.text,
+  ];
+  return {
+    text: text.filter(Boolean).join("\n"),
+    isError: entry.failed || shown?.isError,
+    images: shown?.images,
+    onDelivered(withImages) {
+      entry.observed = observed;
+      shown?.onDelivered?.(withImages);
+    },
+  };
+}
+
+/** The action with its address or file as the sandbox knows it. */
+function withPlaces(action: Action, { bench, config, network }: ToolContext): Action {
+  try {
+    if (action.action === "upload" && action.text) return { ...action, text: fileIn(action.text, bench) };
+    if (action.action !== "open") return action;
+    const ready = config.app?.ready_url;
+    return {
+      ...action,
+      url: addressOf(action.url ?? "", bench, { base: ready && new URL(ready).origin, network }).href,
+    };
+  } catch (error) {
+    throw new Refusal((error as Error).message);
+  }
+}
+
+async function prepareServer(url: URL, context: ToolContext): Promise<void> {
+  const { bench, config, network } = context;
+  if (!isLoopback(url)) return;
+  const app = config.app && new URL(config.app.ready_url).port === url.port ? config.app : undefined;
+  if (app && !(await isAnswering(app, bench))) return launch(app, context);
+  // Here loopback is the machine's own, where the user's development server may be showing other code.
+  const isShared = network || bench.isolation !== "bubblewrap";
+  if (isShared && !(await lookAround(context)).besideServer) {
+    throw new Refusal(
+      `No server of this run is alive, so whatever answers at ${url.host} is not this work. Start one with run_command and background: true, on a port that is free.`,
+    );
+  }
+}
+
+async function launch(app: App, { bench, ledger, emit }: ToolContext): Promise<void> {
+  emit({ type: "activity", text: `Starting the app: ${oneLine(app.start, 80)}` });
+  const { isReady, execution } = await startApp(app, bench);
+  const entry: CommandEntry = {
+    kind: "command",
+    command: app.start,
+    on: "branch",
+    by: "pinned",
+    expectExit: 0,
+    background: true,
+    ...execution,
+  };
+  const step = ledger.push(entry) - 1;
+  if (isReady) return;
+  throw new Refusal(
+    `The app was started with \`${app.start}\`, but ${app.ready_url} did not become ready. Its output goes to ${APP_LOG}.\n${describeRun(ledger, { step, entry }, 6000)}`,
+  );
+}
+
+/** An empty command, after which the bench tells whether a server is alive and whether anything touched the work. */
+function lookAround({ bench }: ToolContext): Promise<CommandResult> {
+  return bench.run({ command: "exit 0", on: "branch", timeoutMs: 10_000 });
+}
+
+/** Keeps the steps that a person needs to see the same page. Looking is no step, and the window's size outlasts a page. */
+function extend(trail: string[], { action, fresh }: Action, { step, startsAnew }: Observation): void {
+  if (startsAnew) {
+    const sizes = fresh ? [] : trail.filter((each) => each.startsWith("set the window"));
+    trail.splice(0, trail.length, ...sizes);
+  }
+  if (!["snapshot", "inspect", "screenshot"].includes(action)) trail.push(step);
+}
+
+/** The sandbox's paths mean nothing to a reader. */
+function portable(step: string, { bench }: ToolContext): string {
+  const forward = (path: string): string => path.replaceAll("\\", "/").replace(/^\/?/, "/");
+  const within = (folder: string): string[] => [`file://${encodeURI(forward(folder))}/`, `${folder}/`, `${folder}\\`];
+  const inScratch = within(bench.scratch).reduce((text, prefix) => text.replace(prefix, () => "$SCRATCH/"), step);
+  return oneLine(within(bench.directory).reduce((text, prefix) => text.replace(` ${prefix}`, " "), inScratch));
+}
