@@ -10,7 +10,9 @@ import type { Permissions } from "../workflow/conditions";
 import { openProject, type Project, type ProjectOptions } from "../workflow/project";
 
 export interface ModelFlags {
-  verifier: "anthropic" | "none";
+  verifier: "anthropic" | "claude-code" | "none";
+  claudePath?: string;
+  passApiKey?: boolean;
   model?: string;
   baseUrl?: string;
   effort?: Effort;
@@ -37,13 +39,17 @@ export function withModelOptions(command: Command): Command {
   return command
     .addOption(
       new Option("--verifier <kind>", "who judges")
-        .choices(["anthropic", "none"])
+        .choices(["anthropic", "claude-code", "none"])
         .default("anthropic")
         .env("TASKVERIFY_VERIFIER"),
     )
     .addOption(new Option("--model <name>", "the model to ask").env("TASKVERIFY_MODEL"))
     .addOption(new Option("--base-url <url>", "a Messages-compatible endpoint").env("ANTHROPIC_BASE_URL"))
     .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
+    .addOption(
+      new Option("--claude-path <program>", "Claude Code, if it is not on the PATH").env("TASKVERIFY_CLAUDE_PATH"),
+    )
+    .option("--pass-api-key", "let Claude Code see ANTHROPIC_API_KEY, which then pays in place of your login")
     .option("--max-turns <n>", `most requests to the model (default: ${DEFAULT_LIMITS.turns})`, positiveNumber)
     .option("--max-minutes <n>", `most time for a run (default: ${DEFAULT_LIMITS.minutes})`, positiveNumber)
     .option("--max-usd <n>", `most money for a run (default: ${DEFAULT_LIMITS.usd})`, positiveNumber);
@@ -74,8 +80,14 @@ export async function taskOf(command: Command, name: string | undefined): Promis
 }
 
 /** Undefined for "none". A missing key is an error, so that a lost secret in CI cannot quietly weaken the verifier. */
-export async function agentOf({ verifier, model, baseUrl, effort }: ModelFlags): Promise<Agent | undefined> {
+export async function agentOf(flags: ModelFlags): Promise<Agent | undefined> {
+  const { verifier, model, baseUrl, effort, claudePath, passApiKey } = flags;
   if (verifier === "none") return undefined;
+  if (verifier === "claude-code") {
+    const { claudeCodeAgent } = await import("../verifier/claude-code");
+    const program = claudePath && /[\\/]/.test(claudePath) ? resolve(claudePath) : claudePath;
+    return claudeCodeAgent({ program, model, baseUrl, effort, passApiKey });
+  }
   const apiKey = process.env.ANTHROPIC_API_KEY?.trim();
   // A local endpoint needs no key, but it does need its model named.
   if (!apiKey && !(baseUrl && model)) {
@@ -86,6 +98,12 @@ export async function agentOf({ verifier, model, baseUrl, effort }: ModelFlags):
   }
   const { anthropicAgent } = await import("../verifier/models/anthropic");
   return anthropicAgent({ apiKey, keySource: "ANTHROPIC_API_KEY", baseUrl, model, effort });
+}
+
+export async function verifierOf(
+  flags: ModelFlags & SandboxFlags,
+): Promise<Permissions & { agent?: Agent; limits: Partial<Limits> }> {
+  return { agent: await agentOf(flags), limits: limitsOf(flags), ...permissionsOf(flags) };
 }
 
 export function limitsOf({ maxTurns, maxMinutes, maxUsd }: ModelFlags): Partial<Limits> {

@@ -1,0 +1,113 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { UserError } from "../../domain/errors";
+import { claudeEnvironment, startProgram } from "../../sandbox/user-program";
+import type { Agent, Assignment } from "../agent";
+import type { Meter } from "../meter";
+import type { Effort } from "../models/anthropic-request";
+import { openSession, SERVER_NAME, SIGN_IN } from "./session";
+import { serveTools } from "./tool-server";
+
+export interface ClaudeCodeOptions {
+  /** The user's own setting, never the repository's. By default `claude` on the PATH. */
+  program?: string;
+  /** A model's id, or an alias such as "opus". */
+  model?: string;
+  effort?: Effort;
+  baseUrl?: string;
+  /** Lets it see ANTHROPIC_API_KEY and ANTHROPIC_AUTH_TOKEN, which then pay in place of the login. */
+  passApiKey?: boolean;
+}
+
+interface Launch {
+  program: string;
+  choices: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+const DEFAULT_MODEL = "sonnet";
+
+/** The verifier's context holds only what we put there. */
+const OWN_CONTEXT_ONLY = {
+  // An "@path" in a task or a diff would otherwise attach that file of the user's.
+  CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+  CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+  ENABLE_TOOL_SEARCH: "false",
+  MAX_MCP_OUTPUT_TOKENS: "200000",
+};
+
+/**
+ * The user's own signed-in Claude Code, with our tools and no others. Rejects with UserError "no-model" if it is not
+ * installed or not signed in, which is found out without asking a model.
+ */
+export async function claudeCodeAgent(options: ClaudeCodeOptions = {}): Promise<Agent> {
+  const { effort, baseUrl, passApiKey } = options;
+  const model = options.model || DEFAULT_MODEL;
+  const launch = {
+    program: options.program || "claude",
+    choices: [`--model=${model}`, ...(effort ? [`--effort=${effort}`] : [])],
+    env: { ...claudeEnvironment(passApiKey), ...OWN_CONTEXT_ONLY, ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl }) },
+  };
+  return {
+    kind: "claude-code",
+    model,
+    payer: await inEmptyFolder((cwd) => accountOf(launch, cwd)),
+    contextTokens: 200_000,
+    work: (assignment, meter) => inEmptyFolder((cwd, files) => work(launch, assignment, meter, cwd, files)),
+  };
+}
+
+async function work(launch: Launch, assignment: Assignment, meter: Meter, cwd: string, files: string): Promise<void> {
+  const session = openSession(assignment, meter);
+  const server = await serveTools(assignment.tools, session.call, files);
+  try {
+    const given = {
+      "system-prompt-file": assignment.system,
+      "mcp-config": JSON.stringify({ mcpServers: { [SERVER_NAME]: { ...server.entry, alwaysLoad: true } } }),
+      settings: JSON.stringify({ disableAllHooks: true, env: OWN_CONTEXT_ONLY }),
+    };
+    for (const [flag, text] of Object.entries(given)) await writeFile(join(files, flag), text);
+    const args = [
+      ...["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"],
+      ...["--include-partial-messages", "--no-session-persistence", "--disable-slash-commands"],
+      ...["--tools", "", "--strict-mcp-config", "--allowedTools", `mcp__${SERVER_NAME}__*`],
+      ...["--permission-mode", "dontAsk", "--setting-sources", "user"],
+      ...["--max-budget-usd", Math.max(meter.usdLeft(), 0.01).toFixed(2)],
+      ...Object.keys(given).flatMap((flag) => [`--${flag}`, join(files, flag)]),
+      ...launch.choices,
+    ];
+    await session.follow(() => startProgram(launch.program, args, { cwd, env: launch.env }));
+  } finally {
+    await server.close();
+  }
+}
+
+/** Who pays. A version too old to say is given the benefit of the doubt. */
+async function accountOf({ program, env }: Launch, cwd: string): Promise<string> {
+  const ask = (...args: string[]) =>
+    execa(program, args, { cwd, env, extendEnv: false, reject: false, stdin: "ignore", timeout: 30_000 });
+  if ((await ask("--version")).failed) {
+    throw new UserError(
+      "no-model",
+      `Claude Code could not be started as "${program}"; install it, or name the program with --claude-path.`,
+    );
+  }
+  const { stdout } = await ask("auth", "status");
+  if (/"loggedIn":\s*false/.test(stdout)) throw new UserError("no-model", SIGN_IN);
+  const keySource = /"apiKeySource":\s*"([\w /.-]+)"/.exec(stdout)?.[1];
+  return keySource ? `the key that Claude Code has from ${keySource}` : "the account that Claude Code is signed in to";
+}
+
+/** Claude Code obeys the settings of the folder that it starts in, so that folder is ours and stays empty. */
+async function inEmptyFolder<Result>(use: (cwd: string, files: string) => Promise<Result>): Promise<Result> {
+  const files = await mkdtemp(join(tmpdir(), "taskverify-"));
+  try {
+    await mkdir(join(files, "empty"));
+    return await use(join(files, "empty"), files);
+  } finally {
+    await rm(files, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

@@ -1,0 +1,188 @@
+import { EventEmitter, once } from "node:events";
+import { createInterface } from "node:readline";
+import { oneLine, someOf } from "../../domain/text";
+import { RunStopped } from "../../domain/usage";
+import type { UserProgram } from "../../sandbox/user-program";
+import type { Assignment, Tool, ToolReply } from "../agent";
+import { budgetSpent, type Meter } from "../meter";
+import { type Event, eventIn, type Message, priced } from "./events";
+
+export const SERVER_NAME = "taskverify";
+export const SIGN_IN =
+  'Claude Code is not signed in; run "claude" and sign in, or let it use ANTHROPIC_API_KEY with --pass-api-key.';
+
+/** Claude Code runs the conversation. This holds it to the assignment and the meter, from its events and its calls. */
+export interface Session {
+  call(tool: Tool, input: unknown): Promise<ToolReply>;
+  /** Resolves when the assignment is finished, or rejects with RunStopped. Either way the program has ended. */
+  follow(start: () => UserProgram): Promise<void>;
+}
+
+const FINISHED = Symbol("finished");
+
+export function openSession(assignment: Assignment, meter: Meter): Session {
+  const ending = new AbortController();
+  const end = (reason: unknown): void => ending.abort(reason);
+  const ownNames = assignment.tools.map(({ name }) => `mcp__${SERVER_NAME}__${name}`);
+  const changes = new EventEmitter();
+  let isCleared = false;
+  /** The reply that is arriving. Its cost is known only at its end. */
+  let arriving: Message | undefined;
+  const seenReplies = new Set<string>();
+  let lastCost = 0;
+  let callsToCome = 0;
+  /** Our replies: those handed to Claude Code, and those that it has put whole into its next request. */
+  const handedOver = new Set<ToolReply>();
+  const onTheWay: { reply: ToolReply; withImages: boolean }[] = [];
+  let calls: Promise<unknown> = Promise.resolve();
+
+  function beginReply(message: Message): void {
+    endReply();
+    seenReplies.add(message.id);
+    arriving = message;
+    callsToCome = 0;
+    for (const { reply, withImages } of onTheWay.splice(0)) reply.onDelivered?.(withImages);
+    meter.startTurn();
+    meter.emit({ type: "activity", text: "Thinking" });
+  }
+
+  function endReply(): void {
+    if (!arriving) return;
+    const [usage, budgetUsd] = priced(arriving);
+    arriving = undefined;
+    lastCost = usage.costUsd ?? budgetUsd ?? 0;
+    meter.record(usage, budgetUsd);
+  }
+
+  /** Whatever we say next starts a request, so this is the moment to keep the limits. Returns a warning if they are near. */
+  function beforeRequest(): string {
+    if (meter.turnsLeft() <= 0) meter.startTurn();
+    if (meter.usdLeft() <= lastCost) throw budgetSpent(meter);
+    return meter.isNearlyOver()
+      ? `\n\nThe run is about to reach its limit. Call ${assignment.finalTool} now with all that you can support.`
+      : "";
+  }
+
+  async function runCall(tool: Tool, input: unknown): Promise<ToolReply> {
+    while (!isCleared || arriving) await once(changes, "change", { signal: ending.signal });
+    ending.signal.throwIfAborted();
+    const reply = await tool.call(input);
+    // Left unanswered, the last call costs no further request.
+    if (assignment.isFinished()) throw FINISHED;
+    const warning = --callsToCome > 0 ? "" : beforeRequest();
+    handedOver.add(reply);
+    return { ...reply, text: reply.text + warning };
+  }
+
+  async function take(event: Event, say: (texts: string[]) => void): Promise<void> {
+    if (event.type === "system") {
+      if (event.subtype === "api_retry") endReply();
+      if (event.subtype !== "init") return;
+      checkTools(event.tools, ownNames);
+      isCleared = true;
+    } else if (event.type === "stream_event") {
+      const step = event.event;
+      if (step.type === "message_start") beginReply(step.message);
+      else if (step.type === "message_stop") endReply();
+      else if (arriving) arriving.usage.output_tokens = step.usage.output_tokens;
+    } else if (event.type === "assistant") {
+      const { message } = event;
+      if (message.model === "<synthetic>") return;
+      if (!isCleared) checkTools(undefined, ownNames);
+      // After a broken stream, Claude Code asks again without one.
+      if (!seenReplies.has(message.id)) {
+        beginReply(message);
+        endReply();
+      }
+      callsToCome += message.content.filter(({ name }) => name && ownNames.includes(name)).length;
+      for (const { text } of message.content) if (text) assignment.onText?.(text);
+    } else if (event.type === "user") {
+      for (const { content = [] } of event.message.content) {
+        const echo = content.map(({ text }) => text ?? "").join("");
+        const reply = [...handedOver].find(({ text }) => echo.startsWith(text.trim()));
+        if (!reply) continue;
+        handedOver.delete(reply);
+        onTheWay.push({ reply, withImages: content.some(({ type }) => type === "image") });
+      }
+    } else {
+      endReply();
+      if (event.is_error || event.subtype !== "success") throw stopFor(event, meter);
+      if (!isCleared) checkTools(undefined, ownNames);
+      const answer = await assignment.answerText(event.result ?? "");
+      if (assignment.isFinished()) throw FINISHED;
+      say([answer + beforeRequest()]);
+    }
+  }
+
+  async function read(program: UserProgram): Promise<never> {
+    const say = (texts: string[]): void => {
+      const message = { role: "user", content: texts.map((text) => ({ type: "text", text })) };
+      program.stdin.write(`${JSON.stringify({ type: "user", message })}\n`);
+    };
+    let complaint = "";
+    program.stderr.on("data", (chunk) => {
+      complaint = `${complaint}${chunk}`.slice(-300);
+    });
+    say(assignment.opening);
+    const lines = createInterface({ input: program.stdout });
+    void program.ended.then(() => lines.close());
+    for await (const line of lines) {
+      const event = !ending.signal.aborted && eventIn(line);
+      if (event) await take(event, say);
+      changes.emit("change");
+    }
+    const cause = oneLine(complaint) || `exit code ${await program.ended}`;
+    throw new RunStopped(
+      "service",
+      `Claude Code ended early (${cause}); update it with "claude update", and try again.`,
+    );
+  }
+
+  return {
+    call(tool, input) {
+      // In the order given, since a call may rely on the one before it.
+      const reply = calls.then(() => runCall(tool, input));
+      calls = reply.catch(end);
+      return reply.catch(() => new Promise<never>(() => {}));
+    },
+    async follow(start) {
+      meter.signal.throwIfAborted();
+      beforeRequest();
+      const onStop = (): void => end(meter.signal.reason);
+      meter.signal.addEventListener("abort", onStop);
+      const program = start();
+      read(program).catch(end);
+      await once(ending.signal, "abort");
+      meter.signal.removeEventListener("abort", onStop);
+      program.end();
+      await Promise.all([program.ended, calls]);
+      endReply();
+      if (ending.signal.reason !== FINISHED) throw ending.signal.reason;
+    },
+  };
+}
+
+function checkTools(listed: string[] | undefined, ours: string[]): void {
+  const others = listed?.filter((name) => !ours.includes(name)) ?? [];
+  if (others.length > 0) {
+    throw new RunStopped(
+      "service",
+      `Claude Code offered the verifier tools that are not ours (${oneLine(someOf(others), 200)}), so it was stopped; update it, or use another verifier.`,
+    );
+  }
+  if (!ours.every((name) => listed?.includes(name))) {
+    throw new RunStopped(
+      "service",
+      `Claude Code did not load our tools; allow the MCP server "${SERVER_NAME}" in its settings, or use another verifier.`,
+    );
+  }
+}
+
+function stopFor(result: Event & { type: "result" }, meter: Meter): RunStopped {
+  if (result.subtype === "error_max_budget_usd") return budgetSpent(meter);
+  const said = oneLine(result.result ?? result.errors?.join(" ") ?? result.subtype, 300);
+  if (/not logged in/i.test(said)) return new RunStopped("service", SIGN_IN);
+  const reason =
+    result.stop_reason === "refusal" ? "refusal" : /prompt is too long/i.test(said) ? "context" : "service";
+  return new RunStopped(reason, `Claude Code stopped (${said}); put that right, or use another verifier.`);
+}
