@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { describeEdit } from "../checks/contract";
 import { contractHash } from "../contract/contract";
+import type { Task } from "../domain/task";
 import { count, oneLine } from "../domain/text";
 import { acceptContract, needsPerson, pinBase } from "../workflow/accept";
 import { type Agreement, findAgreement } from "../workflow/agreement";
 import { handOff } from "../workflow/handoff";
+import type { Project } from "../workflow/project";
 import { BASE_OPTION, TASK_ARGUMENT, taskOf } from "./options";
 import { confirm, isInteractive, print, requirePerson, tell } from "./terminal";
 
@@ -21,11 +23,7 @@ export function addAcceptCommands(program: Command): void {
     .option(...BASE_OPTION)
     .action(async (name: string | undefined, { base }: { base?: string }) => {
       const { project, task } = await taskOf(handoff, name);
-      const agreement = await findAgreement(project, task, { base });
-      if (needsPerson(agreement) && isInteractive()) {
-        showEdits(agreement);
-        if (await confirm("Accept these edits before handing off?")) await acceptContract(agreement);
-      }
+      await offerPendingEdits(project, task, base);
       const result = await handOff(project, task, { base });
       print(result.brief);
       tell(
@@ -50,6 +48,15 @@ export function addAcceptCommands(program: Command): void {
         `Accepted the contract of ${task.key}${base ? `, with the base pinned at ${agreement.work.baseline.commit.slice(0, 7)}` : ""}.`,
       );
     });
+}
+
+/** Edits that are pending at a hand-off are most likely the person's own, so one at a terminal is asked. */
+export async function offerPendingEdits(project: Project, task: Task, base: string | undefined): Promise<void> {
+  if (!isInteractive()) return;
+  const agreement = await findAgreement(project, task, { base });
+  if (!needsPerson(agreement)) return;
+  showEdits(agreement);
+  if (await confirm("Accept these edits before handing off?")) await acceptContract(agreement);
 }
 
 /** Moving the base can hide work from the checks, so it takes a person just as loosening the contract does. */

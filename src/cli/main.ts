@@ -7,6 +7,8 @@ import { addAcceptCommands } from "./accept";
 import { addDecisionCommands } from "./decide";
 import { addDoctorCommand } from "./doctor";
 import { addListCommands } from "./list";
+import { addLoopCommands } from "./loop";
+import { addMcpCommand } from "./mcp";
 import { addPlanCommands } from "./plan";
 import { addPromptCommand } from "./prompt";
 import { addReportCommands } from "./report";
@@ -31,6 +33,8 @@ addReportCommands(program);
 addPlanCommands(program);
 addAcceptCommands(program);
 addDecisionCommands(program);
+addLoopCommands(program);
+addMcpCommand(program);
 addPromptCommand(program);
 addDoctorCommand(program);
 

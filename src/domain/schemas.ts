@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Config } from "./config";
+import { Loop } from "./loop";
 import { Report } from "./report";
 import { Rubric } from "./rubric";
 import { NativeFrontMatter, TaskSettings } from "./task-schema";
@@ -13,6 +14,7 @@ export function jsonSchemas(): Record<string, string> {
     ),
     // Later versions add fields to a report, so its schema must not forbid any.
     ["report", z.toJSONSchema(Report, { io: "input", target: "draft-7" })] as const,
+    ["loop", z.toJSONSchema(Loop, { io: "input", target: "draft-7" })] as const,
   ];
   return Object.fromEntries(
     schemas.map(([name, schema]) => [`${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`]),

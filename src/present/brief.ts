@@ -1,14 +1,18 @@
 import type { Contract } from "../domain/contract";
 import type { AxisRow, Evidence, Report, ReportedFinding, Row } from "../domain/report";
-import { plainText } from "../domain/text";
+import { oneLine, plainText } from "../domain/text";
 import { codeBlock, inlineCode, tailOf } from "./markup";
-import { endingOf, placeOf } from "./words";
+import { caveatsOf, endingOf, OUTCOME_MEANINGS, placeOf, tally } from "./words";
 
 const GROUND_RULES = [
   "Do not edit the criteria, the scope, the pinned commands or anything under .taskverify/. The agreed wording is what is verified; if it is wrong, say so.",
   "Do not delete, skip or weaken tests, or narrow what runs them.",
   "An independent verifier will operate the result. It will not read your summary, your commit messages or your ticks.",
 ];
+
+/** Added to a brief when rubric scores have stopped rising. */
+export const CHANGE_OF_DIRECTION =
+  "## Change direction\n\nThe scores have not risen for two rounds, so more polish of this approach is unlikely to reach the thresholds. Keep the criteria passing, and try a clearly different approach to the axes that fail. Earlier rounds are kept, so nothing is lost if it turns out worse.";
 
 /** One thing for an implementer to put right. */
 export interface Defect {
@@ -56,6 +60,25 @@ export function findingsBrief(report: Report, subject?: number | string): string
   if (defects.length === 0) return "";
   const heading = `# ${report.task.id} is not done: ${report.task.title}\n\nAn independent verifier found the following. Fix the cause of each, and keep what works.`;
   return `${plainText([heading, ...defects.map(({ text }) => text), listed("Ground rules", GROUND_RULES)].join("\n\n"))}\n`;
+}
+
+/** The whole answer to an agent that asked whether its work is done. */
+export function answerToAgent(report: Report): string {
+  const { outcome, task, criteria, rubric } = report;
+  const isOpen = (row: Row | AxisRow): boolean =>
+    !row.signOff &&
+    (row.verdict === "unverifiable" || ("score" in row ? row.score === null : row.decidedBy === "no-evidence"));
+  const open = [...criteria, ...(rubric?.axes ?? [])]
+    .filter(isOpen)
+    .map((row) => oneLine(`${"axis" in row ? row.axis : `${row.id}. ${row.text}`}: ${row.note}`));
+  const meaning = report.stale ? "" : ` ${OUTCOME_MEANINGS[outcome]}`;
+  const parts = [
+    `${report.stale ? "STALE" : outcome}: ${oneLine(task.key)}.${meaning} ${tally(criteria)}.`,
+    ...caveatsOf(report).map((caveat) => oneLine(caveat)),
+    findingsBrief(report).trim(),
+    listed("Not decided, and no known defect: tell the person", open),
+  ];
+  return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
 }
 
 /** Worst first. A fail for lack of evidence is the verifier's shortcoming and not the work's, so it is never among them. */

@@ -22,6 +22,25 @@ export async function withDecisions(repository: Repository, report: Report): Pro
   return { ...decided, outcome: outcomeOf(decided) };
 }
 
+/** A report without the sign-offs and waivers that are not among `allowed`, such as those made while a generator ran. */
+export function withOnlyDecisions(report: Report, allowed: Decision[]): Report {
+  const kept = (decision: Decision | undefined): Decision | undefined =>
+    allowed.some(({ at, reason }) => at === decision?.at && reason === decision.reason) ? decision : undefined;
+  const decided = {
+    ...report,
+    criteria: report.criteria.map((row) => ({ ...row, signOff: kept(row.signOff) })),
+    rubric: report.rubric && {
+      ...report.rubric,
+      axes: report.rubric.axes.map((row) => ({ ...row, signOff: kept(row.signOff) })),
+    },
+    checks: report.checks.map((check) => ({
+      ...check,
+      findings: check.findings.map((finding) => ({ ...finding, waiver: kept(finding.waiver) })),
+    })),
+  };
+  return { ...decided, outcome: outcomeOf(decided) };
+}
+
 export async function withWaivers(
   repository: Repository,
   taskId: string,

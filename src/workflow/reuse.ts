@@ -10,7 +10,7 @@ import type { Run } from "./run";
 
 /** The last answer to the same question, if it decided everything. Asking again would cost money and could only add noise. */
 export async function reuseAnswer({ assessment, options, question, startedAt }: Run): Promise<Report | undefined> {
-  if (!options.agent || options.force || options.only) return undefined;
+  if (!options.agent || options.force || options.fresh || options.only) return undefined;
   const { project, task } = assessment;
   const runs = await runsOf(project, task);
   const last = runs.find((run) => run.question === question);

@@ -20,6 +20,8 @@ export interface VerifyOptions extends SubjectOptions, Permissions {
   only?: number[];
   /** Asks the model even if it has answered this question before, or if dependencies seem to be missing. */
   force?: boolean;
+  /** Reuses no stored answer. */
+  fresh?: boolean;
   without?: Part[];
   emit?: Emit;
 }
