@@ -8,19 +8,14 @@ import { readTestRun } from "../gate/test-runs";
 
 type Remark = Pick<Finding, "severity" | "rule" | "message">;
 
-/** Judges the task's pinned commands, and reports what any command of a person's rewrote. Findings stand at `place`. */
+/** Judges the task's pinned commands, and reports what commands rewrote by right. Findings stand at `place`. */
 export function checkCommands(commands: string[], ledger: Ledger, place: { file: string; line: number }): Check {
   const steps = commandSteps(ledger).filter(({ entry }) => entry.on === "branch");
   const setup = steps.find(({ entry }) => entry.by === "setup");
-  const exempt = [...(setup ? [setup] : []), ...steps.filter(({ entry }) => entry.by === "pinned")];
   const remarks = [
     ...(setup && isRed(setup.entry) ? [warning("setup-failed", `The setup command ${describeFailure(setup)}.`)] : []),
     ...commands.flatMap((command) => remarksOn(command, pinnedRun(ledger, command))),
-    ...exempt.flatMap(({ entry }) =>
-      entry.touched.length > 0
-        ? [warning("rewrote", `${named(entry.command)} rewrote ${someOf(entry.touched)} in the snapshot.`)]
-        : [],
-    ),
+    ...steps.filter((step) => step === setup || ["pinned", "verifier"].includes(step.entry.by)).flatMap(rewrites),
   ];
   const findings = remarks.map((remark) => ({ ...remark, ...place }));
   if (commands.length === 0)
@@ -37,6 +32,14 @@ function remarksOn(command: string, run: Step | undefined): Remark[] {
     return [{ severity: "fail", rule: "command-failed", message: `${named(command)} ${describeFailure(run)}.` }];
   return readTestRun(command, run.entry.output) === "none-run"
     ? [warning("no-tests", `${named(command)} ran no test.`)]
+    : [];
+}
+
+/** What else the verifier touches is undone at once, so only its changes to generated files remain to report. */
+function rewrites({ entry }: Step): Remark[] {
+  const paths = [...(entry.by === "verifier" ? [] : entry.touched), ...(entry.regenerated ?? [])];
+  return paths.length > 0
+    ? [warning("rewrote", `${named(entry.command)} rewrote ${someOf(paths)} in the snapshot.`)]
     : [];
 }
 

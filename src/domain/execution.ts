@@ -20,6 +20,8 @@ export const Execution = z.object({
   timedOut: z.boolean(),
   /** The tracked files that it touched, even if it put them back, and the unignored source files that it added. */
   touched: z.array(z.string()),
+  /** What it rewrote among the `generated` globs. These are not in `touched`. */
+  regenerated: z.array(z.string()).optional(),
   /** Whether a process from an earlier command, such as a server, was alive when it started. */
   besideServer: z.boolean(),
 });

@@ -34,8 +34,6 @@ export interface CommandRequest {
 export interface CommandResult extends Execution {
   /** The command touched the work, so every process was ended and the sandbox now stands on a clean snapshot. */
   rebuilt: boolean;
-  /** What it rewrote among the `generated` globs. These are not in `touched`. */
-  regenerated?: string[];
 }
 
 export interface HelperRequest {

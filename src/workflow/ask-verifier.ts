@@ -35,7 +35,9 @@ export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise
   const context = { work, ledger, withheld, bench, config, attachments, browser, network, images, emit: meter.emit };
 
   const brief = await briefFor(run, bench);
-  const visible = changes.filter(({ path }) => !withheld.includes(path));
+  // The branch's own version of a steering file is addressed to the verifier, so it is not put before it unasked.
+  const unaccepted = assessment.edits.filter(({ kind }) => kind === "steering").map(({ subject }) => subject);
+  const visible = changes.filter(({ path }) => !withheld.includes(path) && !unaccepted.includes(path));
   // At three or four characters a token, this gives the diff at most a quarter of the context.
   const view = await viewChanges(work, visible, Math.min(LONGEST_DIFF, (agent.contextTokens ?? LONGEST_DIFF) * 0.8));
   const examples = without.includes("examples") ? [] : filesAt(contract.steering, [EXAMPLES_FOLDER]);

@@ -1,0 +1,64 @@
+import { expect, test } from "vitest";
+import { cli } from "../support/cli.mjs";
+import { newText, read, startModel } from "../support/model.mjs";
+import { greeterRepository } from "../support/verify.mjs";
+
+const CRITERIA = ["`bye Ada` prints: Bye, Ada", "With no name it exits 2", "#1 of the README's commands is `bye`"];
+const propose = (...tasks) => [{ name: "submit_plan", input: { tasks } }];
+const draft = (title, criteria = CRITERIA) => ({ title, why: "Manners", scope: ["src/**"], criteria });
+const listed = async ({ root }) =>
+  (await cli(root, ["list", "--json"]))
+    .json()
+    .tasks.map(({ title, criteria }) => [title, ...criteria.map(({ text }) => text)]);
+
+test("the planner only reads, shows a diff that git can apply, writes nothing unasked and records its cost", async () => {
+  const repository = greeterRepository();
+  const model = await startModel([
+    [read("src/greet.js")],
+    propose(draft("Say bye", ["One"])),
+    propose(draft("Say bye")),
+  ]);
+  const { stdout, stderr } = await cli(repository.root, ["plan", "say goodbye too"], { model });
+  expect(model.requests[0].tools.map(({ name }) => name)).toEqual(["read_file", "search", "submit_plan"]);
+  expect(newText(model.requests[2])).toContain("3 to 7 criteria");
+  expect(stderr).toMatch(/paid for by[\s\S]*Planned in .*\$0\.0/);
+  expect(repository.git("status", "--porcelain")).toBe("");
+  expect(repository.git("grep", "--no-index", "-h", "costUsd", ".git/taskverify/plans")).toContain("0.009");
+
+  repository.write({ ".git/plan.patch": stdout });
+  repository.git("apply", ".git/plan.patch");
+  expect(await listed(repository)).toContainEqual(["Say bye", ...CRITERIA]);
+});
+
+test("a large request becomes several tasks with ids of their own", async () => {
+  const repository = greeterRepository();
+  const model = await startModel([propose(draft("First"), draft("Second"))]);
+  await cli(repository.root, ["plan", "do much", "--write"], { model });
+  const { tasks } = (await cli(repository.root, ["list", "--json"])).json();
+  expect(tasks.map(({ id, title }) => `${id} ${title}`).sort()).toEqual([
+    "T-1 Greet by name",
+    "T-2 First",
+    "T-3 Second",
+  ]);
+});
+
+test("sharpening replaces one criterion, and drafting all of them", async () => {
+  const repository = greeterRepository();
+  const plan = async (criteria, ...flags) =>
+    cli(repository.root, ["plan", "--task", "T-1", "--write", ...flags], {
+      model: await startModel([propose(draft("Greet by name", criteria))]),
+    });
+  await plan(["Prints Hello, Ada", "Exits 0"], "--criterion", "1");
+  expect(await listed(repository)).toEqual([
+    ["Greet by name", "Prints Hello, Ada", "Exits 0", "Refuses an empty name"],
+  ]);
+  await plan(CRITERIA);
+  expect(await listed(repository)).toEqual([["Greet by name", ...CRITERIA]]);
+});
+
+test("a pasted issue becomes a task", async () => {
+  const repository = greeterRepository();
+  const input = "# Say bye\n\nIt is rude not to.\n\n## Acceptance criteria\n- [ ] Prints Bye\n- [ ] Exits 0\n";
+  await cli(repository.root, ["new", "--stdin"], { input });
+  expect(await listed(repository)).toContainEqual(["Say bye", "Prints Bye", "Exits 0"]);
+});

@@ -1,0 +1,151 @@
+// What becomes of a run afterwards: staleness, reuse, partial runs, history, replay, sign-offs and waivers.
+import { expect, test } from "vitest";
+import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, saveRun } from "../../src/store/runs";
+import { signOff, waive } from "../../src/workflow/decisions";
+import { withFlips } from "../../src/workflow/history";
+import { replay } from "../../src/workflow/replay";
+import { statusOf } from "../../src/workflow/status";
+import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
+import { createRepository } from "../support/repository.mjs";
+import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
+
+const LINES = { files: ["src/greet.js:2"] };
+const saying = (second) => [[submit([pass(1, LINES), second, pass(3, LINES)])]];
+const ALL_PASS = saying(pass(2, LINES));
+const status = async (repository, name) => statusOf(...(await openTask(repository, name)));
+const state = async (repository, name) => {
+  const { outcome, stale } = (await status(repository, name)).report;
+  return [outcome, ...(stale ?? [])].join(" ");
+};
+
+test("a pass goes stale when the tree, contract or base differs, and comes back with them", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, ALL_PASS);
+  const task = repository.read("tasks/T-1.md");
+
+  repository.write({ "src/new.js": "// New\n" });
+  expect(await state(repository)).toBe("NEEDS_HUMAN tree");
+  repository.write({ "src/new.js": null, "tasks/T-1.md": nativeTask({ acceptance: ["Greets"] }) });
+  expect(await state(repository)).toBe("NEEDS_HUMAN contract");
+  repository.write({ "tasks/T-1.md": task });
+  expect(await state(repository)).toBe("PASS");
+
+  repository.git("checkout", "main");
+  repository.commit({ "src/other.js": "// Moved on\n" });
+  repository.git("checkout", "work");
+  expect(await state(repository)).toBe("PASS");
+  repository.git("merge", "main");
+  expect(await state(repository)).toBe("NEEDS_HUMAN tree base");
+});
+
+test("committing the same content and ticking a box are no change", async () => {
+  const task = "# Greet\n\n## Acceptance criteria\n- [ ] Greets the person named\n- [ ] Refuses an empty name\n";
+  const repository = createRepository({ "tasks/greet.md": task });
+  repository.write({ "src/greet.js": "// One\n// Two\n" });
+  await verifyWith(repository, ALL_PASS, { name: "tasks/greet.md" });
+  repository.commit({ "tasks/greet.md": task.replaceAll("[ ]", "[x]") });
+  expect(await state(repository, "tasks/greet.md")).toBe("PASS");
+});
+
+test("the same question costs no request, unless it is forced or put to another model", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, saying(fail(2, LINES)));
+  repository.commit();
+  const again = await verifyWith(repository, ALL_PASS);
+  expect(again.requests).toEqual([]);
+  expect(again.report).toMatchObject({ reused: true, outcome: "NEEDS_WORK", usage: { costUsd: 0 } });
+  for (const options of [{ force: true }, { agentOptions: { model: "claude-opus-5-6" } }])
+    expect((await verifyWith(repository, ALL_PASS, options)).requests).toHaveLength(1);
+});
+
+test.for([
+  ["an unverifiable", saying(unverifiable(2))],
+  ["a fail for lack of evidence", saying(pass(2, {}))],
+  ["a run that broke", [{ status: 401 }]],
+])("%s is never reused", async ([, script]) => {
+  const repository = greeterRepository();
+  await verifyWith(repository, script);
+  expect((await verifyWith(repository, ALL_PASS)).report).toMatchObject({ outcome: "PASS", usage: { requests: 1 } });
+});
+
+test("a partial run is no PASS, its fail ends the reuse of an older pass, and history shows the flips", async () => {
+  const repository = greeterRepository();
+  const partial = (claim) => verifyWith(repository, [[submit([claim, pass(1, LINES)])]], { only: [2] });
+  const { report, verdicts } = await partial(pass(2, LINES));
+  expect(report).toMatchObject({ outcome: "NEEDS_HUMAN", partial: [2] });
+  expect(verdicts).toEqual(["unverifiable", "pass", "unverifiable"]);
+
+  await verifyWith(repository, ALL_PASS);
+  await partial(fail(2, LINES));
+  expect((await verifyWith(repository, ALL_PASS)).requests).toHaveLength(1);
+  const history = withFlips((await status(repository)).runs);
+  expect(history.map(({ flips }) => flips.map(({ id, to }) => `${id} ${to}`))).toEqual([
+    ["2 pass"],
+    ["2 fail"],
+    [],
+    [],
+  ]);
+});
+
+test("a replay reveals a break and a recovery, and changes no verdict", async () => {
+  const repository = greeterRepository();
+  const { report } = await verifyWith(repository, [
+    [
+      run("echo 'node src/greet.js Ada | grep Ada' > $SCRATCH/probe.sh"),
+      run("sh $SCRATCH/probe.sh"),
+      run("node src/greet.js", { expect_exit: 1 }),
+    ],
+    [submit([pass(1, { commands: ["#2"] }), fail(2, { commands: ["#3"] }), pass(3, LINES)])],
+  ]);
+  const changes = async () =>
+    (await replay(...(await openTask(repository)), report, { noSandbox })).map(({ change }) => change);
+  expect(await changes()).toEqual(["none", "none"]);
+  repository.write({ "src/greet.js": "process.exit(1);\n" });
+  expect(await changes()).toEqual(["broke", "recovered"]);
+  expect(await state(repository)).toBe("NEEDS_WORK tree");
+
+  const [project] = await openTask(repository);
+  const copy = await readCitedCopy(project.repository, report, { path: "src/greet.js" });
+  expect(copy.toString()).toContain("Hello");
+});
+
+test("a sign-off needs a reason, lifts only an unverifiable row, stays apart from a pass and ends with its work", async () => {
+  const repository = greeterRepository();
+  const { report } = await verifyWith(repository, saying(unverifiable(2)));
+  const [{ repository: opened }] = await openTask(repository);
+  await expect(signOff(opened, report, 2, " ")).rejects.toThrow("needs a reason");
+  await expect(signOff(opened, report, 1, "Fine")).rejects.toThrow("only one that was found unverifiable");
+  await signOff(opened, report, 2, "Tried it on the device");
+  expect((await status(repository)).report).toMatchObject({
+    outcome: "PASS",
+    criteria: [{}, { verdict: "unverifiable", signOff: { reason: "Tried it on the device", by: "Test" } }, {}],
+  });
+
+  repository.write({ "src/new.js": "// New\n" });
+  expect((await verifyWith(repository, saying(unverifiable(2)))).report.outcome).toBe("NEEDS_HUMAN");
+});
+
+test("a waiver lifts one finding until its file changes", async () => {
+  const repository = greeterRepository({ scope: ["src/**"] }, { work: { "a.txt": "a\n", "b.txt": "b\n" } });
+  const { checks } = (await verifyWith(repository, ALL_PASS)).report;
+  const [{ repository: opened }] = await openTask(repository);
+  const outcomes = [];
+  for (const { id } of checks[0].findings) {
+    await waive(opened, "T-1", checks, id, "Agreed in review");
+    outcomes.push(await state(repository));
+  }
+  repository.write({ "a.txt": "changed\n" });
+  outcomes.push((await verifyWith(repository, ALL_PASS)).report.outcome);
+  expect(outcomes).toEqual(["NEEDS_WORK", "PASS", "NEEDS_WORK"]);
+});
+
+test("only the newest runs of a task are kept", async () => {
+  const repository = greeterRepository();
+  const { report } = await verifyWith(repository);
+  const [{ repository: opened }] = await openTask(repository);
+  for (let n = 0; n < RUNS_KEPT_PER_TASK + 2; n++)
+    await saveRun(opened, { ...report, id: `1999-${100 + n}` }, new Map());
+  const ids = (await listRuns(opened, "T-1")).map(({ id }) => id);
+  expect(ids).toHaveLength(RUNS_KEPT_PER_TASK);
+  expect([ids[0], ids.at(-1)]).toEqual([report.id, "1999-103"]);
+});
