@@ -47,7 +47,7 @@ export function objectionTo(entry: CommandEntry): string | undefined {
   if (tests === "failed") return "its output reports failed tests";
   if (tests === "none-run") return "its output reports that no test ran";
   if (entry.exitCode !== entry.expectExit) {
-    return `it exited ${entry.exitCode} where ${entry.expectExit} was predicted; if that code is the right one, run it again with expect_exit`;
+    return `it exited ${entry.exitCode} where ${entry.expectExit} was predicted (if the criterion itself calls for that code, run it again with expect_exit)`;
   }
   return undefined;
 }

@@ -62,6 +62,12 @@ export function emptyTree(sample: string): string {
     .digest("hex");
 }
 
+/** With no diff the work may lie in earlier commits, and a clone of depth 1 has none to offer. */
+export async function requireHistory(repository: Repository): Promise<void> {
+  if (isShallow(repository) && !(await resolveCommit(repository, "HEAD^")))
+    throw tooShallow("an earlier commit to compare with");
+}
+
 export function isShallow(repository: Repository): boolean {
   return existsSync(join(repository.commonDirectory, "shallow"));
 }

@@ -6,7 +6,8 @@ import type { Work } from "../git";
 import { type Excerpt, excerptOf, numberedDiff } from "./excerpts";
 import { asData } from "./prompt/data";
 
-const WHOLE_FILE_LINES = 400;
+/** Source is worth seeing whole at a greater length than tests and docs are. */
+const WHOLE_FILE_LINES = { source: 400, other: 100 };
 /** Below this, a cut diff shows too little to be worth its heading. */
 const SMALLEST_SHARE = 1500;
 
@@ -46,7 +47,7 @@ export async function viewChanges(work: Work, changes: Change[], limit: number):
   for (const [change, view] of modified) {
     const bytes = contents.get(change.path);
     const lines = bytes && linesOf(decodeText(bytes));
-    if (!lines || lines.length > WHOLE_FILE_LINES) continue;
+    if (!lines || lines.length > WHOLE_FILE_LINES[rank(change) === 0 ? "source" : "other"]) continue;
     const whole = render(change, room + view.text.length, lines);
     if (whole.rest > 0) continue;
     views.set(change, whole);

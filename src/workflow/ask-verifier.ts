@@ -135,6 +135,7 @@ function describeEnvironment({ conditions, config, options }: Run, bench: Bench)
     app && conditions.browser && !options.without?.includes("browser")
       ? 'The browser starts the app by itself when you open that address, or a path such as "/".'
       : "",
-    ...bench.missingDependencies.map(({ message }) => message),
+    // The fix that follows the semicolon is for the user.
+    ...bench.missingDependencies.map(({ message }) => `${message.split(";")[0]}. You may not need them.`),
   ].filter(Boolean);
 }

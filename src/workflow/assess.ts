@@ -48,6 +48,10 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
   };
 }
 
+export function hasNoWork({ contract, changes }: Assessment): boolean {
+  return !contract.noDiff && changes.every(({ scope }) => scope === "own");
+}
+
 /** A finding about a changed file is the same finding while that file is. Any other lasts only as long as the whole work. */
 export function withIds(check: Check, { changes }: Work, fingerprint: string): ReportedCheck {
   const blobs = new Map(changes.map(({ path, blob }) => [path, blob]));

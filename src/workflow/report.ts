@@ -13,14 +13,14 @@ import { suggestBases } from "../git";
 import { addRecipes } from "../store/recipes";
 import { newRecordId } from "../store/records";
 import { citedCopyName, saveRun } from "../store/runs";
-import { type Assessment, atFirstChangedLines, withIds } from "./assess";
+import { type Assessment, atFirstChangedLines, hasNoWork, withIds } from "./assess";
 import type { Run } from "./run";
 
 const LARGEST_COPY = 2 * 1024 * 1024;
 
 export async function buildReport(run: Run): Promise<Report> {
   const { assessment, facts, conditions, options } = run;
-  const { project, task, changes } = assessment;
+  const { project, task } = assessment;
   const unscored =
     facts.stopped?.message ?? facts.blocked ?? (options.agent ? undefined : "No model was used, so nothing scored it.");
   const rulings = {
@@ -30,7 +30,6 @@ export async function buildReport(run: Run): Promise<Report> {
     stopped: facts.stopped,
     partial: facts.only,
   };
-  const hasNoWork = !facts.contract.noDiff && changes.every(({ scope }) => scope === "own");
   const { kind = "none", model = "", payer = "" } = options.agent ?? {};
   return {
     formatVersion: 1,
@@ -46,7 +45,9 @@ export async function buildReport(run: Run): Promise<Report> {
     unseenFiles: run.transcript.length > 0 ? unseenFiles(run) : [],
     uncitedFailures: uncitedFailures(run, evidenceIn(rulings)),
     notices: run.notices,
-    baseSuggestions: hasNoWork ? await suggestBases(project.repository, { id: task.id, files: task.ownFiles }) : [],
+    baseSuggestions: hasNoWork(assessment)
+      ? await suggestBases(project.repository, { id: task.id, files: task.ownFiles })
+      : [],
     question: run.question,
     ledger: facts.ledger,
   };
@@ -141,7 +142,7 @@ export async function storeRun(
   } catch (error) {
     return {
       ...report,
-      notices: [...report.notices, `This run could not be stored (${messageOf(error)}); free some disk space.`],
+      notices: [...report.notices, `This run could not be stored. ${messageOf(error)}`],
     };
   }
   // Recipes are only hints.

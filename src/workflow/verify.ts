@@ -1,18 +1,19 @@
 import { contractHash } from "../contract/contract";
 import { rubricOf } from "../contract/rubric";
 import { configOf } from "../contract/steering";
-import { messageOf, UserError } from "../domain/errors";
+import { DISK_FULL, messageOf, UserError } from "../domain/errors";
 import type { RunEvent } from "../domain/events";
 import { hashOf } from "../domain/hash";
 import type { Report } from "../domain/report";
 import type { Task } from "../domain/task";
 import { DEFAULT_LIMITS, RunStopped, type Stop } from "../domain/usage";
+import { requireHistory } from "../git/base";
 import { TASK_SETTINGS_FILE } from "../tasks";
 import { startMeter } from "../verifier/meter";
 import { OWN_INSTRUCTIONS } from "../verifier/prompt/instructions";
 import { rememberFirstSeen } from "./accept";
 import { askVerifier } from "./ask-verifier";
-import { type Assessment, assess } from "./assess";
+import { type Assessment, assess, hasNoWork } from "./assess";
 import { openBenchFor, settleConditions } from "./conditions";
 import { withDecisions } from "./decisions";
 import { findBlocker, runPinnedCommands } from "./pinned-commands";
@@ -49,8 +50,8 @@ export async function verify(project: Project, task: Task, options: VerifyOption
 
 async function gatherEvidence(run: Run): Promise<void> {
   const { assessment, config, conditions, facts, meter, options } = run;
-  const { contract, changes } = assessment;
-  if (!contract.noDiff && changes.every((change) => change.scope === "own")) {
+  const { contract } = assessment;
+  if (hasNoWork(assessment)) {
     facts.blocked = "Not checked, because there is no work to verify.";
     return;
   }
@@ -75,6 +76,7 @@ async function gatherEvidence(run: Run): Promise<void> {
 async function beginRun(assessment: Assessment, options: VerifyOptions): Promise<Run> {
   const { task, work, contract, changes, withheld, checks } = assessment;
   const only = checkCriteria(assessment, options.only);
+  if (hasNoWork(assessment) && work.baseline.how === "head") await requireHistory(work.repository);
   const config = configOf(contract.steering);
   const rubric = rubricOf(contract);
   const { agent, without = [] } = options;
@@ -168,6 +170,7 @@ function ownsLine({ tasks }: Project, task: Task, line: number): boolean {
 
 function stopFrom(error: unknown): Stop {
   if (error instanceof RunStopped) return { reason: error.reason, message: error.message };
-  if (error instanceof UserError) return { reason: "sandbox", message: error.message };
+  if (error instanceof UserError || messageOf(error) === DISK_FULL)
+    return { reason: "sandbox", message: messageOf(error) };
   return { reason: "internal", message: `The run broke (${messageOf(error)}); "taskverify doctor" may show why.` };
 }

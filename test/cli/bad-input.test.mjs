@@ -8,11 +8,12 @@ const NONE = ["verify", "T-1", "--verifier", "none"];
 const withTask = (text) => createRepository({ "tasks/T-1.md": text }, { "a.js": "// A\n" }).root;
 const withConfig = (text) => greeterRepository({}, { base: { ".taskverify/config.json": text } }).root;
 
-function shallowClone() {
+function shallowClone(defaultBranch) {
   const origin = greeterRepository();
   origin.commit({ "more.js": "// More\n" });
   const folder = temporaryFolder();
-  origin.git("clone", "--depth=1", "--no-single-branch", pathToFileURL(origin.root).href, folder);
+  origin.git("checkout", defaultBranch);
+  origin.git("clone", "--depth=1", "--branch=work", "--no-single-branch", pathToFileURL(origin.root).href, folder);
   return folder;
 }
 
@@ -38,7 +39,8 @@ test.for(
     "an unknown task": [greeter, ["verify", "T-9", "--verifier", "none"], /T-9.*(list|T-1)/],
     "no task that the branch points to": [twoTasks, ["verify", "--verifier", "none"], /name one of A-1.*B-2/],
     "an unknown base": [greeter, [...NONE, "--base", "nope"], /nope/],
-    "a clone too shallow": [shallowClone, NONE, /git fetch/],
+    "a clone too shallow": [() => shallowClone("main"), NONE, /git fetch/],
+    "a clone of one commit on the default branch": [() => shallowClone("work"), NONE, /git fetch/],
     "no criteria": [() => withTask(nativeTask({ acceptance: [] })), NONE, /no acceptance criteria; add some/],
     "too many criteria": [
       () => withTask(nativeTask({ acceptance: Array.from({ length: 601 }, (_, n) => `Prints ${n}`) })),

@@ -165,7 +165,7 @@ test("a run that a full disk cannot store is still shown, and earlier ones remai
   const repository = greeterRepository(PROVABLE);
   const { id } = (await cli(repository.root, [...VERIFY, "--verifier", "none"])).json();
   const { stdout } = withDisk(join(repository.root, ".git/taskverify"), 4, repository.root, context);
-  expect(stdout).toMatch(/could not be stored.*free some disk space[\s\S]*PASS/);
+  expect(stdout).toMatch(/could not be stored. The disk is full[\s\S]*PASS/);
   expect((await cli(repository.root, ["report", "T-1", "--json"])).json().id).toBe(id);
 });
 

@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli } from "../support/cli.mjs";
 import { newText, read, startModel } from "../support/model.mjs";
@@ -23,7 +25,8 @@ test("the planner only reads, shows a diff that git can apply, writes nothing un
   expect(newText(model.requests[2])).toContain("3 to 7 criteria");
   expect(stderr).toMatch(/paid for by[\s\S]*Planned in .*\$0\.0/);
   expect(repository.git("status", "--porcelain")).toBe("");
-  expect(repository.git("grep", "--no-index", "-h", "costUsd", ".git/taskverify/plans")).toContain("0.009");
+  const [record] = readdirSync(join(repository.root, ".git/taskverify/plans"));
+  expect(JSON.parse(repository.read(`.git/taskverify/plans/${record}`)).usage.costUsd).toBeCloseTo(0.009);
 
   repository.write({ ".git/plan.patch": stdout });
   repository.git("apply", ".git/plan.patch");

@@ -72,7 +72,7 @@ export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number
     output ? asData("output", trimmed(output, limit)) : "No output.",
     entry.exitCode === BROKEN_PIPE &&
       "141 is a broken pipe, which pipefail reports. We trim output for you, so run it with no pipe.",
-    objection && `This run cannot back a pass: ${objection}.`,
+    objection && `This run can back a fail, but not a pass: ${objection}.`,
   ]
     .filter(Boolean)
     .join("\n");
