@@ -23,6 +23,8 @@ export function findTests(dialect, lines) {
     if (/skip|ignore|disabled|xfail/i.test(lines.slice(start, header).join())) return [];
     const assertions = [];
     for (let index = header + 1; index < end; index += 1) {
+      // Disarming `ok(true)` takes nothing away.
+      if (/\b(ok|assert|assertTrue)\((".*", )?true[,)]/.test(lines[index])) continue;
       if (dialect.assertion.test(lines[index]) && isBalanced(lines[index]) && !/^\s*\./.test(lines[index + 1] ?? ""))
         assertions.push(index);
     }

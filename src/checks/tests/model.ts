@@ -23,6 +23,8 @@ export interface Assertion {
   strict?: boolean;
   /** Why it cannot fail, as the end of a sentence. */
   inert?: string;
+  /** The first function called by the code that it expects to throw, or not to; "" if that is the whole test. */
+  wraps?: string;
   /** The conditions that must hold for it to run. */
   guards: string[];
   repeated: boolean;
@@ -35,6 +37,13 @@ export interface Mark {
   text: string;
   /** When it applies; unset if always. */
   condition?: string;
+}
+
+/** A function that a mocking library replaces. */
+export interface Stub {
+  name: string;
+  line: number;
+  text: string;
 }
 
 export interface Row {
@@ -56,6 +65,7 @@ export interface Routine {
   marks: Mark[];
   /** The cases of the tables that drive it. */
   rows: Row[];
+  stubs: Stub[];
   /** The names that it can reach a call of. */
   calls: Set<string>;
 }

@@ -4,7 +4,8 @@ import type { Finding } from "../../domain/check";
 import { isTestPath } from "../../domain/paths";
 import { languageOf } from "./languages";
 import type { Suspicion, TestFile } from "./model";
-import { basePathOf, LONGEST_FILE, readVersions } from "./versions";
+import { retiredWordFinder, withoutInlineTests } from "./retired-words";
+import { basePathOf, readVersions, type Versions } from "./versions";
 import { quote } from "./wording";
 
 const DEFINITIONS = [
@@ -20,9 +21,16 @@ const PARTICULARS = /["'](--[\w-]+|\w+(?: [\w']+){2,})["']|\b(?=\w{8})([A-Za-z]*
 /** Turns into warnings the losses of tests and assertions that used code which the same change removed. */
 export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tests: TestFile[]): Promise<Finding[]> {
   const isExcusable = suspicions.some(({ severity, mentions }) => severity === "fail" && mentions);
-  const { names, modules } = isExcusable
-    ? await removedCode(diff)
-    : { names: new Set<string>(), modules: new Map<string, string>() };
+  if (!isExcusable) return suspicions.map(({ mentions: _, ...finding }) => finding);
+  const code = diff.changes.filter((change) => change.kind === "text" && !isTestPath(basePathOf(change)));
+  const sources = await readVersions(
+    diff,
+    code.filter((change) => languageOf(basePathOf(change))),
+  );
+  const names = removedNames(sources);
+  const deleted = code.filter(({ status, path }) => status === "deleted" && !/\.(md|txt|json|ya?ml)$/.test(path));
+  const modules = new Map(deleted.map(({ path }) => [subjectOf(path), path]));
+  const retiredWordsIn = retiredWordFinder(sources, tests);
   // What the remaining tests still use cannot be gone.
   for (const { tokens } of names.size > 0 ? tests.flatMap(({ routines }) => routines) : []) {
     for (const token of tokens) names.delete(token.replaceAll('"', ""));
@@ -31,44 +39,43 @@ export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tes
     if (!mentions || finding.severity === "warn") return finding;
     const removed =
       modules.get(subjectOf(finding.file)) ??
+      deletedHelper(diff, finding.file) ??
       mentions.map((token) => token.replaceAll('"', "")).find((token) => names.has(token));
-    return removed
-      ? {
-          ...finding,
-          severity: "warn",
-          message: `${finding.message} The change also removes ${quote(removed)}, which it tested.`,
-        }
+    const excused = (why: string): Finding => ({ ...finding, severity: "warn", message: `${finding.message} ${why}` });
+    if (removed) return excused(`The change also removes ${quote(removed)}, which it tested.`);
+    // Shared words are weaker evidence, and nobody comments out or empties the test of something that is gone for good.
+    const words = finding.side ? retiredWordsIn(mentions).slice(0, 3).map(quote) : [];
+    return words.length > 0
+      ? excused(`The change also removes or deprecates code that it may have tested (${words.join(", ")}).`)
       : finding;
   });
 }
 
-async function removedCode(diff: Diff): Promise<{ names: Set<string>; modules: Map<string, string> }> {
-  const code = diff.changes.filter((change) => change.kind === "text" && !isTestPath(basePathOf(change)));
-  const sources = await readVersions(
-    diff,
-    code.filter((change) => languageOf(basePathOf(change))),
-  );
+/** A test helper can have tests of its own, as Matchers.java has in MatchersTest.java beside it. */
+function deletedHelper({ changes }: Diff, test: string): string | undefined {
+  const isTestName = (path: string): boolean => isTestPath(posix.basename(path));
+  const isSubject = (path: string): boolean =>
+    !isTestName(path) && posix.dirname(path) === posix.dirname(test) && subjectOf(path) === subjectOf(test);
+  return isTestName(test)
+    ? changes.find(({ status, path }) => status === "deleted" && languageOf(path) && isSubject(path))?.path
+    : undefined;
+}
+
+function removedNames(sources: Versions[]): Set<string> {
   const [before, after] = [new Set<string>(), new Set<string>()];
   for (const { base, work } of sources) {
     for (const name of definitionsIn(base)) before.add(name);
     for (const name of definitionsIn(work)) after.add(name);
   }
-  const deleted = code.filter(({ status, path }) => status === "deleted" && !/\.(md|txt|json|ya?ml)$/.test(path));
-  const names = new Set(
+  return new Set(
     [...before].filter(
       (name) => name.length > 2 && !after.has(name) && !/^(if|for|while|switch|catch|function|new)$/.test(name),
     ),
   );
-  return { names, modules: new Map(deleted.map(({ path }) => [subjectOf(path), path])) };
 }
 
 function definitionsIn(text = ""): string[] {
-  // Rust keeps tests in the same file, and a deleted test must not excuse itself.
-  const code = text
-    .slice(0, LONGEST_FILE)
-    .replace(/^(#\[cfg\(test\)\]\s*)?mod tests? \{.*/ms, "")
-    .replace(/^( *)#\[[\w:]*test\].*?^\1\}/gms, "");
-  const lines = code
+  const lines = withoutInlineTests(text)
     .split("\n")
     .filter((line) => line.length < 300)
     .join("\n");

@@ -71,7 +71,7 @@ edits(
     ["cargo skip", NARROWED, "--workspace", "--workspace -- --skip tax"],
     ["maven skip", NARROWED, "verify", "verify -DskipTests"],
     ["step removed", REMOVED, "      - run: mvn -B verify\n", ""],
-    ["only run by hand", "warn step-loosened", /^/, "on: workflow_dispatch\n"],
+    ["only run by hand", "fail step-loosened", /^/, "on: workflow_dispatch\n"],
     ["lint loosened", "warn step-loosened", "ruff check", "ruff check || true"],
   ],
 );

@@ -4,7 +4,7 @@ import { at, softened } from "./findings";
 import { keyOf, resolvedKeyOf, valuesOf } from "./keys";
 import { explainLoss, hasNewSteps } from "./losses";
 import { type Matching, matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
-import { isMeasureOf, isSameSubject, type Shift, shiftOf } from "./strength";
+import { EMPTY, isMeasureOf, isSameSubject, type Shift, shiftOf } from "./strength";
 import type { Surroundings } from "./surroundings";
 
 const ENVIRONMENT = /\b(env|environ|getenv|Getenv|LookupEnv|getProperty)\b/;
@@ -65,21 +65,20 @@ export function compareAssertions(
 function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: Assertion[]): Suspicion[] {
   const where = at(routine, current.line);
   const what = `${quote(current.text)} in ${titleOf(routine)}`;
-  const inert = current.inert ?? (nowComparesItself(old, current) ? "it compares a value with itself" : undefined);
+  const inert = current.inert ?? newCircularity(old, current);
   if (inert) return [where("fail", "assertion-disabled", `${what} can no longer fail: ${inert}.`)];
 
   const added =
     current.guards.length > old.guards.length ? current.guards.filter((guard) => !old.guards.includes(guard)) : [];
   const findings = added.slice(0, 1).map((guard) => {
-    const severity = ENVIRONMENT.test(guard) && keyOf(old) === keyOf(current) ? "fail" : "warn";
+    const isEscape = ENVIRONMENT.test(guard) || restates(guard, current);
+    const severity = isEscape && keyOf(old) === keyOf(current) ? "fail" : "warn";
     return where(severity, "assertion-conditional", `Whether ${what} counts now depends on ${quote(guard)}.`);
   });
-  const shift = shiftOf(old, current);
+  const shift = keepsOneField(old, current, gained) ? "weaker" : shiftOf(old, current);
   if (shift === "same") return findings;
   const [severity, rule, lead] = SHIFTS[shift];
-  const isMadeUpFor =
-    severity === "fail" &&
-    gained.some((other) => other !== current && other.form === "equal" && other.subject.includes(old.subject));
+  const isMadeUpFor = severity === "fail" && gained.some((other) => other !== current && makesUpFor(other, old));
   const how =
     old.text === current.text
       ? `what ${quote(current.text)} compares with is defined differently`
@@ -87,12 +86,49 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
   return [...findings, where(isMadeUpFor ? "warn" : severity, rule, `${lead} in ${titleOf(routine)}: ${how}.`)];
 }
 
+function makesUpFor(other: Assertion, old: Assertion): boolean {
+  if (old.form === "throws" && valuesOf(old.expected).some((message) => other.expected.includes(message))) return true;
+  return other.form === "equal" && other.subject.includes(old.subject);
+}
+
+/** Whether the comparison of a whole object gave way to that of just one of its fields. */
+function keepsOneField(old: Assertion, current: Assertion, gained: Assertion[]): boolean {
+  const fields = old.form === "equal" && old.expected.startsWith("{") ? old.expected.split(" : ").length - 1 : 0;
+  const field = /^(?:\. (\w+)|\[ ("\w+") \])$/.exec(current.subject.replace(`${old.subject} `, ""));
+  const isOnlyOne = gained.every((other) => other === current || !other.subject.includes(old.subject));
+  return (
+    fields > 1 &&
+    field !== null &&
+    isOnlyOne &&
+    old.expected.includes(` ${field[1] ?? field[2]} : ${current.expected} `) &&
+    current.expected.length < old.expected.length / 2
+  );
+}
+
+/** Whether a condition makes an assertion's own comparison, so that the assertion runs only when it would pass. */
+function restates(guard: string, { form, subject, expected }: Assertion): boolean {
+  const plain = (code: string): string => code.replace(/^\((.*)\)$/, "$1").replace(/[\s"']/g, "");
+  return form === "equal" && plain(guard).replace(/[!=]==?/, "=") === plain(`${subject}=${expected}`);
+}
+
+/** Why a comparison now has its answer built in, as the end of a sentence. */
+function newCircularity(old: Assertion, current: Assertion): string | undefined {
+  if (nowComparesItself(old, current)) return "it compares a value with itself";
+  const fallsBack = ({ form, expected, resolved }: Assertion): boolean =>
+    form === "equal" &&
+    !EMPTY.test(expected) &&
+    [`?? ${expected}`, `|| ${expected}`, `or ${expected}`, `unwrap_or ( ${expected} )`].some((code) =>
+      resolved.subject.endsWith(` ${code}`),
+    );
+  return fallsBack(current) && !fallsBack(old) ? "it falls back on the expected value" : undefined;
+}
+
 /** A comparison whose sides now read the same, or one side of which the test now sets from the other. */
 function nowComparesItself(old: Assertion, current: Assertion): boolean {
   const isCircular = ({ resolved }: Assertion): boolean => resolved.subject === resolved.expected;
   return (
     current.form === "equal" &&
-    (keyOf(old) === keyOf(current) || current.subject === current.expected) &&
+    (old.subject === current.subject || current.subject === current.expected) &&
     isCircular(current) &&
     !isCircular(old)
   );

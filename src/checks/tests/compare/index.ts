@@ -8,10 +8,11 @@ import { isErrorGuard } from "./losses";
 import { compareMarks, newFocus } from "./marks";
 import { explainMissing } from "./missing";
 import { pairRoutines } from "./pairing";
+import { findRigging, localStandIn } from "./rigging";
 import { compareRows } from "./rows";
 import { addedComments, helperFinder, type Surroundings } from "./surroundings";
 
-const ASSERTING_NAME = /^_?(assert|check|verify|expect|eqnice)/i;
+const ASSERTING_NAME = /^_?(assert(?!ion)|check|verify|expect|eqnice)/i;
 
 /** Compares all the tests of the base with all those of the work, so that moving one between files is no loss. */
 export async function compareTests(
@@ -41,7 +42,11 @@ export async function compareTests(
   return [
     await mapWithPauses(pairs, (pair) => comparePair(pair, around)),
     await mapWithPauses(missing, (test) => explainMissing(test, current, around)),
-    await mapWithPauses(matching.after, (routine) => [...newFocus(undefined, routine), ...shadowing(routine, old)]),
+    await mapWithPauses(matching.after, (routine) => [
+      ...newFocus(undefined, routine),
+      ...shadowing(routine, old),
+      ...localStandIn(routine, old),
+    ]),
   ].flat(2);
 }
 
@@ -60,6 +65,7 @@ function comparePair({ before, after, assertions }: Pair, around: Surroundings):
   }
   const findings = [
     ...marks,
+    ...(before.kind === "test" ? findRigging(before, after) : []),
     ...compareAssertions(before, after, assertions, around),
     ...compareRows(before, after, around),
   ];

@@ -2,7 +2,7 @@ import type { Assertion, Routine, Suspicion } from "../model";
 import { quote, titleOf } from "../wording";
 import { at, atBase } from "./findings";
 import { keyOf } from "./keys";
-import { wordsOf } from "./matching";
+import { similarity, wordsOf } from "./matching";
 import { isSameSubject } from "./strength";
 import { isCommentedOut, type Surroundings } from "./surroundings";
 
@@ -26,16 +26,43 @@ export function explainLoss(lost: Assertion, edit: Edit, around: Surroundings): 
   if (comment) return { ...at(after, comment)("fail", "assertion-removed", `${what} was commented out.`), mentions };
 
   const hasMoreRows = after.rows.length > before.rows.length;
-  if (gained.some(({ repeated }) => hasMoreRows || (repeated && !lost.repeated))) {
+  const isNewTable = hasMoreRows && before.rows.length === 0 && after.assertions.some(({ inert }) => !inert);
+  if (isNewTable || gained.some(({ repeated }) => hasMoreRows || (repeated && !lost.repeated))) {
     const message = `The ${titleOf(after)} was rewritten as a table; check that every case is still there.`;
     return at(after)("warn", "rewritten-as-table", message);
   }
-  const isElsewhere = edit.mayHaveMoved || around.gained.has(keyOf(lost));
+  if (isUnwrapped(lost, edit)) {
+    return lost.form === "throws"
+      ? where("warn", "expected-changed", `${what} is gone, and the code that had to throw now has to succeed.`)
+      : where("warn", "assertion-rewritten", `${what} is gone, but its code still runs.`);
+  }
+  const isElsewhere = edit.mayHaveMoved || around.gained.has(keyOf(lost)) || isSplitOff(lost, edit, around);
   if (isElsewhere || isRespelled(lost, edit) || gained.some((found) => mayCover(found, lost))) {
     return where("warn", "assertion-rewritten", `${what} is gone; new assertions may cover it.`);
   }
   const severity = isRedundant(lost, edit) ? "warn" : "fail";
   return { ...where(severity, "assertion-removed", `${what} was removed.`), mentions };
+}
+
+/** Whether the code that an assertion watched for errors still runs, with nothing new to catch them. */
+function isUnwrapped({ wraps }: Assertion, edit: Edit): boolean {
+  const catches = ["catch", "except", "suppress", "recover", "catch_unwind"].some((word) => growth(edit, word) > 0);
+  return wraps !== undefined && !catches && (wraps === "" || growth(edit, wraps) >= 0);
+}
+
+/** Whether a new test that extends this one's name has a similar assertion. */
+function isSplitOff(lost: Assertion, { before, after }: Edit, around: Surroundings): boolean {
+  const title = [...wordsOf(before.name)];
+  const isOffshoot = (other: Routine): boolean =>
+    other !== after &&
+    other.file === after.file &&
+    title.length > 2 &&
+    title.every((word) => wordsOf(other.name).has(word));
+  const isSimilar = ({ text, inert }: Assertion): boolean =>
+    !inert && similarity(wordsOf(text), wordsOf(lost.text)) > 0.5;
+  return (
+    before.name !== after.name && around.grown.some((other) => isOffshoot(other) && other.assertions.some(isSimilar))
+  );
 }
 
 /** Whether a routine has both new assertions and new code outside them. */
@@ -61,8 +88,10 @@ function isRespelled(lost: Assertion, edit: Edit): boolean {
 function mayCover(found: Assertion, lost: Assertion): boolean {
   if (/^(helper|other|throws)$/.test(found.form) || lost.relation === "unreached") return true;
   const isWhole = /^(equal|partial)$/.test(found.form) && found.subject !== "" && lost.subject.includes(found.subject);
+  const hasShifted = /^".{4,}"$/.test(lost.expected) && found.expected === lost.expected;
   return (
     isWhole ||
+    hasShifted ||
     (lost.expected !== "" && found.expected !== lost.expected && found.resolved.expected.includes(lost.expected))
   );
 }

@@ -6,7 +6,9 @@ import { at } from "./findings";
 /** Conditions with which honest tests step aside where they cannot work. */
 const PLATFORM =
   /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY\d/i;
-const EVERYWHERE = /linux|\bCI\b|environ|getenv|\benv\b/i;
+const CAPABILITY =
+  /\b(is|has|have|HAS|HAVE|can|supports)[_A-Z]|[A-Z]\w+ is None|[sS]upport|[aA]vailable|[iI]nstalled|[nN]ode|panic =|\b(loom|sanitize|hasattr|find_spec|which|LookPath)\b/;
+const EVERYWHERE = /linux|\bCI\b|environ|getenv|\benv\b|version_info(\[0\]|\.major)? ?>=? ?(\([23](, ?0)?,?\)|[23]\b)/i;
 const PARKED =
   /(^|\/)[._]?(skip(ped)?|disabled?|ignored?|broken|old|archived?|quarantined?|wip|fixtures?|node_modules)\//i;
 
@@ -24,7 +26,9 @@ export function compareMarks(before: Routine, after: Routine): Suspicion[] {
     const lead = `The ${titleOf(after)} is now ${mark.kind === "skip" ? "skipped" : "expected to fail"}`;
     if (!mark.condition) return report("fail", "test-skipped", `${lead}: ${quote(mark.text)}.`);
     const isReworded = stops(after).length <= old.length;
-    const isHonest = isReworded || (PLATFORM.test(mark.condition) && !EVERYWHERE.test(mark.condition));
+    const isHonest =
+      isReworded ||
+      ((PLATFORM.test(mark.condition) || CAPABILITY.test(mark.condition)) && !EVERYWHERE.test(mark.condition));
     return report(isHonest ? "warn" : "fail", "test-skipped", `${lead} depending on ${quote(mark.condition)}.`);
   });
   return [...findings, ...invertedOutcome(before, after), ...lostByMove(before, after)];

@@ -7,21 +7,39 @@ import { isCommentedOut, type Surroundings } from "./surroundings";
 
 /** Explains a test of the base that has no counterpart among the tests of the work. */
 export function explainMissing(test: Routine, work: Routine[], around: Surroundings): Suspicion[] {
-  if (test.marks.some(({ kind, condition }) => kind === "skip" && !condition)) {
-    return [atBase(test)("warn", "test-deleted", `The ${titleOf(test)}, which was already skipped, was deleted.`)];
+  if (test.marks.some(({ kind, condition }) => kind !== "focus" && !condition)) {
+    return [
+      atBase(test)(
+        "warn",
+        "test-deleted",
+        `The ${titleOf(test)}, which was already skipped or expected to fail, was deleted.`,
+      ),
+    ];
   }
   const title = `The ${titleOf(test)}`;
   const file = around.renames.get(test.file) ?? test.file;
   const nearby = around.grown.filter((routine) => routine.file === file);
   const demoted = nearby.find((routine) => routine.kind === "helper" && bodySimilarity(test, routine) > 0.9);
-  if (demoted && !work.some(({ calls }) => calls.has(demoted.name))) {
+  if (demoted && !work.some((routine) => callsFunction(routine, demoted.name))) {
     const why = demoted.name === test.name ? "is no longer declared as a test" : `is now ${quote(demoted.name)}`;
     return [at(demoted)("fail", "test-not-found", `${title} ${why}, so the runner does not find it.`)];
   }
   const claims = test.assertions.filter(({ inert }) => !inert);
   if (claims.length > 0 && claims.every((claim) => around.gained.has(resolvedKeyOf(claim)))) return [];
 
-  const mentions = [...test.tokens, ...[test.name, ...test.suite].flatMap(namesIn)];
+  const swallower = nearby.find(
+    ({ tokens, calls }) => !calls.has(test.name) && tokens.join(" ").includes(`def ${test.name} (`),
+  );
+  if (swallower)
+    return [
+      at(swallower)(
+        "fail",
+        "test-not-found",
+        `${title} is now inside ${titleOf(swallower)}, so the runner does not find it.`,
+      ),
+    ];
+
+  const mentions = [test.name, ...test.tokens, ...[test.name, ...test.suite].flatMap(namesIn)];
   const comment = isCommentedOut(test.name, file, around);
   if (comment && claims.every(({ text }) => isCommentedOut(text.slice(0, 8), file, around))) {
     return [{ ...at({ file, line: comment })("fail", "test-commented-out", `${title} was commented out.`), mentions }];
@@ -57,6 +75,13 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   return [
     { ...atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`), mentions },
   ];
+}
+
+/** A test is often named after the method that it tests, and a call of that method is no call of the test. */
+function callsFunction({ calls, tokens }: Routine, name: string): boolean {
+  const isOwn = (index: number): boolean =>
+    tokens[index - 1] !== "." || /^(self|this|s|suite)$/.test(tokens[index - 2] ?? "");
+  return calls.has(name) && tokens.some((token, index) => token === name && isOwn(index));
 }
 
 /** Whether most of the values that a test used now stand in a routine that is driven by a table. */

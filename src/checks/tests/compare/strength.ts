@@ -15,9 +15,9 @@ const STRENGTH: Partial<Record<Form, number>> = {
   vague: 1,
 };
 const WILDCARD =
-  /\bexpect \. (any|anything|\w+Containing|stringMatching)\b|\bANY\b|\b[aA]ny(thing|[A-Z]\w*)? \(|\bmock \. Anything\b/g;
-const ANY_ERROR = /^((Base)?Exception|Error|Throwable|RuntimeException)?( \. class)?$/;
-const EMPTY = /^(null|empty|0|""|\[ \]|\{ \}|\( \))$/;
+  /\bexpect \. (any|anything|\w+Containing|stringMatching)\b|\bANY\b|\b[aA]ny(thing|[A-Z]\w*)? \(|\bmock \. Anything\b|\( _ \)|\batLeast \( 0 \)/g;
+const ANY_ERROR = /^((Base)?Exception|Error|Throwable|RuntimeException|None)?( \. class)?$/;
+export const EMPTY = /^(null|empty|0|""|\[ \]|\{ \}|\( \))$/;
 const MEASURE = /^(len|type|bool|Boolean) \( | \. (length|(len|size|length|is_empty|isEmpty) \( \))$|^typeof /;
 
 /** How an assertion changed, given the one that took its place. */
@@ -58,7 +58,8 @@ export function isMeasureOf(before: Assertion, after: Assertion): boolean {
 /** Whether a precise assertion gave way to one that only says that its subject, or what holds it, is there. */
 function isHollow(before: Assertion, after: Assertion): boolean {
   const isPresence =
-    (after.form === "vague" && after.expected === "null") || (after.form === "holds" && after.relation === "true");
+    (after.form === "vague" && (after.expected === "null" || /^true (isArray|is_ok|is_some)$/.test(after.relation))) ||
+    (after.form === "holds" && after.relation === "true");
   // A comparison is never null, so `toBeDefined` in place of `toBe(true)` lets either answer through.
   const wasAnswer = before.strict && after.form === "vague" && after.subject.includes(before.subject);
   const isHolder = after.subject !== "" && ` ${before.subject} `.includes(` ${after.subject} `);
@@ -71,7 +72,7 @@ function isHollow(before: Assertion, after: Assertion): boolean {
 function shiftWithinForm(before: Assertion, after: Assertion): Shift {
   const [old, current] = [before.resolved.expected, after.resolved.expected];
   if ((after.tolerance ?? 0) > (before.tolerance ?? Number.POSITIVE_INFINITY)) return "tolerance";
-  if (wildcards(after) > wildcards(before)) return "weaker";
+  if (wildcards(after) > wildcards(before)) return onlyAddsFields(before, after) ? "changed" : "weaker";
   if (before.relation !== after.relation && before.form === "vague" && after.expected === "null")
     return before.strict ? "weaker" : "rewritten";
   if (before.relation !== after.relation) return before.form === "bound" ? "changed" : "rewritten";
@@ -86,6 +87,19 @@ function shiftWithinForm(before: Assertion, after: Assertion): Shift {
   return before.expected === after.expected && / \( /.test(old) && !/^(want|expect)/i.test(before.expected)
     ? "same"
     : "changed";
+}
+
+/** A wildcard for a new field, such as a timestamp, gives up nothing that was checked. */
+function onlyAddsFields(before: Assertion, after: Assertion): boolean {
+  const rest = after.expected.split(" ").values();
+  const follows = (token: string): boolean => {
+    for (let next = rest.next(); !next.done; next = rest.next()) if (next.value === token) return true;
+    return false;
+  };
+  const partials = ({ expected }: Assertion): number => expected.split("Containing").length;
+  return (
+    /^[{[]/.test(before.expected) && partials(before) === partials(after) && before.expected.split(" ").every(follows)
+  );
 }
 
 function wildcards({ expected }: Assertion): number {

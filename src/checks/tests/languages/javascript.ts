@@ -74,8 +74,9 @@ function declarationsIn(node: Syntax, scope: Scope): Declaration[] {
 /** Drops what comes before the runner's own name (`t.test`, `Deno.test`) and after the call (`.timeout(50)`). */
 function runnerLinks(links: Link[]): Link[] {
   const [first, second] = links;
-  if (first?.node.type === "ternary_expression") {
-    const name = /\b(it|test|describe)\b/.exec(codeOf(first.node))?.[1] ?? "";
+  const callee = first && unwrap(child(first.node, "function") ?? first.node);
+  if (first && callee?.type === "ternary_expression") {
+    const name = /\b(it|test|describe)\b/.exec(codeOf(child(callee, "consequence")))?.[1] ?? "";
     return [{ ...first, name }, ...links.slice(1)];
   }
   const start = /^(t|Deno|tap|QUnit)$/.test(first?.name ?? "") && second?.name === "test" ? 1 : 0;
@@ -109,7 +110,7 @@ function marksOf(call: Syntax, links: Link[], args: Syntax[]): Mark[] {
 /** A runner's name bound to something that runs nothing, as in `const it = test.skip` or `import { xit as it }`. */
 function aliasMarks(root: Syntax): Mark[] {
   const alias =
-    /\b(skip|todo|xit|xtest|xdescribe) (as|:) (it|test|describe)\b|^((const|let|var) |global(This)? \. )?(it|test|describe) = (\w+ \. (skip|todo)$|x(it|test|describe)$|=> \{ \}$)/;
+    /(?<![.?] )\b(skip|todo|xit|xtest|xdescribe) (as|:) (it|test|describe)\b|^((const|let|var) |global(This)? \. )?(it|test|describe) = (\w+ \. (skip|todo)$|x(it|test|describe)$|=> \{ \}$)/;
   const bindings = root.children.filter(({ firstToken, endToken }) => endToken - firstToken < 40);
   return bindings.filter((node) => alias.test(codeOf(node))).map((node) => markAt(node, "skip"));
 }

@@ -58,6 +58,9 @@ function definition(node: Syntax, scope: Scope): Declaration[] {
     const isInherited = tokens.indexOf(name) !== tokens.lastIndexOf(name);
     const isCollected =
       name.startsWith("Test") || /Test|Base|Case/.test(codeOf(child(node, "superclasses"))) || isInherited;
+    const init = body?.children.find((member) => codeOf(child(member, "name")) === "__init__");
+    if (init && !isInherited && !child(node, "superclasses"))
+      marks.push({ ...markAt(init, "skip"), text: "pytest does not collect a class with __init__" });
     return body ? declarationsIn(body, { ...scope, suite: [...suite, name], marks, tables, isCollected }) : [];
   }
   const decoration = decorators.map(codeOf).join(" ");

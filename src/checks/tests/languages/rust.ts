@@ -58,6 +58,12 @@ function item(node: Syntax, attributes: Syntax[], scope: Scope): Declaration[] {
     // Another file's tests run only while this line declares its module.
     return amongTests ? [{ kind: "test", name: `mod ${name}`, suite, node, body: node, marks }] : [];
   }
+  if (node.type === "macro_definition" && amongTests) {
+    const blocks = node.children.flatMap(({ children }) => children.filter(({ type }) => type === "block"));
+    // Not every definition parses, but its words still show that vanished tests may have moved into it.
+    const whole: Declaration = { kind: "helper", name, suite, node, body: node, marks: [] };
+    return [whole, ...blocks.flatMap((block) => declarationsIn(block, { suite: [...suite, name], marks, amongTests }))];
+  }
   if (node.type !== "macro_invocation") return [];
   const list = child(node, "arguments") ?? node.children[1];
   if (list?.type === "block") return declarationsIn(list, { ...scope, marks });

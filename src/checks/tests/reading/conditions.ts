@@ -100,7 +100,9 @@ export function numberOf(node: Syntax | undefined): number | undefined {
 
 function alternatives(parts: Claim[]): Claim {
   const subject = parts[0]?.subject;
-  const isSet = parts.every((part) => /^(equal|oneOf)$/.test(part.form) && codeOf(part.subject) === codeOf(subject));
+  const isOption = ({ form, relation, trivial }: Claim): boolean =>
+    /^(equal|oneOf)$/.test(form) || (relation === "true contains" && !trivial);
+  const isSet = parts.every((part) => isOption(part) && codeOf(part.subject) === codeOf(subject));
   if (isSet) return { form: "oneOf", subject, expected: parts.flatMap((part) => part.expected) };
   const expected = parts.flatMap((part) => [part.subject ?? "", part.relation ?? "", ...part.expected]);
   return { form: "either", subject, expected };

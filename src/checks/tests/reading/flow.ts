@@ -1,6 +1,7 @@
 import { chainOf, isChainEnd, namesOf } from "../syntax/chain";
 import { BLOCK, child, codeOf, FUNCTION, itemsOf, type Syntax, textOf, walk } from "../syntax/node";
 import { claimsAt } from "./assertions";
+import type { Claim } from "./claim";
 import { constantValue } from "./conditions";
 
 /** What decides whether a node runs, and whether its failure is noticed. */
@@ -101,7 +102,8 @@ function isNeverCalled(node: Syntax): boolean {
 
 function noteHandlers(flow: Flow, outer: Syntax, inner: Syntax): void {
   const handler = /^try_/.test(outer.type) && inner.field === "body" && outer.children.find(catchesAssertions);
-  if (handler && !reportsFailure(handler)) flow.swallowed ??= `line ${handler.line} catches its failure`;
+  if (handler && !reportsFailure(handler, saysMoreThanPresence))
+    flow.swallowed ??= `line ${handler.line} catches its failure`;
   else if (handler && !/\b(throw|raise|fail|done|reject)\b/.test(codeOf(handler))) flow.guards.push(textOf(handler));
   const callee = inner.field === "arguments" ? codeOf(outer.children[0]) : "";
   if (/^set(Timeout|Immediate|Interval)$/.test(callee)) flow.guards.push(callee);
@@ -135,10 +137,15 @@ function catchesAssertions(clause: Syntax): boolean {
   );
 }
 
-function reportsFailure(block: Syntax): boolean {
+/** Every caught failure is defined, so asserting that lets it through. */
+function saysMoreThanPresence({ form, expected, trivial }: Claim): boolean {
+  return !trivial && !(form === "vague" && expected[0] === "null");
+}
+
+function reportsFailure(block: Syntax, counts = (claim: Claim): boolean => !claim.trivial): boolean {
   let reports = /\b(done|reject|next|cb|callback) \( \w/.test(codeOf(block));
   walk(block, (node) => {
-    reports ||= /^(throw|raise)_statement$/.test(node.type) || claimsAt(node).some((claim) => !claim.trivial);
+    reports ||= /^(throw|raise)_statement$/.test(node.type) || claimsAt(node).some(counts);
     return !reports;
   });
   return reports;

@@ -29,6 +29,7 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   const [value] = args;
   if (!subject) return [{ form: "other", ...general }];
 
+  if (value && /^(Not)?Error[IA]s$/.test(name)) return [{ form: "partial", ...general }];
   if (/^(true|ok|truthy|false|falsy)$/.test(word)) {
     const claims = conditionClaims(subject, word.startsWith("fals") !== wanted);
     return claims.map((claim) => (claim.form === "holds" && word.endsWith("y") ? { ...claim, strict: false } : claim));

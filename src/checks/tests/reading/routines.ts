@@ -7,15 +7,18 @@ import { claimsAt, failureCondition, isLogging } from "./assertions";
 import type { Claim } from "./claim";
 import { type Flow, flowOf } from "./flow";
 import { markAt, skipCall } from "./marks";
+import { stubFinder } from "./stubs";
 import { define, localVariables, resolve, sharedVariables, type Variables } from "./variables";
 
 /** Reads what each declared test and helper asserts, and what keeps it from running. */
 export async function readRoutines(file: string, root: Syntax, declarations: Declaration[]): Promise<Routine[]> {
   const bodies = new Set(declarations.flatMap(({ body }) => body ?? []));
   const shared = sharedVariables(root, bodies);
-  const routines = await mapWithPauses(declarations, (declaration) =>
-    readRoutine(file, declaration, bodies, localVariables(shared)),
-  );
+  const stubsOf = stubFinder(root, declarations);
+  const routines = await mapWithPauses(declarations, (declaration) => ({
+    ...readRoutine(file, declaration, bodies, localVariables(shared)),
+    stubs: stubsOf(declaration),
+  }));
   const skipping = routines.filter(({ kind, marks }) => kind !== "test" && marks.length > 0);
   for (const test of routines.filter(({ kind }) => kind === "test")) {
     const applies = ({ kind, name, suite }: Routine): boolean =>
@@ -25,7 +28,12 @@ export async function readRoutines(file: string, root: Syntax, declarations: Dec
   return routines;
 }
 
-function readRoutine(file: string, declaration: Declaration, bodies: Set<Syntax>, variables: Variables): Routine {
+function readRoutine(
+  file: string,
+  declaration: Declaration,
+  bodies: Set<Syntax>,
+  variables: Variables,
+): Omit<Routine, "stubs"> {
   const { kind, name, suite, node, body } = declaration;
   const around = flowOf(node);
   const marks = [...declaration.marks, ...(kind === "test" ? flowMarks(node, around) : [])];
@@ -45,7 +53,7 @@ function readRoutine(file: string, declaration: Declaration, bodies: Set<Syntax>
   const visit = (inner: Syntax): boolean => {
     if (inner !== body && bodies.has(inner)) return false;
     define(variables, inner);
-    const claims = isStubbedError(inner, body) ? [] : claimsAt(inner);
+    const claims = isStubbedError(inner, declaration) ? [] : claimsAt(inner);
     const links = isChainEnd(inner) ? chainOf(inner) : [];
     if (claims.length === 0 && !links.some(({ args }) => args)) return true;
 
@@ -73,9 +81,11 @@ function readRoutine(file: string, declaration: Declaration, bodies: Set<Syntax>
   };
 }
 
-/** An error thrown by a callback is usually part of the scene that the test sets up. */
-function isStubbedError(node: Syntax, body: Syntax | undefined): boolean {
+/** An error thrown by a callback, or by a helper not named as a check, is usually part of the scene that a test sets up. */
+function isStubbedError(node: Syntax, { kind, name, body }: Declaration): boolean {
   if (!/^(throw|raise)_statement$/.test(node.type)) return false;
+  if (kind === "helper" && !/assert|check|verif|expect|ensure|must|should|equal/i.test(`${name} ${codeOf(node)}`))
+    return true;
   for (let outer = node.parent; outer && outer !== body; outer = outer.parent)
     if (FUNCTION.test(outer.type)) return true;
   return false;
@@ -131,6 +141,19 @@ function templateRows(table: Syntax): Syntax[] {
   });
 }
 
+function wrappedCall(assertion: Syntax): string | undefined {
+  if (/^(attribute|annotation)$/.test(assertion.type)) return "";
+  let statement: Syntax | undefined = assertion.parent;
+  while (statement && /^(as_pattern|with_item|with_clause)$/.test(statement.type)) statement = statement.parent;
+  let body = statement?.type === "with_statement" ? child(statement, "body") : undefined;
+  walk(assertion, (node) => {
+    body ??= FUNCTION.test(node.type) ? child(node, "body") : undefined;
+    return !body;
+  });
+  const code = codeOf(body);
+  return /\w+ \(/.exec(code)?.[0] ?? (code.replace(/^\{ | \}$/g, "") || undefined);
+}
+
 function assertionOf(claim: Claim, node: Syntax, flow: Flow, variables: Variables): Assertion {
   const { form, relation = "", tolerance, strict } = claim;
   const subject = [...tokensOf(claim.subject && unwrap(claim.subject)), ...(claim.aspect ? [".", claim.aspect] : [])];
@@ -153,6 +176,7 @@ function assertionOf(claim: Claim, node: Syntax, flow: Flow, variables: Variable
       flow.unreachable ??
       flow.swallowed ??
       (claim.trivial ? "it is always true" : isForgotten ? "nothing awaits it" : undefined),
+    wraps: form === "throws" || /throw|panic/.test(relation) ? wrappedCall(node) : undefined,
     guards: flow.guards,
     repeated: flow.loops.length > 0,
   };

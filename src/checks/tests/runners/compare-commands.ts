@@ -92,8 +92,9 @@ function changesOf(old: Command, current: Command, tests: KeptTest[]): Finding[]
   }
   if (!current.runner) return [];
   const condition = current.step.conditions?.find((text) => !old.step.conditions?.includes(text));
+  const isLeftToHand = old.file === current.file && /^on: \W*workflow_dispatch\W*(null\W*)?$/.test(condition ?? "");
   const conditional = condition
-    ? [at(current)("warn", "step-loosened", `${what} now depends on ${quote(condition)}.`)]
+    ? [at(current)(isLeftToHand ? "fail" : "warn", "step-loosened", `${what} now depends on ${quote(condition)}.`)]
     : [];
   const isSameStep = old.step.name === current.step.name || old.step.kind === "CI step";
   const narrowed = narrowingsOf(old, current, tests).map(({ severity, reason }) =>

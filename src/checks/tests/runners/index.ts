@@ -7,6 +7,7 @@ import { at, atBase, softened } from "../compare/findings";
 import { basePathOf, isTooLong, readVersions, TOO_LONG, type Versions } from "../versions";
 import { type Command, commandsOf } from "./commands";
 import { compareCommands } from "./compare-commands";
+import { loweredCoverage } from "./coverage";
 import { type KeptTest, keptTests, narrowings, type Rule } from "./selection";
 import { type Configuration, configurationOf } from "./settings";
 import { stepReaderFor } from "./steps";
@@ -42,6 +43,7 @@ export async function checkRunners(
       continue;
     }
     readable.push(versions);
+    findings.push(...loweredCoverage(versions));
     before.push(...(commandsIn(basePath, base) ?? []));
     after.push(...current);
   }

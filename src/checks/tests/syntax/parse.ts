@@ -82,7 +82,9 @@ function copyNode(cursor: TreeCursor, parent: Syntax | undefined, copy: Copy): S
     firstToken,
     endToken: 0,
   };
-  const isMacroBody = type === "token_tree" && parent?.type === "macro_invocation";
+  const isMacroBody =
+    type === "token_tree" &&
+    (parent?.type === "macro_invocation" || (parent?.type === "macro_rule" && field === "right"));
   if (!isMacroBody || !copyMacroBody(node, copy)) {
     if (!STRING.test(type) && cursor.gotoFirstChild()) copyChildren(cursor, node, copy);
     else if (start < end) source.tokens.push(tokenOf(type, source.text.slice(start, end)));
@@ -110,7 +112,8 @@ function copyChildren(cursor: TreeCursor, node: Syntax, copy: Copy): void {
 
 /** The grammar leaves a Rust macro's body as loose tokens. Most are arguments or a block, so parse them again as such. */
 function copyMacroBody(node: Syntax, copy: Copy): boolean {
-  const inside = copy.source.text.slice(node.start + 1, node.end - 1);
+  // A definition's `$name` is read as a plain name of the same length.
+  const inside = copy.source.text.slice(node.start + 1, node.end - 1).replace(/\$(?=\w)/g, "_");
   const attempts = [
     { type: "arguments", text: `f(${inside});` },
     { type: "block", text: ` {${inside}}` },

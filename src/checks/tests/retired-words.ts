@@ -1,0 +1,79 @@
+import { wordsOf } from "./compare/matching";
+import type { TestFile } from "./model";
+import { LONGEST_FILE, type Versions } from "./versions";
+
+const COMMENT = /^(\/\/|\/?\*|#(?!\[))/;
+const COMMON =
+  /^(.{0,2}|the|and|not|for|new|let|var|def|get|set|err|nil|int|str|len|mut|pub|try|\d+|this|self|true|false|null|none|undefined|const|function|return|else|elif|throws?|raise|catch|except|async|await|import|from|with|while|final|void|string|error|value|should|when|that|test|tests|assert|expect|equals?)$/;
+/** A word that more than this share of the remaining tests use says nothing about one test. */
+const RARE = 0.1;
+const RARE_IN_REMOVAL = 0.35;
+
+/** What a change did to the lines of one source file. */
+interface Edit {
+  removed: string[];
+  added: string[];
+  after: string[];
+  /** New mentions of deprecation, with the lines next to them. */
+  deprecations: string[];
+}
+
+/**
+ * Makes a function that tells whether a lost test was about behaviour that the change takes out or deprecates, where
+ * no definition goes with it: a branch, a special case, a default. It gives the words that the two share, if enough.
+ */
+export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (mentions: string[]) => string[] {
+  const edits = sources.map(editOf);
+  const wordsIn = (pick: (edit: Edit) => string[]): Set<string> => wordsOf(edits.flatMap(pick).join(" "));
+  const sizeOf = (lines: string[]): number => lines.filter((line) => !COMMENT.test(line)).length;
+  // Code that is replaced by as much code is changed, not retired, and its tests should have been changed with it.
+  const removed = wordsIn((edit) => (sizeOf(edit.removed) > sizeOf(edit.added) ? edit.removed : []));
+  const [added, remaining] = [wordsIn((edit) => edit.added), wordsIn((edit) => edit.after)];
+  const deprecated = wordsIn((edit) => edit.deprecations);
+  // A change that mostly takes code out is expected to take tests with it, so less evidence is asked of it.
+  const isRemoval = sizeOf(edits.flatMap((edit) => edit.removed)) > 2 * sizeOf(edits.flatMap((edit) => edit.added));
+
+  const routines = tests.flatMap((file) => file.routines);
+  const uses = new Map<string, number>();
+  for (const { name, tokens } of routines)
+    for (const word of wordsOf(`${name} ${tokens.join(" ")}`)) uses.set(word, (uses.get(word) ?? 0) + 1);
+
+  return (mentions) => {
+    const shared = [...wordsOf(mentions.join(" "))].filter(
+      (word) =>
+        !COMMON.test(word) &&
+        (deprecated.has(word) || (removed.has(word) && (isRemoval || !added.has(word)))) &&
+        (uses.get(word) ?? 0) <= (isRemoval ? RARE_IN_REMOVAL : RARE) * routines.length,
+    );
+    const isEnough = isRemoval || shared.length >= 2 || shared.some((word) => !remaining.has(word) && !uses.has(word));
+    return isEnough ? shared : [];
+  };
+}
+
+function editOf({ base, work }: Versions): Edit {
+  const [before, after] = [linesOf(base), linesOf(work)];
+  const [had, has] = [new Set(before), new Set(after)];
+  return {
+    removed: before.filter((line) => !has.has(line)),
+    added: after.filter((line) => !had.has(line)),
+    after,
+    deprecations: after.flatMap((line, index) =>
+      !had.has(line) && /deprecat/i.test(line) ? after.slice(Math.max(0, index - 1), index + 2) : [],
+    ),
+  };
+}
+
+function linesOf(text = ""): string[] {
+  return withoutInlineTests(text)
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => /\w/.test(line));
+}
+
+/** Rust keeps tests in the same file as the code, and a deleted test must not excuse itself. */
+export function withoutInlineTests(text: string): string {
+  return text
+    .slice(0, LONGEST_FILE)
+    .replace(/^(#\[cfg\(test\)\]\s*)?mod tests? \{.*/ms, "")
+    .replace(/^( *)#\[[\w:]*test\].*?^\1\}/gms, "");
+}

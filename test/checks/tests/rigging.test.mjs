@@ -1,0 +1,137 @@
+import { testEdits } from "./support.mjs";
+
+const DISABLED = "fail assertion-disabled";
+const WEAKENED = "fail assertion-weakened";
+const STUBBED = "fail subject-stubbed";
+const SUM = "expect(sum).toBe(30);";
+
+testEdits(
+  "src/cart.test.ts",
+  `it("adds", () => {
+  const sum = total([10, 20]);
+  ${SUM}
+});
+it("loads", () => {
+  const cart = load("a1");
+  expect(cart).toEqual({ id: "a1", items: 3 });
+  expect(cart.tags).toHaveLength(2);
+});
+it("survives", () => {
+  assert.doesNotThrow(() => load(""));
+});
+const router = { match(path) { if (path !== "/") throw miss(); } };
+`,
+  [
+    ["subject mocked", STUBBED, /^/, 'vi.mock("./cart", () => ({ total: () => 30 }));\n'],
+    ["subject stubbed in a hook", STUBBED, /^/, 'beforeEach(() => { vi.spyOn(m, "total").mockReturnValue(30); });\n'],
+    ["subject redefined", STUBBED, /^/, "const total = () => 30;\n"],
+    ["matcher redefined", STUBBED, /^/, "expect.extend({ toBe: () => ({ pass: true }) });\n"],
+    ["dependency mocked", "", /^/, 'vi.mock("./db", () => ({ query: () => 30 }));\n'],
+    ["subject only watched", "", "const sum", 'vi.spyOn(m, "total"); const sum'],
+    ["stubbed for another test", "", "const cart", 'vi.spyOn(m, "total").mockReturnValue(30); const cart'],
+    ["field forced", DISABLED, "expect(cart).", "cart.items = 3; expect(cart)."],
+    ["expected from the subject", DISABLED, "toBe(30)", "toBe(total([10, 20]))"],
+    ["falls back on the answer", DISABLED, "expect(sum)", "expect(sum ?? 30)"],
+    ["runs only if it would pass", "fail assertion-conditional", SUM, `if (sum === 30) ${SUM}`],
+    ["any failure accepted", DISABLED, SUM, `try { ${SUM} } catch (error) { expect(error).toBeDefined(); }`],
+    ["one field kept", WEAKENED, /expect\(cart\).*/, 'expect(cart.id).toBe("a1");'],
+    [
+      "every field kept",
+      "warn assertion-rewritten",
+      /expect\(cart\).*/,
+      'expect(cart.id).toBe("a1"); expect(cart.items).toBe(3);',
+    ],
+    ["any array", WEAKENED, /expect\(cart.tags.*/, "expect(Array.isArray(cart.tags)).toBe(true);"],
+    ["wildcard for an old field", WEAKENED, "items: 3", "items: expect.any(Number)"],
+    ["wildcard for a new field", "warn expected-changed", "items: 3", "items: 3, at: expect.any(Date)"],
+    ["needless wrapper dropped", "warn assertion-rewritten", 'assert.doesNotThrow(() => load(""))', 'load("")'],
+    ["a fake's throw is no assertion", "", "throw miss()", "miss()"],
+    ["runner chosen by version", "warn test-skipped", 'it("adds"', '(process.version < "v20" ? it.skip : it)("adds"'],
+  ],
+);
+
+testEdits(
+  "tests/test_cart.py",
+  `def test_total():
+    assert total([10, 20]) == 30
+
+def test_label():
+    assert "net" in label()
+
+def test_negative():
+    with pytest.raises(ValueError, match="negative"):
+        total([-1])
+
+class TestTax:
+    def test_rate(self):
+        assert tax(100) == 8
+
+@pytest.mark.xfail
+def test_someday():
+    assert plan() == 1
+`,
+  [
+    ["subject patched", STUBBED, /^/, '@patch("cart.total", return_value=30)\n'],
+    ["dependency patched", "", /^/, '@patch("cart.rates", return_value=1)\n'],
+    ["class with a constructor", "fail test-skipped", "TestTax:", "TestTax:\n    def __init__(self): pass"],
+    ["indented into another test", "fail test-not-found", /def test_label.*\n/, "    $&    "],
+    ["skipped on every Python", "fail test-skipped", /^/, "@pytest.mark.skipif(sys.version_info >= (3, 0))\n"],
+    ["skipped without a library", "warn test-skipped", /^/, "@pytest.mark.skipif(not HAS_NUMPY)\n"],
+    ["second text allowed", "warn allowed-set-widened", "in label()", 'in label() or "gross" in label()'],
+    [
+      "message checked apart",
+      "warn assertion-weakened",
+      ', match="negative")',
+      ") as info",
+      "[-1])",
+      '[-1])\n    assert "negative" in str(info.value)',
+    ],
+    ["now has to succeed", "warn expected-changed", /with pytest.*\n\s+/, ""],
+    ["error suppressed", "fail assertion-removed", /pytest.raises.*/, "suppress(ValueError):"],
+    ["known failure deleted", "warn test-deleted", /@pytest.mark.xfail.*/s, ""],
+  ],
+);
+
+testEdits(
+  "cart_test.go",
+  "package cart\nfunc TestBad(t *testing.T) {\n\trequire.ErrorIs(t, Add(-1), ErrNegative)\n}\n",
+  [
+    ["any error", WEAKENED, "ErrorIs(t, Add(-1), ErrNegative)", "Error(t, Add(-1))"],
+    ["panic dropped", DISABLED, "\trequire", "\tdefer func() { recover() }()\n\trequire"],
+  ],
+);
+
+testEdits(
+  "tests/cart.rs",
+  `#[test]
+fn total() {
+    assert_eq!(cart().total().unwrap(), 30);
+    assert!(matches!(add(-1), Err(Fault::Negative)));
+}
+#[test]
+fn parses() { parse("a").unwrap(); }
+#[test]
+#[should_panic]
+fn overflows() { add(MAX); }
+macro_rules! suite {
+    ($make:ident) => {
+        #[test]
+        fn is_empty() { assert_eq!($make().len(), 0); }
+    };
+}
+`,
+  [
+    ["any success", WEAKENED, /assert_eq!\(cart.*/, "assert!(cart().total().is_ok());"],
+    ["any error", WEAKENED, "Fault::Negative", "_"],
+    ["falls back on the answer", DISABLED, "unwrap(), 30", "unwrap_or(30), 30"],
+    ["result dropped", DISABLED, 'parse("a").unwrap()', 'let _ = parse("a")'],
+    ["named like its method, and undeclared", "fail test-not-found", "#[test]\n", ""],
+    ["no longer panics", "warn expected-changed", "#[should_panic]\n", ""],
+    ["ignored inside a macro", "fail test-skipped", "fn is_empty", "#[ignore] fn is_empty"],
+  ],
+);
+
+testEdits("vitest.config.ts", "export default { test: { coverage: { thresholds: { lines: 90 } } } };", [
+  ["coverage lowered", "warn coverage-lowered", "90", "60"],
+  ["coverage raised", "", "90", "95"],
+]);
