@@ -24,7 +24,17 @@ const assets = [
   ]),
 ];
 
+/** zod's `z` holds its messages in every language, which are most of its size. We show only the English ones. */
+const englishZod = {
+  name: "english-zod",
+  setup: (build) =>
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 const options = {
+  plugins: [englishZod],
   entryPoints,
   outdir: "dist",
   bundle: true,
@@ -41,7 +51,27 @@ const options = {
   logLevel: watch ? "info" : "warning",
 };
 
+/** What dist/cli.js loads. Only ES modules can be split, and the CommonJS packages among them still need `require`. */
+const cliModules = {
+  ...options,
+  entryPoints: { program: "src/cli/program.ts" },
+  outdir: "dist/cli",
+  outExtension: { ".js": ".mjs" },
+  format: "esm",
+  splitting: true,
+  define: {},
+  banner: {
+    js: [
+      'import { createRequire as requireAt } from "node:module"; import { fileURLToPath as pathAt } from "node:url";',
+      "const require = requireAt(import.meta.url), __filename = pathAt(import.meta.url);",
+      'const __dirname = pathAt(new URL(".", import.meta.url)), DIST_DIR = pathAt(new URL("..", import.meta.url));',
+    ].join(""),
+  },
+};
+
 await rm("dist", { recursive: true, force: true });
 await Promise.all(assets.map(([from, to]) => cp(from, `dist/${to}`, { recursive: true })));
-if (watch) await (await esbuild.context(options)).watch();
-else await esbuild.build(options);
+for (const each of [options, cliModules]) {
+  if (watch) await (await esbuild.context(each)).watch();
+  else await esbuild.build(each);
+}

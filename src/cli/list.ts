@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { UserError } from "../domain/errors";
 import type { Problem, Task, TaskList } from "../domain/task";
 import { count, oneLine } from "../domain/text";
+import { openRepository } from "../git";
 import { withRecords } from "../store/records";
 import { discoverTasks } from "../store/task-files";
 import { findTask, lintTask } from "../tasks";
-import { type BranchTasks, isClaimed, tasksOfBranch } from "../workflow/branch-tasks";
-import { openProject, type Project } from "../workflow/project";
-import { statusOf } from "../workflow/status";
+import { type BranchTasks, isClaimed, tasksOfWork, workOfBranch } from "../workflow/branch-tasks";
+import { type Project, projectIn } from "../workflow/project";
 import { BASE_OPTION, placeOf } from "./options";
 import { paint, print, printJson, tell } from "./terminal";
 
@@ -81,14 +81,20 @@ async function openBacklog(command: Command): Promise<Backlog> {
     if (base || !(error instanceof UserError) || error.code === "misuse") throw error;
     return undefined;
   };
-  const project = await openProject(place.directory, place).catch(unlessBroken);
-  if (!project) return discoverTasks(place.directory, { folders: place.taskFolders ?? [] });
-  return { ...project, project, branch: await tasksOfBranch(project, base).catch(unlessBroken) };
+  const repository = await openRepository(place.directory).catch(unlessBroken);
+  if (!repository) return discoverTasks(place.directory, { folders: place.taskFolders ?? [] });
+  const [work, project] = await Promise.all([
+    workOfBranch(repository, base).catch(unlessBroken),
+    projectIn(repository, place),
+  ]);
+  return { ...project, project, branch: work && (await tasksOfWork(project, work)) };
 }
 
 async function unverifiedClaims(project: Project, touched: Task[]): Promise<Set<Task>> {
   const claimed = new Set(touched.filter(isClaimed));
   for (const task of await withRecords(project.repository, [...claimed])) {
+    // Only now is it worth loading the checks.
+    const { statusOf } = await import("../workflow/status");
     const report = (await statusOf(project, task).catch(() => undefined))?.report;
     if (report && !report.stale && !report.partial && !report.stopped) claimed.delete(task);
   }

@@ -1,6 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, extname, isAbsolute, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { hashOf } from "../domain/hash";
@@ -20,7 +20,7 @@ const remembered = new Map<string, Entries>();
 export async function openTaskCache(root: string, folder?: string): Promise<UnitCache & { save(): Promise<void> }> {
   // Another build may read the same file differently. The editor's and the CLI's each keep their own cache.
   const program = fileURLToPath(import.meta.url);
-  const file = folder && join(folder, `tasks-${hashOf([root, program.split(/[\\/]/).at(-1)])}.jsonl`);
+  const file = folder && join(folder, `tasks-${hashOf([root, extname(program)])}.jsonl`);
   const version = signatureOf(program, 0) ?? "";
   const previous = remembered.get(root) ?? (file ? await load(file, version) : new Map<string, Entry>());
   const current: Entries = new Map();

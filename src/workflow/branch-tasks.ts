@@ -3,7 +3,7 @@ import { hasGlobScope } from "../checks/scope";
 import { findEarlier } from "../contract/identity";
 import { matcherFor } from "../domain/scope";
 import type { Task } from "../domain/task";
-import { captureWork, detectBase, type Work } from "../git";
+import { captureWork, detectBase, type Repository, type Work } from "../git";
 import { groupBy } from "../tasks/keys";
 import { filesOf, tasksAtBase } from "./earlier-tasks";
 import type { Project } from "./project";
@@ -20,7 +20,14 @@ export interface BranchTasks {
 }
 
 export async function tasksOfBranch(project: Project, base?: string): Promise<BranchTasks> {
-  const work = await captureWork(project.repository, await detectBase(project.repository, { ref: base }));
+  return tasksOfWork(project, await workOfBranch(project.repository, base));
+}
+
+export async function workOfBranch(repository: Repository, base?: string): Promise<Work> {
+  return captureWork(repository, await detectBase(repository, { ref: base }));
+}
+
+export async function tasksOfWork(project: Project, work: Work): Promise<BranchTasks> {
   const earlier = await tasksAtBase(project, work);
   const changed = new Set(work.changes.map(({ path }) => path));
   const inChangedFiles = project.tasks.filter((task) =>

@@ -18,8 +18,11 @@ export interface ProjectOptions {
   taskFolders?: string[];
 }
 
-export async function openProject(directory: string, { taskFolders = [] }: ProjectOptions = {}): Promise<Project> {
-  const repository = await openRepository(directory);
+export async function openProject(directory: string, options: ProjectOptions = {}): Promise<Project> {
+  return projectIn(await openRepository(directory), options);
+}
+
+export async function projectIn(repository: Repository, { taskFolders = [] }: ProjectOptions = {}): Promise<Project> {
   const bytes = (await readSteeringFiles(repository.root, [CONFIG_FILE], () => false)).get(CONFIG_FILE);
   const config = parseJsonFile(CONFIG_FILE, bytes ? decodeText(bytes) : "", Config);
   const folders = [...(config.value?.task_folders ?? []), ...taskFolders];

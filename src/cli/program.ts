@@ -1,0 +1,44 @@
+import { Command, CommanderError } from "commander";
+import { version } from "../../package.json";
+import { messageOf } from "../domain/errors";
+import { EXIT_CODES } from "../domain/report";
+import { tell } from "./terminal";
+
+/** Loaded in this order until the command that was asked for is there, so those that must be quick come first. */
+const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
+  async () => (await import("./list")).addListCommands,
+  async () => (await import("./verify")).addVerifyCommand,
+  async () => (await import("./report")).addReportCommands,
+  async () => (await import("./plan")).addPlanCommands,
+  async () => (await import("./accept")).addAcceptCommands,
+  async () => (await import("./decide")).addDecisionCommands,
+  async () => (await import("./loop")).addLoopCommands,
+  async () => (await import("./mcp")).addMcpCommand,
+  async () => (await import("./prompt")).addPromptCommand,
+  async () => (await import("./doctor")).addDoctorCommand,
+];
+
+/** Runs the command in `process.argv`, and sets the exit code. */
+export async function run(): Promise<void> {
+  const program = new Command("taskverify")
+    .description("Checks a coding agent's work against its task's acceptance criteria, with proof.")
+    .version(version)
+    .option("-C, --directory <folder>", "work in this folder")
+    .option("--tasks <folder>", "also read tasks from this folder (repeatable)", (folder, all: string[] = []) => [
+      ...all,
+      folder,
+    ])
+    .configureHelp({ showGlobalOptions: true })
+    .addHelpText("after", "\nExit codes: 0 PASS, 1 NEEDS_WORK, 2 ERROR or misuse, 3 NEEDS_HUMAN.")
+    .exitOverride();
+  for (const load of COMMANDS) {
+    (await load())(program);
+    if (program.commands.some((command) => command.name() === process.argv[2])) break;
+  }
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) tell(`taskverify: ${messageOf(error)}`);
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT_CODES.ERROR;
+  }
+}
