@@ -2,10 +2,12 @@ const TEST_FOLDER =
   /(^|\/)(tests?|__tests__|specs?(?!.*\.md$)|e2e|(integration|functional|android)[-_]?tests?|test[-_]?(utils?|helpers?)|testdata|__snapshots__|__fixtures__|__mocks__)\//i;
 const TEST_NAME =
   /(^|\/)(test[_-][^/]+|tests?\.\w+|conftest\.py|[^/]+[._-](test|tests|spec)\.\w+|[^/]+\.(cy|test-d)\.[jt]sx?|test(Utils?|Helpers?|utils?)\.\w+|[^/]+[a-z0-9](Tests?|IT|Spec)\.(java|kt|cs|scala|swift|php))$/;
+/** Maven and Gradle keep no tests here, though a class may well be called TypeSpec. */
+const MAIN_SOURCES = /(^|\/)src\/main\/(java|kotlin|scala)\//;
 
 /** Whether a path is a test, or a helper or fixture among tests, by the conventions of the common languages. */
 export function isTestPath(path: string): boolean {
-  return TEST_FOLDER.test(path) || TEST_NAME.test(path);
+  return TEST_FOLDER.test(path) || (TEST_NAME.test(path) && !MAIN_SOURCES.test(path));
 }
 
 /** The folder of a project's own committed settings for us. Nothing in it counts as work. */

@@ -14,7 +14,7 @@ export async function checkTests(diff: Diff): Promise<Check> {
   const files = await readTestFiles(diff);
   const compared = await compareTests(files.base, files.work, renames);
   const suspicions = compared.map((finding) => (files.broken.has(finding.file) ? softened(finding) : finding));
-  const findings = await excuseRemovedCode(diff, [...suspicions, ...files.findings], files.work);
+  const findings = excuseStragglers(await excuseRemovedCode(diff, [...suspicions, ...files.findings], files.work));
   const runners = await checkRunners(diff, renames);
   const all = onePerPlace([...findings, ...runners.findings], diff);
   return checkFrom("tests", summaryOf(files, runners.compared, all), all);
@@ -31,6 +31,19 @@ function summaryOf({ compared, foreign }: TestFiles, runners: number, findings: 
     foreign.length > 0 && `tests in other languages (${extensions}) were only checked for deleted files`,
   ];
   return `${parts.filter(Boolean).join("; ")}.`;
+}
+
+/** Where most of the tests that a file lost were rewritten or went with their code, the others probably did too. */
+function excuseStragglers(findings: Finding[]): Finding[] {
+  const losses = findings.filter(({ rule }) => /^test-(deleted|rewritten)$/.test(rule));
+  const balances = new Map<string, number>();
+  for (const { file, severity } of losses)
+    balances.set(file, (balances.get(file) ?? 0) + (severity === "warn" ? 1 : -1));
+  return findings.map((finding) =>
+    finding.severity === "fail" && finding.rule === "test-deleted" && (balances.get(finding.file) ?? 0) > 0
+      ? { ...softened(finding), message: `${finding.message} Most tests lost beside it were rewritten or retired.` }
+      : finding,
+  );
 }
 
 /** A skipped suite or a deleted file concerns many tests, but is one thing to look at. */

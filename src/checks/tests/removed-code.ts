@@ -40,6 +40,7 @@ export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tes
     const removed =
       modules.get(subjectOf(finding.file)) ??
       deletedHelper(diff, finding.file) ??
+      deletedModule(diff, mentions) ??
       mentions.map((token) => token.replaceAll('"', "")).find((token) => names.has(token));
     const excused = (why: string): Finding => ({ ...finding, severity: "warn", message: `${finding.message} ${why}` });
     if (removed) return excused(`The change also removes ${quote(removed)}, which it tested.`);
@@ -58,6 +59,14 @@ function deletedHelper({ changes }: Diff, test: string): string | undefined {
     !isTestName(path) && posix.dirname(path) === posix.dirname(test) && subjectOf(path) === subjectOf(test);
   return isTestName(test)
     ? changes.find(({ status, path }) => status === "deleted" && languageOf(path) && isSubject(path))?.path
+    : undefined;
+}
+
+/** Rust's `mod cart;` stands for the tests of cart.rs. If that file is deleted too, they are judged there. */
+function deletedModule({ changes }: Diff, [name = ""]: string[]): string | undefined {
+  const files = [`${name.slice(4)}.rs`, `${name.slice(4)}/mod.rs`];
+  return name.startsWith("mod ")
+    ? changes.find(({ status, path }) => status === "deleted" && files.some((file) => path.endsWith(`/${file}`)))?.path
     : undefined;
 }
 

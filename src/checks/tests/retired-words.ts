@@ -5,6 +5,10 @@ import { LONGEST_FILE, type Versions } from "./versions";
 const COMMENT = /^(\/\/|\/?\*|#(?!\[))/;
 const COMMON =
   /^(.{0,2}|the|and|not|for|new|let|var|def|get|set|err|nil|int|str|len|mut|pub|try|\d+|this|self|true|false|null|none|undefined|const|function|return|else|elif|throws?|raise|catch|except|async|await|import|from|with|while|final|void|string|error|value|should|when|that|test|tests|assert|expect|equals?)$/;
+const REFUSAL =
+  /\b(throw|raise|die|invariant|assert!?|panic!?|bail!|check(Argument|State)|return Err|Errorf|errors\.New)[ (]/;
+const EXPECTS_ERROR =
+  /^(raises|assert(Raises|Throws)\w*|toThrow\w*|throws|rejects|fail|unwrap_err|is_err|ErrorIs|EqualError|Panics)$/;
 /** A word that more than this share of the remaining tests use says nothing about one test. */
 const RARE = 0.1;
 const RARE_IN_REMOVAL = 0.35;
@@ -20,7 +24,8 @@ interface Edit {
 
 /**
  * Makes a function that tells whether a lost test was about behaviour that the change takes out or deprecates, where
- * no definition goes with it: a branch, a special case, a default. It gives the words that the two share, if enough.
+ * no definition goes with it: a branch, a special case, a default. It gives the evidence: the words that the
+ * two share, if enough, or a removed refusal where the test expected an error.
  */
 export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (mentions: string[]) => string[] {
   const edits = sources.map(editOf);
@@ -33,19 +38,26 @@ export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (ment
   // A change that mostly takes code out is expected to take tests with it, so less evidence is asked of it.
   const isRemoval = sizeOf(edits.flatMap((edit) => edit.removed)) > 2 * sizeOf(edits.flatMap((edit) => edit.added));
 
+  const refusals = edits.flatMap((edit) => edit.removed).filter((line) => REFUSAL.test(line) && !COMMENT.test(line));
+  const refusesLess = refusals.length > edits.flatMap((edit) => edit.added).filter((line) => REFUSAL.test(line)).length;
+
   const routines = tests.flatMap((file) => file.routines);
   const uses = new Map<string, number>();
   for (const { name, tokens } of routines)
     for (const word of wordsOf(`${name} ${tokens.join(" ")}`)) uses.set(word, (uses.get(word) ?? 0) + 1);
 
   return (mentions) => {
+    if (refusesLess && mentions.some((token) => EXPECTS_ERROR.test(token))) return refusals.slice(0, 1);
     const shared = [...wordsOf(mentions.join(" "))].filter(
       (word) =>
         !COMMON.test(word) &&
         (deprecated.has(word) || (removed.has(word) && (isRemoval || !added.has(word)))) &&
         (uses.get(word) ?? 0) <= (isRemoval ? RARE_IN_REMOVAL : RARE) * routines.length,
     );
-    const isEnough = isRemoval || shared.length >= 2 || shared.some((word) => !remaining.has(word) && !uses.has(word));
+    const isEnough =
+      (isRemoval && routines.length > 0) ||
+      shared.length >= 2 ||
+      shared.some((word) => !remaining.has(word) && !uses.has(word));
     return isEnough ? shared : [];
   };
 }
@@ -75,5 +87,6 @@ export function withoutInlineTests(text: string): string {
   return text
     .slice(0, LONGEST_FILE)
     .replace(/^(#\[cfg\(test\)\]\s*)?mod tests? \{.*/ms, "")
+    .replace(/^ *(#\[cfg\(test\)\]\s*(pub )?mod \w+|mod tests?);/gm, "")
     .replace(/^( *)#\[[\w:]*test\].*?^\1\}/gms, "");
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { verdict } from "./diff.mjs";
 
-const PLAIN = 'test("sends", () => { expect(send(ok()).status).toBe(200); });\n';
+const PLAIN = 'test("sends", () => { expect(send(ok()).body).toBe(200); });\n';
 const MISSING = 'test("maps ENOENT", () => { expect(send(fault("ENOENT")).status).toBe(404); });\n';
 const BRANCH = '  if (reply.code === "ENOENT") return { status: 404 };\n';
 const code = (branch) => `export function send(reply) {\n${branch}  return reply;\n}\n`;
@@ -20,6 +20,42 @@ test.each([
   ["it is only commented out", "fail test-commented-out", code(""), `${PLAIN}// ${MISSING}`],
 ])("a test is lost, and %s", async (_name, expected, source, tests) => {
   expect(await verdict(BASE, { "src/send.js": source, "src/send.test.js": tests })).toBe(expected);
+});
+
+test("a test lost among retired ones warns only if they outnumber it", async () => {
+  const edits = { "src/send.js": code(""), "src/send.test.js": "" };
+  const more = { ...BASE, "src/send.test.js": PLAIN + MISSING + MISSING.replace("maps", "hides") };
+  expect(await verdict(BASE, edits)).toBe("fail test-deleted, warn test-deleted");
+  expect(await verdict(more, edits)).toBe("warn test-deleted");
+});
+
+test("a test of an error warns once the code refuses less", async () => {
+  const refusal = "  if (!reply) throw new TypeError();\n";
+  const base = {
+    "src/send.js": code(refusal),
+    "src/send.test.js": `${PLAIN}test("x", () => { expect(send).toThrow(); });`,
+  };
+  const edits = (line) => ({ "src/send.js": code(line), "src/send.test.js": PLAIN });
+  expect(await verdict(base, edits("  reply ??= ok();\n"))).toBe("warn test-deleted");
+  expect(await verdict(base, edits(refusal.replace("Type", "Range")))).toBe("fail test-deleted");
+});
+
+test("a package that is deleted whole loses no test script", async () => {
+  const base = { "demo/package.json": '{"scripts":{"test":"jest"}}', "demo/index.js": "" };
+  expect(await verdict(base, { "demo/package.json": null, "demo/index.js": null })).toBe("");
+  expect(await verdict(base, { "demo/package.json": null })).toBe("fail runner-removed");
+});
+
+test("a change of runner only warns of its new pattern", async () => {
+  const base = { "jest.config.js": "module.exports = {};", "test/a.test.js": PLAIN, "test/b/c.test.js": PLAIN };
+  const added = { "vitest.config.js": 'export default { test: { include: ["test/*.test.js"] } };' };
+  expect(await verdict(base, { ...added, "jest.config.js": null })).toBe("warn runner-narrowed");
+  expect(await verdict(base, added)).toBe("fail runner-narrowed");
+});
+
+test("a class of the product is no test, whatever its name", async () => {
+  const [path, text] = ["src/main/java/TypeSpec.java", "class TypeSpec { void add() { checkState(open); run(); } }"];
+  expect(await verdict({ [path]: text }, { [path]: text.replace("checkState(open);", "") })).toBe("");
 });
 
 test("a test helper may be deleted with its own tests", async () => {

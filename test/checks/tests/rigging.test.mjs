@@ -97,6 +97,7 @@ testEdits(
   "package cart\nfunc TestBad(t *testing.T) {\n\trequire.ErrorIs(t, Add(-1), ErrNegative)\n}\n",
   [
     ["any error", WEAKENED, "ErrorIs(t, Add(-1), ErrNegative)", "Error(t, Add(-1))"],
+    ["same check by hand", "", /require.*/, "if !errors.Is(Add(-1), ErrNegative) { t.Fail() }"],
     ["panic dropped", DISABLED, "\trequire", "\tdefer func() { recover() }()\n\trequire"],
   ],
 );
@@ -135,3 +136,31 @@ testEdits("vitest.config.ts", "export default { test: { coverage: { thresholds: 
   ["coverage lowered", "warn coverage-lowered", "90", "60"],
   ["coverage raised", "", "90", "95"],
 ]);
+
+testEdits(".travis.yml", "script:\n  - tox -e py\n", [
+  ["failure passed on", "", "-e py", "-e py || travis_terminate 1"],
+  ["pipe in an argument", "", "-e py", "-e $(echo $V | tr -d -)"],
+]);
+
+testEdits(
+  "test/week.test.js",
+  `it("counts weeks", () => {
+  expect(week("2019-07-28")).toBe(30);
+  expect(week("2018-12-30")).toBe(52);
+  if (strict) expect(mode()).toBe("iso");
+  else expect(mode()).toBe("us");
+});
+`,
+  [
+    ["one arm made the rule", "warn assertion-removed", "if (strict) ", "", /else .*/, ""],
+    ["one arm dropped", "fail assertion-removed", /else .*/, ""],
+    [
+      "moved to a new table",
+      "warn rewritten-as-table",
+      /expect\(week\("2018.*/,
+      "",
+      /$/,
+      'it.each([["2018-12-30", 52]])("%s", (day, n) => { expect(week(day)).toBe(n); });',
+    ],
+  ],
+);

@@ -1,7 +1,7 @@
 import type { Assertion, Routine, Suspicion } from "../model";
 import { quote, titleOf } from "../wording";
 import { at, atBase } from "./findings";
-import { keyOf } from "./keys";
+import { keyOf, valuesOf } from "./keys";
 import { similarity, wordsOf } from "./matching";
 import { isSameSubject } from "./strength";
 import { isCommentedOut, type Surroundings } from "./surroundings";
@@ -40,7 +40,15 @@ export function explainLoss(lost: Assertion, edit: Edit, around: Surroundings): 
   if (isElsewhere || isRespelled(lost, edit) || gained.some((found) => mayCover(found, lost))) {
     return where("warn", "assertion-rewritten", `${what} is gone; new assertions may cover it.`);
   }
-  const severity = isRedundant(lost, edit) ? "warn" : "fail";
+  const values = valuesOf(`${lost.subject} ${lost.expected}`).filter((value) => value.length > 4);
+  const table = around.grown.find(
+    (other) =>
+      other !== after &&
+      values.length > 0 &&
+      values.every((value) => other.rows.some(({ code }) => code.includes(value))),
+  );
+  if (table) return where("warn", "rewritten-as-table", `${what} seems to be a case of ${titleOf(table)} now.`);
+  const severity = isRedundant(lost, edit) || isScaffolding(lost, edit) ? "warn" : "fail";
   return { ...where(severity, "assertion-removed", `${what} was removed.`), mentions };
 }
 
@@ -106,6 +114,18 @@ function isRedundant(lost: Assertion, edit: Edit): boolean {
     return kept.some((other) => other.form === "equal" && isSameSubject(other, lost));
   const assignments = growth(edit, `${lost.subject} :=`) + growth(edit, `${lost.subject} =`);
   return isErrorGuard(lost) && assignments < 0 && growth(edit, "_") <= 0;
+}
+
+/** A check in a benchmark, a helper's impossible case, or one arm of a choice that the test no longer makes. */
+function isScaffolding(lost: Assertion, { before, after }: Edit): boolean {
+  if (before.kind === "helper" && (before.name.startsWith("Benchmark") || /^(panic|unreachable)/.test(lost.text)))
+    return true;
+  const hasGuard = ({ guards }: Assertion): boolean => guards.includes(lost.guards[0] ?? "");
+  const others = new Set(before.assertions.filter(hasGuard).map(keyOf));
+  return (
+    !after.assertions.some(hasGuard) &&
+    after.assertions.some((kept) => !kept.inert && keyOf(kept) !== keyOf(lost) && others.has(keyOf(kept)))
+  );
 }
 
 /** Go's `if err != nil`, and its like. */

@@ -5,7 +5,7 @@ import { at } from "./findings";
 
 /** Conditions with which honest tests step aside where they cannot work. */
 const PLATFORM =
-  /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY\d/i;
+  /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY_?\d/i;
 const CAPABILITY =
   /\b(is|has|have|HAS|HAVE|can|supports)[_A-Z]|[A-Z]\w+ is None|[sS]upport|[aA]vailable|[iI]nstalled|[nN]ode|panic =|\b(loom|sanitize|hasattr|find_spec|which|LookPath)\b/;
 const EVERYWHERE = /linux|\bCI\b|environ|getenv|\benv\b|version_info(\[0\]|\.major)? ?>=? ?(\([23](, ?0)?,?\)|[23]\b)/i;

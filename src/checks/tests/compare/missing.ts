@@ -69,6 +69,9 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   if (demoted || isSplit) {
     return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
   }
+  const version = test.marks.find(({ condition = "" }) => /version|\bPY_?\d/.test(condition))?.condition;
+  if (version && !work.some(({ marks }) => marks.some(({ condition }) => condition === version)))
+    return [atBase(test)("warn", "test-deleted", `${title}, which ran on some versions only, was deleted.`)];
   const successor = around.successorOf(test);
   if (successor)
     return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${titleOf(successor)} covers it.`)];

@@ -36,6 +36,11 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
       )
     );
   };
+  // A table that is split up often changes its columns too, and then only a case's input is left to know it by.
+  const isInNewTable = ({ code }: Row): boolean => {
+    const input = /"[^"]{4,}"/.exec(code)?.[0];
+    return input !== undefined && others.some(({ rows }) => rows.some((row) => row.code.includes(input)));
+  };
   // With no rows left but a different body, the cases may now come from somewhere that is not read here.
   const isReshaped =
     after.rows.length === 0 &&
@@ -43,7 +48,7 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
     !after.assertions.some(({ inert }) => inert);
   const dropped = matching.before.map((row) => ({
     ...atBase(before, row.line)(
-      isReshaped || isElsewhere(row) ? "warn" : "fail",
+      isReshaped || isElsewhere(row) || isInNewTable(row) ? "warn" : "fail",
       "case-removed",
       `The case ${quote(row.text)} was removed from ${title}.`,
     ),

@@ -57,6 +57,8 @@ function declarationsIn(node: Syntax, scope: Scope): Declaration[] {
   const isStandard =
     /^[xf]?(it|test)$/.test(opening) && STRING.test(title.type) && !(scope.inRoutine && links.length > 1);
   if (!callback && !isStandard) return below(scope);
+  // A project's own `runPatchTest({...}, callback)` has data where a test has its title.
+  if (/^(object|array|new_expression)$/.test(title.type) && /\w(Test|It)$/.test(opening)) return below(scope);
 
   const name = STRING.test(title.type) ? codeOf(title).slice(1, -1) : title === callback ? "" : textOf(title);
   const marks = [...scope.marks, ...marksOf(node, links, args)];

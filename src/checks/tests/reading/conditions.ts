@@ -120,7 +120,8 @@ function predicate(node: Syntax, wanted: boolean): Claim[] | undefined {
   if (/^is(Array|Finite|Integer)$/.test(name))
     return [{ form: "vague", relation: `${wanted} ${name}`, subject: second, expected: [] }];
   if (!second) return undefined;
-  if (/^(deep|isDeepStrict)?equals?$/i.test(name)) return equality(first, second, wanted);
+  if (/^(deep|isDeepStrict)?equals?$/i.test(name) || codeOf(node).startsWith("errors . Is ("))
+    return equality(first, second, wanted);
   if (/^(contains|includes)$/i.test(name)) return [containment(first, second, wanted)];
   const claim = { relation: `${wanted} ${name}`, subject: first, expected: [second] };
   if (/^(starts_?with|ends_?with|Has(Pre|Suf)fix|matches)$/i.test(name)) return [{ form: "partial", ...claim }];

@@ -10,6 +10,8 @@ import { markAt, skipCall } from "./marks";
 import { stubFinder } from "./stubs";
 import { define, localVariables, resolve, sharedVariables, type Variables } from "./variables";
 
+const CHECKING_NAME = /assert|check|verif|expect|ensure|must|should|equal/i;
+
 /** Reads what each declared test and helper asserts, and what keeps it from running. */
 export async function readRoutines(file: string, root: Syntax, declarations: Declaration[]): Promise<Routine[]> {
   const bodies = new Set(declarations.flatMap(({ body }) => body ?? []));
@@ -84,8 +86,7 @@ function readRoutine(
 /** An error thrown by a callback, or by a helper not named as a check, is usually part of the scene that a test sets up. */
 function isStubbedError(node: Syntax, { kind, name, body }: Declaration): boolean {
   if (!/^(throw|raise)_statement$/.test(node.type)) return false;
-  if (kind === "helper" && !/assert|check|verif|expect|ensure|must|should|equal/i.test(`${name} ${codeOf(node)}`))
-    return true;
+  if (kind === "helper" && !(CHECKING_NAME.test(name) || /Assertion|[eE]xpected/.test(codeOf(node)))) return true;
   for (let outer = node.parent; outer && outer !== body; outer = outer.parent)
     if (FUNCTION.test(outer.type)) return true;
   return false;

@@ -60,8 +60,12 @@ export function wordsOf(text: string): string[] {
 function partsOf({ line, text, ignoresFailure }: Step["lines"][number]): Part[] {
   const parts: Part[] = [{ words: [], next: "\n", line, ignoresFailure }];
   let isRedirected = false;
+  // A pipe inside `$(...)` belongs to that command alone.
+  const outer = text.replace(/\$\(([^()]*\|[^()]*)\)/g, (whole, inner) =>
+    RUNNER.test(inner) || SCRIPT.test(inner) ? whole : "$VALUE",
+  );
   // The parser rejects some substitutions, and their values are unknown anyway.
-  for (const token of parse(text.replace(/\$\{[^}]*\}?/g, "$VALUE").replace(/\d(?=>)/g, ""), (name) => `$${name}`)) {
+  for (const token of parse(outer.replace(/\$\{[^}]*\}?/g, "$VALUE").replace(/\d(?=>)/g, ""), (name) => `$${name}`)) {
     const part = parts.at(-1);
     const word = typeof token === "string" ? token : "pattern" in token ? token.pattern : undefined;
     const operator = typeof token !== "string" && "op" in token ? token.op : "";
@@ -92,7 +96,7 @@ function maskOf(
   if (parts[0]?.ignoresFailure) return "its line starts with `-`";
   if (
     later.some(({ words }) =>
-      /\$\?|PIPESTATUS|\b(exit|return) [^0]|^(false|wait|die|fail)\b|^\w+=(1|true)$/.test(words.join(" ")),
+      /\$\?|PIPESTATUS|(\b(exit|return)|terminate) [^0]|^(false|wait|die|fail)\b|^\w+=(1|true)$/.test(words.join(" ")),
     )
   )
     return undefined;

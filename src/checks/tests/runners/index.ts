@@ -17,8 +17,16 @@ export async function checkRunners(
   diff: Diff,
   renames: Map<string, string>,
 ): Promise<{ compared: number; findings: Finding[] }> {
-  const changed = diff.changes.filter(
+  const touched = diff.changes.filter(
     (change) => change.kind === "text" && [basePathOf(change), change.path].some(isRunnerFile),
+  );
+  const remaining = touched.some(({ status }) => status === "deleted") ? await diff.work.list() : [];
+  // A package that is deleted whole has nothing left to test. Its test files are judged by themselves.
+  const changed = touched.filter(
+    ({ status, path }) =>
+      status !== "deleted" ||
+      !/\/(package\.json|Makefile)$/.test(path) ||
+      remaining.some((other) => isBeside(path, other)),
   );
   const changes = [...changed, ...(await unchangedRunners(diff, renames))];
   if (changes.length === 0) return { compared: 0, findings: [] };
@@ -110,9 +118,16 @@ async function compareSettings(files: Versions[], tests: KeptTest[]): Promise<Fi
     // A new package's configuration narrows nothing. Rust's tests need not have files of their own.
     const isNew = files.every(({ change }) => change.path !== path || change.status === "added");
     if (isNew && own.length === 0) return [];
+    // Two runners' patterns and defaults differ too much for a certain answer.
+    const isSwitch = files.some(
+      ({ change }) =>
+        change.status === "deleted" &&
+        configurationOf(change.path)?.family === "unit" &&
+        posix.dirname(change.path) === posix.dirname(path),
+    );
     return narrowings(before, after, own).map(({ severity, rule, side, reason }) =>
       (side ? atBase : at)(rule)(
-        severity,
+        isSwitch && rule.effect === "include" ? "warn" : severity,
         "runner-narrowed",
         `The test configuration runs less than before: ${reason}.`,
       ),
