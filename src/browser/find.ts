@@ -14,6 +14,8 @@ export interface InstalledBrowser {
 export const INSTALL_HINT =
   'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in TASKVERIFY_BROWSER.';
 
+export const NO_BROWSER = `No browser was found. ${INSTALL_HINT}`;
+
 const PROGRAMS = ["google-chrome-stable", "google-chrome", "chromium", "chromium-browser", "microsoft-edge"];
 
 /**

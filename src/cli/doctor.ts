@@ -2,23 +2,24 @@ import type { Command } from "commander";
 import { EXIT_CODES } from "../domain/report";
 import { oneLine } from "../domain/text";
 import { diagnose } from "../workflow/doctor";
-import { agentOf, type ModelFlags, placeOf, withModelOptions } from "./options";
+import { agentOf, BROWSER_OPTION, type ModelFlags, placeOf, withModelOptions } from "./options";
 import { paint, print, printJson } from "./terminal";
 
 export function addDoctorCommand(program: Command): void {
   const command = program
     .command("doctor")
     .description("say what a verification would lack here, and how to fix it (exits 2 if anything)")
+    .option(...BROWSER_OPTION)
     .option("--json", "print it as JSON");
-  withModelOptions(command).action(async (flags: ModelFlags & { json?: boolean }) => {
+  withModelOptions(command).action(async (flags: ModelFlags & { json?: boolean; browser?: string }) => {
     const place = placeOf(command);
-    const diagnoses = await diagnose(place.directory, () => agentOf(flags), place);
+    const diagnoses = await diagnose(place.directory, () => agentOf(flags), { ...place, browserPath: flags.browser });
     const lines = diagnoses.map(
-      ({ subject, ok, message }) =>
-        `${ok ? paint("green", "✓") : paint("red", "✗")} ${subject.padEnd(8)} ${oneLine(message)}`,
+      ({ subject, ok, optional, message }) =>
+        `${ok ? paint("green", "✓") : optional ? paint("yellow", "!") : paint("red", "✗")} ${subject.padEnd(8)} ${oneLine(message)}`,
     );
     if (flags.json) printJson({ checks: diagnoses });
     else print(lines.join("\n"));
-    if (diagnoses.some(({ ok }) => !ok)) process.exitCode = EXIT_CODES.ERROR;
+    if (diagnoses.some(({ ok, optional }) => !ok && !optional)) process.exitCode = EXIT_CODES.ERROR;
   });
 }

@@ -14,6 +14,7 @@ import { loopAsText } from "../present/loop";
 import { reportAsText } from "../present/terminal";
 import { tally } from "../present/words";
 import { loopFolder } from "../store/loops";
+import { runFolder } from "../store/runs";
 import { loopsOf, restoreRound, runLoop } from "../workflow/loop";
 import type { Project } from "../workflow/project";
 import { offerPendingEdits } from "./accept";
@@ -73,7 +74,7 @@ export function addLoopCommands(program: Command): void {
       emit: showLoopProgress(budget),
     });
     if (flags.json) printJson({ ...loop, report });
-    else print(`${reportAsText(report, paint)}\n${loopAsText(loop)}`);
+    else print(`${reportAsText(report, paint, runFolder(project.repository, report))}\n${loopAsText(loop)}`);
     tellWhereKept(project, loop);
     process.exitCode = EXIT_CODES[loop.outcome ?? "ERROR"];
   });

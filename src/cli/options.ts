@@ -34,6 +34,10 @@ export const TASK_ARGUMENT = [
   "a task's id, key or file; by default the one that the branch points to",
 ] as const;
 export const BASE_OPTION = ["--base <ref>", "compare the work with this commit or branch"] as const;
+export const BROWSER_OPTION = [
+  "--browser <program>",
+  "the Chrome, Edge or Chromium to use (env: TASKVERIFY_BROWSER)",
+] as const;
 
 export function withModelOptions(command: Command): Command {
   return command
@@ -61,7 +65,7 @@ export function withSandboxOptions(command: Command): Command {
     .option("--allow-network", "grant the network for this run, if the repository asks for it")
     .option("--pass-env <name>", "let this variable into the sandbox (repeatable)", collect)
     .option("--readable <path>", "let the sandbox read this path (repeatable)", collect)
-    .option("--browser <program>", "the Chrome, Edge or Chromium to use (env: TASKVERIFY_BROWSER)");
+    .option(...BROWSER_OPTION);
 }
 
 export function placeOf(command: Command): { directory: string } & ProjectOptions {

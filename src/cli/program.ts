@@ -14,6 +14,9 @@ const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import("./decide")).addDecisionCommands,
   async () => (await import("./loop")).addLoopCommands,
   async () => (await import("./mcp")).addMcpCommand,
+  async () => (await import("./overrule")).addOverruleCommand,
+  async () => (await import("./eval")).addEvalCommand,
+  async () => (await import("./rubrics")).addRubricCommand,
   async () => (await import("./prompt")).addPromptCommand,
   async () => (await import("./doctor")).addDoctorCommand,
 ];

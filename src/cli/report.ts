@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { contractHash } from "../contract/contract";
 import { UserError } from "../domain/errors";
@@ -10,6 +12,7 @@ import { tailOf } from "../present/markup";
 import { checksAsText, reportAsText } from "../present/terminal";
 import { endingOf, formatCost } from "../present/words";
 import { withRecords } from "../store/records";
+import { runFolder } from "../store/runs";
 import { assess } from "../workflow/assess";
 import { chooseTask } from "../workflow/choose-task";
 import { withWaivers } from "../workflow/decisions";
@@ -48,9 +51,17 @@ export function addReportCommands(program: Command): void {
     .option("--run <id>", "show this run")
     .action(async (name: string | undefined, flags: ReportFlags) => {
       if (flags.history) return printHistory(await projectOf(report), name, flags);
-      const stored = (await lastRunOf(report, name, flags.run)).report;
+      const { assessment, report: stored } = await lastRunOf(report, name, flags.run);
+      const folder = runFolder(assessment.project.repository, stored);
+      // A path of this machine is of no use in a pull request.
+      const imageUrl = flags.steps ? (file: string) => pathToFileURL(join(folder, file)).href : undefined;
       if (flags.json) printJson(stored);
-      else print(flags.markdown || flags.steps ? reportAsMarkdown(stored, flags) : reportAsText(stored, paint));
+      else
+        print(
+          flags.markdown || flags.steps
+            ? reportAsMarkdown(stored, { ...flags, imageUrl })
+            : reportAsText(stored, paint, folder),
+        );
       process.exitCode = EXIT_CODES[stored.outcome];
     });
 

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { EXIT_CODES } from "../domain/report";
 import { reportAsText } from "../present/terminal";
+import { runFolder } from "../store/runs";
 import { findAgreement } from "../workflow/agreement";
 import { verify } from "../workflow/verify";
 import { acceptAsPerson } from "./accept";
@@ -48,7 +49,7 @@ export function addVerifyCommand(program: Command): void {
     const options = { agent, base, committed, only, force, limits: limitsOf(flags), ...permissionsOf(flags) };
     const report = await verify(project, task, { ...options, signal: interruptSignal(), emit: showProgress() });
     if (flags.json) printJson(report);
-    else print(reportAsText(report, paint));
+    else print(reportAsText(report, paint, runFolder(project.repository, report)));
     process.exitCode = EXIT_CODES[report.outcome];
   });
 }

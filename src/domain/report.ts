@@ -50,6 +50,10 @@ export type Evidence = z.infer<typeof Evidence>;
 export const Decision = z.object({ reason: z.string(), by: z.string(), at: z.string() });
 export type Decision = z.infer<typeof Decision>;
 
+/** A person's word that the verifier was wrong: `verdict`, and for an axis `score`, is right where it had `said`. */
+export const Overrule = Decision.extend({ said: Verdict, verdict: Verdict, score: z.number().optional() });
+export type Overrule = z.infer<typeof Overrule>;
+
 export const Row = z.object({
   id: z.number(),
   text: z.string(),
@@ -64,6 +68,7 @@ export const Row = z.object({
   /** An unchanged OpenSpec scenario that fails on the base too. It is not held against this change. */
   preExisting: z.literal(true).optional(),
   signOff: Decision.optional(),
+  overruled: Overrule.optional(),
 });
 export type Row = z.infer<typeof Row>;
 
@@ -76,6 +81,7 @@ export const AxisRow = z.object({
   note: z.string(),
   evidence: Evidence,
   signOff: Decision.optional(),
+  overruled: Overrule.optional(),
 });
 export type AxisRow = z.infer<typeof AxisRow>;
 

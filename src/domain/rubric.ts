@@ -12,6 +12,7 @@ const score = z.int().min(1).max(5);
 export const Rubric = z.strictObject({
   $schema: z.string().optional(),
   description: z.string().describe("What kind of work it scores, and how to look at such work."),
+  needs_browser: z.boolean().default(false).describe("With no browser, a person scores it and not the model."),
   axes: z.record(Axis, z.string()).describe("What each axis asks of this kind of work."),
   thresholds: z.partialRecord(Axis, score).default({}).describe("The lowest passing scores; by default 3, 3, 4, 4."),
   deductions: z.array(z.string()).default([]).describe("Default habits of models that cost points."),

@@ -29,7 +29,7 @@ export function gateRubric(
   return { name: rubric.name, total: weightedMean(axes), axes };
 }
 
-function weightedMean(axes: AxisRow[]): number | null {
+export function weightedMean(axes: AxisRow[]): number | null {
   if (axes.some(({ score }) => score === null)) return null;
   const sum = (value: (row: AxisRow) => number): number => axes.reduce((total, row) => total + value(row), 0);
   return sum(({ axis, score }) => AXIS_WEIGHTS[axis] * (score ?? 0)) / sum(({ axis }) => AXIS_WEIGHTS[axis]);

@@ -13,6 +13,8 @@ import { writeWorkingTree } from "./working-tree";
 export interface CaptureOptions {
   /** Leaves out uncommitted and untracked files. */
   committed?: boolean;
+  /** A tree that was captured earlier, in place of the working tree. */
+  tree?: string;
   signal?: AbortSignal;
 }
 
@@ -25,7 +27,10 @@ export async function captureWork(repository: Repository, base: Base, options: C
   ]);
   const cancellable = { ...store, signal: options.signal };
   const [tree] = await Promise.all([
-    options.committed ? git(cancellable, ["rev-parse", `${head}^{tree}`]) : writeWorkingTree(repository, cancellable),
+    options.tree ??
+      (options.committed
+        ? git(cancellable, ["rev-parse", `${head}^{tree}`])
+        : writeWorkingTree(repository, cancellable)),
     completePartialClone(repository, cancellable, [base.commit, head]),
   ]);
   const changes = await listChanges(cancellable, base.commit, tree);

@@ -84,7 +84,10 @@ export function answerToAgent(report: Report): string {
 /** Worst first. A fail for lack of evidence is the verifier's shortcoming and not the work's, so it is never among them. */
 export function defectsIn({ criteria, checks, rubric, ledger }: Report): Defect[] {
   const failedRows = criteria.filter((row) => row.verdict === "fail" && row.decidedBy !== "no-evidence");
-  const failedAxes = (rubric?.axes ?? []).filter((axis) => axis.verdict === "fail" && axis.score !== null);
+  const shortfall = ({ threshold, score }: AxisRow): number => threshold - (score ?? 0);
+  const failedAxes = (rubric?.axes ?? [])
+    .filter((axis) => axis.verdict === "fail" && axis.score !== null)
+    .sort((a, b) => shortfall(b) - shortfall(a));
   const findings = checks.flatMap(({ id, findings }) =>
     findings.filter(({ severity, waiver }) => severity === "fail" && !waiver).map((finding) => ({ id, finding })),
   );

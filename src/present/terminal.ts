@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { describeEdit } from "../checks/contract";
 import type { AxisRow, Evidence, Report, ReportedCheck, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
@@ -28,17 +29,18 @@ const MARKS = {
   skipped: ["dim", "-"],
 } as const;
 
-export function reportAsText(report: Report, paint: Paint): string {
+/** `runFolder` is where the run is stored, so that a screenshot is shown as a path that can be opened. */
+export function reportAsText(report: Report, paint: Paint, runFolder = ""): string {
   const { task, criteria, rubric, outcome } = report;
   const isStale = report.stale !== undefined;
   const lines = [
     paint("bold", `${oneLine(task.id)}  ${oneLine(task.title)}`),
     paint("dim", oneLine(describeSubject(report))),
     "",
-    ...criteria.flatMap((row) => describeRow(row, `${row.id}. ${oneLine(row.text)}`, isStale, paint)),
+    ...criteria.flatMap((row) => describeRow(row, `${row.id}. ${oneLine(row.text)}`, isStale, paint, runFolder)),
     ...(rubric ? [paint("bold", `Rubric: ${oneLine(rubric.name)}`)] : []),
     ...(rubric?.axes ?? []).flatMap((row) =>
-      describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, isStale, paint),
+      describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, isStale, paint, runFolder),
     ),
     checksAsText(report.checks, paint),
     ...section(
@@ -85,19 +87,25 @@ export function checksAsText(checks: ReportedCheck[], paint: Paint): string {
   return [paint("bold", "Diff checks"), ...lines].join("\n");
 }
 
-function describeRow(row: Row | AxisRow, title: string, isStale: boolean, paint: Paint): string[] {
+function describeRow(row: Row | AxisRow, title: string, isStale: boolean, paint: Paint, runFolder: string): string[] {
   const [tone, mark] = MARKS[isStale && row.verdict === "pass" ? "skipped" : row.verdict];
   const strength = "strength" in row && row.strength ? paint("dim", `  [${STRENGTH_MEANINGS[row.strength]}]`) : "";
   const signOff = row.signOff ? `Signed off by ${row.signOff.by}: ${row.signOff.reason}` : "";
   return [
     `${paint(tone, `${mark} ${isStale ? "stale " : ""}${verdictWord(row)}`)}  ${title}${strength}`,
     ...indented([row.note, signOff].filter(Boolean).join("\n")),
-    ...indented(describeEvidence(row.evidence, row.verdict === "fail").join("\n")).map((line) => paint("dim", line)),
+    ...indented(describeEvidence(row.evidence, row.verdict === "fail", runFolder).join("\n")).map((line) =>
+      paint("dim", line),
+    ),
     "",
   ];
 }
 
-function describeEvidence({ commands, quotes, files, screenshots }: Evidence, isFail: boolean): string[] {
+function describeEvidence(
+  { commands, quotes, files, screenshots }: Evidence,
+  isFail: boolean,
+  runFolder: string,
+): string[] {
   return [
     ...commands.flatMap(({ command, exitCode, output, onBase }) => [
       `$ ${oneLine(command, 100)}  (${endingOf(exitCode)}${onBase ? `; on base, ${endingOf(onBase.exitCode)}` : ""})`,
@@ -105,7 +113,10 @@ function describeEvidence({ commands, quotes, files, screenshots }: Evidence, is
     ]),
     ...quotes.map((quote) => `| ${quote}`),
     ...files.map((file) => oneLine(placeOf(file))),
-    ...screenshots.map(({ name }) => `screenshot ${oneLine(name)}`),
+    ...screenshots.flatMap(({ name, file, steps }) => [
+      `screenshot ${oneLine(name)}: ${join(runFolder, file)}`,
+      ...steps.map((step, index) => `  ${index + 1}. ${oneLine(step)}`),
+    ]),
   ];
 }
 

@@ -19,6 +19,7 @@ export const STRENGTH_MEANINGS: Record<Strength, string> = {
 /** A sign-off, a pre-existing fault and a fail that shows no defect each have their own word, so none is taken for another. */
 export function verdictWord(row: Row | AxisRow): string {
   if (row.signOff) return "signed off";
+  if (row.overruled) return `${row.verdict} (overruled)`;
   if (!("decidedBy" in row)) return row.verdict;
   if (row.preExisting) return "pre-existing";
   if (row.decidedBy === "not-run") return "not run";

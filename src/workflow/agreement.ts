@@ -16,6 +16,8 @@ export interface SubjectOptions {
   base?: string | Base;
   /** Leaves out uncommitted and untracked files. */
   committed?: boolean;
+  /** A tree that was captured earlier, in place of the working tree. */
+  tree?: string;
   /** A contract held in memory, as a loop's is, so that nothing on the disk can replace it. */
   frozen?: Contract;
   signal?: AbortSignal;

@@ -18,6 +18,7 @@ import { instructionsFor } from "../verifier/prompt/instructions";
 import { describeFindings } from "../verifier/prompt/opening";
 import { examiningTools } from "../verifier/tools";
 import { addInstallHint } from "../verifier/tools/browser";
+import { withDecisions } from "./decisions";
 import { runsOf } from "./history";
 import type { Run } from "./run";
 
@@ -54,7 +55,7 @@ export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise
     system,
     background,
     questions: gate(facts).flatMap((row) => (row.decidedBy === "not-run" ? [] : [questionFor(row, run)])),
-    rubric: run.rubric,
+    rubric: run.rubric?.needs_browser && !browser ? undefined : run.rubric,
     askForUnexplained: !hasGlobScope(contract) && !facts.only,
     tools: examiningTools(context, without),
     record: facts,
@@ -69,12 +70,14 @@ export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise
   if (!browser) addInstallHint(statements.claims);
 }
 
-async function briefFor({ assessment, conditions }: Run, bench: Bench): Promise<Brief> {
+async function briefFor({ assessment, conditions, options }: Run, bench: Bench): Promise<Brief> {
   const { project, task, work, contract } = assessment;
   const { title, why, description, scope, outOfScope, steering } = contract;
   const textsAt = (places: string[]): string[] => filesAt(steering, places).map(({ text }) => text);
-  const last = (await runsOf(project, task)).find((run) => run.subject.branch === work.branch && !run.stopped);
-  const failed = (last && (await readRun(project.repository, last)))?.criteria.filter(
+  const runs = options.unrecorded ? [] : await runsOf(project, task);
+  const last = runs.find((run) => run.subject.branch === work.branch && !run.stopped);
+  const earlier = last && (await readRun(project.repository, last));
+  const failed = (earlier && (await withDecisions(project.repository, earlier)))?.criteria.filter(
     (row) => row.verdict === "fail" && row.decidedBy === "verifier",
   );
   return {
@@ -88,7 +91,7 @@ async function briefFor({ assessment, conditions }: Run, bench: Bench): Promise<
     },
     repo_context: textsAt([CONTEXT_FOLDER, ...task.steeringFiles.context]),
     rules: textsAt([RULES_FILE, ...task.steeringFiles.rules]),
-    recipes: await readRecipes(project.repository),
+    recipes: options.unrecorded ? [] : await readRecipes(project.repository),
     feedback: [
       ...(task.feedback ? [task.feedback] : []),
       ...(failed ?? []).map(({ text, note }) => `"${oneLine(text)}" failed: ${note}`),

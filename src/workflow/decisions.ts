@@ -3,20 +3,27 @@ import { UserError } from "../domain/errors";
 import { hashOf } from "../domain/hash";
 import type { AxisRow, Decision, Report, ReportedCheck, Row } from "../domain/report";
 import { canSignOff, outcomeOf } from "../gate/outcome";
+import { withCorrection, workOf } from "../gate/overrules";
+import { weightedMean } from "../gate/rubric";
 import { type Repository, userName } from "../git";
 import { addDecision, readDecisions, type StoredDecision } from "../store/decisions";
+import { readOverrules } from "../store/overrules";
 
-/** A report with the sign-offs and waivers that hold for its work, and the outcome that follows. The stored run is never changed. */
+/** A report with the overrules, sign-offs and waivers that hold for its work, and the outcome that follows. The stored run is never changed. */
 export async function withDecisions(repository: Repository, report: Report): Promise<Report> {
   const decisions = await readDecisions(repository, report.task.id);
-  const signed = <Kind extends Row | AxisRow>(row: Kind): Kind => {
+  const work = workOf(report);
+  const corrections = (await readOverrules(repository, report.task.id)).filter((each) => each.work === work);
+  const signed = <Kind extends Row | AxisRow>(stored: Kind): Kind => {
+    const row = withCorrection(stored, corrections);
     const signOff = canSignOff(row) ? decisionOn(subjectOf(row, report), "sign-off", decisions) : undefined;
     return signOff ? { ...row, signOff } : row;
   };
+  const axes = report.rubric?.axes.map(signed) ?? [];
   const decided = {
     ...report,
     criteria: report.criteria.map(signed),
-    rubric: report.rubric && { ...report.rubric, axes: report.rubric.axes.map(signed) },
+    rubric: report.rubric && { ...report.rubric, axes, total: weightedMean(axes) },
     checks: waived(report.checks, decisions),
   };
   return { ...decided, outcome: outcomeOf(decided) };

@@ -1,3 +1,4 @@
+import { findBrowser, NO_BROWSER } from "../browser/find";
 import { messageOf } from "../domain/errors";
 import { count } from "../domain/text";
 import { captureWork, detectBase } from "../git";
@@ -6,8 +7,10 @@ import type { Agent } from "../verifier/agent";
 import { openProject, type Project, type ProjectOptions } from "./project";
 
 export interface Diagnosis {
-  subject: "git" | "tasks" | "base" | "sandbox" | "model";
+  subject: "git" | "tasks" | "base" | "sandbox" | "browser" | "model";
   ok: boolean;
+  /** Only some tasks need it, so a verification can do without. */
+  optional?: true;
   /** What was found or, if it is not ok, what is missing and the fix. */
   message: string;
 }
@@ -16,7 +19,7 @@ export interface Diagnosis {
 export async function diagnose(
   directory: string,
   connect: () => Promise<Agent | undefined>,
-  options: ProjectOptions = {},
+  options: ProjectOptions & { browserPath?: string } = {},
 ): Promise<Diagnosis[]> {
   let project: Project | undefined;
   const git = await attempt("git", async () => {
@@ -31,6 +34,7 @@ export async function diagnose(
       if (isolation === "none") throw new Error(problem);
       return `Commands run in ${isolation}.`;
     }),
+    diagnoseBrowser(project?.repository.root, options.browserPath),
     await attempt("model", async () => {
       const agent = await connect();
       return agent ? `${agent.model}, paid for by ${agent.payer}. No request was made to try it.` : "None, by choice.";
@@ -52,6 +56,17 @@ async function diagnoseProject({ repository, tasks, problems }: Project): Promis
       return `${baseline.label} (${baseline.commit.slice(0, 7)}), with ${count(changes.length, "changed file")}.${hint}`;
     }),
   ];
+}
+
+function diagnoseBrowser(root: string | undefined, named: string | undefined): Diagnosis {
+  try {
+    const browser = findBrowser(root, named || undefined);
+    if (browser) return { subject: "browser", ok: true, message: `Pages open in ${browser.executable}.` };
+    const message = `${NO_BROWSER} Until then, criteria about a page are unverifiable.`;
+    return { subject: "browser", ok: false, optional: true, message };
+  } catch (error) {
+    return { subject: "browser", ok: false, message: messageOf(error) };
+  }
 }
 
 function attempt(subject: Diagnosis["subject"], look: () => Promise<string>): Promise<Diagnosis> {

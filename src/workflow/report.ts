@@ -1,3 +1,4 @@
+import { NO_BROWSER } from "../browser/find";
 import { checkCommands } from "../checks/commands";
 import { contractHash, steeringHashes } from "../contract/contract";
 import type { Finding } from "../domain/check";
@@ -21,8 +22,9 @@ const LARGEST_COPY = 2 * 1024 * 1024;
 export async function buildReport(run: Run): Promise<Report> {
   const { assessment, facts, conditions, options } = run;
   const { project, task } = assessment;
+  const unseen = run.rubric?.needs_browser && !conditions.browser ? `Not scored. ${NO_BROWSER}` : undefined;
   const unscored =
-    facts.stopped?.message ?? facts.blocked ?? (options.agent ? undefined : "No model was used, so nothing scored it.");
+    facts.stopped?.message ?? facts.blocked ?? (options.agent ? unseen : "No model was used, so nothing scored it.");
   const rulings = {
     criteria: gate(facts),
     checks: await currentChecks(run),

@@ -1,4 +1,5 @@
 import type { Config } from "../domain/config";
+import type { Part } from "../domain/evaluation";
 import type { Emit } from "../domain/events";
 import type { NamedRubric } from "../domain/rubric";
 import type { Limits } from "../domain/usage";
@@ -6,7 +7,6 @@ import type { GateInput } from "../gate/gate";
 import type { Agent } from "../verifier/agent";
 import type { Statements } from "../verifier/desk";
 import type { Meter } from "../verifier/meter";
-import type { Part } from "../verifier/tools";
 import type { TranscriptEntry } from "../verifier/transcript";
 import type { SubjectOptions } from "./agreement";
 import type { Assessment } from "./assess";
@@ -23,6 +23,8 @@ export interface VerifyOptions extends SubjectOptions, Permissions {
   /** Reuses no stored answer. */
   fresh?: boolean;
   without?: Part[];
+  /** A measurement: it learns nothing from earlier runs or people's decisions, and is not stored. */
+  unrecorded?: boolean;
   emit?: Emit;
 }
 

@@ -7,7 +7,7 @@ import type { Task } from "../domain/task";
 import type { Work } from "../git";
 import { readSteeringFiles } from "../store/steering-files";
 
-const MOST_STEERING_BYTES = 256 * 1024;
+export const MOST_STEERING_BYTES = 256 * 1024;
 
 export interface SteeringFiles {
   atBase: Steering;
@@ -33,7 +33,7 @@ export async function readSteering(task: Task, work: Work): Promise<SteeringFile
   return { atBase, now: { ...versioned, ...unversioned }, unversioned };
 }
 
-function asSteering(files: Map<string, Buffer>): Steering {
+export function asSteering(files: Map<string, Buffer>): Steering {
   // Finder and the like leave files in folders, and an empty folder is kept with one.
   const texts = [...files].filter(([path]) => !/(^|\/)(\.[^/]+|Thumbs\.db)$/.test(path));
   const size = texts.reduce((sum, [, bytes]) => sum + bytes.length, 0);

@@ -137,7 +137,7 @@ export async function writeChanges(project: Project, changes: FileChange[]): Pro
   }
 }
 
-function diskReader({ repository }: Project): ReadText {
+export function diskReader({ repository }: Project): ReadText {
   return (file) => readFile(resolve(repository.root, file)).then(decodeText, ifMissing(undefined));
 }
 

@@ -36,16 +36,23 @@ const MOST_CRITERIA = 600;
 export async function verify(project: Project, task: Task, options: VerifyOptions = {}): Promise<Report> {
   const run = await beginRun(await assess(project, task, { ...options, signal: undefined }), options);
   try {
-    const reused = await reuseAnswer(run);
+    const reused = options.unrecorded ? undefined : await reuseAnswer(run);
     if (reused) return await withDecisions(project.repository, reused);
     await gatherEvidence(run).catch((error: unknown) => {
       run.facts.stopped = stopFrom(run.meter.signal.reason ?? error);
     });
+    if (options.unrecorded) return await buildReport(run);
     const report = await storeRun(run, await buildReport(run));
     return await withDecisions(project.repository, report);
   } finally {
     run.meter.dispose();
   }
+}
+
+/** Rejects as `verify` would before it spends anything, and runs nothing. */
+export async function checkVerifiable(project: Project, task: Task, options: VerifyOptions): Promise<void> {
+  const silent = { ...options, signal: undefined, emit: undefined };
+  (await beginRun(await assess(project, task, silent), silent)).meter.dispose();
 }
 
 async function gatherEvidence(run: Run): Promise<void> {

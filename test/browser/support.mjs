@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
-import { findBrowser, INSTALL_HINT } from "../../src/browser/find";
+import { findBrowser, NO_BROWSER } from "../../src/browser/find";
 import { blocksOf } from "../support/api-rules.mjs";
 import { submit, unverifiable } from "../support/model.mjs";
 import { verifyWith } from "../support/verify.mjs";
@@ -9,7 +9,7 @@ import { verifyWith } from "../support/verify.mjs";
 export const installed = findBrowser(undefined);
 
 export function needsBrowser(context) {
-  if (!installed) context.skip(`No browser was found. ${INSTALL_HINT}`);
+  if (!installed) context.skip(NO_BROWSER);
 }
 
 export const browse = (action, input) => ({ name: "browser", input: { action, ...input } });

@@ -35,7 +35,8 @@ export function describeFindings({ changes, withheld, view, checks, ledger, envi
     section("This machine", bullets(environment)),
     section(
       "Where this team overruled a verifier",
-      examples.length > 0 && "These are other tasks. Take from them where this team draws the line.",
+      examples.length > 0 &&
+        "These are earlier cases, and no evidence about this work. Take from them where this team draws the line.",
       ...examples.map(({ path, text }) => asData(path, text)),
     ),
     section(

@@ -1,7 +1,7 @@
 import { Action } from "../../browser/actions";
 import { addressOf, fileIn } from "../../browser/address";
 import { APP_LOG, type App, isAnswering, startApp } from "../../browser/app";
-import { INSTALL_HINT } from "../../browser/find";
+import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
 import type { Observation } from "../../browser/protocol";
 import { BrowserBroke, type Remote } from "../../browser/remote";
 import { isLoopback } from "../../domain/config";
@@ -16,7 +16,6 @@ import type { ToolContext } from "./context";
 import { showImage } from "./images";
 import { describeRun } from "./run-command";
 
-const NO_BROWSER = `No browser was found. ${INSTALL_HINT}`;
 const UNVERIFIABLE = "A criterion that can be checked only in a browser is unverifiable; give this reason in its note.";
 
 /** A request that is turned down before the browser does anything. */

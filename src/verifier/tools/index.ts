@@ -1,12 +1,9 @@
+import type { Part } from "../../domain/evaluation";
 import type { Tool } from "../agent";
 import { browserTool } from "./browser";
 import type { ToolContext } from "./context";
 import { readFileTool, searchTool, showDiffTool } from "./read";
 import { runCommandTool } from "./run-command";
-
-/** The parts of a verifier that `eval` can switch off, to see whether they still earn their cost. */
-export const PARTS = ["examples", "browser", "commands"] as const;
-export type Part = (typeof PARTS)[number];
 
 /** The tools with which a verifier examines the work. Every kind of verifier is served these. */
 export function examiningTools(context: ToolContext, without: Part[]): Tool[] {
