@@ -81,6 +81,8 @@ export async function findToolchains(root: string, dependencies: Dependency[]): 
 function installationOf(folder: string): string | undefined {
   const prefix = dirname(folder);
   const has = (name: string): boolean => existsSync(join(prefix, name));
+  // A version manager such as pyenv is a git clone, and need not be in this user's home.
+  if (basename(folder) === "shims" && has("libexec") && has("versions")) return prefix;
   if (!/^(s?bin|condabin)$/.test(basename(folder)) || [homedir(), join(homedir(), ".local")].includes(prefix)) return;
   return (has("lib") || has("libexec")) && !has(".git") && !has(".env") ? prefix : undefined;
 }

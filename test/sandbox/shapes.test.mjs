@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { capture, cloneOf } from "../git/support.mjs";
 import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
 import { benchFor, needsBubblewrap } from "./support.mjs";
@@ -102,4 +102,18 @@ test("missing Python packages are told from the project's environment", async ()
   expect((await benchFor(project)).missingDependencies).toEqual([
     { message: expect.stringContaining("(httpx)"), blocking: false },
   ]);
+});
+
+test("a version manager outside the home folder still works through its shims", async () => {
+  const manager = temporaryFolder("manager");
+  writeFiles(manager, {
+    ".git/HEAD": "",
+    "libexec/manager": "",
+    "versions/1/tool": "echo found",
+    "shims/shimmed-tool": `#!/bin/sh\nexec sh ${manager}/versions/1/tool\n`,
+  });
+  chmodSync(join(manager, "shims/shimmed-tool"), 0o755);
+  vi.stubEnv("PATH", `${join(manager, "shims")}:${process.env.PATH}`);
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect((await (await benchFor(createRepository({ a: "1" }))).sh("shimmed-tool")).output).toBe("found\n");
 });
