@@ -26,7 +26,23 @@ export type Brief = z.infer<typeof Brief>;
 
 /** A whole prompt for a verifier that brings its own tools. */
 export function standalonePrompt(brief: Brief): string {
-  return `${joinSections(judging.trim(), describeTask(brief), listCriteria(numberedCriteria(brief)), answer.trim())}\n`;
+  // With no indent, a caller's sentences stay exactly as given.
+  const criteria = listCriteria(numberedCriteria(brief), "");
+  return `${joinSections(judging.trim(), describeTask(brief), criteria, answer.trim())}\n`;
+}
+
+/** What a project's script reads. Only the criteria and the recipes are lists; all else is one text. */
+export function briefAsJson(brief: Brief): string {
+  const { task, repo_context, rules, feedback } = brief;
+  const joined = (items: string[] | null | undefined, separator = "\n\n"): string => items?.join(separator) ?? "";
+  return JSON.stringify({
+    ...brief,
+    task: { ...task, scope: joined(task?.scope, ", "), out_of_scope: joined(task?.out_of_scope, ", ") },
+    repo_context: joined(repo_context),
+    rules: joined(rules),
+    feedback: joined(feedback),
+    side_effects_text: brief.side_effects_text || sideEffectsText(brief.side_effects),
+  });
 }
 
 export function describeTask(brief: Brief): string {
@@ -90,8 +106,8 @@ export function numberedCriteria(brief: Brief): { id: number; text: string }[] {
   return all.map((criterion, index) => ({ id: index + 1, text: criterion }));
 }
 
-export function listCriteria(criteria: { id: number; text: string }[]): string {
-  const lines = criteria.map(({ id, text }) => `${id}. ${text.replaceAll("\n", "\n   ")}`);
+export function listCriteria(criteria: { id: number; text: string }[], indent = "   "): string {
+  const lines = criteria.map(({ id, text }) => `${id}. ${text.replaceAll("\n", `\n${indent}`)}`);
   return section("Criteria to verify", asData("criteria", lines.join("\n")));
 }
 

@@ -3,7 +3,7 @@ import type { Contract } from "../../domain/contract";
 import { oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import type { ToolContext } from "../tools/context";
-import { type Brief, sideEffectsText } from "./brief";
+import { type Brief, briefAsJson, sideEffectsText } from "./brief";
 import { joinSections } from "./data";
 import evidence from "./evidence.md";
 import judging from "./judging.md";
@@ -23,7 +23,15 @@ export async function instructionsFor(brief: Brief, { steering }: Contract, cont
   const own =
     script === undefined
       ? steering[files.instructions]?.replace(/^---\n.*?\n---\n/s, "")
-      : await runScript(files.script, script, brief, context);
+      : await runScript(
+          files.script,
+          {
+            "scripts/prompt.py": script,
+            "SKILL.md": steering[files.instructions] ?? "",
+            "brief.json": briefAsJson(brief),
+          },
+          context,
+        );
   if (!own?.trim()) return OWN_INSTRUCTIONS;
   context.emit({
     type: "notice",
@@ -34,21 +42,18 @@ export async function instructionsFor(brief: Brief, { steering }: Contract, cont
 }
 
 /** Runs the agreed text of the script, not the branch's. */
-async function runScript(name: string, script: string, brief: Brief, { bench }: ToolContext): Promise<string> {
+async function runScript(name: string, files: Record<string, string>, { bench }: ToolContext): Promise<string> {
   const folder = '"$SCRATCH/.skill"';
   const run = async (command: string): Promise<void> => {
-    const { exitCode, output } = await bench.run({ command, on: "branch", timeoutMs: SCRIPT_TIMEOUT_MS });
+    const { exitCode, output, timedOut } = await bench.run({ command, on: "branch", timeoutMs: SCRIPT_TIMEOUT_MS });
     if (exitCode === 0) return;
     throw new RunStopped(
       "internal",
-      `${name} failed (${oneLine(output.slice(-300))}); correct it, or remove it to use our instructions.`,
+      `${name} failed (${timedOut ? "it timed out" : oneLine(output.slice(-300))}); correct it, or remove it to use our instructions.`,
     );
   };
   await run(`rm -rf ${folder} && mkdir -p ${folder}/scripts`);
-  for (const [file, text] of [
-    ["scripts/prompt.py", script],
-    ["brief.json", JSON.stringify(brief)],
-  ] as const) {
+  for (const [file, text] of Object.entries(files)) {
     const encoded = Buffer.from(text).toString("base64");
     await run(`: > ${folder}/${file}`);
     for (let start = 0; start < encoded.length; start += PIECE) {
@@ -57,7 +62,7 @@ async function runScript(name: string, script: string, brief: Brief, { bench }: 
   }
   await run(`python3 -I -X utf8 ${folder}/scripts/prompt.py < ${folder}/brief.json > ${folder}/prompt.md`);
   const prompt = await bench.readFile(`${bench.scratch}/.skill/prompt.md`, LONGEST_PROMPT);
-  if (!prompt?.length)
+  if (!prompt?.toString().trim())
     throw new RunStopped("internal", `${name} printed no prompt; correct it, or remove it to use our instructions.`);
   return prompt.toString();
 }
