@@ -6,7 +6,7 @@ import { openRepository } from "../git";
 import { withRecords } from "../store/records";
 import { discoverTasks } from "../store/task-files";
 import { findTask, lintTask } from "../tasks";
-import { type BranchTasks, isClaimed, tasksOfWork, workOfBranch } from "../workflow/branch-tasks";
+import { type BranchTasks, isClaimed, tasksOfWork, tasksToVerify, workOfBranch } from "../workflow/branch-tasks";
 import { type Project, projectIn } from "../workflow/project";
 import { BASE_OPTION, placeOf } from "./options";
 import { paint, print, printJson, tell } from "./terminal";
@@ -23,6 +23,7 @@ export function addListCommands(program: Command): void {
     .option("--all", "include finished tasks")
     .option("--json", "print them as JSON, with their criteria")
     .option(...BASE_OPTION)
+    .option("--branch <name>", "the branch's name, on a detached checkout")
     .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
       const { tasks, problems, project, branch } = await openBacklog(list);
       const touched = new Set(branch?.touched);
@@ -33,7 +34,8 @@ export function addListCommands(program: Command): void {
         touched: touched.has(task),
         claimed: claimed.has(task),
       }));
-      if (json) return printJson({ tasks: listed, problems });
+      const toVerify = branch ? tasksToVerify(branch).map(({ key }) => key) : [];
+      if (json) return printJson({ tasks: listed, problems, toVerify });
       const width = Math.min(
         listed.reduce((widest, { key }) => Math.max(widest, key.length), 0),
         32,
@@ -76,7 +78,7 @@ export function addListCommands(program: Command): void {
 /** Reading tasks needs no repository, commit or base; without them we only cannot tell which the branch touches. */
 async function openBacklog(command: Command): Promise<Backlog> {
   const place = placeOf(command);
-  const { base } = command.opts<{ base?: string }>();
+  const { base, branch } = command.opts<{ base?: string; branch?: string }>();
   const unlessBroken = (error: unknown): undefined => {
     if (base || !(error instanceof UserError) || error.code === "misuse") throw error;
     return undefined;
@@ -87,7 +89,7 @@ async function openBacklog(command: Command): Promise<Backlog> {
     workOfBranch(repository, base).catch(unlessBroken),
     projectIn(repository, place),
   ]);
-  return { ...project, project, branch: work && (await tasksOfWork(project, work)) };
+  return { ...project, project, branch: work && (await tasksOfWork(project, work, branch)) };
 }
 
 async function unverifiedClaims(project: Project, touched: Task[]): Promise<Set<Task>> {

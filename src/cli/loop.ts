@@ -69,7 +69,12 @@ export function addLoopCommands(program: Command): void {
     await offerPendingEdits(project, task, base);
     const { loop, report } = await runLoop(project, task, {
       ...verifier,
-      ...{ generator, base, rounds, budgetUsd: budget, generatorMinutes, passApiKey },
+      generator,
+      base,
+      rounds,
+      budgetUsd: budget,
+      generatorMinutes,
+      passApiKey,
       signal: interruptSignal(),
       emit: showLoopProgress(budget),
     });

@@ -67,7 +67,11 @@ function serverFor(surroundings: Surroundings, inTurn: (run: () => Promise<Repor
         .filter(({ done, archived }) => all || !(done || archived))
         .filter(({ key, title }) => `${key} ${title}`.toLowerCase().includes(search.toLowerCase()));
       const page = found.slice(offset, offset + PAGE).map(({ id, key, title, file, status, criteria }) => ({
-        ...{ id, key, title, file, status },
+        id,
+        key,
+        title,
+        file,
+        status,
         criteria: criteria.map(({ id, text }) => ({ id, text })),
       }));
       return textResult(JSON.stringify({ total: found.length, tasks: page, problems: problems.slice(0, PAGE) }));

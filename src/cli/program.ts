@@ -13,6 +13,7 @@ const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import("./accept")).addAcceptCommands,
   async () => (await import("./decide")).addDecisionCommands,
   async () => (await import("./loop")).addLoopCommands,
+  async () => (await import("./hook")).addHookCommands,
   async () => (await import("./mcp")).addMcpCommand,
   async () => (await import("./overrule")).addOverruleCommand,
   async () => (await import("./eval")).addEvalCommand,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { contractHash } from "../contract/contract";
+import { batchOf } from "../domain/batch";
 import { UserError } from "../domain/errors";
 import { EXIT_CODES, type Report } from "../domain/report";
 import type { Task } from "../domain/task";
@@ -20,6 +21,7 @@ import { runsOf, withFlips } from "../workflow/history";
 import type { Project } from "../workflow/project";
 import { type Replayed, replay } from "../workflow/replay";
 import { statusOf, type TaskStatus } from "../workflow/status";
+import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
   BASE_OPTION,
   permissionsOf,
@@ -31,7 +33,7 @@ import {
 } from "./options";
 import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
 
-interface ReportFlags {
+interface ReportFlags extends CiFlags {
   json?: boolean;
   markdown?: boolean;
   steps?: boolean;
@@ -40,8 +42,7 @@ interface ReportFlags {
 }
 
 export function addReportCommands(program: Command): void {
-  const report = program
-    .command("report")
+  const report = withCiOptions(program.command("report"))
     .description("show the last run again, marked stale if the work has changed")
     .argument(...TASK_ARGUMENT)
     .option("--json", "print it as JSON")
@@ -62,6 +63,8 @@ export function addReportCommands(program: Command): void {
             ? reportAsMarkdown(stored, { ...flags, imageUrl })
             : reportAsText(stored, paint, folder),
         );
+      await prepareCiFiles(flags);
+      await writeCiFiles(flags, batchOf([stored]));
       process.exitCode = EXIT_CODES[stored.outcome];
     });
 

@@ -1,26 +1,31 @@
 import type { Command } from "commander";
+import { type Batch, batchOf } from "../domain/batch";
+import { UserError } from "../domain/errors";
 import { EXIT_CODES } from "../domain/report";
+import { batchAsText } from "../present/summary";
 import { reportAsText } from "../present/terminal";
 import { runFolder } from "../store/runs";
 import { findAgreement } from "../workflow/agreement";
 import { verify } from "../workflow/verify";
+import { verifyAll } from "../workflow/verify-all";
 import { acceptAsPerson } from "./accept";
+import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
-  agentOf,
   BASE_OPTION,
-  limitsOf,
   type ModelFlags,
-  permissionsOf,
   positiveNumber,
+  projectOf,
   type SandboxFlags,
   TASK_ARGUMENT,
   taskOf,
+  verifierOf,
   withModelOptions,
   withSandboxOptions,
 } from "./options";
 import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
 
-interface Flags extends ModelFlags, SandboxFlags {
+interface Flags extends ModelFlags, SandboxFlags, CiFlags {
+  all?: boolean;
   json?: boolean;
   base?: string;
   committed?: boolean;
@@ -34,22 +39,55 @@ export function addVerifyCommand(program: Command): void {
     .command("verify")
     .description("decide each criterion of a task, with evidence")
     .argument(...TASK_ARGUMENT)
+    .option("--all", "verify every open task, and those that the branch finished")
     .option("--json", "print the report as JSON")
     .option(...BASE_OPTION)
     .option("--committed", "leave out uncommitted and untracked files")
     .option("--only <ids>", "a partial run of these criteria, such as 2,4", (ids) => ids.split(",").map(positiveNumber))
     .option("--force", "ask the model even if it has answered this before")
     .option("--accept-contract <hash>", "for CI: accept the edited contract that a reviewer approved");
-  withSandboxOptions(withModelOptions(command)).action(async (name: string | undefined, flags: Flags) => {
-    const { project, task } = await taskOf(command, name);
-    const { base, committed, only, force } = flags;
-    const agent = await agentOf(flags);
-    if (flags.acceptContract)
-      await acceptAsPerson(await findAgreement(project, task, { base, committed }), flags.acceptContract);
-    const options = { agent, base, committed, only, force, limits: limitsOf(flags), ...permissionsOf(flags) };
-    const report = await verify(project, task, { ...options, signal: interruptSignal(), emit: showProgress() });
-    if (flags.json) printJson(report);
-    else print(reportAsText(report, paint, runFolder(project.repository, report)));
-    process.exitCode = EXIT_CODES[report.outcome];
+  withCiOptions(withSandboxOptions(withModelOptions(command))).action(
+    async (name: string | undefined, flags: Flags) => {
+      if (flags.all && (name || flags.only || flags.acceptContract))
+        throw new UserError(
+          "misuse",
+          "--all goes with no task, --only or --accept-contract; verify that task by itself.",
+        );
+      await prepareCiFiles(flags);
+      const batch = flags.all ? await verifyBacklog(command, flags) : await verifyOne(command, name, flags);
+      await writeCiFiles(flags, batch);
+      process.exitCode = EXIT_CODES[batch.outcome];
+    },
+  );
+}
+
+async function verifyOne(command: Command, name: string | undefined, flags: Flags): Promise<Batch> {
+  const { project, task } = await taskOf(command, name);
+  const { base, committed, only, force } = flags;
+  const options = { ...(await verifierOf(flags)), base, committed, only, force };
+  if (flags.acceptContract)
+    await acceptAsPerson(await findAgreement(project, task, { base, committed }), flags.acceptContract);
+  const report = await verify(project, task, { ...options, signal: interruptSignal(), emit: showProgress() });
+  if (flags.json) printJson(report);
+  else print(reportAsText(report, paint, runFolder(project.repository, report)));
+  return batchOf([report]);
+}
+
+async function verifyBacklog(command: Command, flags: Flags): Promise<Batch> {
+  const { base, committed, force, json } = flags;
+  const project = await projectOf(command);
+  const batch = await verifyAll(project, {
+    ...(await verifierOf(flags)),
+    base,
+    committed,
+    force,
+    signal: interruptSignal(),
+    emit: showProgress(),
+    onReport: json
+      ? undefined
+      : (report) => print(`${reportAsText(report, paint, runFolder(project.repository, report))}\n`),
   });
+  if (json) printJson(batch);
+  else print(batchAsText(batch));
+  return batch;
 }

@@ -12,7 +12,8 @@ export function parseJsonFile<Value>(file: string, text: string, schema: z.ZodTy
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) return at(errors[0].offset, `Not valid JSON (${printParseErrorCode(errors[0].error)})`);
-  const result = schema.safeParse(tree ? { ...getNodeValue(tree) } : {});
+  const value = tree ? getNodeValue(tree) : {};
+  const result = schema.safeParse(tree?.type === "object" ? { ...value } : value);
   if (result.success) return { value: result.data };
   const issue = result.error.issues[0];
   const path = (issue?.path ?? []).filter((segment) => typeof segment !== "symbol");

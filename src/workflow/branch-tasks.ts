@@ -27,7 +27,8 @@ export async function workOfBranch(repository: Repository, base?: string): Promi
   return captureWork(repository, await detectBase(repository, { ref: base }));
 }
 
-export async function tasksOfWork(project: Project, work: Work): Promise<BranchTasks> {
+/** `branchName` stands in for the name that a detached checkout lacks. */
+export async function tasksOfWork(project: Project, work: Work, branchName?: string): Promise<BranchTasks> {
   const earlier = await tasksAtBase(project, work);
   const changed = new Set(work.changes.map(({ path }) => path));
   const inChangedFiles = project.tasks.filter((task) =>
@@ -50,7 +51,7 @@ export async function tasksOfWork(project: Project, work: Work): Promise<BranchT
   const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
   const claimed = touched.filter(({ done }) => done);
   const clues = [
-    namedBy(work.branch, [...project.tasks, ...removed]),
+    namedBy(branchName || work.branch, [...project.tasks, ...removed]),
     claimed,
     touched,
     removed,
@@ -58,6 +59,11 @@ export async function tasksOfWork(project: Project, work: Work): Promise<BranchT
   ];
   const strongest = clues.find((tasks) => tasks.length > 0);
   return { work, likely: strongest?.length === 1 ? strongest[0] : undefined, touched, removed };
+}
+
+/** The tasks that a pull request has to answer for: the one that it points to, and any that it finishes or removes. */
+export function tasksToVerify({ likely, touched, removed }: BranchTasks): Task[] {
+  return [...new Set([...(likely ? [likely, ...touched.filter(isClaimed)] : touched), ...removed])];
 }
 
 /** Whether the diff marks a touched task as finished, in whole or in part. Agents do that before anyone has looked. */

@@ -1,0 +1,40 @@
+import { rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { hashOf } from "../domain/hash";
+import type { Repository } from "../git";
+import { namesIn, readRecord, recordsFolder, writeRecord } from "./records";
+
+const KEPT_MS = 7 * 24 * 3600_000;
+
+/** What the Stop hook remembers of one agent's session. */
+export const HookSession = z.object({
+  formatVersion: z.literal(1),
+  /** How many times in a row the agent has been sent back. */
+  blocks: z.number(),
+  /** The work when it last stopped, and the run that judged it. */
+  state: z.string(),
+  run: z.string(),
+});
+export type HookSession = z.infer<typeof HookSession>;
+
+export function readHookSession(repository: Repository, id: string): Promise<HookSession | undefined> {
+  return readRecord(pathOf(repository, id), HookSession);
+}
+
+export async function saveHookSession(repository: Repository, id: string, session: HookSession): Promise<void> {
+  await writeRecord(pathOf(repository, id), session);
+  for (const name of await namesIn(folderOf(repository))) {
+    const path = join(folderOf(repository), name);
+    const stats = await stat(path).catch(() => undefined);
+    if (stats && Date.now() - stats.mtimeMs > KEPT_MS) await rm(path, { force: true });
+  }
+}
+
+function pathOf(repository: Repository, id: string): string {
+  return join(folderOf(repository), `${hashOf([repository.root, id])}.json`);
+}
+
+function folderOf(repository: Repository): string {
+  return join(recordsFolder(repository), "hook-sessions");
+}
