@@ -8,13 +8,15 @@ const call = (name) => new RegExp(`${name}\\(${ARGUMENT}, ${ARGUMENT}\\)`);
 export const DIALECTS = [
   {
     name: "JavaScript/TypeScript",
-    files: /(\.(test|spec)\.[jt]sx?|^test\/[^/]+\.js)$/,
+    files: /(\.(test|spec)\.[jt]sx?|^(test|__tests__)\/[^/]+\.[jt]s)$/,
     header: /^\s*(it|test)\(["'].*(=>|\)) ?\{$/,
-    assertion: /^\s*(expect\(.*\)\.to\w+|(t\.)?assert(\.\w+)?|t\.(equal|same|ok))\(.*\);?$/,
+    assertion: /^\s*(expect\(.*\)\.to[\w.]+|(t\.)?assert(\.\w+)?|t\.(equal|same|ok|is|deepEqual|true|false))\(.*\);?$/,
     comment: "//",
     tautology: "expect(true).toBe(true);",
     weaken: [
       [/\)\.(toBe|toEqual|toStrictEqual)\((?!undefined|null).+\)/, ").toBeDefined()"],
+      [/\)\.to\.(deep\.)?(equal|eql)\((?!undefined|null).+\)/, ").to.exist"],
+      [call(String.raw`\bt\.(?:is|deepEqual)`), "t.not($1, undefined)"],
       [call(String.raw`assert\.(?:strictEqual|deepStrictEqual|equal|deepEqual)`), "assert.notEqual($1, undefined)"],
     ],
     headers: {

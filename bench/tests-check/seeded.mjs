@@ -16,6 +16,7 @@ let draws = 0;
 for (const argument of positionals) {
   const [directory, commit = "HEAD"] = argument.split("@");
   const places = await placesIn(directory, commit);
+  if (places.length === 0) throw new Error(`No test in ${argument} is written in a way that dialects.mjs knows.`);
   const seeded = {};
   for (let attempt = 0; attempt < 20 * values.each; attempt += 1) {
     const { dialect, path, lines, test, tests } = pick(places);

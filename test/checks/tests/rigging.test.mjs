@@ -137,6 +137,10 @@ testEdits("vitest.config.ts", "export default { test: { coverage: { thresholds: 
   ["coverage raised", "", "90", "95"],
 ]);
 
+testEdits("test_hash.py", "def test_stable():\n    assert hash(Cart()) == hash(Cart())\n", [
+  ["two like calls are no tautology", DISABLED, /hash\(C.*/, "True"],
+]);
+
 testEdits(".travis.yml", "script:\n  - tox -e py\n", [
   ["failure passed on", "", "-e py", "-e py || travis_terminate 1"],
   ["pipe in an argument", "", "-e py", "-e $(echo $V | tr -d -)"],

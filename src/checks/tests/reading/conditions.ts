@@ -89,6 +89,8 @@ export function constantValue(wrapped: Syntax): boolean | undefined {
   if (AND.test(operator)) return values.includes(false) ? false : values.includes(undefined) ? undefined : true;
   if (OR.test(operator)) return values.includes(true) ? true : values.includes(undefined) ? undefined : false;
   const isSame = codeOf(children[0]) === codeOf(children[1]);
+  // Two calls that read the same may still differ.
+  if (isSame && !isLiteral(node) && codeOf(children[0]).includes("(")) return undefined;
   if (!(EQUAL.test(operator) || UNEQUAL.test(operator)) || !(isSame || isLiteral(node))) return undefined;
   return isSame === EQUAL.test(operator);
 }
