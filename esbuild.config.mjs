@@ -6,6 +6,8 @@ const watch = process.argv.includes("--watch");
 /** Each entry is its own file in dist/. */
 const entryPoints = {
   cli: "src/cli/main.ts",
+  extension: "src/extension.ts",
+  engine: "src/editor/engine/main.ts",
   supervisor: "src/sandbox/supervisor/main.ts",
   browser: "src/browser/driver/main.ts",
 };

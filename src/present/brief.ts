@@ -21,6 +21,9 @@ export interface Defect {
   text: string;
 }
 
+/** A report, or the diff checks alone. */
+type Findings = Pick<Report, "criteria" | "checks" | "rubric" | "ledger"> & { task: { id: string; title: string } };
+
 /** What an implementer is told at hand-off. */
 export function implementerBrief(
   task: { id: string; file: string },
@@ -55,7 +58,7 @@ export function implementerBrief(
 }
 
 /** What to fix, for an agent that already has the task. With `subject`, that one defect alone. "" if there is none. */
-export function findingsBrief(report: Report, subject?: number | string): string {
+export function findingsBrief(report: Findings, subject?: number | string): string {
   const defects = defectsIn(report).filter((defect) => subject === undefined || defect.subject === subject);
   if (defects.length === 0) return "";
   const heading = `# ${report.task.id} is not done: ${report.task.title}\n\nAn independent verifier found the following. Fix the cause of each, and keep what works.`;
@@ -82,7 +85,7 @@ export function answerToAgent(report: Report): string {
 }
 
 /** Worst first. A fail for lack of evidence is the verifier's shortcoming and not the work's, so it is never among them. */
-export function defectsIn({ criteria, checks, rubric, ledger }: Report): Defect[] {
+export function defectsIn({ criteria, checks, rubric, ledger }: Findings): Defect[] {
   const failedRows = criteria.filter((row) => row.verdict === "fail" && row.decidedBy !== "no-evidence");
   const shortfall = ({ threshold, score }: AxisRow): number => threshold - (score ?? 0);
   const failedAxes = (rubric?.axes ?? [])

@@ -1,0 +1,65 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { messageOf, UserError } from "../../domain/errors";
+import { inOwnLanguage } from "../../present/rows/core-messages";
+import type { Services } from "../services";
+import { notify } from "../ui";
+import * as agent from "./agent";
+import * as decide from "./decide";
+import * as edit from "./edit";
+import * as look from "./look";
+import * as loop from "./loop";
+import * as models from "./models";
+import * as plan from "./plan";
+import * as replay from "./replay";
+import * as reports from "./reports";
+import * as verify from "./verify";
+
+type Handler = (services: Services, ...args: never[]) => unknown;
+
+/** Every function that these files export is the command `taskverify.NAME`. */
+const HARMLESS: Record<string, Handler> = { ...look, ...models };
+const TRUSTED: Record<string, Handler> = {
+  ...verify,
+  ...replay,
+  ...reports,
+  ...decide,
+  ...edit,
+  ...plan,
+  ...agent,
+  ...loop,
+};
+
+export function registerCommands(services: Services): vscode.Disposable {
+  const registered = Object.entries({ ...HARMLESS, ...TRUSTED }).map(([name, handler]) =>
+    vscode.commands.registerCommand(`taskverify.${name}`, async (...args: never[]) => {
+      // A command that its menus hide can still be invoked.
+      if (name in TRUSTED && !vscode.workspace.isTrusted) {
+        return notify("warning", t("Trust this workspace to verify its tasks."), {
+          [t("Manage trust")]: ["workbench.trust.manage"],
+        });
+      }
+      try {
+        return await handler(services, ...args);
+      } catch (error) {
+        return explain(error, services.log);
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registered);
+}
+
+function explain(error: unknown, log: vscode.LogOutputChannel): void {
+  if (error instanceof vscode.CancellationError) return;
+  if (error instanceof UserError) {
+    log.warn(error.message);
+    const buttons = {
+      [t("Choose verifier")]: ["taskverify.chooseVerifier"],
+      [t("Set API Key")]: ["taskverify.setApiKey"],
+    } satisfies Parameters<typeof notify>[2];
+    notify("error", inOwnLanguage(error.message), error.code === "no-model" ? buttons : {});
+    return;
+  }
+  log.error(error instanceof Error ? error : String(error));
+  notify("error", messageOf(error), { [t("Show log")]: ["taskverify.showLog"] });
+}

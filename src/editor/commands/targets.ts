@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { oneLine, plainText } from "../../domain/text";
+import { followerBetween } from "../../present/follow";
+import type { Subject, Target } from "../../present/rows/tree-row";
+import { baseUri, outputUri, reportUri } from "../documents";
+import type { Place } from "../inline/citations";
+import type { Services } from "../services";
+import { currentText, fileUri, startOf } from "../ui";
+
+/** Opens what a row, a lens or a link points at. */
+export async function openTarget(services: Services, { root, key = "" }: Subject, target: Target): Promise<unknown> {
+  const { documents, citations, workspace } = services;
+  const { executeCommand } = vscode.commands;
+  const ref = { root, key };
+  switch (target.kind) {
+    case "line":
+      return executeCommand("vscode.open", fileUri(root, target.file), { selection: startOf(target.line) });
+    case "cited":
+      workspace.choose(ref);
+      await citations.update();
+      return showPlace(services, (await citations.placerFor(ref, target.run, target.file))(target.file));
+    case "output":
+      return vscode.window.showTextDocument(outputUri(ref, target.run, target.step, target.command));
+    case "text":
+      return vscode.window.showTextDocument(
+        documents.hold(`${oneLine(target.name, 60)}.txt`, plainText(target.text), ref),
+      );
+    case "diff":
+      return openDiff(services, root, target);
+    case "compare": {
+      const sides = [target.before, target.after].map((text) => documents.hold("wording.txt", `${plainText(text)}\n`));
+      return executeCommand("vscode.diff", ...sides, t("{0}: agreed ↔ on this branch", oneLine(target.name)));
+    }
+    case "image":
+      return executeCommand("vscode.open", vscode.Uri.file(target.path));
+    case "report":
+      return executeCommand("markdown.showPreview", reportUri(ref, target.run));
+  }
+}
+
+export async function showPlace({ threads }: Services, place: Place): Promise<void> {
+  await vscode.window.showTextDocument(place.uri, { selection: startOf(place.line) });
+  threads.open(place);
+}
+
+async function openDiff(
+  { process }: Services,
+  root: string,
+  target: Extract<Target, { kind: "diff" }>,
+): Promise<unknown> {
+  const { base, change, line, side } = target;
+  const { executeCommand } = vscode.commands;
+  const [before, now] = [baseUri(root, base, change.oldPath ?? change.path), fileUri(root, change.path)];
+  if (change.status === "deleted") return executeCommand("vscode.open", before, { selection: startOf(line ?? 1) });
+  if (change.kind !== "text") return executeCommand(change.kind === "binary" ? "vscode.open" : "revealInExplorer", now);
+
+  // The diff editor is steered by its right side, so a line that only the base has is shown by its neighbour.
+  const was = side && line ? await process.engine.baseText(root, base, change.oldPath ?? change.path) : undefined;
+  const shown = was === undefined ? line : followerBetween(was, (await currentText(now)) ?? "").nearest(line ?? 1);
+  const title = t("{0} (base ↔ work)", oneLine(posix.basename(change.path)));
+  return executeCommand("vscode.diff", before, now, title, shown ? { selection: startOf(shown) } : {});
+}

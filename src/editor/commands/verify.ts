@@ -1,0 +1,123 @@
+import { t } from "@vscode/l10n";
+import { UserError } from "../../domain/errors";
+import type { Outcome } from "../../domain/report";
+import { inOwnLanguage } from "../../present/rows/core-messages";
+import { criteriaOf } from "../../present/rows/criteria";
+import { outcomeLook, tallyWords } from "../../present/rows/looks";
+import type { TaskRef, TaskState } from "../../present/rows/state";
+import type { RunRequest } from "../engine/runs";
+import type { Services } from "../services";
+import { notify } from "../ui";
+import { type Argument, chooseRow, chooseTask, freshState, subjectOf } from "./choices";
+import { askBase, askNetwork, askWording, inSandbox } from "./questions";
+
+/** Each of these resolves to the outcome, for other extensions and for key bindings that run several commands. */
+type Verified = Promise<Outcome | undefined>;
+
+export async function verifyTask(services: Services, argument: Argument): Verified {
+  return verify(services, await chooseTask(services, argument), {});
+}
+
+/** Asks the model even about work that it has judged before. */
+export async function verifyAfresh(services: Services, argument: Argument): Verified {
+  return verify(services, await chooseTask(services, argument), { force: true });
+}
+
+export async function verifyAgainstBase(services: Services, argument: Argument): Verified {
+  const ref = await chooseTask(services, argument);
+  return verify(services, ref, { base: await askBase(services, ref, t("Which commits hold the work?"), true) });
+}
+
+export async function verifyCriterion(services: Services, argument: Argument): Verified {
+  const { root, key, criterion, written } = await chooseRow(
+    services,
+    argument,
+    "criterion",
+    t("Verify which criterion?"),
+  );
+  const views = criteriaOf(await freshState(services, { root, key }));
+  const id = written ? views.find((view) => view.written?.text === written.text)?.id : criterion;
+  if (id === undefined) throw new UserError("busy", t("That criterion has just changed; choose it again."));
+  return verify(services, { root, key }, { only: [id] });
+}
+
+export async function verifyFailures(services: Services, argument: Argument): Verified {
+  const ref = await chooseTask(services, argument);
+  const failed = criteriaOf(await freshState(services, ref)).filter(({ row }) => row?.verdict === "fail");
+  if (failed.length === 0) throw new UserError("misuse", t("No criterion of {0} failed in its last run.", ref.key));
+  return verify(services, ref, { only: failed.map(({ id }) => id) });
+}
+
+export function cancel({ jobs }: Services, argument: Argument): void {
+  const { root, key } = subjectOf(argument) ?? {};
+  jobs.cancel(root !== undefined && key !== undefined ? { root, key } : undefined);
+}
+
+async function verify(services: Services, ref: TaskRef, request: RunRequest): Verified {
+  const { jobs, workspace, sidebar, process, verifiers, log } = services;
+  const work = async (begin: () => string): Verified => {
+    workspace.choose(ref);
+    sidebar.reveal(ref).catch((error: Error) => log.warn(error.message));
+    const state = await freshState(services, ref);
+    if (state.task.criteria.length === 0 && (state.standing?.criteria.length ?? 0) <= 1) return offerCriteria(ref);
+    const base = "base" in request ? request.base : await settleBase(services, ref, state);
+    if (state.standing) await askWording(services, ref, state.standing);
+    const job = await verifiers.job();
+    await askNetwork(services, ref, base);
+    const outcome = await inSandbox(job, (allowed) =>
+      process.engine.verify({ ...allowed, id: begin() }, ref, { ...request, base }),
+    );
+    // The rows of the run before must not come back for a moment between the progress and the result.
+    announce(services, await workspace.load(ref, true));
+    void workspace.refresh(ref.root);
+    return outcome;
+  };
+  return jobs.run(ref, work, request.only);
+}
+
+/** The base that the tree shows. With no diff, or no base to be found, the person is asked and nothing is spent. */
+async function settleBase(
+  services: Services,
+  ref: TaskRef,
+  { standing, obstacle }: TaskState,
+): Promise<RunRequest["base"]> {
+  if (standing?.hasWork) return standing.base;
+  if (standing)
+    return askBase(services, ref, t("Nothing differs from {0}. Which commits hold the work?", standing.base.label));
+  if (obstacle?.code === "unknown-base" || obstacle?.code === "too-large")
+    return askBase(services, ref, t("Which commits hold the work?"));
+  return undefined;
+}
+
+function offerCriteria(ref: TaskRef): undefined {
+  notify("warning", t("{0} has no acceptance criteria to verify.", ref.key), {
+    [t("Add criterion")]: ["taskverify.addCriterion", ref],
+    [t("Draft criteria")]: ["taskverify.draftCriteria", ref],
+  });
+}
+
+/** The tree is where results show. A notification is only for what it does not say, or when it is out of sight. */
+function announce({ sidebar, verifiers }: Services, { root, task: { key }, standing }: TaskState): void {
+  const report = standing?.report;
+  if (!report || report.stopped?.reason === "cancelled") return;
+  const unjudged = report.criteria.filter(({ decidedBy }) => decidedBy === "no-model").length;
+  if (report.stopped) {
+    const isLimit = ["turns", "time", "budget"].includes(report.stopped.reason);
+    notify(
+      "error",
+      inOwnLanguage(report.stopped.message),
+      isLimit
+        ? { [t("Change the limits")]: ["workbench.action.openSettings", "taskverify.max"] }
+        : { [t("Choose verifier")]: ["taskverify.chooseVerifier"], [t("Show log")]: ["taskverify.showLog"] },
+    );
+  } else if (unjudged > 0 && verifiers.kind !== "none" && !sidebar.isVisible) {
+    notify("info", t("{0} was checked with no model, which leaves some criteria open.", key), {
+      [t("Choose verifier")]: ["taskverify.chooseVerifier"],
+    });
+  } else if (!sidebar.isVisible) {
+    const word = report.stale ? t("Stale") : outcomeLook(report.outcome).word;
+    notify("info", `${key}: ${word} (${tallyWords(report.criteria)})`, {
+      [t("Show")]: ["taskverify.showTask", { root, key }],
+    });
+  }
+}

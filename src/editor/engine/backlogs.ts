@@ -1,0 +1,57 @@
+import { realpath } from "node:fs/promises";
+import { basename, relative, resolve } from "node:path";
+import type { Task } from "../../domain/task";
+import { openRepository } from "../../git";
+import type { Backlog, TaskSummary } from "../../present/rows/state";
+import { withRecords } from "../../store/records";
+import { isClaimed, tasksOfBranch } from "../../workflow/branch-tasks";
+import { pathWithin } from "../paths";
+import { readListing } from "./projects";
+
+const MOST_PROBLEMS = 500;
+
+/** The root of the repository that holds a folder, or else the folder. It is spelt as the editor does, links and all. */
+export async function rootOf(folder: string): Promise<string> {
+  try {
+    const { root } = await openRepository(folder);
+    const asSeen = resolve(folder, relative(await realpath(folder), root));
+    return (await realpath(asSeen)) === root ? asSeen : root;
+  } catch {
+    return folder;
+  }
+}
+
+export async function backlog(root: string): Promise<Backlog> {
+  const { tasks, problems, folders, project, obstacle } = await readListing(root);
+  // With no base the tasks are still listed, and each says what is wrong when it is opened.
+  const branch = project && (await tasksOfBranch(project).catch(() => undefined));
+  const ofBranch = new Set([branch?.likely ?? [], branch?.touched ?? [], branch?.removed ?? []].flat());
+  const claimed = new Set(branch?.touched.filter(isClaimed));
+  const listed = [...ofBranch, ...tasks.filter((task) => !ofBranch.has(task) && !task.archived)];
+  const recorded = new Set(project && (await withRecords(project.repository, listed)));
+  const summaryOf = (task: Task): TaskSummary => ({
+    key: task.key,
+    title: task.title,
+    file: task.file,
+    line: task.line,
+    status: task.status,
+    criteria: task.criteria.length,
+    section: ofBranch.has(task) ? "branch" : task.done ? "finished" : "open",
+    ...(claimed.has(task) && { claimed: true }),
+    ...(recorded.has(task) && { hasRecords: true }),
+  });
+  return {
+    root,
+    name: basename(root),
+    // A removed task may share its key with one that is still there.
+    tasks: [...new Map(listed.toReversed().map((task) => [task.key, summaryOf(task)])).values()].reverse(),
+    problems: problems.slice(0, MOST_PROBLEMS),
+    branch: branch?.work.branch,
+    likely: branch?.likely?.key,
+    obstacle,
+    gitFolders: project ? [...new Set([project.repository.gitDirectory, project.repository.commonDirectory])] : [],
+    outsideFolders: folders
+      .map((folder) => resolve(root, folder))
+      .filter((folder) => pathWithin(root, folder) === undefined),
+  };
+}

@@ -1,0 +1,57 @@
+import { contractHash } from "../../contract/contract";
+import type { Base } from "../../domain/change";
+import { UserError } from "../../domain/errors";
+import { findingsBrief } from "../../present/brief";
+import type { TaskRef } from "../../present/rows/state";
+import { acceptContract } from "../../workflow/accept";
+import { findAgreement } from "../../workflow/agreement";
+import { signOff as signOffRow, waive as waiveFinding } from "../../workflow/decisions";
+import { handOff as handOffTask } from "../../workflow/handoff";
+import { checkOverrule, type Overruled, type OverruleRequest, overrule as overruleRow } from "../../workflow/overrule";
+import { statusOf } from "../../workflow/status";
+import { openTask } from "./projects";
+import { reportedRun } from "./reported-run";
+
+/** `shownHash` is that of the wording which the person saw. An agent may have edited the file since. */
+export async function accept(ref: TaskRef, base: Base, shownHash: string): Promise<void> {
+  const agreement = await findAgreement(...(await openTask(ref)), { base });
+  if (contractHash(agreement.proposed) !== shownHash)
+    throw new UserError("busy", "The task changed while you were looking, so nothing was accepted; review it again.");
+  await acceptContract(agreement);
+}
+
+export async function signOff(ref: TaskRef, run: string, which: number | string, reason: string): Promise<void> {
+  const { assessment, report } = await reportedRun(ref, run);
+  await signOffRow(assessment.project.repository, report, which, reason);
+}
+
+export async function waive(ref: TaskRef, finding: string, reason: string): Promise<void> {
+  const [project, task] = await openTask(ref);
+  await waiveFinding(project.repository, task.id, (await statusOf(project, task)).checks, finding, reason);
+}
+
+/** Rejects as `overrule` would, so that nobody types a reason for a verdict that cannot be changed. */
+export async function checkOverruling(
+  ref: TaskRef,
+  run: string,
+  request: Omit<OverruleRequest, "reason">,
+): Promise<void> {
+  checkOverrule((await reportedRun(ref, run)).report, { ...request, reason: "To come" });
+}
+
+export async function overrule(ref: TaskRef, run: string, request: OverruleRequest): Promise<Overruled> {
+  const { assessment, report } = await reportedRun(ref, run);
+  return overruleRow(assessment.project, assessment.task, report, request);
+}
+
+/** Resolves to the implementer's brief. */
+export async function handOff(ref: TaskRef): Promise<string> {
+  return (await handOffTask(...(await openTask(ref)))).brief;
+}
+
+/** What to fix, or "" if nothing is. A stale run's verdicts are left out, but today's diff checks count without a run. */
+export async function findings(ref: TaskRef, subject?: number | string): Promise<string> {
+  const { assessment, checks, report } = await statusOf(...(await openTask(ref)));
+  if (report && !report.stale) return findingsBrief(report, subject);
+  return findingsBrief({ task: assessment.task, criteria: [], rubric: null, ledger: [], checks }, subject);
+}

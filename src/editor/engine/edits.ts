@@ -1,0 +1,125 @@
+import { scopeFromChanges } from "../../checks/scope";
+import { wordingOf } from "../../contract/contract";
+import { UserError } from "../../domain/errors";
+import type { Criterion, Task } from "../../domain/task";
+import type { Usage } from "../../domain/usage";
+import type { TaskRef } from "../../present/rows/state";
+import { draftFromText, newTaskTemplate, type TaskEdit } from "../../tasks";
+import { acceptOwnEdit } from "../../workflow/accept";
+import { findAgreement } from "../../workflow/agreement";
+import { draftCriteria, type PlanOptions, plan, sharpen } from "../../workflow/plan";
+import { statusOf } from "../../workflow/status";
+import {
+  editsForDraft,
+  editsForTicks,
+  type FileChange,
+  placesForNewTasks,
+  previewEdits,
+  previewNewTasks,
+} from "../../workflow/task-changes";
+import { host } from "./host";
+import { type JobOptions, runJob } from "./jobs";
+import { identityOf, readWith } from "./overlay";
+import { openTask, projectOf, readListing, taskIn } from "./projects";
+import type { Job } from "./protocol";
+import { reportedRun } from "./reported-run";
+
+type Written = Pick<Criterion, "id" | "text">;
+
+export interface Proposal {
+  changes: FileChange[];
+  usage: Usage;
+}
+
+/** `meant` is the criterion that the person chose, which must still be where they saw it. */
+export async function previewEdit(ref: TaskRef, edit: TaskEdit, meant?: Written): Promise<FileChange[]> {
+  const [project, task] = await openTask(ref);
+  if (meant) criterionIn(task, meant);
+  return previewEdits(project, task, [edit]);
+}
+
+/** Has the editor make a person's own changes to a task, and counts them as accepted. */
+export async function applyOwnEdit(ref: TaskRef, changes: FileChange[]): Promise<void> {
+  const accept = await prepareAcceptance(ref, changes);
+  await host.write(ref.root, changes);
+  await accept();
+}
+
+/** Counts as accepted a change that the editor has made already, by undoing or redoing such an edit. */
+export async function acceptOwnChange(ref: TaskRef, change: FileChange): Promise<void> {
+  await (await prepareAcceptance(ref, [change]))();
+}
+
+/** What is accepted is read from the changes themselves, so nothing that someone else writes meanwhile is among it. */
+async function prepareAcceptance({ root, key }: TaskRef, changes: FileChange[]): Promise<() => Promise<void>> {
+  const listing = await readListing(root);
+  const task = await taskIn(listing, key);
+  const taskWith = async (side: "before" | "after"): Promise<Task | undefined> => {
+    const texts = new Map(changes.map((change) => [change.file, change[side] ?? ""]));
+    const { tasks } = await readWith(root, listing, texts, [task]);
+    return tasks.find((each) => identityOf(each) === identityOf(task));
+  };
+  // With no commit or base there is nothing agreed yet, and the edit is made all the same.
+  const agreement = await findAgreement(projectOf(listing), task).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+  });
+  const [before, after] = await Promise.all([taskWith("before"), taskWith("after")]);
+  return async () => {
+    if (agreement && before && after)
+      await acceptOwnEdit({ ...agreement, task: before }, { ...agreement, task: after });
+  };
+}
+
+/** Resolves to how many boxes were ticked. A tick is no edit of the contract, so nothing is accepted. */
+export async function tickPassed(ref: TaskRef): Promise<number> {
+  const { assessment, report } = await reportedRun(ref);
+  const edits = editsForTicks(assessment.task, report);
+  await host.write(ref.root, await previewEdits(assessment.project, assessment.task, edits));
+  return edits.length;
+}
+
+export async function scopeOfDiff(ref: TaskRef): Promise<string[]> {
+  return scopeFromChanges((await statusOf(...(await openTask(ref)))).assessment.changes);
+}
+
+export async function previewNewTask(root: string, from: { title: string } | { text: string }): Promise<FileChange[]> {
+  const project = projectOf(await readListing(root));
+  if ("text" in from) return previewNewTasks(project, [draftFromText(from.text)]);
+  return placesForNewTasks(project, 1).map(({ id, file }) => ({
+    file,
+    before: undefined,
+    after: newTaskTemplate(id, from.title),
+  }));
+}
+
+export function proposeTasks(job: Job, root: string, request: string): Promise<Proposal> {
+  return runJob(job, async (options) => {
+    const project = projectOf(await readListing(root));
+    const { drafts, usage } = await plan(project, request, planning(options));
+    return { changes: previewNewTasks(project, drafts), usage };
+  });
+}
+
+/** Drafts a task's criteria or, with `meant`, sharpens that one. */
+export function proposeCriteria(job: Job, ref: TaskRef, meant?: Written): Promise<Proposal> {
+  return runJob(job, async (options) => {
+    const [project, task] = await openTask(ref);
+    const criterion = meant && criterionIn(task, meant);
+    const { drafts, usage } = await (criterion
+      ? sharpen(project, task, criterion.id, planning(options))
+      : draftCriteria(project, task, planning(options)));
+    const edits = drafts.flatMap((draft) => editsForDraft(task, draft, criterion));
+    return { changes: await previewEdits(project, task, edits), usage };
+  });
+}
+
+function planning({ agent, ...options }: JobOptions): PlanOptions {
+  if (!agent) throw new UserError("no-model", "Drafting needs a model; choose a verifier first.");
+  return { ...options, agent };
+}
+
+function criterionIn(task: Task, { id, text }: Written): Criterion {
+  const criterion = task.criteria[id - 1];
+  if (criterion && wordingOf(criterion.text) === wordingOf(text)) return criterion;
+  throw new UserError("busy", `${task.file} changed in the meantime, so nothing was written; try again.`);
+}

@@ -1,0 +1,61 @@
+import { messageOf, UserError } from "../../domain/errors";
+import type { Task, TaskList } from "../../domain/task";
+import type { Obstacle, TaskRef } from "../../present/rows/state";
+import { discoverTasks } from "../../store/task-files";
+import { chooseTask } from "../../workflow/choose-task";
+import { openProject, type Project } from "../../workflow/project";
+import { host } from "./host";
+
+/** A folder's tasks, which can be read even where there is no repository or no trust. */
+export interface Listing extends TaskList {
+  folders: string[];
+  project?: Project;
+  obstacle?: Obstacle;
+}
+
+const UNTRUSTED = "Trust this workspace to verify its tasks.";
+const listings = new Map<string, Promise<Listing>>();
+
+/** Reads the folder afresh. Git obeys a repository's own filters, so it is not run before the workspace is trusted. */
+export function readListing(root: string): Promise<Listing> {
+  const listing = (async (): Promise<Listing> => {
+    const { taskFolders, isTrusted } = await host.settingsFor(root);
+    const without = async (obstacle: Obstacle): Promise<Listing> => ({
+      ...(await discoverTasks(root, { folders: taskFolders })),
+      folders: taskFolders,
+      obstacle,
+    });
+    if (!isTrusted) return without({ code: "untrusted", message: UNTRUSTED });
+    return openProject(root, { taskFolders }).then(
+      (project) => ({ ...project, project }),
+      (error: unknown) => without(obstacleOf(error)),
+    );
+  })();
+  listings.set(root, listing);
+  return listing;
+}
+
+/** The folder as it was last read, which is enough for showing it. */
+export function lastListing(root: string): Promise<Listing> {
+  return listings.get(root) ?? readListing(root);
+}
+
+export function projectOf({ project, obstacle }: Listing): Project {
+  if (project) return project;
+  const code = obstacle?.code === "untrusted" || obstacle?.code === "internal" ? undefined : obstacle?.code;
+  throw new UserError(code ?? "misuse", obstacle?.message ?? UNTRUSTED);
+}
+
+export async function taskIn(listing: Listing, key: string): Promise<Task> {
+  return listing.tasks.find((task) => task.key === key) ?? chooseTask(projectOf(listing), key);
+}
+
+/** The task as the disk has it at this moment, for anything that acts on it. */
+export async function openTask({ root, key }: TaskRef): Promise<[Project, Task]> {
+  const listing = await readListing(root);
+  return [projectOf(listing), await taskIn(listing, key)];
+}
+
+export function obstacleOf(error: unknown): Obstacle {
+  return { code: error instanceof UserError ? error.code : "internal", message: messageOf(error) };
+}

@@ -1,0 +1,99 @@
+import { type BirpcReturn, createBirpc } from "birpc";
+import { messageOf, UserError, type UserErrorCode } from "../../domain/errors";
+import type { LoopEvent } from "../../domain/loop";
+import type { Limits } from "../../domain/usage";
+import type { Image } from "../../verifier/agent";
+import type { ClaudeCodeOptions } from "../../verifier/claude-code";
+import type { Reply } from "../../verifier/conversation";
+import type { AnthropicOptions } from "../../verifier/models/anthropic";
+import type { Permissions } from "../../workflow/conditions";
+import type { FileChange } from "../../workflow/task-changes";
+
+/** What the engine asks of the extension host. Each request has an id by which `abort` ends it. */
+export interface Host {
+  settingsFor(root: string): { taskFolders: string[]; isTrusted: boolean };
+  event(job: string, event: LoopEvent): void;
+  /** Makes the changes as edits that can be undone, and saves them. */
+  write(root: string, changes: FileChange[]): Promise<void>;
+  chat(id: string, request: ChatRequest): Promise<ChatResponse>;
+  fetch(id: string, request: HttpRequest): Promise<{ status: number; headers: [string, string][] }>;
+  /** The next piece of a response's body, or undefined at its end. */
+  read(id: string): Promise<Uint8Array | undefined>;
+  abort(id: string): void;
+}
+
+export interface HttpRequest {
+  url: string;
+  method: string;
+  headers: [string, string][];
+  body?: ArrayBuffer;
+}
+
+export interface EditorModel {
+  vendor: string;
+  id: string;
+  name: string;
+  maxInputTokens: number;
+  seesImages: boolean;
+}
+
+export type ChatPart =
+  { text: string } | { call: Reply["calls"][number] } | { resultOf: string; result: string } | { image: Image };
+
+export interface ChatRequest {
+  model: EditorModel;
+  messages: { role: "user" | "assistant"; parts: ChatPart[] }[];
+  tools: { name: string; description: string; inputSchema: object }[];
+}
+
+/** A failure is an answer too, since its code would not survive as an error's. */
+export type ChatResponse = Pick<Reply, "text" | "calls"> | { failure: string; code?: string };
+
+export type Verifier =
+  | { kind: "none" }
+  | { kind: "editor"; model: EditorModel }
+  | { kind: "anthropic"; options: AnthropicOptions }
+  | { kind: "claude-code"; options: ClaudeCodeOptions };
+
+/** Long work that reports events and can be cancelled. All of it comes from the user's own settings. */
+export interface Job {
+  id: string;
+  verifier: Verifier;
+  limits: Partial<Limits>;
+  permissions: Permissions;
+}
+
+interface Channel {
+  send(message: object, onSent: (error: Error | null) => void): unknown;
+  on(event: "message", listener: (message: unknown) => void): unknown;
+}
+
+/** Joins the two processes. An error crosses as data, so that a UserError keeps its code. */
+export function connect<Remote extends object, Local extends object>(
+  local: Local,
+  channel: Channel,
+): BirpcReturn<Remote, Local> {
+  return createBirpc<Remote, Local>(local, {
+    // A message to a process that has gone is lost, and whoever sees it go closes the connection.
+    post: (message) => channel.send(message, () => undefined),
+    on: (listener) => channel.on("message", listener),
+    serialize: (message) => (message.e ? { ...message, e: asData(message.e) } : message),
+    deserialize: (message) => (message.e ? { ...message, e: asError(message.e) } : message),
+    timeout: -1,
+  });
+}
+
+interface ErrorData {
+  message: string;
+  code?: UserErrorCode;
+  stack?: string;
+}
+
+function asData(error: unknown): ErrorData {
+  const code = error instanceof UserError ? error.code : undefined;
+  return { message: messageOf(error), code, stack: error instanceof Error ? error.stack : undefined };
+}
+
+function asError({ message, code, stack }: ErrorData): Error {
+  return code ? new UserError(code, message) : Object.assign(new Error(message), { stack });
+}

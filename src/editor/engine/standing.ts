@@ -1,0 +1,76 @@
+import { describeEdit } from "../../checks/contract";
+import { contractHash } from "../../contract/contract";
+import { standingCriterion } from "../../domain/contract";
+import type { CommandEvidence, Evidence, Report } from "../../domain/report";
+import { canOverrule } from "../../gate/overrules";
+import { tailOf } from "../../present/markup";
+import type { ShownReport, Standing, TaskRef, TaskState } from "../../present/rows/state";
+import { runFolder } from "../../store/runs";
+import { withFlips } from "../../workflow/history";
+import { loopsOf } from "../../workflow/loop";
+import { statusOf, type TaskStatus } from "../../workflow/status";
+import { lastListing, obstacleOf, readListing, taskIn } from "./projects";
+
+const MOST_SENT = 1000;
+const OUTPUT_LINES = 30;
+
+/** Where a task stands. With `afresh` the task files are read again first, as they must be before acting on it. */
+export async function state({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
+  const listing = await (afresh ? readListing(root) : lastListing(root));
+  const task = await taskIn(listing, key);
+  if (!listing.project) return { root, task, obstacle: listing.obstacle };
+  try {
+    const [status, [loop]] = await Promise.all([statusOf(listing.project, task), loopsOf(listing.project, task)]);
+    const standing = standingOf(status);
+    return { root, task, standing: { ...standing, loop: loop?.branch === standing.branch ? loop : undefined } };
+  } catch (error) {
+    return { root, task, obstacle: obstacleOf(error) };
+  }
+}
+
+function standingOf({ assessment, checks, report, runs }: TaskStatus): Standing {
+  const { project, work, contract, changes, source, edits, proposed } = assessment;
+  const rows = [...(report?.criteria ?? []), ...(report?.rubric?.axes ?? [])];
+  const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
+  return {
+    branch: work.branch,
+    base: work.baseline,
+    criteria: [...contract.criteria, { text: standingCriterion(contract.noDiff) }],
+    source,
+    edits: edits.map((edit) => ({ ...edit, words: describeEdit(edit, true) })),
+    proposedHash: contractHash(proposed),
+    changes: strayFirst.slice(0, MOST_SENT),
+    changedFiles: changes.length,
+    hasWork: contract.noDiff !== undefined || changes.some(({ scope }) => scope !== "own"),
+    checks: checks.map((check) => ({ ...check, findings: failuresFirst(check.findings).slice(0, MOST_SENT) })),
+    report: report && shown(report),
+    judged: rows.filter(canOverrule).map((row) => ("axis" in row ? row.axis : row.id)),
+    runFolder: report && runFolder(project.repository, report),
+    runs: withFlips(runs).map(({ id, startedAt, outcome, partial, usage, subject, verifier, flips }) => {
+      return { id, startedAt, outcome, partial, usage, branch: subject.branch, model: verifier.model, flips };
+    }),
+  };
+}
+
+/** So that cutting the list can never hide the last failure that stands. */
+function failuresFirst<Finding extends { waiver?: object }>(findings: Finding[]): Finding[] {
+  return findings.length > MOST_SENT ? findings.toSorted((a, b) => Number(!!a.waiver) - Number(!!b.waiver)) : findings;
+}
+
+function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): ShownReport {
+  const shortened = (run: CommandEvidence): CommandEvidence => ({
+    ...run,
+    output: tailOf(run.output, OUTPUT_LINES),
+    onBase: run.onBase && { ...run.onBase, output: "" },
+  });
+  const withShortOutput = <Row extends { evidence: Evidence }>(row: Row): Row => ({
+    ...row,
+    evidence: { ...row.evidence, commands: row.evidence.commands.map(shortened) },
+  });
+  return {
+    ...report,
+    criteria: report.criteria.map(withShortOutput),
+    rubric: report.rubric && { ...report.rubric, axes: report.rubric.axes.map(withShortOutput) },
+    uncitedFailures: report.uncitedFailures.map(shortened),
+  };
+}

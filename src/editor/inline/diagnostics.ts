@@ -1,0 +1,44 @@
+import * as vscode from "vscode";
+import { oneLine } from "../../domain/text";
+import { inOwnLanguage } from "../../present/rows/core-messages";
+import { rangeOf } from "../ui";
+
+export interface Complaint {
+  uri: vscode.Uri;
+  line: number;
+  endLine?: number;
+  message: string;
+  severity: vscode.DiagnosticSeverity;
+  code?: string;
+}
+
+/** Entries in the Problems panel, replaced as a whole, and only when they differ. */
+export class Diagnostics implements vscode.Disposable {
+  private readonly collection: vscode.DiagnosticCollection;
+  private shown = "[]";
+
+  constructor(name: string) {
+    this.collection = vscode.languages.createDiagnosticCollection(name);
+  }
+
+  dispose(): void {
+    this.collection.dispose();
+  }
+
+  show(complaints: Complaint[]): void {
+    const shown = JSON.stringify(complaints.map(({ uri, ...rest }) => [uri.path, rest]));
+    if (shown === this.shown) return;
+    this.shown = shown;
+    this.collection.clear();
+    this.collection.set(
+      complaints.map(({ uri, line, endLine, message, severity, code }) => {
+        const diagnostic = new vscode.Diagnostic(
+          rangeOf(line, endLine),
+          oneLine(inOwnLanguage(message), 1000),
+          severity,
+        );
+        return [uri, [Object.assign(diagnostic, { source: "Task Verifier", code })]];
+      }),
+    );
+  }
+}

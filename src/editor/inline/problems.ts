@@ -1,0 +1,53 @@
+import * as vscode from "vscode";
+import { inOwnLanguage } from "../../present/rows/core-messages";
+import { criteriaOf } from "../../present/rows/criteria";
+import type { TaskState } from "../../present/rows/state";
+import { fileUri } from "../ui";
+import type { Workspace } from "../workspace";
+import type { Citations, Mark } from "./citations";
+import { type Complaint, Diagnostics } from "./diagnostics";
+
+const MOST_PER_CHECK = 100;
+
+/** Puts the current tasks' failed criteria and findings into the Problems panel. */
+export function showProblems(workspace: Workspace, citations: Citations): vscode.Disposable {
+  const diagnostics = new Diagnostics("taskverify");
+  const update = (): void =>
+    diagnostics.show(
+      workspace.currentStates().flatMap((state) => [...failures(state, citations.marks), ...findings(state)]),
+    );
+  return vscode.Disposable.from(diagnostics, citations.onDidChange(update));
+}
+
+/** A fail stands on the first line that it cites, or on its criterion. A stale one stays as a hint while it is being fixed. */
+function failures(state: TaskState, marks: Mark[]): Complaint[] {
+  const { root, task } = state;
+  return criteriaOf(state).flatMap(({ id, text, row, run, look, isStale, written }) => {
+    if (row?.verdict !== "fail") return [];
+    const mark = marks.find(
+      (each) => each.ref.root === root && each.run === run && each.of === id && each.uri.scheme === "file",
+    );
+    const { file, line } = written ?? task;
+    return {
+      ...(mark ? { uri: mark.uri, line: mark.line } : { uri: fileUri(root, file), line }),
+      message: `${look.word}: ${text} — ${inOwnLanguage(row.note)}`,
+      severity: isStale ? vscode.DiagnosticSeverity.Information : vscode.DiagnosticSeverity.Error,
+      code: `${task.key} #${id}`,
+    };
+  });
+}
+
+function findings({ root, standing }: TaskState): Complaint[] {
+  return (standing?.checks ?? []).flatMap((check) =>
+    check.findings
+      .filter(({ waiver }) => !waiver)
+      .slice(0, MOST_PER_CHECK)
+      .map(({ file, line, message, severity }) => ({
+        uri: fileUri(root, file),
+        line,
+        message,
+        severity: severity === "fail" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning,
+        code: check.id,
+      })),
+  );
+}

@@ -1,0 +1,124 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../domain/errors";
+import type { Problem } from "../../domain/task";
+import type { TaskRef } from "../../present/rows/state";
+import type { Reading } from "../engine/documents";
+import type { EngineProcess } from "../engine-process";
+import { fileUri, throttled } from "../ui";
+import type { Workspace } from "../workspace";
+import { type Complaint, Diagnostics } from "./diagnostics";
+
+export interface OpenTaskFile extends Reading {
+  root: string;
+  file: string;
+  uri: vscode.Uri;
+}
+
+const LARGEST_READ = 2_000_000;
+const MOST_VERIFIED_PER_FILE = 10;
+
+/** The task files that are on the screen, read as they are typed. Their lint, and every broken file, go to Problems. */
+export class TaskFiles implements vscode.Disposable {
+  private files = new Map<string, OpenTaskFile>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly diagnostics = new Diagnostics("taskverify-tasks");
+  private readonly owned: vscode.Disposable;
+  private reading: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly process: EngineProcess,
+    private readonly workspace: Workspace,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    const update = throttled(() => void this.update(), 200);
+    let backlogs = workspace.backlogs;
+    workspace.keep(() => this.verifiedTasks());
+    this.owned = vscode.Disposable.from(
+      this.changed,
+      this.diagnostics,
+      update,
+      workspace.onDidChange(() => {
+        if (backlogs !== workspace.backlogs) update();
+        backlogs = workspace.backlogs;
+      }),
+      vscode.window.onDidChangeVisibleTextEditors(update),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => mayHoldTasks(document) && update()),
+    );
+  }
+
+  dispose(): void {
+    this.owned.dispose();
+  }
+
+  at(uri: vscode.Uri): OpenTaskFile | undefined {
+    return this.files.get(uri.toString());
+  }
+
+  /** The task in whose part of the active editor the cursor stands. */
+  taskAtCursor(): TaskRef | undefined {
+    const editor = vscode.window.activeTextEditor;
+    const open = editor && this.at(editor.document.uri);
+    const task = open?.tasks.findLast(({ line }) => line <= (editor?.selection.active.line ?? 0) + 1) ?? open?.tasks[0];
+    return open && task?.key !== undefined ? { root: open.root, key: task.key } : undefined;
+  }
+
+  private update(): Promise<void> {
+    this.reading = this.reading.then(() => this.read()).catch((error: unknown) => this.log.warn(messageOf(error)));
+    return this.reading;
+  }
+
+  private async read(): Promise<void> {
+    const files = new Map<string, OpenTaskFile>();
+    for (const { document } of vscode.window.visibleTextEditors) {
+      const place = mayHoldTasks(document) && this.workspace.locate(document.uri);
+      const text = place && document.getText();
+      if (!place || !text || text.length > LARGEST_READ) continue;
+      const reading = await this.process.engine.reading(place.root, place.file, text);
+      if (reading) files.set(document.uri.toString(), { ...reading, ...place, uri: document.uri });
+    }
+    this.files = files;
+    this.diagnostics.show(this.complaints());
+    this.changed.fire();
+    for (const ref of this.verifiedTasks()) await this.workspace.ensure(ref);
+  }
+
+  private verifiedTasks(): TaskRef[] {
+    return [...this.files.values()].flatMap(({ root, tasks }) => {
+      const keys = new Set(tasks.map(({ key }) => key));
+      const verified = this.workspace
+        .backlogAt(root)
+        ?.tasks.filter(({ key, hasRecords }) => hasRecords && keys.has(key));
+      return (verified ?? []).slice(0, MOST_VERIFIED_PER_FILE).map(({ key }) => ({ root, key }));
+    });
+  }
+
+  private complaints(): Complaint[] {
+    const { Error: Broken, Warning } = vscode.DiagnosticSeverity;
+    const broken = (root: string, { file, line, message }: Problem): Complaint => {
+      return { uri: fileUri(root, file), line, message, severity: Broken };
+    };
+    const saved = this.workspace.backlogs.flatMap(({ root, problems }) =>
+      problems.map((problem) => broken(root, problem)),
+    );
+    const open = [...this.files.values()];
+    // What a JSON file of settings names can be told only from the whole backlog.
+    const isReadLive = ({ uri }: Complaint): boolean => {
+      const reading = this.at(uri);
+      return (
+        reading !== undefined && (!uri.path.endsWith(".json") || reading.tasks.length + reading.problems.length > 0)
+      );
+    };
+    return [
+      ...saved.filter((complaint) => !isReadLive(complaint)),
+      ...open.flatMap(({ root, problems }) => problems.map((problem) => broken(root, problem))),
+      ...open.flatMap(({ uri, lint }) =>
+        lint.map(({ line, message, rule }) => ({ uri, line, message, severity: Warning, code: rule })),
+      ),
+    ];
+  }
+}
+
+function mayHoldTasks({ uri }: vscode.TextDocument): boolean {
+  return uri.scheme === "file" && /\.(md|markdown|json)$/i.test(uri.path);
+}

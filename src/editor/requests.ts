@@ -1,0 +1,73 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { messageOf } from "../domain/errors";
+import type { ChatPart, ChatRequest, ChatResponse, Host } from "./engine/protocol";
+
+/** The requests that only the extension host can make: to the editor's models, and through the editor's proxy. */
+export function outgoingRequests(): Pick<Host, "chat" | "fetch" | "read" | "abort"> {
+  const open = new Map<string, { abort(): void; body?: ReadableStreamDefaultReader<Uint8Array> }>();
+  const forgetting = (id: string) => (error: unknown) => {
+    open.delete(id);
+    throw error;
+  };
+  return {
+    async chat(id, request) {
+      const cancellation = new vscode.CancellationTokenSource();
+      open.set(id, { abort: () => cancellation.cancel() });
+      try {
+        return await chat(request, cancellation.token);
+      } catch (error) {
+        return { failure: messageOf(error), code: error instanceof vscode.LanguageModelError ? error.code : undefined };
+      } finally {
+        open.delete(id);
+        cancellation.dispose();
+      }
+    },
+    async fetch(id, { url, ...request }) {
+      const controller = new AbortController();
+      const abort = (): void => controller.abort();
+      open.set(id, { abort });
+      const response = await fetch(url, { ...request, signal: controller.signal }).catch(forgetting(id));
+      open.set(id, { abort, body: response.body?.getReader() });
+      return { status: response.status, headers: [...response.headers] };
+    },
+    async read(id) {
+      const piece = (await open.get(id)?.body?.read().catch(forgetting(id)))?.value;
+      if (!piece) open.delete(id);
+      return piece;
+    },
+    abort(id) {
+      open.get(id)?.abort();
+      open.delete(id);
+    },
+  };
+}
+
+async function chat(
+  { model: { vendor, id }, messages, tools }: ChatRequest,
+  token: vscode.CancellationToken,
+): Promise<ChatResponse> {
+  const [model] = await vscode.lm.selectChatModels({ vendor, id });
+  if (!model) throw vscode.LanguageModelError.NotFound(`${vendor}/${id}`);
+  const { User, Assistant } = vscode.LanguageModelChatMessageRole;
+  const history = messages.map(
+    ({ role, parts }) => new vscode.LanguageModelChatMessage(role === "user" ? User : Assistant, parts.map(partOf)),
+  );
+  const justification = t("To check the work on this branch against its task's acceptance criteria.");
+  const response = await model.sendRequest(history, { tools, justification }, token);
+  const reply: Exclude<ChatResponse, { failure: string }> = { text: "", calls: [] };
+  for await (const part of response.stream) {
+    if (part instanceof vscode.LanguageModelTextPart) reply.text += part.value;
+    if (part instanceof vscode.LanguageModelToolCallPart)
+      reply.calls.push({ id: part.callId, name: part.name, input: part.input });
+  }
+  return reply;
+}
+
+function partOf(part: ChatPart): vscode.LanguageModelInputPart {
+  if ("text" in part) return new vscode.LanguageModelTextPart(part.text);
+  if ("image" in part) return vscode.LanguageModelDataPart.image(part.image.bytes, part.image.mediaType);
+  if ("call" in part)
+    return new vscode.LanguageModelToolCallPart(part.call.id, part.call.name, part.call.input as object);
+  return new vscode.LanguageModelToolResultPart(part.resultOf, [new vscode.LanguageModelTextPart(part.result)]);
+}

@@ -1,0 +1,197 @@
+import { isDeepStrictEqual } from "node:util";
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { leadsTo, rowsUnder, type Scene, topRows } from "../present/rows/backlog";
+import { idOf, type TaskRef } from "../present/rows/state";
+import type { TreeRow } from "../present/rows/tree-row";
+import { type Jobs, TASKS_VIEW } from "./jobs";
+import { fileUri, iconOf, inert, setContext, throttled } from "./ui";
+import type { Workspace } from "./workspace";
+
+/** A row that the editor has been given. Commands on a row receive it. */
+export interface Node {
+  row: TreeRow;
+  path: string;
+  parent?: Node;
+  children?: Node[];
+}
+
+/** Shows the rows of src/present/rows, and tells the editor of just those that change, so hovers and clicks survive. */
+export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable {
+  filter = "";
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView(TASKS_VIEW, { treeDataProvider: this, showCollapseAll: true });
+  private readonly opened = new Map<string, TaskRef>();
+  private top: Node[] | undefined;
+  private emptyBecause = "";
+  private readonly owned: vscode.Disposable;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly jobs: Jobs,
+  ) {
+    const update = throttled(() => this.update(), 50);
+    workspace.keep(() => [...this.opened.values(), ...jobs.all().map(({ ref }) => ref)]);
+    this.owned = vscode.Disposable.from(
+      this.view,
+      this.changed,
+      update,
+      workspace.onDidChange(update),
+      jobs.onDidChange(update),
+      this.view.onDidExpandElement(({ element }) => this.loadTask(element)),
+      this.view.onDidCollapseElement(({ element }) => {
+        const ref = taskOf(element);
+        if (ref) this.opened.delete(idOf(ref));
+      }),
+    );
+  }
+
+  dispose(): void {
+    this.owned.dispose();
+  }
+
+  get isVisible(): boolean {
+    return this.view.visible;
+  }
+
+  setFilter(filter: string): void {
+    this.filter = filter.trim();
+    setContext("filtered", this.filter !== "");
+    this.update();
+  }
+
+  /** Brings a task's row into view and opens it. */
+  async reveal(ref: TaskRef, focus = false): Promise<void> {
+    this.update();
+    let node: Node | undefined;
+    do node = (await this.getChildren(node)).find(({ row }) => leadsTo(row, ref, this.scene()));
+    while (node && !taskOf(node));
+    if (node) return this.view.reveal(node, { expand: true, select: focus, focus });
+    if (this.filter === "") return;
+    this.setFilter("");
+    await this.reveal(ref, focus);
+  }
+
+  async getChildren(parent?: Node): Promise<Node[]> {
+    if (!parent) {
+      await this.workspace.loaded();
+      this.top = nodesFor(topRows(this.scene()), undefined, this.top);
+      return this.top;
+    }
+    await this.loadTask(parent);
+    parent.children = nodesFor(rowsUnder(parent.row, this.scene()), parent, parent.children);
+    return parent.children;
+  }
+
+  getParent(node: Node): Node | undefined {
+    return node.parent;
+  }
+
+  getTreeItem({ row, path }: Node): vscode.TreeItem {
+    const { label, highlights, description, icon, tone, file, subject, target } = row;
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    return {
+      id: path,
+      label: highlights ? { label, highlights } : label,
+      description,
+      collapsibleState: hasChildren(row) ? (row.expanded ? Expanded : Collapsed) : None,
+      iconPath: icon ? iconOf({ icon, tone }) : file ? vscode.ThemeIcon.File : undefined,
+      // Under a scheme of our own the file gets its icon, but not the colours of git and of problems, which would read as verdicts.
+      resourceUri: file ? fileUri(subject.root, file).with({ scheme: "taskverify-icon" }) : undefined,
+      tooltip: tooltipOf(row),
+      contextValue: ` ${row.traits?.join(" ") ?? ""} `,
+      accessibilityInformation: { label: row.spoken ?? [label, description].filter(Boolean).join(", ") },
+      command: target && { command: "taskverify.open", title: t("Open"), arguments: [subject, target] },
+    };
+  }
+
+  private async loadTask(node: Node): Promise<void> {
+    const ref = taskOf(node);
+    if (!ref) return;
+    this.opened.set(idOf(ref), ref);
+    // A task that has just gone has no rows, and the next refresh takes it away.
+    await this.workspace.ensure(ref).catch(() => undefined);
+  }
+
+  private scene(): Scene {
+    const { workspace, jobs, filter } = this;
+    return {
+      backlogs: workspace.backlogs,
+      filter,
+      stateOf: (ref) => workspace.stateOf(ref),
+      progressOf: (ref) => jobs.progressOf(ref),
+      isCurrent: ({ root, key }) => workspace.currentIn(root)?.key === key,
+    };
+  }
+
+  private update(): void {
+    const scene = this.scene();
+    const rows = topRows(scene);
+    const outdated: Node[] = [];
+    const isOutdated = (nodes: Node[], now: TreeRow[]): boolean => {
+      if (
+        !isDeepStrictEqual(
+          nodes.map(({ row }) => row.id),
+          now.map(({ id }) => id),
+        )
+      )
+        return true;
+      for (const [index, node] of nodes.entries()) {
+        const before = node.row;
+        node.row = now[index] ?? before;
+        const differs = !isDeepStrictEqual(faceOf(before), faceOf(node.row));
+        if (differs || (node.children && isOutdated(node.children, rowsUnder(node.row, scene)))) outdated.push(node);
+      }
+      return false;
+    };
+    if (this.top && isOutdated(this.top, rows)) this.changed.fire(undefined);
+    else if (outdated.length > 0) this.changed.fire(outdated);
+    this.describe(rows.length === 0);
+  }
+
+  private describe(isEmpty: boolean): void {
+    const { backlogs, isLoaded } = this.workspace;
+    const obstacle = backlogs.every((backlog) => backlog.obstacle) ? backlogs[0]?.obstacle : undefined;
+    const cause = this.filter
+      ? "filter"
+      : obstacle?.code === "no-git" || obstacle?.code === "no-repository"
+        ? obstacle.code
+        : "no-task";
+    const emptyBecause = isLoaded && isEmpty ? cause : "";
+    if (emptyBecause !== this.emptyBecause) setContext("empty", emptyBecause);
+    this.emptyBecause = emptyBecause;
+    const message = obstacle?.code === "untrusted" ? t("Trust this workspace to verify its tasks.") : obstacle?.message;
+    const shown = isEmpty || !message ? undefined : inert(message);
+    if (this.view.message !== shown) this.view.message = shown;
+    const description = this.filter ? `“${this.filter}”` : undefined;
+    if (this.view.description !== description) this.view.description = description;
+  }
+}
+
+/** A row that stays keeps its node, which is how the editor knows it. */
+function nodesFor(rows: TreeRow[], parent: Node | undefined, earlier: Node[] = []): Node[] {
+  const known = new Map(earlier.map((node) => [node.row.id, node]));
+  return rows.map((row) =>
+    Object.assign(known.get(row.id) ?? { path: `${parent?.path ?? row.subject.root}/${row.id}`, parent }, { row }),
+  );
+}
+
+function taskOf({ row: { branch, subject } }: Node): TaskRef | undefined {
+  return branch?.kind === "task" && subject.key !== undefined ? { root: subject.root, key: subject.key } : undefined;
+}
+
+function hasChildren({ branch, children }: TreeRow): boolean {
+  return branch !== undefined || (children?.length ?? 0) > 0;
+}
+
+function faceOf(row: TreeRow): object {
+  return { ...row, children: hasChildren(row) };
+}
+
+/** Never trusted and never HTML, so nothing in it can run a command. */
+function tooltipOf({ tooltip, image, label, description }: TreeRow): vscode.MarkdownString | string {
+  if (!tooltip) return [label, description].filter(Boolean).join("\n");
+  const picture = image ? `\n\n![](${vscode.Uri.file(image).toString()}|width=480)` : "";
+  return new vscode.MarkdownString(tooltip + picture);
+}

@@ -1,0 +1,178 @@
+import { sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import * as vscode from "vscode";
+import { messageOf } from "../domain/errors";
+import { type Backlog, idOf, type TaskRef, type TaskState, type TaskSummary } from "../present/rows/state";
+import type { EngineProcess } from "./engine-process";
+import { pathWithin } from "./paths";
+
+/** Each costs a look at git on every change, so only so many verified tasks show their verdict before they are opened. */
+const MOST_KEPT_VERIFIED = 8;
+
+/** What is known of the workspace's tasks. It keeps a state only while it also keeps that state up to date. */
+export class Workspace implements vscode.Disposable {
+  backlogs: Backlog[] = [];
+  isLoaded = false;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly states = new Map<string, TaskState>();
+  private readonly lookups = new Map<string, Promise<TaskState>>();
+  private readonly interests: (() => TaskRef[])[] = [];
+  private readonly chosen = new Map<string, { key: string; branch?: string }>();
+  private readonly outdated = new Set<string>();
+  private mustFindRoots = true;
+  /** Starting the engine takes a moment, which activation does not wait for. */
+  private refreshing: Promise<void> = setImmediate();
+  private queued: Promise<void> | undefined;
+
+  constructor(
+    private readonly process: EngineProcess,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  dispose(): void {
+    this.changed.dispose();
+  }
+
+  /** Reads one repository again, or every folder. Calls that come while it is at work share one further pass. */
+  refresh(root?: string): Promise<void> {
+    if (root) this.outdated.add(root);
+    else this.mustFindRoots = true;
+    this.queued ??= this.refreshing.then(() => {
+      this.queued = undefined;
+      this.refreshing = this.read().catch((error: unknown) => this.log.error(messageOf(error)));
+      return this.refreshing;
+    });
+    return this.queued;
+  }
+
+  /** Resolves once the tasks have been listed. */
+  async loaded(): Promise<void> {
+    if (!this.isLoaded) await (this.queued ?? this.refreshing);
+  }
+
+  /** The tasks that `wanted` names are kept up to date for as long as it names them. */
+  keep(wanted: () => TaskRef[]): void {
+    this.interests.push(wanted);
+  }
+
+  stateOf(ref: TaskRef): TaskState | undefined {
+    return this.states.get(idOf(ref));
+  }
+
+  async ensure(ref: TaskRef): Promise<TaskState> {
+    return this.stateOf(ref) ?? this.lookups.get(idOf(ref)) ?? this.load(ref);
+  }
+
+  /** With `afresh` the task files are read again too. Of two looks at once, the later one is kept. */
+  async load({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
+    const id = idOf({ root, key });
+    const lookup = this.process.engine.state({ root, key }, afresh);
+    this.lookups.set(id, lookup);
+    let state: TaskState | undefined;
+    try {
+      state = await lookup;
+      return state;
+    } finally {
+      if (this.lookups.get(id) === lookup) {
+        this.lookups.delete(id);
+        if (state) this.states.set(id, state);
+        else this.states.delete(id);
+        this.changed.fire();
+      }
+    }
+  }
+
+  backlogAt(root: string): Backlog | undefined {
+    return this.backlogs.find((backlog) => backlog.root === root);
+  }
+
+  summaryOf({ root, key }: TaskRef): TaskSummary | undefined {
+    return this.backlogAt(root)?.tasks.find((task) => task.key === key);
+  }
+
+  /** Takes the branch's work to be for this task, until another branch is checked out. */
+  choose(ref: TaskRef): void {
+    if (this.chosen.get(ref.root)?.key === ref.key) return;
+    this.chosen.set(ref.root, { key: ref.key, branch: this.backlogAt(ref.root)?.branch });
+    this.changed.fire();
+  }
+
+  /** The task whose evidence and findings are shown in the code: as chosen, as the branch says, or as last verified. */
+  currentIn(root: string): TaskRef | undefined {
+    const verified = [...this.states.values()]
+      .filter(({ root: other, standing }) => other === root && standing?.report?.subject.branch === standing?.branch)
+      .map(({ task, standing }) => ({ key: task.key, run: standing?.report?.id ?? "" }))
+      .sort((a, b) => b.run.localeCompare(a.run));
+    const key = this.chosen.get(root)?.key ?? this.backlogAt(root)?.likely ?? verified.find(({ run }) => run)?.key;
+    return key === undefined ? undefined : { root, key };
+  }
+
+  currentStates(): TaskState[] {
+    return this.backlogs.flatMap(({ root }) => this.currentIn(root) ?? []).flatMap((ref) => this.stateOf(ref) ?? []);
+  }
+
+  /** The current task of the active editor's repository, or else of any. */
+  current(): TaskRef | undefined {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    const roots = [(uri && this.locate(uri)?.root) ?? [], this.backlogs.map(({ root }) => root)].flat();
+    return roots.map((root) => this.currentIn(root)).find(Boolean);
+  }
+
+  /** A file's repository, and its path as the core writes it. */
+  locate({ scheme, fsPath }: vscode.Uri): { root: string; file: string } | undefined {
+    if (scheme !== "file") return undefined;
+    for (const { root, outsideFolders } of this.backlogs.toSorted((a, b) => b.root.length - a.root.length)) {
+      const isBeside = outsideFolders.some((folder) => pathWithin(folder, fsPath));
+      const file = pathWithin(root, fsPath) ?? (isBeside ? fsPath.replaceAll(sep, "/") : undefined);
+      if (file) return { root, file };
+    }
+    return undefined;
+  }
+
+  private async read(): Promise<void> {
+    const findsRoots = this.mustFindRoots;
+    const outdated = new Set(this.outdated);
+    this.mustFindRoots = false;
+    this.outdated.clear();
+    const roots = findsRoots ? await this.findRoots() : this.backlogs.map(({ root }) => root);
+    const due = roots.filter((root) => findsRoots || outdated.has(root));
+    this.backlogs = await Promise.all(
+      roots.map((root) => (!due.includes(root) && this.backlogAt(root)) || this.process.engine.backlog(root)),
+    );
+    this.isLoaded = true;
+    for (const [root, { key, branch }] of this.chosen) {
+      if (this.backlogAt(root)?.branch !== branch || !this.summaryOf({ root, key })) this.chosen.delete(root);
+    }
+
+    const wanted = new Map(this.wanted().map((ref) => [idOf(ref), ref]));
+    for (const [id, { root }] of this.states) {
+      if (!roots.includes(root) || (due.includes(root) && !wanted.has(id))) this.states.delete(id);
+    }
+    this.changed.fire();
+    for (const ref of wanted.values()) {
+      if (due.includes(ref.root)) await this.load(ref).catch((error: unknown) => this.log.warn(messageOf(error)));
+    }
+  }
+
+  private async findRoots(): Promise<string[]> {
+    const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
+    const roots = folders.map(({ uri }) =>
+      vscode.workspace.isTrusted ? this.process.engine.rootOf(uri.fsPath) : uri.fsPath,
+    );
+    return [...new Set(await Promise.all(roots))];
+  }
+
+  private wanted(): TaskRef[] {
+    const verified = this.backlogs.flatMap(({ root, tasks }) =>
+      tasks
+        .filter(({ hasRecords, section }) => hasRecords && section !== "finished")
+        .slice(0, MOST_KEPT_VERIFIED)
+        .map(({ key }) => ({ root, key })),
+    );
+    const current = this.backlogs.flatMap(({ root }) => this.currentIn(root) ?? []);
+    return [...current, ...this.interests.flatMap((wanted) => wanted()), ...verified].filter((ref) =>
+      this.summaryOf(ref),
+    );
+  }
+}

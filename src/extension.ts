@@ -1,0 +1,79 @@
+import { config as useTranslations } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { registerCommands } from "./editor/commands";
+import { Documents } from "./editor/documents";
+import type { Host } from "./editor/engine/protocol";
+import { EngineProcess } from "./editor/engine-process";
+import { Citations } from "./editor/inline/citations";
+import { helpWithFrontMatter } from "./editor/inline/front-matter";
+import { showLenses } from "./editor/inline/lenses";
+import { showProblems } from "./editor/inline/problems";
+import { TaskFiles } from "./editor/inline/task-files";
+import { Threads } from "./editor/inline/threads";
+import { Jobs } from "./editor/jobs";
+import { offerToChat } from "./editor/mcp";
+import { OwnEdits } from "./editor/own-edits";
+import { Proposals } from "./editor/proposals";
+import { outgoingRequests } from "./editor/requests";
+import { Sidebar } from "./editor/sidebar";
+import { showStatus } from "./editor/status-bar";
+import { taskFoldersOf } from "./editor/ui";
+import { Verifiers } from "./editor/verifiers";
+import { watchWorkspace } from "./editor/watcher";
+import { Workspace } from "./editor/workspace";
+import { writeChanges } from "./editor/write";
+
+/** Only wiring: the core runs in the engine, a process of its own that starts once this has returned. */
+export function activate({
+  subscriptions,
+  extension,
+  extensionUri,
+  secrets,
+  workspaceState: memory,
+}: vscode.ExtensionContext): void {
+  if (vscode.l10n.bundle) useTranslations({ contents: vscode.l10n.bundle });
+  const own = <Owned extends vscode.Disposable>(owned: Owned): Owned => {
+    subscriptions.push(owned);
+    return owned;
+  };
+
+  const log = own(vscode.window.createOutputChannel("Task Verifier", { log: true }));
+  const host: Host = {
+    ...outgoingRequests(),
+    settingsFor: (root) => ({ taskFolders: taskFoldersOf(root), isTrusted: vscode.workspace.isTrusted }),
+    write: writeChanges,
+    event: (job, event) => jobs.report(job, event),
+  };
+  const process = own(new EngineProcess(host, log));
+  const jobs: Jobs = own(new Jobs((job) => void process.engine.cancel.asEvent(job), log));
+  const workspace = own(new Workspace(process, log));
+  const documents = own(new Documents(process, workspace));
+  const citations = own(new Citations(process, workspace, log));
+  const verifiers = own(new Verifiers(secrets));
+  const taskFiles = own(new TaskFiles(process, workspace, log));
+
+  subscriptions.push(
+    watchWorkspace(workspace),
+    showStatus(workspace, jobs),
+    showProblems(workspace, citations),
+    showLenses(taskFiles, workspace, jobs, extensionUri),
+    helpWithFrontMatter(taskFiles),
+    offerToChat(workspace, verifiers, extension.packageJSON.version),
+    registerCommands({
+      memory,
+      log,
+      process,
+      workspace,
+      jobs,
+      documents,
+      citations,
+      taskFiles,
+      verifiers,
+      sidebar: own(new Sidebar(workspace, jobs)),
+      threads: own(new Threads(citations, extensionUri)),
+      ownEdits: own(new OwnEdits(process, workspace)),
+      proposals: new Proposals(documents),
+    }),
+  );
+  void workspace.refresh();
+}

@@ -1,0 +1,69 @@
+import { t } from "@vscode/l10n";
+import type { AxisRow, FileEvidence, Row } from "../../domain/report";
+import { oneLine } from "../../domain/text";
+import { codeBlock, escaped, tailOf } from "../markup";
+import { inOwnLanguage } from "./core-messages";
+import { axisName, criteriaOf } from "./criteria";
+import { decisionWords, endingWords, strengthWords, verdictLook } from "./looks";
+import type { TaskRef, TaskState } from "./state";
+import { joined, type Look, paragraphs } from "./tree-row";
+
+/** Lines that a verdict cites, with what to say beside them. */
+export interface Citation {
+  ref: TaskRef;
+  run: string;
+  file: FileEvidence;
+  /** The criterion's number, or the axis. */
+  of: number | string;
+  title: string;
+  look: Look;
+  /** Markdown in which every foreign text is inert. */
+  body: string;
+}
+
+const MOST_CITATIONS = 200;
+const OUTPUT_LINES = 8;
+
+/** In the order of the criteria. */
+export function citationsOf(state: TaskState): Citation[] {
+  const report = state.standing?.report;
+  if (!report) return [];
+  const ref = { root: state.root, key: state.task.key };
+  const cite = (row: Row | AxisRow, of: number | string, name: string, text: string): Citation[] => {
+    const look = verdictLook(row, report.stale !== undefined);
+    const common = {
+      ref,
+      run: report.id,
+      of,
+      title: oneLine(`${ref.key} · ${name}`),
+      look,
+      body: bodyOf(row, text, look),
+    };
+    return row.evidence.files.map((file) => ({ ...common, file }));
+  };
+  return [
+    ...criteriaOf(state).flatMap(({ id, row, text }) =>
+      row ? cite(row, id, t("Criterion {0}", id), row.standing ? text : row.text) : [],
+    ),
+    ...(report.rubric?.axes ?? []).flatMap((row) => cite(row, row.axis, axisName(row.axis), axisName(row.axis))),
+  ].slice(0, MOST_CITATIONS);
+}
+
+function bodyOf(row: Row | AxisRow, text: string, look: Look): string {
+  const { commands, quotes } = row.evidence;
+  const strength = "strength" in row && row.strength && look.tone === "good" && `_${strengthWords(row.strength)}_`;
+  const printed = (output: string): string => {
+    const quoted = quotes.filter((quote) => output.includes(quote));
+    return quoted.length > 0 ? quoted.join("\n") : tailOf(output, OUTPUT_LINES);
+  };
+  return paragraphs([
+    joined([`**${escaped(oneLine(text))}**`, strength]),
+    escaped(inOwnLanguage(row.note)),
+    row.signOff && escaped(decisionWords(row.signOff)),
+    ...commands
+      .slice(0, 2)
+      .map(({ command, output, exitCode }) =>
+        codeBlock(joined([`$ ${tailOf(command, OUTPUT_LINES)}`, printed(output), `[${endingWords(exitCode)}]`], "\n")),
+      ),
+  ]);
+}
