@@ -1,7 +1,7 @@
 import { quote } from "shell-quote";
 import type { Config } from "../domain/config";
 import type { Execution } from "../domain/execution";
-import type { Bench, CommandResult } from "../sandbox/bench-types";
+import type { Bench } from "../sandbox/bench-types";
 
 export type App = NonNullable<Config["app"]>;
 
@@ -12,11 +12,11 @@ const LONGEST_LOG = 100_000;
 /** Polls until the URL answers, the time is up or the start command has failed. A 5xx is a server still warming up. */
 const WAIT = `
 const [url, ms, exitFile] = process.argv.slice(1);
-setTimeout(() => process.exit(1), Math.max(ms, 5000));
+setTimeout(() => process.exit(1), Number(ms));
 const again = () => {
   const fs = require("fs");
   const hasFailed = fs.existsSync(exitFile) && Number(fs.readFileSync(exitFile, "utf8")) > 0;
-  if (hasFailed || performance.now() > ms) process.exit(1);
+  if (hasFailed) process.exit(1);
   setTimeout(ask, 100);
 };
 const ask = () => require(new URL(url).protocol.slice(0, -1))
@@ -24,16 +24,25 @@ const ask = () => require(new URL(url).protocol.slice(0, -1))
   .on("error", again);
 ask();`;
 
-/** Whether anything answers at the app's URL now. */
-export async function isAnswering(app: App, bench: Bench): Promise<boolean> {
-  return (await waitFor(app, bench, 0, false)).exitCode === 0;
+const KNOCK = `
+const { hostname, port, protocol } = new URL(process.argv[1]);
+require("net")
+  .connect(port || (protocol === "https:" ? 443 : 80), hostname.replace(/[[\\]]/g, ""), () => process.exit(0))
+  .on("error", () => process.exit(1));`;
+
+/** Whether the app's port is taken. One that is slow or answers with errors must not be started a second time. */
+export async function isListening({ ready_url }: App, bench: Bench): Promise<boolean> {
+  const knocked = await bench.run({ command: node(KNOCK, ready_url), on: "branch", timeoutMs: 15_000 });
+  return knocked.exitCode === 0;
 }
 
 /** Starts the app and waits for it. A person wrote the command, so what it rewrites on the way is no repair. */
 export async function startApp(app: App, bench: Bench): Promise<{ isReady: boolean; execution: Execution }> {
   const command = `rm -f "${APP_EXIT}"; (\n${app.start}\n) > "${APP_LOG}" 2>&1; echo $? > "${APP_EXIT}"`;
   const started = await bench.run({ command, on: "branch", timeoutMs: 10_000, background: true, exempt: true });
-  const waited = await waitFor(app, bench, app.ready_timeout_s * 1000, true);
+  const ms = app.ready_timeout_s * 1000;
+  const wait = `${node(WAIT, app.ready_url, String(ms))} "${APP_EXIT}"`;
+  const waited = await bench.run({ command: wait, on: "branch", timeoutMs: ms + 15_000, exempt: true });
   const exit = (await bench.readFile(APP_EXIT, 10))?.toString().trim();
   const execution = {
     exitCode: exit ? Number(exit) : started.exitCode || null,
@@ -46,8 +55,7 @@ export async function startApp(app: App, bench: Bench): Promise<{ isReady: boole
   return { isReady: waited.exitCode === 0, execution };
 }
 
-function waitFor({ ready_url }: App, bench: Bench, ms: number, exempt: boolean): Promise<CommandResult> {
-  const node = quote([process.execPath, "-e", WAIT, ready_url, String(ms)]);
-  const command = `ELECTRON_RUN_AS_NODE=1 ${node} "${APP_EXIT}"`;
-  return bench.run({ command, on: "branch", timeoutMs: ms + 15_000, exempt });
+/** The Node that we run on is the one program that every sandbox has. In the editor it is Electron. */
+function node(script: string, ...args: string[]): string {
+  return `ELECTRON_RUN_AS_NODE=1 ${quote([process.execPath, "-e", script, ...args])}`;
 }

@@ -9,7 +9,15 @@ export type Remote = <Name extends keyof Operations>(
 ) => ReturnType<Operations[Name]>;
 
 /** The browser itself failed, which says nothing about the work. */
-export class BrowserBroke extends Error {}
+export class BrowserBroke extends Error {
+  constructor(
+    message: string,
+    /** It was ended from outside, and the next call starts it again. */
+    readonly wasEnded: boolean,
+  ) {
+    super(message);
+  }
+}
 
 /** Starts the driver in the sandbox on the first call, and again after a rebuild has ended it. */
 export function remoteBrowser(bench: Bench, settings: DriverSettings): Remote {
@@ -35,7 +43,7 @@ export function remoteBrowser(bench: Bench, settings: DriverSettings): Remote {
       deliver = resolve;
       helper?.send({ operation, request });
     });
-    if (error !== undefined) throw new BrowserBroke(error);
+    if (error !== undefined) throw new BrowserBroke(error, helper === undefined);
     return result;
   }) as Remote;
 }

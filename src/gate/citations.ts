@@ -39,8 +39,26 @@ export function resolveCitations(citations: Citations | undefined, record: RunRe
   if (outputs.length > 0 || pages.length === 0) {
     resolveQuote(citations?.output, outputs, "the output of a command that this verdict cites", resolution);
   } else resolveQuote(citations?.output, pages, "a cited command's output or a page", resolution);
-  resolveQuote(citations?.page, pages, "anything that the browser reported", resolution);
+  resolvePage(citations?.page, record, resolution);
   return resolution;
+}
+
+/** What a failed action reported, such as a button that cannot be clicked, shows a fault and never a success. */
+function resolvePage(quote: string | undefined, { ledger }: RunRecord, resolution: Resolution): void {
+  const actions = entriesOf(ledger, "browser");
+  const resolveIn = (entries: typeof actions, into: Resolution): number => {
+    const before = into.invented.length;
+    resolveQuote(
+      quote,
+      entries.map(({ observed }) => observed),
+      "anything that the browser reported",
+      into,
+    );
+    return into.invented.length - before;
+  };
+  const sound = actions.filter(({ failed }) => !failed);
+  if (resolveIn(sound, { evidence: noEvidence(), invented: [], unfit: [] }) > resolveIn(actions, resolution))
+    resolution.unfit.push("What a failed browser action reported cannot back a pass; take a snapshot and quote that.");
 }
 
 export function isEmpty(evidence: Evidence): boolean {

@@ -15,8 +15,7 @@ beforeEach(needsBrowser);
 
 const STANDING = pass(3, { files: ["index.html:2"] });
 const scenario = (port) => [
-  run(`node server.js ${port}`, { background: true }),
-  run(`until node -e 'fetch("http://127.0.0.1:${port}/")' 2>/dev/null; do sleep 0.1; done`),
+  run(`sleep 2; node server.js ${port}`, { background: true }),
   browse("open", { url: `http://127.0.0.1:${port}/` }),
   browse("drag", { target: "#p1", to: "#p13" }),
   browse("screenshot", { name: "dragged" }),
@@ -32,16 +31,16 @@ test("a drag that paints only its ends and a Delete that never fires are reprodu
     [
       submit([
         fail(1, { screenshots: ["dragged"], page: "2 sown" }),
-        fail(2, { page: "No text or attribute changed." }),
+        fail(2, { page: "No text or attribute changed after: press Delete" }),
         STANDING,
       ]),
     ],
   ]);
-  const [, , opened, dragged, shot, , deleted] = resultsOf(requests[1]);
+  const [, opened, dragged, shot, , deleted] = resultsOf(requests[1]);
   expect(opened.text).toMatch(/button "Pear tree" \[ref=e\d+\]/);
   expect(opened.text).toContain('20 like <div class="plot" id="p0">');
   expect(dragged.text.match(/id="p\d+"/g)).toEqual(['id="p1"', 'id="p13"']);
-  expect(deleted.text).toContain("No text or attribute changed.");
+  expect(deleted.text).toContain("No text or attribute changed after: press Delete");
 
   expect(report.criteria.map(({ verdict, decidedBy }) => `${verdict} ${decidedBy}`)).toEqual([
     "fail verifier",
@@ -150,4 +149,30 @@ test("an app that fails to start answers with its output, without the whole wait
   const { results, report } = await attempt(gardenRepository({}, { base }), [browse("open")]);
   expect(results[0].text).toMatch(/did not become ready[\s\S]*exited 3[\s\S]*No such table/);
   expect(report.uncitedFailures).toMatchObject([{ exitCode: 3 }]);
+});
+
+test("a button that cannot be clicked backs a fail and no pass, and an error page is never pictured", async () => {
+  const veiled = { "veiled.html": '<button>Sow</button><div class="veil" style="position:fixed;inset:0"></div>' };
+  const page = '<div class="veil"></div> intercepts pointer events';
+  const { report, requests } = await verifyWith(gardenRepository(veiled), [
+    [
+      browse("open", { url: "veiled.html" }),
+      browse("click", { target: "button" }),
+      browse("open", { url: "absent.html" }),
+      browse("screenshot", { name: "nothing" }),
+    ],
+    [submit([fail(1, { page }), pass(2, { page }), STANDING])],
+  ]);
+  expect(resultsOf(requests[1])[3]).toMatchObject({ isError: true, image: undefined });
+  expect(report.criteria.map(({ decidedBy }) => decidedBy)).toEqual(["verifier", "no-evidence", "verifier"]);
+  expect(report.criteria[1].note).toContain("failed browser action");
+});
+
+test("cancelling in the middle of an action ends the run, and does not blame the browser", async () => {
+  const cancel = new AbortController();
+  const emit = ({ text }) => text?.startsWith("Browser: wait") && setImmediate(() => cancel.abort());
+  const script = [[LOOK[0], browse("wait", { text: "Never", seconds: 30 })]];
+  const { report } = await verifyWith(gardenRepository(), script, { signal: cancel.signal, emit });
+  expect(report.stopped.reason).toBe("cancelled");
+  expect(report.notices.join()).not.toContain("browser");
 });

@@ -49,8 +49,11 @@ export async function act(action: Action, session: Session): Promise<Observation
   session.view = await viewOf(session.page()).catch(() => undefined);
   const { view } = session;
   if (!view) lines.push("The page could not be read.");
+  // The browser's own error page is not the work, and a picture of it must not pass for evidence.
+  else if (view.url.startsWith("chrome-error:")) observation.problem ??= "The page did not load; open one that does.";
   else if (action.action === "open" || action.action === "snapshot") lines.push(...describeWhole(view, part));
-  else if (!onlyLooks || JSON.stringify(before) !== JSON.stringify(view)) lines.push(...describeChange(before, view));
+  else if (!onlyLooks || JSON.stringify(before) !== JSON.stringify(view))
+    lines.push(...describeChange(before, view, observation.step));
   return { ...observation, observed: plainText([...lines, ...session.takeEvents()].join("\n")) };
 }
 

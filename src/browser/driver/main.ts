@@ -25,7 +25,11 @@ let session: Session | undefined;
 
 const operations: Operations = {
   async act(action) {
-    const refusal = (problem: string): Observation => ({ step: action.action, problem, observed: "" });
+    const refusal = (problem: string): Observation => ({
+      step: oneLine(`${action.action} ${action.target ?? action.url ?? action.key ?? ""}`, 200),
+      problem,
+      observed: "",
+    });
     if (action.action === "open" && (!session || action.fresh || session.page().isClosed())) {
       await session?.context.close().catch(() => {});
       session = await openSession(await launched(), settings);

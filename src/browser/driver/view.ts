@@ -32,7 +32,7 @@ export function describeWhole(view: View, outline = view.outline): string[] {
 }
 
 /** What differs, so that a long run of actions does not pay for the same page each time. */
-export function describeChange(before: View | undefined, after: View): string[] {
+export function describeChange(before: View | undefined, after: View, step: string): string[] {
   if (!before || before.url !== after.url) return describeWhole(after);
   const parts = diffArrays(before.outline, after.outline, { timeout: 500 });
   const changed = parts?.flatMap(({ added, removed, value }) =>
@@ -50,7 +50,7 @@ export function describeChange(before: View | undefined, after: View): string[] 
       : []),
     ...(tags.length > MOST_TAGS ? [`and ${tags.length - MOST_TAGS} more`] : []),
     ...(changed?.length === 0 && tags.length === 0
-      ? ["No text or attribute changed. (Canvas drawing and CSS effects show only in a screenshot.)"]
+      ? [`No text or attribute changed after: ${step}`, "(Canvas drawing and CSS effects show only in a screenshot.)"]
       : []),
   ];
 }

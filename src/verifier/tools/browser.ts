@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Action } from "../../browser/actions";
 import { addressOf, fileIn } from "../../browser/address";
-import { APP_LOG, type App, isAnswering, startApp } from "../../browser/app";
+import { APP_LOG, type App, isListening, startApp } from "../../browser/app";
 import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
 import type { Observation } from "../../browser/protocol";
 import { BrowserBroke, type Remote } from "../../browser/remote";
@@ -17,6 +18,8 @@ import { showImage } from "./images";
 import { describeRun } from "./run-command";
 
 const UNVERIFIABLE = "A criterion that can be checked only in a browser is unverifiable; give this reason in its note.";
+
+const SERVER_START_MS = 15_000;
 
 /** A request that is turned down before the browser does anything. */
 class Refusal extends Error {}
@@ -40,8 +43,9 @@ export function browserTool(context: ToolContext): Tool {
       .then(() => use(action, browser, trail, context))
       .catch((error: unknown) => {
         if (error instanceof Refusal) return errorReply(error);
-        if (error instanceof BrowserBroke) return unavailable(`${error.message} ${INSTALL_HINT}`);
-        throw error;
+        if (!(error instanceof BrowserBroke)) throw error;
+        if (error.wasEnded) return errorReply(`${error.message} Open the page again.`);
+        return unavailable(`${error.message} ${INSTALL_HINT}`);
       });
     queue = reply.catch(() => {});
     return reply;
@@ -66,8 +70,7 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
   context.emit({ type: "activity", text: oneLine(`Browser: ${given.action} ${subject}`, 90) });
   const action = withPlaces(given, context);
   if (action.url && action.action === "open") await prepareServer(new URL(action.url), context);
-  const observation = await browser("act", action);
-  const { touched } = await lookAround(context);
+  const { touched, ...observation } = await perform(action, browser, context);
 
   const step = portable(observation.step, context);
   const problem =
@@ -86,7 +89,6 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
   const text = [
     problem === undefined ? `Done: ${step}` : `Failed: ${step}\n${asData("problem", problem)}`,
     observed && asData("page", observed),
-    problem !== undefined && observed && "What a failed action reports cannot be cited; a snapshot or screenshot can.",
     shown?.text,
   ];
   return {
@@ -94,10 +96,26 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
     isError: entry.failed || shown?.isError,
     images: shown?.images,
     onDelivered(withImages) {
-      entry.observed = observed;
+      entry.observed = [problem, observed].filter(Boolean).join("\n");
       shown?.onDelivered?.(withImages);
     },
   };
+}
+
+/** A server that was started a moment ago may not listen yet, and waiting for it here saves the model a turn. */
+async function perform(
+  action: Action,
+  browser: Remote,
+  context: ToolContext,
+): Promise<Observation & { touched: string[] }> {
+  const deadline = Date.now() + SERVER_START_MS;
+  while (true) {
+    const observation = await browser("act", action);
+    const { touched, besideServer } = await lookAround(context);
+    const isEarly = action.action === "open" && besideServer && observation.problem?.includes("ERR_CONNECTION_REFUSED");
+    if (!isEarly || touched.length > 0 || Date.now() > deadline) return { ...observation, touched };
+    await sleep(300);
+  }
 }
 
 /** The action with its address or file as the sandbox knows it. */
@@ -119,7 +137,7 @@ async function prepareServer(url: URL, context: ToolContext): Promise<void> {
   const { bench, config, network } = context;
   if (!isLoopback(url)) return;
   const app = config.app && new URL(config.app.ready_url).port === url.port ? config.app : undefined;
-  if (app && !(await isAnswering(app, bench))) return launch(app, context);
+  if (app && !(await isListening(app, bench))) return launch(app, context);
   // Here loopback is the machine's own, where the user's development server may be showing other code.
   const isShared = network || bench.isolation !== "bubblewrap";
   if (isShared && !(await lookAround(context)).besideServer) {

@@ -147,7 +147,7 @@ function nameOf({ agent, without }: Variant): string {
 
 /** What a run takes from the budget, by the same prices that keep a single run within its limit. */
 function chargeFor({ usage, verifier }: Report): number {
-  const price = budgetPrice(verifier.model);
+  const price = budgetPrice(verifier.kind === "claude-code" ? "claude" : verifier.model);
   return usage.costUsd ?? (price ? costOf(usage, price) : 0);
 }
 
