@@ -6,7 +6,7 @@ import type { Work } from "../git";
 import { type Excerpt, excerptOf, numberedDiff } from "./excerpts";
 import { asData } from "./prompt/data";
 
-/** Source is worth seeing whole at a greater length than tests and docs are. */
+/** Source is worth seeing whole at a greater length than tests, docs and data are. */
 const WHOLE_FILE_LINES = { source: 400, other: 100 };
 /** Below this, a cut diff shows too little to be worth its heading. */
 const SMALLEST_SHARE = 1500;
@@ -64,7 +64,7 @@ export async function viewChanges(work: Work, changes: Change[], limit: number):
 function rank(change: Change): number {
   if (isGenerated(change)) return 4;
   if (change.status === "deleted") return 3;
-  return /\.(md|rst|txt)$/i.test(change.path) ? 2 : isTestPath(change.path) ? 1 : 0;
+  return /\.(md|rst|txt|json|ya?ml|toml)$/i.test(change.path) ? 2 : isTestPath(change.path) ? 1 : 0;
 }
 
 function isGenerated({ path }: Change): boolean {

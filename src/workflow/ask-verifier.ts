@@ -12,6 +12,7 @@ import { readRun } from "../store/runs";
 import type { Agent } from "../verifier/agent";
 import { viewChanges } from "../verifier/changes-view";
 import { examine, type Question } from "../verifier/examine";
+import { viewImports } from "../verifier/imports-view";
 import { type Brief, describeTask } from "../verifier/prompt/brief";
 import { joinSections } from "../verifier/prompt/data";
 import { instructionsFor } from "../verifier/prompt/instructions";
@@ -23,6 +24,7 @@ import { runsOf } from "./history";
 import type { Run } from "./run";
 
 const LONGEST_DIFF = 120_000;
+const LONGEST_IMPORTS = 16_000;
 
 export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise<void> {
   const { assessment, config, facts, meter, attachments, statements, transcript } = run;
@@ -40,15 +42,17 @@ export async function askVerifier(agent: Agent, run: Run, bench: Bench): Promise
   const unaccepted = assessment.edits.filter(({ kind }) => kind === "steering").map(({ subject }) => subject);
   const visible = changes.filter(({ path }) => !withheld.includes(path) && !unaccepted.includes(path));
   // At three or four characters a token, this gives the diff at most a quarter of the context.
-  const view = await viewChanges(work, visible, Math.min(LONGEST_DIFF, (agent.contextTokens ?? LONGEST_DIFF) * 0.8));
+  const room = Math.min(LONGEST_DIFF, (agent.contextTokens ?? LONGEST_DIFF) * 0.8);
+  const view = await viewChanges(work, visible, room);
+  const imports = await viewImports(work, visible, Math.min(room - view.text.length, LONGEST_IMPORTS));
   const examples = without.includes("examples") ? [] : filesAt(contract.steering, [EXAMPLES_FOLDER]);
   const environment = describeEnvironment(run, bench);
   const background = joinSections(
     describeTask(brief),
-    describeFindings({ changes, withheld, view, checks, ledger, environment, examples }),
+    describeFindings({ changes, withheld, view, imports, checks, ledger, environment, examples }),
   );
   const system = await instructionsFor(brief, contract, context);
-  ledger.push(...view.shown);
+  ledger.push(...view.shown, ...imports.shown);
 
   meter.emit({ type: "payer", model: agent.model, payer: agent.payer, limits: meter.limits });
   const examination = {
@@ -133,6 +137,7 @@ function describeEnvironment({ conditions, config, options }: Run, bench: Bench)
       ? "There is no sandbox, so take care that commands change nothing outside the workspace."
       : "",
     "Git has two commits here, `base` and `HEAD`. Ignored files, such as build output and .env, were not copied, but installed dependencies were.",
+    "The task's own file is withheld from the list of changes and from every tool, since the implementer reports there.",
     options.without?.includes("commands") ? "In this run you cannot run commands: judge by reading." : "",
     app ? `The app starts with \`${app.start}\`, and is ready when ${app.ready_url} answers.` : "",
     app && conditions.browser && !options.without?.includes("browser")

@@ -9,12 +9,14 @@ import { tasksOfBranch } from "./branch-tasks";
 import { tasksAtBase } from "./earlier-tasks";
 import type { Project } from "./project";
 
-/** The task of that name, even if the branch removed it, or with no name the one that the branch points to. */
+/** The task of that name, even if the branch removed it, or with no name the one that the branch points to, or the only open one. */
 export async function chooseTask(project: Project, name: string | undefined, base?: string): Promise<Task> {
   if (name === undefined) {
     const { likely, touched } = await tasksOfBranch(project, base);
     if (likely) return likely;
-    throw noTaskChosen(project, touched);
+    const candidates = touched.length > 0 ? touched : project.tasks.filter(({ done }) => !done);
+    if (candidates[0] && candidates.length === 1) return candidates[0];
+    throw noTaskChosen(project, candidates);
   }
   try {
     return findTask(project.tasks, name);
@@ -43,8 +45,7 @@ export async function chooseTask(project: Project, name: string | undefined, bas
   }
 }
 
-function noTaskChosen({ tasks, problems }: Project, touched: Task[]): UserError {
-  const candidates = touched.length > 0 ? touched : tasks.filter(({ done }) => !done);
+function noTaskChosen({ tasks, problems }: Project, candidates: Task[]): UserError {
   if (candidates.length > 0) {
     const keys = someOf(
       candidates.map(({ key }) => key),

@@ -29,7 +29,7 @@ test.for([
   ["ERROR", 2, () => startModel([{ status: 401 }])],
   ["NEEDS_HUMAN", 3, () => saying(unverifiable(2))],
 ])("%s exits %i from verify and from report", async ([outcome, code, model]) => {
-  const repository = greeterRepository({ scope: ["src/**"] });
+  const repository = greeterRepository();
   const verified = await verify(repository, model(), "--json");
   expect([verified.code, verified.json().outcome]).toEqual([code, outcome]);
   expect(verified.stderr).toMatch(/Comparing work with main[\s\S]*paid for by the API key in ANTHROPIC_API_KEY/);

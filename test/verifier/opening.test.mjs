@@ -39,6 +39,19 @@ test("the first message holds all that is known, and the second run learns from 
   expect(again).toContain('"Refuses an empty name" failed: It greets nobody.');
 });
 
+test("short files that the changed code imports come with it, and can be cited", async () => {
+  const base = { "lib/index.ts": "// Library\n", "app/rates.py": "# Rates\n", "src/long.js": "// Long\n".repeat(1000) };
+  const work = {
+    "src/greet.js": 'require("./other.js");\nimport "../lib";\nimport "./long";\nimport "../../outside";\n',
+    "app/main.py": "import os\nfrom . import rates as r\n",
+  };
+  const files = ["src/other.js:3", "lib/index.ts:1", "app/rates.py:1"];
+  const { verdicts } = await verifyWith(greeterRepository({}, { base, work }), [
+    [submit([pass(1, { files }), pass(2, { files: ["src/long.js:1"] }), pass(3, LINES)])],
+  ]);
+  expect(verdicts).toEqual(["pass", "fail", "pass"]);
+});
+
 test("the implementer's account reaches the verifier by no route", async () => {
   const repository = greeterRepository();
   const acceptance = ["Greets the person named", "Refuses an empty name"];

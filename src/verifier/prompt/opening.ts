@@ -3,6 +3,7 @@ import type { ReportedCheck, ScopedChange } from "../../domain/report";
 import { count, someOf } from "../../domain/text";
 import { commandSteps } from "../../gate/commands";
 import type { ChangesView } from "../changes-view";
+import type { Excerpt } from "../excerpts";
 import { describeRun } from "../tools/run-command";
 import { asData, bullets, joinSections, section } from "./data";
 
@@ -10,6 +11,7 @@ export interface Findings {
   changes: ScopedChange[];
   withheld: string[];
   view: ChangesView;
+  imports: Excerpt;
   checks: ReportedCheck[];
   ledger: Ledger;
   /** What we know of the machine that the commands run on. */
@@ -21,7 +23,8 @@ const MOST_FINDINGS = 40;
 const PINNED_OUTPUT = 6000;
 
 /** All that we found out before asking, so that the verifier need not spend turns on it. */
-export function describeFindings({ changes, withheld, view, checks, ledger, environment, examples }: Findings): string {
+export function describeFindings(known: Findings): string {
+  const { changes, withheld, view, imports, checks, ledger, environment, examples } = known;
   const visible = changes.filter(({ path }) => !withheld.includes(path));
   const pinned = commandSteps(ledger).filter(({ entry }) => entry.on === "branch" && entry.by !== "strength");
   const findings = checks
@@ -50,6 +53,7 @@ export function describeFindings({ changes, withheld, view, checks, ledger, envi
       view.incomplete.length > 0 &&
         `Not shown in full: ${count(view.incomplete.length, "file")} (${someOf(view.incomplete, 20)}). Use show_diff for those that matter.`,
     ),
+    section("Unchanged files that the changed code imports", imports.text),
     section(
       "What our checks of the diff found",
       findings.length > 0 &&

@@ -72,6 +72,9 @@ export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number
     output ? asData("output", trimmed(output, limit)) : "No output.",
     entry.exitCode === BROKEN_PIPE &&
       "141 is a broken pipe, which pipefail reports. We trim output for you, so run it with no pipe.",
+    entry.on === "base" &&
+      entry.background &&
+      "Only other commands on the base can reach it. For the browser, unpack `git archive base` in $SCRATCH and start that on the branch.",
     objection && `This run can back a fail, but not a pass: ${objection}.`,
   ]
     .filter(Boolean)
