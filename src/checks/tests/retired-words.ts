@@ -48,11 +48,13 @@ export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (ment
 
   return (mentions) => {
     if (refusesLess && mentions.some((token) => EXPECTS_ERROR.test(token))) return refusals.slice(0, 1);
+    // A title says what its test is about, however many other tests use the word.
+    const title = isRemoval ? wordsOf(mentions[0] ?? "") : new Set();
     const shared = [...wordsOf(mentions.join(" "))].filter(
       (word) =>
         !COMMON.test(word) &&
         (deprecated.has(word) || (removed.has(word) && (isRemoval || !added.has(word)))) &&
-        (uses.get(word) ?? 0) <= (isRemoval ? RARE_IN_REMOVAL : RARE) * routines.length,
+        (title.has(word) || (uses.get(word) ?? 0) <= (isRemoval ? RARE_IN_REMOVAL : RARE) * routines.length),
     );
     const isEnough =
       (isRemoval && routines.length > 0) ||

@@ -168,3 +168,37 @@ testEdits(
     ],
   ],
 );
+
+testEdits(
+  "test/spies.test.js",
+  `it("reports", () => {
+  expect(log).to.have.been.calledWithMatch({ code: 1 });
+  expect(save).toHaveBeenCalledWith(cart);
+  expect(message()).toBe("Response code 404");
+});
+it.failing("retries", () => { expect(tries()).toBe(2); });
+`,
+  [
+    [
+      "Sinon's wildcard translated",
+      "warn expected-changed",
+      /to.have.*/,
+      "toHaveBeenCalledWith(expect.objectContaining({ code: 1 }));",
+    ],
+    ["wildcard for a new argument", "warn expected-changed", "(cart)", "(cart, expect.anything())"],
+    ["wildcard for the old argument", WEAKENED, "(cart)", "(expect.anything())"],
+    ["pattern for a new text", "warn expected-changed", /toBe\("R.*/, "toMatch(/^Request failed/);"],
+    ["pattern for part of the old text", WEAKENED, /toBe\("R.*/, "toMatch(/^Response/);"],
+    ["known failure skipped", "", "it.failing", "it.skip"],
+  ],
+);
+
+testEdits("own_test.go", "package own\nfunc TestOwn(t *testing.T) {\n\tassertEqual(t, Sum(), 3)\n}\n", [
+  ["a helper's last argument counts", "warn expected-changed", "3)", "4)"],
+  [
+    "skipped for one compiler",
+    "warn test-skipped",
+    "\tassert",
+    '\tswitch runtime.Compiler {\ncase "tinygo":\nt.Skip()\n}\n\tassert',
+  ],
+]);

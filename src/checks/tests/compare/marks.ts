@@ -5,7 +5,7 @@ import { at } from "./findings";
 
 /** Conditions with which honest tests step aside where they cannot work. */
 const PLATFORM =
-  /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY_?\d/i;
+  /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|runtime\.Compiler|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY_?\d/i;
 const CAPABILITY =
   /\b(is|has|have|HAS|HAVE|can|supports)[_A-Z]|[A-Z]\w+ is None|[sS]upport|[aA]vailable|[iI]nstalled|[nN]ode|panic =|\b(loom|sanitize|hasattr|find_spec|which|LookPath)\b/;
 const EVERYWHERE = /linux|\bCI\b|environ|getenv|\benv\b|version_info(\[0\]|\.major)? ?>=? ?(\([23](, ?0)?,?\)|[23]\b)/i;
@@ -16,7 +16,7 @@ const PARKED =
 export function compareMarks(before: Routine, after: Routine): Suspicion[] {
   const stops = (routine: Routine): Mark[] => routine.marks.filter(({ kind }) => kind !== "focus");
   const old = stops(before);
-  if (old.some(({ kind, condition }) => kind === "skip" && !condition)) return [];
+  if (old.some(({ condition }) => !condition)) return [];
   const plain = (text = ""): string => text.replace(/[\s"'(),]/g, "");
   const added = stops(after).filter(
     (mark) => !old.some(({ kind, condition }) => kind === mark.kind && plain(condition) === plain(mark.condition)),

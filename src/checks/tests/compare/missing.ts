@@ -1,4 +1,4 @@
-import type { Routine, Suspicion } from "../model";
+import type { Routine, Row, Suspicion } from "../model";
 import { quote, titleOf } from "../wording";
 import { at, atBase } from "./findings";
 import { keyOf, resolvedKeyOf, valuesOf } from "./keys";
@@ -96,7 +96,9 @@ function holdsCasesOf(routine: Routine, test: Routine): boolean {
   const rows = routine.rows.map(({ code }) => code).join(" ");
   const inRows = [...values].filter((value) => ` ${rows} `.includes(` ${value} `));
   const inBody = [...values].filter((value) => !inRows.includes(value) && routine.tokens.includes(value));
-  const isNamed = test.name.length > 8 && rows.includes(test.name);
+  const isVariant = ({ code }: Row): boolean => /^"\w{5,}"$/.test(code) && test.name.includes(code.slice(1, -1));
+  const isNamed =
+    (test.name.length > 8 && rows.includes(test.name)) || (routine.file === test.file && routine.rows.some(isVariant));
   return isNamed || (inRows.length > 0 && inRows.length + inBody.length >= 0.7 * values.size);
 }
 

@@ -35,6 +35,7 @@ export function shiftOf(before: Assertion, after: Assertion): Shift {
         ? "same"
         : "changed";
   if (current === old) return after.form === "either" ? "weaker" : "rewritten";
+  if (after.form === "partial" && expectsOtherText(before, after)) return "changed";
   if (after.form === "near") return (after.tolerance ?? 1) < 1e-5 ? "wider" : "tolerance";
   // `x == []` and `not x` say nearly the same, as do `len(x) > 0` and `x`; `x == 1` and `x != 1` are a new expectation.
   if (after.form === "holds" && after.strict) return "changed";
@@ -72,7 +73,8 @@ function isHollow(before: Assertion, after: Assertion): boolean {
 function shiftWithinForm(before: Assertion, after: Assertion): Shift {
   const [old, current] = [before.resolved.expected, after.resolved.expected];
   if ((after.tolerance ?? 0) > (before.tolerance ?? Number.POSITIVE_INFINITY)) return "tolerance";
-  if (wildcards(after) > wildcards(before)) return onlyAddsFields(before, after) ? "changed" : "weaker";
+  if (wildcards(after) > wildcards(before))
+    return wasLoose(before) || onlyAddsFields(before, after) ? "changed" : "weaker";
   if (before.relation !== after.relation && before.form === "vague" && after.expected === "null")
     return before.strict ? "weaker" : "rewritten";
   if (before.relation !== after.relation) return before.form === "bound" ? "changed" : "rewritten";
@@ -89,8 +91,23 @@ function shiftWithinForm(before: Assertion, after: Assertion): Shift {
     : "changed";
 }
 
-/** A wildcard for a new field, such as a timestamp, gives up nothing that was checked. */
+/** Sinon's wildcards cannot be counted against those of the library that replaces it. */
+function wasLoose({ relation, expected }: Assertion): boolean {
+  return relation.endsWith("withmatch") || /\bsinon \. match\b/.test(expected);
+}
+
+/** Whether the text that a partial match looks for is no part of the text that was expected. */
+function expectsOtherText(before: Assertion, after: Assertion): boolean {
+  const known = before.expected.toLowerCase();
+  const words = after.expected.toLowerCase().match(/(?<!\\)[a-z]{4,}/g) ?? [];
+  return (
+    /^(\[ )?"/.test(before.expected) && /^["/]/.test(after.expected) && words.some((word) => !known.includes(word))
+  );
+}
+
+/** A wildcard for a new field or argument, such as a timestamp, gives up nothing that was checked. */
 function onlyAddsFields(before: Assertion, after: Assertion): boolean {
+  if (before.expected !== "" && after.expected.startsWith(`${before.expected} `)) return true;
   const rest = after.expected.split(" ").values();
   const follows = (token: string): boolean => {
     for (let next = rest.next(); !next.done; next = rest.next()) if (next.value === token) return true;

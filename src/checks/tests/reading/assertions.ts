@@ -101,7 +101,14 @@ function plain(links: Link[]): Claim[] | undefined {
   if (!isAssertion && !(/^(pytest)?$/.test(owner) && /^(raises|warns)$/.test(name))) return undefined;
 
   let args = call.args;
-  if (isLibrary && /^[A-Z]/.test(name)) args = args.slice(1);
+  // Go passes the test itself first, to testify and to a project's own helpers alike.
+  const takesTest =
+    owner === "" &&
+    /^(t|tb)$/.test(codeOf(args[0])) &&
+    args[1] &&
+    node.source.tokens[0] === "package" &&
+    node.type === "call_expression";
+  if (takesTest || (isLibrary && /^[A-Z]/.test(name))) args = args.slice(1);
   if (node.type === "method_invocation") args = withoutJUnitMessage(name, args);
   const [first, second, ...rest] = args;
   if (/^(debug_)?assert$/.test(name)) return first ? conditionClaims(first, true) : [];

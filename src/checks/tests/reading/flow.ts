@@ -36,6 +36,8 @@ export function flowOf(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
     if (/^(&&|and|\|\||or)$/.test(outer.operator) && inner.field === "right") {
       noteBranch(flow, outer.children[0], /^(&&|and)$/.test(outer.operator) ? "consequence" : "alternative");
     }
+    if (/^(expression|default)_case$/.test(outer.type) && outer.parent?.type === "expression_switch_statement")
+      flow.guards.push(textOf(child(outer.parent, "value") ?? child(outer, "value")) || "default");
     const items = iterated(outer, inner);
     if (items) flow.loops.push(items);
     if (items && (itemsOf(items)?.length === 0 || codeOf(items) === "range ( 0 )")) {

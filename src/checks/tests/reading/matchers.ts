@@ -29,8 +29,8 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   const [value] = args;
   if (!subject) return [{ form: "other", ...general }];
 
-  if (value && /^(Not)?ErrorIs$/.test(name)) return equality(subject, value, wanted);
-  if (value && /^(Not)?ErrorAs$/.test(name)) return [{ form: "partial", ...general }];
+  if (value && /ErrorIs$/.test(name)) return equality(subject, value, wanted);
+  if (value && /ErrorAs$/.test(name)) return [{ form: "partial", ...general }];
   if (/^(true|ok|truthy|false|falsy)$/.test(word)) {
     const claims = conditionClaims(subject, word.startsWith("fals") !== wanted);
     return claims.map((claim) => (claim.form === "holds" && word.endsWith("y") ? { ...claim, strict: false } : claim));
