@@ -1,10 +1,13 @@
 // Packages the built extension. The .vsix goes to the root, or to the path given.
+import { readFileSync } from "node:fs";
 import { createVSIX } from "@vscode/vsce";
 
-// Everything is bundled, and the README's links are relative until the package has a repository to resolve them in.
+const { repository } = JSON.parse(readFileSync("package.json", "utf8"));
+
+// Everything is bundled, and the README's links stay relative until the package has a repository to resolve them in.
 await createVSIX({
   packagePath: process.argv[2],
   dependencies: false,
   allowMissingRepository: true,
-  rewriteRelativeLinks: false,
+  rewriteRelativeLinks: repository !== undefined,
 });
