@@ -105,6 +105,14 @@ test("the browser cannot reach a loopback server outside the sandbox", async (co
   expect(await (await fetch(outside.url)).text()).toBe("Outside, visit 1");
 });
 
+test("after a page failed to load, the next steps say so and do not wait", async () => {
+  const { results } = await attempt(gardenRepository(), [
+    browse("open", { url: "absent.html" }),
+    browse("click", { target: "button" }),
+  ]);
+  expect(results[1]).toMatchObject({ isError: true, text: expect.stringContaining("The page did not load") });
+});
+
 test("with no sandbox, a server that this run did not start is not taken for the work", async () => {
   const outside = await outsideServer();
   const repository = gardenRepository({}, { base: appConfig(outside.port) });

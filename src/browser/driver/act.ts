@@ -10,6 +10,8 @@ import type { Session } from "./session";
 import { describeChange, describeWhole, viewOf } from "./view";
 
 const MOST_INSPECTED = 50;
+const ERROR_PAGE = "chrome-error:";
+const NOT_LOADED = "The page did not load; open one that does.";
 
 /** Does one action and says what came of it. A failed action is an observation too, with the page as it then stands. */
 export async function act(action: Action, session: Session): Promise<Observation> {
@@ -20,6 +22,9 @@ export async function act(action: Action, session: Session): Promise<Observation
   session.action = action;
   try {
     const page = session.page();
+    // The rest of a scenario would otherwise wait in vain, step by step.
+    if (before?.url.startsWith(ERROR_PAGE) && !["open", "reload", "back"].includes(action.action))
+      throw new Error(NOT_LOADED);
     const element = action.target ? locate(session, action.target) : undefined;
     const of = element ? ` of ${await nameOf(session, action)}` : "";
     if (action.action === "open") {
@@ -50,7 +55,7 @@ export async function act(action: Action, session: Session): Promise<Observation
   const { view } = session;
   if (!view) lines.push("The page could not be read.");
   // The browser's own error page is not the work, and a picture of it must not pass for evidence.
-  else if (view.url.startsWith("chrome-error:")) observation.problem ??= "The page did not load; open one that does.";
+  else if (view.url.startsWith(ERROR_PAGE)) observation.problem ??= NOT_LOADED;
   else if (action.action === "open" || action.action === "snapshot") lines.push(...describeWhole(view, part));
   else if (!onlyLooks || JSON.stringify(before) !== JSON.stringify(view))
     lines.push(...describeChange(before, view, observation.step));
