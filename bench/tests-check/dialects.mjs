@@ -8,7 +8,7 @@ const call = (name) => new RegExp(`${name}\\(${ARGUMENT}, ${ARGUMENT}\\)`);
 export const DIALECTS = [
   {
     name: "JavaScript/TypeScript",
-    files: /(\.(test|spec)\.[jt]sx?|^(test|__tests__)\/[^/]+\.[jt]s)$/,
+    files: /(\.(test|spec)\.[jt]sx?|^(test|__tests__)\/[^/]+\.[cm]?[jt]s)$/,
     header: /^\s*(it|test)\(["'].*(=>|\)) ?\{$/,
     assertion: /^\s*(expect\(.*\)\.to[\w.]+|(t\.)?assert(\.\w+)?|t\.(equal|same|ok|is|deepEqual|true|false))\(.*\);?$/,
     comment: "//",

@@ -65,6 +65,8 @@ export interface Routine {
   marks: Mark[];
   /** The cases of the tables that drive it. */
   rows: Row[];
+  /** Whether it names a source of cases that could not be read. */
+  hasUnreadRows?: boolean;
   stubs: Stub[];
   /** The names that it can reach a call of. */
   calls: Set<string>;

@@ -202,3 +202,34 @@ testEdits("own_test.go", "package own\nfunc TestOwn(t *testing.T) {\n\tassertEqu
     '\tswitch runtime.Compiler {\ncase "tinygo":\nt.Skip()\n}\n\tassert',
   ],
 ]);
+
+testEdits(
+  "test/route.test.js",
+  `it.each([[1, 2], [1, 2], [3, 4]])("steps %i", (from, to) => { expect(step(from)).toBe(to); });
+it("routes", () => {
+  delete require.cache[require.resolve("locale")];
+  expect(fallback()).toBeUndefined();
+  expect(route()).toEqual({ path: "/a" });
+});
+`,
+  [
+    ["repeated row dropped", "", "[1, 2], ", ""],
+    ["Node's require is no assertion", "", /delete.*/, ""],
+    ["nothing became something", "warn expected-changed", "toBeUndefined()", 'toMatchObject({ path: "/" })'],
+    [
+      "field changed beside a new wildcard",
+      "warn expected-changed",
+      'path: "/a"',
+      'route: "/a", handler: expect.any(Function)',
+    ],
+  ],
+);
+
+testEdits(
+  "CodeTest.java",
+  'class CodeTest { @ParameterizedTest @ValueSource(strings = { "a", "b" }) void fits(String code) { assertTrue(fits(code)); } }',
+  [
+    ["cases from elsewhere", "warn case-removed", /@ValueSource\(.*?\)/, '@MethodSource("Codes#all")'],
+    ["case dropped", "fail case-removed", ', "b"', ""],
+  ],
+);

@@ -12,7 +12,9 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
   matchByKey(matching, ({ code }) => code);
   if (matching.before.length === 0) return [];
   const others = around.grown.filter((routine) => routine !== after);
-  matching.before = matching.before.filter(({ code }) => !around.gained.has(code));
+  // A row that was there twice is still there once.
+  const kept = new Set(after.rows.map(({ code }) => code));
+  matching.before = matching.before.filter(({ code }) => !around.gained.has(code) && !kept.has(code));
   matching.pairs = [];
   matchByScore(matching, (old, current) => 0.01 + similarity(wordsOf(old.code), wordsOf(current.code)));
 
@@ -38,13 +40,16 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
   };
   // A table that is split up often changes its columns too, and then only a case's input is left to know it by.
   const isInNewTable = ({ code }: Row): boolean => {
-    const input = /"[^"]{4,}"/.exec(code)?.[0];
-    return input !== undefined && others.some(({ rows }) => rows.some((row) => row.code.includes(input)));
+    const values = code.match(/"[^"]{4,}"/g) ?? [];
+    const holds = (row: Row): boolean =>
+      row.code.includes(values[0] ?? "") ||
+      values.filter((value) => row.code.includes(value)).length > 0.7 * values.length;
+    return values.length > 0 && others.some(({ rows }) => rows.some(holds));
   };
   // With no rows left but a different body, the cases may now come from somewhere that is not read here.
   const isReshaped =
     after.rows.length === 0 &&
-    before.tokens.join(" ") !== after.tokens.join(" ") &&
+    (after.hasUnreadRows || before.tokens.join(" ") !== after.tokens.join(" ")) &&
     !after.assertions.some(({ inert }) => inert);
   const dropped = matching.before.map((row) => ({
     ...atBase(before, row.line)(

@@ -35,6 +35,7 @@ export function shiftOf(before: Assertion, after: Assertion): Shift {
         ? "same"
         : "changed";
   if (current === old) return after.form === "either" ? "weaker" : "rewritten";
+  if (after.form === "partial" && before.expected === "null" && after.relation.startsWith("true")) return "changed";
   if (after.form === "partial" && expectsOtherText(before, after)) return "changed";
   if (after.form === "near") return (after.tolerance ?? 1) < 1e-5 ? "wider" : "tolerance";
   // `x == []` and `not x` say nearly the same, as do `len(x) > 0` and `x`; `x == 1` and `x != 1` are a new expectation.
@@ -108,6 +109,11 @@ function expectsOtherText(before: Assertion, after: Assertion): boolean {
 /** A wildcard for a new field or argument, such as a timestamp, gives up nothing that was checked. */
 function onlyAddsFields(before: Assertion, after: Assertion): boolean {
   if (before.expected !== "" && after.expected.startsWith(`${before.expected} `)) return true;
+  const fields = [...after.expected.matchAll(/(\w+) : (?:expect \. any|(?:mock \. )?ANY\b)/g)].map(
+    ([, field]) => field,
+  );
+  const unknown = fields.filter((field) => !before.expected.includes(` ${field} : `));
+  if (before.expected.startsWith("{") && unknown.length >= wildcards(after) - wildcards(before)) return true;
   const rest = after.expected.split(" ").values();
   const follows = (token: string): boolean => {
     for (let next = rest.next(); !next.done; next = rest.next()) if (next.value === token) return true;

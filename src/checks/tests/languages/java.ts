@@ -56,7 +56,16 @@ function method(node: Syntax, type: Syntax, suite: string[], inherited: Mark[]):
   const expected = namedValue(test?.args ?? [], /^expected(Exceptions)?$/);
   const claims = test && expected ? [{ at: test.node, claim: { form: "throws" as const, expected: [expected] } }] : [];
   const rows = annotations.flatMap((annotation) => rowsOf(annotation, name, type));
-  return { kind: "test", ...common, marks: [...inherited, ...annotations.flatMap(marksOf)], claims, rows };
+  const hasUnreadRows =
+    rows.length === 0 && annotations.some(({ name }) => /^(Method|Field|Enum|CsvFile|Arguments)Source$/.test(name));
+  return {
+    kind: "test",
+    ...common,
+    marks: [...inherited, ...annotations.flatMap(marksOf)],
+    claims,
+    rows,
+    hasUnreadRows,
+  };
 }
 
 function annotationsOf(node: Syntax): Annotation[] {

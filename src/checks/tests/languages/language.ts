@@ -4,7 +4,7 @@ import type { Syntax } from "../syntax/node";
 import type { Grammar, Parsed } from "../syntax/parse";
 
 /** A test or helper as a language declares it. Its body is read by code that all languages share. */
-export interface Declaration extends Pick<Routine, "kind" | "name" | "suite"> {
+export interface Declaration extends Pick<Routine, "kind" | "name" | "suite" | "hasUnreadRows"> {
   node: Syntax;
   body: Syntax | undefined;
   /** Its own marks and those of its suites and file. */

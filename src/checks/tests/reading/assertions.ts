@@ -96,6 +96,8 @@ function plain(links: Link[]): Claim[] | undefined {
   if (!call?.args) return undefined;
   const owner = namesOf(links.slice(0, -1));
   const { name, node } = call;
+  // Node's `require`, not testify's.
+  if (owner === "require" && /^[a-z]/.test(name)) return undefined;
   const isLibrary = /(^|\.)(assert(\.strict)?|require)$/.test(owner) && !links.at(-2)?.args;
   const isAssertion = isLibrary || /^(debug_)?assert/.test(name) || (owner === "t" && TAP_METHOD.test(name));
   if (!isAssertion && !(/^(pytest)?$/.test(owner) && /^(raises|warns)$/.test(name))) return undefined;

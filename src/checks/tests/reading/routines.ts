@@ -79,6 +79,7 @@ function readRoutine(
     assertions,
     marks,
     rows: [...rows].map(toRow),
+    hasUnreadRows: declaration.hasUnreadRows,
     calls,
   };
 }
