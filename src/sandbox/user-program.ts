@@ -11,6 +11,8 @@ export interface UserProgram {
   ended: Promise<number | null>;
   /** Asks it and all that it started to end, and soon insists. */
   end(): void;
+  /** Ends them at once. */
+  kill(): void;
 }
 
 export interface ProgramOptions {
@@ -58,7 +60,14 @@ export function startProgram(file: string, args: string[], options: ProgramOptio
     signal("SIGTERM");
     timers.push(setTimeout(kill, GRACE_MS));
   };
-  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, ended, end };
+  return {
+    stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
+    ended,
+    end,
+    kill: () => void (isOver || kill()),
+  };
 }
 
 /** Claude Code prefers either of these to the login, and would then bill an account that nobody chose. */

@@ -62,6 +62,17 @@ describe("the real Claude Code", () => {
     expect(report.criteria.map(({ decidedBy }) => decidedBy)).toEqual(["verifier", "no-evidence", "verifier"]);
   });
 
+  test("is shown images, which can then be cited", async (context) => {
+    const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    const seen = { screenshots: ["a.png"] };
+    const { model, verify } = await setUp(context, [
+      [read("a.png")],
+      [submit([pass(1, seen), pass(2, seen), ON_TOPIC])],
+    ]);
+    const report = await verify(greeterRepository({}, { work: { "a.png": Buffer.from(pixel, "base64") } }));
+    expect([report.outcome, newText(model.requests[1])]).toEqual(["PASS", expect.stringContaining("[image]")]);
+  });
+
   test("is reminded after a reply with no verdicts, and may answer in Markdown", async (context) => {
     const criteria = [pass(1, { commands: [GREET] }), fail(2, { commands: [REFUSE] }), ON_TOPIC];
     const { model, verify } = await setUp(context, [

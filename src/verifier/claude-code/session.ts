@@ -154,7 +154,8 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
       read(program).catch(end);
       await once(ending.signal, "abort");
       meter.signal.removeEventListener("abort", onStop);
-      program.end();
+      // Given time to shut down, it tells the model that the unanswered call failed, and that request is paid for.
+      program.kill();
       await Promise.all([program.ended, calls]);
       endReply();
       if (ending.signal.reason !== FINISHED) throw ending.signal.reason;
