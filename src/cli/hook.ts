@@ -15,6 +15,7 @@ import { ROUND_VARIABLE } from "../workflow/loop/generator";
 import { openProject } from "../workflow/project";
 import { DEFAULT_MOST_BLOCKS, judgeStop, type StopReply } from "../workflow/stop-hook";
 import {
+  agentOf,
   BASE_OPTION,
   type ModelFlags,
   placeOf,
@@ -78,6 +79,7 @@ export function addHookCommands(program: Command): void {
     const { file, isTracked } = await setStopHook(project.repository, agent, { command, timeout });
     tell(`The Stop hook is in ${file}. Each stop with new work is verified, by the verifier "${verifier}".`);
     if (isTracked) tell(`Git tracks ${file}, so this edit counts as work until the base has it.`);
+    if (verifier === "anthropic") await agentOf(flags).catch((error: unknown) => tell(messageOf(error)));
     if (agent === "codex") tell("Codex runs it once you have trusted it with /hooks.");
     tell(NO_BOUNDARY);
   });

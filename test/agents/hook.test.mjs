@@ -148,6 +148,11 @@ describe("hook install", () => {
     expect(repository.read(CLAUDE_FILE)).toBe(content.toString());
   });
 
+  test("says at once when the hook would find no key", async () => {
+    const { code, stderr } = await cli(greeterRepository().root, ["hook", "install", "codex"]);
+    expect([code, stderr]).toEqual([0, expect.stringContaining("ANTHROPIC_API_KEY is not set")]);
+  });
+
   test("for Codex writes a command that works from a subfolder", async () => {
     const repository = greeterRepository({ id: "T 1's", verification_commands: ["exit 1"] });
     await cli(repository.root, ["hook", "install", "codex", "T 1's", "--verifier", "none", "--no-sandbox"]);
