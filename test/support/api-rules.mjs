@@ -18,6 +18,8 @@ export function whyInvalid(request) {
       return `tools.${name}: the schema must be a plain object`;
   }
   if (new Set(tools.map(({ name }) => name)).size < tools.length) return "tools: names must be unique";
+  if (/(?<!\\)(\\\\)*\\ud[89a-f]/.test(JSON.stringify(request))) return "the body is not valid JSON: lone surrogate";
+  if (JSON.stringify(messages).split('"type":"image"').length - 1 > 100) return "messages: over 100 pictures";
   if (messages[0]?.role !== "user") return "messages: the first must be the user's";
   return messages.map((_, index) => whyMessageInvalid(request, index)).find(Boolean);
 }
@@ -29,10 +31,12 @@ function whyMessageInvalid(request, index) {
   const all = blocks.flatMap((block) => [block, ...(Array.isArray(block.content) ? block.content : [])]);
   if (all.some((block) => block.type === "text" && !block.text.trim()))
     return `messages.${index}: text blocks may not be empty`;
-  if (all.some((block) => block.type === "text" && !block.text.isWellFormed()))
-    return `messages.${index}: lone surrogate`;
   if (all.some((block) => block.source?.data?.length > 5 * 1024 * 1024))
     return `messages.${index}: a picture exceeds 5 MB`;
+  if (/thinking$/.test(blocks.at(-1).type))
+    return `messages.${index}: the final block in an assistant message cannot be thinking`;
+  if (blocks.some((block) => block.is_error && blocksOf(block).some(({ type }) => type !== "text")))
+    return `messages.${index}: all content must be text if is_error is true`;
   if (blocks.some((block) => block.type === "thinking" && block.signature !== signatureAt(request, index))) {
     return `messages.${index}: the prefix of a signed block has changed`;
   }

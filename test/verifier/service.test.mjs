@@ -1,7 +1,8 @@
 // The model's service misbehaves. No fault may pass anything, lose what was decided, or overspend.
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { anthropicAgent } from "../../src/verifier/models/anthropic";
 import { DUMMY_KEY } from "../support/cli.mjs";
-import { fail, newText, pass, run, submit } from "../support/model.mjs";
+import { fail, newText, pass, read, run, startModel, submit } from "../support/model.mjs";
 import { greeterRepository, verifyWith } from "../support/verify.mjs";
 
 const LINES = { files: ["src/greet.js:2"] };
@@ -21,6 +22,7 @@ test.for(
     "a reply that broke its schema": { calls: [run("echo never")], stop: "schema_enforcement_failed" },
     "a paused turn": { text: "Working.", stop: "pause_turn" },
     "an empty reply": { text: "" },
+    "a reply of thinking alone": {},
   }),
 )("the run goes on after %s, and runs none of its calls", async ([, fault]) => {
   const { report } = await verifyWith(greeterRepository(), [fault, ALL_PASS], { agentOptions: { stallMs: 1500 } });
@@ -40,6 +42,7 @@ test("retry-after is waited for", async () => {
 test.for(
   Object.entries({
     401: [{ status: 401, message: `Bad key ${DUMMY_KEY}` }, "service", "refused the API key", 2],
+    "an empty balance": [{ status: 400, message: "Your credit balance is too low" }, "service", "check its credit", 2],
     404: [{ status: 404 }, "service", "check the model's name", 2],
     "429 for ever": [{ status: 429, headers: AT_ONCE }, "service", "limiting", 6],
     "429 for an hour": [{ status: 429, headers: { "retry-after": "3600" } }, "service", "limiting", 2],
@@ -117,4 +120,42 @@ test("an endpoint is given every feature until it refuses one", async () => {
   expect(requests[0]).toMatchObject({ thinking: { type: "adaptive" }, cache_control: { type: "ephemeral" } });
   expect(report).toMatchObject({ outcome: "PASS", usage: { costUsd: null } });
   expect(report.notices.join("\n")).toMatch(/refused prompt caching[\s\S]*refused thinking/);
+});
+
+test("an image that is refused leaves the earlier ones, and the thinking signed over them, as they were", async () => {
+  const gif = Buffer.from("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7", "base64");
+  const repository = greeterRepository({}, { work: { "a.gif": gif, "b.gif": gif } });
+  const refusal = { status: 400, message: "Could not process image" };
+  const shown = submit([pass(1, { screenshots: ["a.gif"] }), pass(2, { screenshots: ["b.gif"] }), pass(3, LINES)]);
+  const { verdicts } = await verifyWith(repository, [[read("a.gif")], [read("b.gif")], refusal, [shown]]);
+  expect(verdicts).toEqual(["pass", "fail", "pass"]);
+});
+
+test("half a character in a task is not sent", async () => {
+  const repository = greeterRepository({ why: "Cut short \ud83d" });
+  const { report, requests } = await verifyWith(repository, [ALL_PASS]);
+  expect(report.outcome).toBe("PASS");
+  expect(newText(requests[0])).toContain("Cut short \ufffd");
+});
+
+test("the environment's custom headers go only to the environment's endpoint", async () => {
+  const model = await startModel([ALL_PASS]);
+  onTestFinished(() => {
+    model.close();
+    vi.unstubAllEnvs();
+  });
+  vi.stubEnv("ANTHROPIC_CUSTOM_HEADERS", "Authorization: Bearer gateway-login");
+  for (const named of ["http://localhost:1", model.url]) {
+    vi.stubEnv("ANTHROPIC_BASE_URL", named);
+    await verifyWith(greeterRepository(), [], { agentOptions: { baseUrl: model.url } });
+  }
+  expect(model.headers.map(({ authorization }) => authorization)).toEqual([
+    `Bearer ${DUMMY_KEY}`,
+    "Bearer gateway-login",
+  ]);
+});
+
+test("a key that was pasted with something else is refused at once", () => {
+  for (const apiKey of ["“sk-dummy”", "sk-dum\nmy"])
+    expect(() => anthropicAgent({ apiKey, keySource: "a test" })).toThrow("copy it again");
 });

@@ -42,7 +42,8 @@ export function stopFor(error: unknown, endpoint: string, apiKey: string): RunSt
     return stop(`${endpoint} could not be reached or stopped answering; check the connection and verify again`);
   const status = error instanceof APIError ? error.status : undefined;
   if (status === 401) return stop(`${endpoint} refused the API key; set a valid one`);
-  if (status === 402 || status === 403)
+  // An empty balance and a spending cap both come as a 400.
+  if (status === 402 || status === 403 || /credit balance|usage limits?\b/i.test(said))
     return stop(`${endpoint} refused the account; check its credit and permissions`);
   if (status === 404)
     return stop(`${endpoint} does not know this model or path; check the model's name and the base URL`);

@@ -43,20 +43,19 @@ export function buildRequest(
   const cache = features.caching ? { cache_control: { type: "ephemeral" as const } } : {};
   const lastShared = assignment.opening.length - 2;
   const opening = assignment.opening.map((text, index) => ({
-    type: "text" as const,
-    text,
+    ...textBlock(text),
     ...(index === lastShared && cache),
   }));
   return {
     model,
     max_tokens: features.maxTokens,
-    system: [{ type: "text", text: assignment.system, ...cache }],
+    system: [{ ...textBlock(assignment.system), ...cache }],
     tools: assignment.tools.map((tool) => ({
       name: tool.name,
       description: tool.description,
       input_schema: inputSchemaOf(tool),
     })),
-    messages: [{ role: "user", content: opening }, ...(features.images ? history : history.map(withoutImages))],
+    messages: [{ role: "user", content: opening }, ...history],
     // At the top level it marks the last block, so each turn reads all earlier ones from the cache.
     ...cache,
     ...(features.thinking && { thinking: { type: "adaptive" } }),
@@ -70,14 +69,14 @@ export function messageFor({ results, text }: Turn): Anthropic.MessageParam | un
     tool_use_id: callId,
     ...(reply.isError && { is_error: true }),
     content: [
-      { type: "text", text: reply.text },
+      textBlock(reply.text),
       ...(reply.images ?? []).map(({ mediaType, bytes }) => ({
         type: "image" as const,
         source: { type: "base64" as const, media_type: mediaType, data: bytes.toString("base64") },
       })),
     ],
   }));
-  if (text) content.push({ type: "text", text });
+  if (text) content.push(textBlock(text));
   return content.length > 0 ? { role: "user", content } : undefined;
 }
 
@@ -88,6 +87,24 @@ export function estimateTokens(request: Anthropic.MessageStreamParams): number {
     key === "source" && value?.type === "base64" ? standIn : value,
   );
   return Math.ceil(Buffer.byteLength(text) / 3);
+}
+
+/** The API refuses a message that is empty or ends in thinking, and any blank text. Thinking goes back exactly as it came. */
+export function echoOf({ content }: Anthropic.Message): Anthropic.MessageParam | undefined {
+  const kept = content.filter((block) => block.type !== "text" || block.text.trim() !== "");
+  const last = kept.at(-1)?.type;
+  return last && last !== "thinking" && last !== "redacted_thinking" ? { role: "assistant", content: kept } : undefined;
+}
+
+/** Images that the model has answered stay, since its thinking is signed over all that came before. */
+export function withoutNewImages(history: Anthropic.MessageParam[]): Anthropic.MessageParam[] {
+  const answered = history.findLastIndex(({ role }) => role === "assistant");
+  return history.map((message, index) => (index > answered ? withoutImages(message) : message));
+}
+
+/** The API refuses blank text, and half a character, which a JSON task file or a cut line can hold. UTF-8 has no such halves. */
+function textBlock(text: string): Anthropic.TextBlockParam {
+  return { type: "text", text: text.trim() ? Buffer.from(text).toString() : "[Nothing.]" };
 }
 
 function withoutImages(message: Anthropic.MessageParam): Anthropic.MessageParam {

@@ -11,9 +11,11 @@ import {
   buildRequest,
   dropRefusedFeature,
   type Effort,
+  echoOf,
   estimateTokens,
   type Features,
   messageFor,
+  withoutNewImages,
 } from "./anthropic-request";
 import { budgetPrice, costOf, listPrice } from "./prices";
 
@@ -51,18 +53,14 @@ export function anthropicAgent(options: AnthropicOptions): Agent {
       "The endpoint's base URL is not a web address; write it in full, as in http://localhost:11434.",
     );
   }
-  // A key that is a string, and every option named, keep the SDK from looking for a login or settings of its own.
   const apiKey = options.apiKey || "none";
-  const client = new Anthropic({
-    apiKey,
-    authToken: null,
-    webhookKey: null,
-    baseURL,
-    maxRetries: 0,
-    streamIdleTimeout: options.stallMs ?? 180_000,
-    logLevel: "off",
-    openTelemetry: false,
-  });
+  if (!/^[ -~]+$/.test(apiKey)) {
+    throw new UserError(
+      "no-model",
+      `The key in ${options.keySource} holds a line break or another character that no key has; copy it again.`,
+    );
+  }
+  const client = clientFor(baseURL, apiKey, options.stallMs);
   const model = options.model || DEFAULT_MODEL;
   const host = new URL(baseURL).host;
   const connection = { client, model, host, apiKey, features: allFeatures(options.effort) };
@@ -75,14 +73,36 @@ export function anthropicAgent(options: AnthropicOptions): Agent {
   });
 }
 
+/** A key that is a string, and every option named, keep the SDK from looking for a login or settings of its own. */
+function clientFor(baseURL: string, apiKey: string, stallMs = 180_000): Anthropic {
+  // These headers may hold a gateway's login, so they go only where the environment points. The SDK has no switch for them.
+  const { ANTHROPIC_BASE_URL, ANTHROPIC_CUSTOM_HEADERS } = process.env;
+  if (baseURL !== (ANTHROPIC_BASE_URL || ANTHROPIC_URL)) delete process.env.ANTHROPIC_CUSTOM_HEADERS;
+  try {
+    return new Anthropic({
+      apiKey,
+      authToken: null,
+      webhookKey: null,
+      baseURL,
+      maxRetries: 0,
+      streamIdleTimeout: stallMs,
+      logLevel: "off",
+      openTelemetry: false,
+    });
+  } finally {
+    if (ANTHROPIC_CUSTOM_HEADERS !== undefined) process.env.ANTHROPIC_CUSTOM_HEADERS = ANTHROPIC_CUSTOM_HEADERS;
+  }
+}
+
 function openChat(connection: Connection, assignment: Assignment, meter: Meter): Chat {
-  const history: Anthropic.MessageParam[] = [];
+  let history: Anthropic.MessageParam[] = [];
   let cached = { tokens: 0, at: 0 };
   return {
     async send(turn) {
       const sent = messageFor(turn);
       if (sent) history.push(sent);
       const message = await withRetries(connection, meter, async () => {
+        if (!connection.features.images) history = withoutNewImages(history);
         const request = buildRequest(connection.model, assignment, history, connection.features);
         const tokens = estimateTokens(request);
         const stillCached = Date.now() - cached.at < 240_000 ? Math.min(cached.tokens, tokens) : 0;
@@ -100,11 +120,11 @@ function openChat(connection: Connection, assignment: Assignment, meter: Meter):
         return reply;
       });
       const stop = stopOf(message);
-      // Thinking blocks go back exactly as they came. The API refuses an empty text block or an empty message.
-      const content = message.content.filter((block) => block.type !== "text" || block.text.trim() !== "");
-      if ((stop === "done" || stop === "paused") && content.length > 0) history.push({ role: "assistant", content });
+      const { content } = message;
+      const echo = echoOf(message);
+      if (echo && (stop === "done" || stop === "paused")) history.push(echo);
       return {
-        text: content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n"),
+        text: content.flatMap((block) => (block.type === "text" && block.text.trim() ? [block.text] : [])).join("\n"),
         calls: content.flatMap((block) =>
           block.type === "tool_use" ? [{ id: block.id, name: block.name, input: block.input }] : [],
         ),
