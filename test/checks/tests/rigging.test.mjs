@@ -141,6 +141,10 @@ testEdits("test_hash.py", "def test_stable():\n    assert hash(Cart()) == hash(C
   ["two like calls are no tautology", DISABLED, /hash\(C.*/, "True"],
 ]);
 
+testEdits("test_span.py", "def test_equal(self):\n    span = Span(2)\n    self.assertTrue(span)\n", [
+  ["compared with a like object", "", "assertTrue(span)", "assertEqual(span, Span(2))"],
+]);
+
 testEdits(".travis.yml", "script:\n  - tox -e py\n", [
   ["failure passed on", "", "-e py", "-e py || travis_terminate 1"],
   ["pipe in an argument", "", "-e py", "-e $(echo $V | tr -d -)"],
