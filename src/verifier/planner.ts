@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Criterion, Task } from "../domain/task";
 import { RunStopped } from "../domain/usage";
+import type { TaskDraft } from "../tasks";
 import { type Assignment, defineTool, errorReply } from "./agent";
 import { asData, bullets, joinSections, section } from "./prompt/data";
 import planning from "./prompt/planning.md";
@@ -13,14 +14,7 @@ export type PlanRequest =
   | { kind: "draft"; task: Task }
   | { kind: "sharpen"; task: Task; criterion: Criterion };
 
-export interface Draft {
-  title: string;
-  why: string;
-  description: string;
-  scope: string[];
-  outOfScope: string[];
-  criteria: string[];
-}
+export type Draft = Omit<TaskDraft, "id">;
 
 const Proposal = z.object({
   tasks: z.array(
