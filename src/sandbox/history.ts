@@ -28,9 +28,11 @@ export async function writeHistory(store: GitContext, folder: string, trees: Rec
 export async function writeGitDirectory(folder: string, history: History, side: Side, index: string): Promise<void> {
   const { commits } = history;
   const sha256 = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n";
+  // Installing git-lfs turns its filter on for the whole system, and the filter fails where it cannot write to .git.
+  const noLfs = '[filter "lfs"]\nprocess =\nclean =\nsmudge =\nrequired = false\n';
   const files = {
     HEAD: side === "base" ? "ref: refs/heads/base\n" : "ref: refs/heads/work\n",
-    config: `[core]\nbare = false\n${commits.base.length === 64 ? sha256 : ""}`,
+    config: `[core]\nbare = false\n${noLfs}${commits.base.length === 64 ? sha256 : ""}`,
     "refs/heads/base": `${commits.base}\n`,
     "refs/heads/work": `${commits.branch}\n`,
     "objects/info/alternates": `${join(history.folder, commits.base)}\n${join(history.folder, commits.branch)}\n`,

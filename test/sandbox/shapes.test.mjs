@@ -41,6 +41,13 @@ test("an LFS pointer gives way to its content where the user has it", async () =
   });
 });
 
+test("git works in the sandbox where git-lfs is installed", async () => {
+  const project = createRepository({ ".gitattributes": "*.bin filter=lfs\n", "a.bin": "1" }, { "a.bin": "2" });
+  const installed = `printf '[filter "lfs"]\\nprocess = false\\nrequired = true\\n' > "$SCRATCH/config"`;
+  const command = `${installed}; GIT_CONFIG_SYSTEM="$SCRATCH/config" git hash-object a.bin`;
+  expect((await (await benchFor(project)).sh(command)).output.trim()).toBe(project.git("rev-parse", "HEAD:a.bin"));
+});
+
 test("shallow and sparse clones run with every file", async () => {
   const origin = createRepository({ "out/a": "0" });
   origin.commit({ "out/a": "1" });
