@@ -9,7 +9,7 @@ import { ask, currentBranch, headCommit, isAncestor, type Repository, resolveCom
 export interface BaseHints {
   /** What the person asked for. A ref that has moved on means its merge base with HEAD. */
   ref?: string;
-  /** The commit of a hand-off or loop. It counts only while it is an ancestor of HEAD. */
+  /** The commit of a hand-off or loop. It counts while it is an ancestor of HEAD, and the remote target has not passed it. */
   pinned?: string;
   /** The branch that the contract names, in place of the default branch. */
   target?: string;
@@ -36,12 +36,17 @@ export async function detectBase(repository: Repository, { ref, pinned, target }
     listBranches(repository),
   ]);
   if (ref) return explicitBase(repository, head, ref, branches);
-  if (pinned && (pinned === emptyTree(head) || (await isAncestor(repository, pinned, head)))) {
-    return { commit: pinned, label: pinned.slice(0, 7), how: "pinned" };
-  }
 
   const name = target ?? defaultBranch(branches);
   const named = branches.filter((each) => each.name === name);
+  if (pinned && (pinned === emptyTree(head) || (await isAncestor(repository, pinned, head)))) {
+    // What a branch has since taken in from the remote's target is other people's work.
+    const published = name === branch ? [] : named.filter((each) => each.remote);
+    const later = published.length > 0 && (await latestMergeBase(repository, head, published).catch(() => undefined));
+    if (later && ![pinned, head].includes(later.commit) && (await isAncestor(repository, pinned, later.commit)))
+      return { ...later, how: "merge-base" };
+    return { commit: pinned, label: pinned.slice(0, 7), how: "pinned" };
+  }
   if (target && named.length === 0) return explicitBase(repository, head, target, branches);
   if (named.length > 0 && name !== branch) {
     return { ...(await latestMergeBase(repository, head, named)), how: "merge-base" };
@@ -60,6 +65,14 @@ export function emptyTree(sample: string): string {
   return createHash(sample.length === 64 ? "sha256" : "sha1")
     .update("tree 0\0")
     .digest("hex");
+}
+
+/** Whether a commit before HEAD is this branch's alone, as opposed to the target's or that of a branch it is stacked on. */
+export async function isOwnCommit(repository: Repository, commit: string, branch: string): Promise<boolean> {
+  if (commit === emptyTree(commit)) return false;
+  const filters = [`--contains=${commit}`, "--no-contains=HEAD", "refs/heads", "refs/remotes"];
+  const holders = await ask(repository, ["for-each-ref", "--format=%(refname)", ...filters]);
+  return holders.split("\n").every((ref) => !ref || ref.replace(/^refs\/remotes\/[^/]+\//, "") === branch);
 }
 
 /** With no diff the work may lie in earlier commits, and a clone of depth 1 has none to offer. */

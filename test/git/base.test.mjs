@@ -67,6 +67,18 @@ test("a pinned commit counts only while it is an ancestor", async () => {
   expect((await baseOf(project, { pinned: project.git("rev-parse", "main") })).commit).toBe(fork);
 });
 
+test("a pin gives way to what a branch took in from the remote's target, but not on the target itself", async () => {
+  const origin = createRepository({ a: "1" });
+  const clone = cloneOf(origin);
+  const pinned = clone.git("rev-parse", "HEAD");
+  const commit = origin.commit({ theirs: "1" });
+  clone.git("pull", "-q");
+  clone.git("commit", "-q", "--allow-empty", "-m", "Ours");
+  expect(await baseOf(clone, { pinned })).toMatchObject({ commit: pinned, how: "pinned" });
+  clone.git("checkout", "-q", "-b", "work");
+  expect(await baseOf(clone, { pinned })).toEqual({ commit, label: "origin/main", how: "merge-base" });
+});
+
 test("the later of the local and the remote merge base wins", async () => {
   const origin = createRepository({ a: "1" });
   const clone = cloneOf(origin);
