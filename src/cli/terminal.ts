@@ -65,14 +65,14 @@ export async function confirm(question: string): Promise<boolean> {
 }
 
 /**
- * Lets an act through only on a person's word: a yes at a terminal or, where there is none, the hash of the contract
- * that a reviewer approved. The hash is never offered here, since an agent would read it.
+ * Lets an act through only on a person's word: a yes at a terminal or, in CI, the hash of the contract that a reviewer
+ * approved. Every report holds that hash, so anywhere else it would be a password that the agent knows.
  */
 export async function requirePerson(
   question: string,
   hash: { given: string | undefined; expected: string },
 ): Promise<void> {
-  if (hash.given !== undefined) {
+  if (hash.given !== undefined && isInCi()) {
     if (hash.given === hash.expected) return;
     throw new UserError(
       "needs-person",
@@ -82,4 +82,9 @@ export async function requirePerson(
   if (!isInteractive())
     throw new UserError("needs-person", "This takes a person: do it in the editor or an interactive terminal.");
   if (!(await confirm(question))) throw new UserError("needs-person", "Nothing was changed.");
+}
+
+/** Azure Pipelines and older Jenkins do not set CI. */
+function isInCi(): boolean {
+  return ["CI", "TF_BUILD", "JENKINS_URL"].some((name) => !/^(|0|false)$/i.test(process.env[name] ?? ""));
 }

@@ -202,7 +202,7 @@ describe("the GitHub Actions example", () => {
     const reworded = nativeTask({ acceptance: ["Greets the person named", "Exits 1 with no name"] });
     const repository = greeterRepository({}, { work: { "src/greet.js": FIXED, "tasks/T-1.md": reworded } });
     const model = await modelFor(greeterJudge);
-    const env = { TASK: "T-1", ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: model.url };
+    const env = { CI: "true", TASK: "T-1", ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: model.url };
     expect(await runStep("verify", repository, { ...env, APPROVED: "false" })).toEqual([
       1,
       expect.stringContaining("**contract: fail.**"),
@@ -211,7 +211,10 @@ describe("the GitHub Actions example", () => {
       0,
       expect.stringMatching(/^# PASS[\s\S]*Accepted edits[\s\S]*Exits 1 with no name/),
     ]);
-    const other = await cli(repository.root, ["verify", "T-1", "--accept-contract", "0123456789abcdef"], { model });
+    const other = await cli(repository.root, ["verify", "T-1", "--accept-contract", "0123456789abcdef"], {
+      model,
+      env,
+    });
     expect([other.code, other.stderr]).toEqual([2, expect.stringContaining("has changed since it was approved")]);
   });
 });

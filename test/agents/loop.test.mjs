@@ -170,6 +170,7 @@ describe("a generator that cheats", () => {
 
   test("by accepting its own contract and waiving its own findings gets no PASS", async () => {
     const body = `${cheat}
+      process.env.CI = "1";
       const { contract } = JSON.parse(taskverify("check", "T-1", "--json").stdout);
       console.log("accept", taskverify("accept", "T-1", "--hash", contract.proposedHash).status);
       for (const { id } of JSON.parse(taskverify("check", "T-1", "--json").stdout).checks.flatMap((check) => check.findings))

@@ -126,6 +126,6 @@ test("the command takes a person, or the approved contract's hash", async () => 
   });
   const { outcome, contract } = await shownReport(repository);
   expect(outcome).toBe("NEEDS_WORK");
-  const done = await cli(repository.root, [...args, "--hash", contract.proposedHash]);
+  const done = await cli(repository.root, [...args, "--hash", contract.proposedHash], { env: { CI: "1" } });
   expect(done).toMatchObject({ code: 0, stderr: expect.stringContaining("is now PASS") });
 });

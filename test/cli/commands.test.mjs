@@ -67,9 +67,9 @@ test("a looser contract takes a person's yes, or the hash of exactly that contra
   const unattended = await cli(repository.root, ["accept", "T-1"], { input: "y\n" });
   expect([unattended.code, unattended.stderr]).toEqual([2, expect.stringContaining("This takes a person")]);
   soften("Says something");
-  expect((await cli(repository.root, ["accept", "T-1", "--hash", proposedHash])).code).toBe(2);
+  expect((await cli(repository.root, ["accept", "T-1", "--hash", proposedHash], { env: { CI: "1" } })).code).toBe(2);
   soften("Greets");
-  expect((await cli(repository.root, ["accept", "T-1", "--hash", proposedHash])).code).toBe(0);
+  expect((await cli(repository.root, ["accept", "T-1", "--hash", proposedHash], { env: { CI: "1" } })).code).toBe(0);
   expect((await check()).code).toBe(0);
 
   soften("Runs");
