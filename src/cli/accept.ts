@@ -3,7 +3,7 @@ import { describeEdit } from "../checks/contract";
 import { contractHash } from "../contract/contract";
 import type { Task } from "../domain/task";
 import { count, oneLine } from "../domain/text";
-import { acceptContract, needsPerson, pinBase } from "../workflow/accept";
+import { acceptAdditions, acceptContract, hasNewProse, needsPerson, pinBase } from "../workflow/accept";
 import { type Agreement, findAgreement } from "../workflow/agreement";
 import { handOff } from "../workflow/handoff";
 import type { Project } from "../workflow/project";
@@ -12,7 +12,7 @@ import { confirm, isInteractive, print, requirePerson, tell } from "./terminal";
 
 export const HASH_OPTION = [
   "--hash <hash>",
-  "for CI, in place of a person's yes: the contract's hash as a reviewer approved it",
+  "in CI, in place of a person's yes: the contract's hash as a reviewer approved it",
 ] as const;
 
 export function addAcceptCommands(program: Command): void {
@@ -54,7 +54,7 @@ export function addAcceptCommands(program: Command): void {
 export async function offerPendingEdits(project: Project, task: Task, base: string | undefined): Promise<void> {
   if (!isInteractive()) return;
   const agreement = await findAgreement(project, task, { base });
-  if (!needsPerson(agreement)) return;
+  if (!needsPerson(agreement) && !hasNewProse(agreement)) return;
   showEdits(agreement);
   if (await confirm("Accept these edits before handing off?")) await acceptContract(agreement);
 }
@@ -62,12 +62,20 @@ export async function offerPendingEdits(project: Project, task: Task, base: stri
 /** Moving the base can hide work from the checks, so it takes a person just as loosening the contract does. */
 export async function acceptAsPerson(agreement: Agreement, hash: string | undefined, movesBase = false): Promise<void> {
   showEdits(agreement);
-  if (needsPerson(agreement) || movesBase || hash !== undefined) {
+  if (needsPerson(agreement) || movesBase || hash !== undefined || (hasNewProse(agreement) && isInteractive())) {
     await requirePerson("Accept this?", { given: hash, expected: contractHash(agreement.proposed) });
+    return acceptContract(agreement);
   }
-  await acceptContract(agreement);
+  await acceptAdditions(agreement);
+  if (hasNewProse(agreement)) tell("The verifier keeps the agreed ones until a person accepts at a terminal.");
 }
 
-function showEdits({ edits }: Agreement): void {
+function showEdits(agreement: Agreement): void {
+  const { edits, task, proposed } = agreement;
   for (const edit of edits) tell(oneLine(`${edit.file}:${edit.line}: ${describeEdit(edit, true)}`));
+  for (const { text, check } of proposed.criteria) {
+    const isAdded = edits.some(({ kind, after }) => kind === "added" && after === text);
+    if (check && isAdded) tell(oneLine(`${task.file}: An added criterion pins the check "${check}"`));
+  }
+  if (hasNewProse(agreement)) tell(oneLine(`${task.file}: The title, reason or description was changed.`));
 }

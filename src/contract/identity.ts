@@ -1,3 +1,6 @@
+import type { Contract } from "../domain/contract";
+import { wordingOf } from "./contract";
+
 /** Enough of a task to find it again. */
 export interface TaskIdentity {
   id: string;
@@ -24,4 +27,22 @@ export function findEarlier<Earlier>(
 ): Earlier | undefined {
   const matches = candidates.filter((candidate) => isSameTask(identityOf(candidate), task, current));
   return matches.find((candidate) => identityOf(candidate).file === task.file) ?? matches[0];
+}
+
+type Wording = Pick<Contract, "title" | "description" | "criteria">;
+
+/**
+ * Whether one task was made from the other. Ids alone cannot tell, as "US-1" recurs from one feature to the next, and
+ * nor can criteria alone, as "Tests pass" does.
+ */
+export function isAlike(first: Wording, second: Wording): boolean {
+  const same = (a: string, b: string): boolean => wordingOf(a) === wordingOf(b);
+  const sharesCriterion = first.criteria.some(({ text }) => second.criteria.some((other) => same(text, other.text)));
+  const sharesDescription = same(first.description, second.description);
+  if (same(first.title, second.title)) return sharesCriterion || sharesDescription;
+  return sharesCriterion && sharesDescription && first.description.trim() !== "";
+}
+
+export function hasSameId(first: TaskIdentity, second: TaskIdentity): boolean {
+  return first.id.toLowerCase() === second.id.toLowerCase();
 }

@@ -5,7 +5,8 @@ import type { Repository } from "../git";
 import { readRecords, taskFolder, writeRecord } from "./records";
 
 export interface ContractRecord {
-  path: string;
+  /** Absent where a copy of a task borrows the record of its original, which it must not overwrite. */
+  path?: string;
   value: StoredContract;
 }
 

@@ -8,6 +8,8 @@ export interface Agent {
   model: string;
   /** Which account pays, in a few words that hold no secret. */
   payer: string;
+  /** What else decides its answers, such as the endpoint and the effort. A stored answer is reused only if this is the same. */
+  variant?: string;
   /** How many tokens it can hold, if that is known. The first message is cut to suit. */
   contextTokens?: number;
   /** Starts from an empty context, and resolves once the assignment is finished. Rejects with RunStopped otherwise. */

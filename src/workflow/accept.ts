@@ -1,4 +1,4 @@
-import { contractOf } from "../contract/contract";
+import { contractOf, wordingOf } from "../contract/contract";
 import { compareContracts, loosens, withOwnEdit } from "../contract/edits";
 import type { Contract, ContractEdit, StoredContract } from "../domain/contract";
 import { UserError } from "../domain/errors";
@@ -6,9 +6,20 @@ import { userName } from "../git";
 import { writeContract } from "../store/contracts";
 import type { Agreement } from "./agreement";
 
-/** Whether accepting would take a person's word, because something agreed would be given up. */
-export function needsPerson({ edits }: Agreement): boolean {
-  return edits.some(loosens);
+/** Whether accepting would take a person's word, because something agreed would be given up or a new command pinned. */
+export function needsPerson({ edits, agreed, proposed }: Agreement): boolean {
+  const checksOf = ({ criteria }: Contract): number => criteria.filter(({ check }) => check).length;
+  return edits.some(loosens) || checksOf(proposed) > checksOf(agreed);
+}
+
+/** Whether the title, reason or description differ. That is no edit, as agents keep notes there, but the verifier reads them. */
+export function hasNewProse({ agreed, proposed }: Agreement): boolean {
+  return (["title", "why", "description"] as const).some((key) => wordingOf(agreed[key]) !== wordingOf(proposed[key]));
+}
+
+/** All that can be accepted with nobody there: the added criteria, under the agreed description. */
+export function acceptAdditions(agreement: Agreement): Promise<void> {
+  return acceptContract({ ...agreement, proposed: agreement.contract });
 }
 
 /**

@@ -1,11 +1,12 @@
 import { contractOf } from "../contract/contract";
 import { compareContracts, withAddedCriteria } from "../contract/edits";
-import { findEarlier, isSameTask } from "../contract/identity";
+import { findEarlier, hasSameId, isAlike, isSameTask } from "../contract/identity";
 import type { Base } from "../domain/change";
 import type { Contract, ContractEdit, ContractSource } from "../domain/contract";
 import { UserError } from "../domain/errors";
 import type { Task } from "../domain/task";
-import { captureWork, detectBase, type Work } from "../git";
+import { captureWork, detectBase, isAncestor, type Work } from "../git";
+import { isOwnCommit } from "../git/base";
 import { type ContractRecord, readContracts } from "../store/contracts";
 import { filesOf, tasksAtBase, tasksIn } from "./earlier-tasks";
 import type { Project } from "./project";
@@ -41,23 +42,45 @@ export interface Agreement {
   baseTasks: Task[];
   ownFiles: string[];
   unreviewedFiles: string[];
+  /** Where the branch's work begins, if the base that was asked for leaves out some of its commits. */
+  wholeBase?: Base;
 }
 
 const MOST_CHANGED_FILES = 20_000;
 
-/** The agreed contract is the last one that a person accepted or handed off, else the base's, else the first one seen. */
-export async function findAgreement(project: Project, asked: Task, options: SubjectOptions = {}): Promise<Agreement> {
+/**
+ * The agreed contract is the last one that a person accepted or handed off, else the base's, else the first one seen.
+ * A base among the branch's own commits narrows the diff, but what the branch wrote there is not thereby agreed.
+ */
+export async function findAgreement(project: Project, task: Task, options: SubjectOptions = {}): Promise<Agreement> {
+  const asked = await agreementAtBase(project, task, options);
+  const { work, baseTasks } = asked;
+  const { repository, baseline, branch } = work;
+  if (options.frozen || baseline.how !== "explicit" || !(await isOwnCommit(repository, baseline.commit, branch)))
+    return asked;
+  const whole = await agreementAtBase(project, task, { ...options, base: undefined, tree: work.tree }).catch(
+    (error: unknown) => {
+      // The base may have been named just because none could be found.
+      if (!(error instanceof UserError)) throw error;
+    },
+  );
+  const wholeBase = whole?.work.baseline;
+  if (!whole || (wholeBase?.how !== "merge-base" && wholeBase?.how !== "pinned")) return asked;
+  if (wholeBase.commit === baseline.commit || !(await isAncestor(repository, wholeBase.commit, baseline.commit)))
+    return asked;
+  return { ...(whole.source === "base" || whole.record ? whole : asked), work, baseTasks, wholeBase };
+}
+
+async function agreementAtBase(project: Project, asked: Task, options: SubjectOptions): Promise<Agreement> {
   const namesakes = project.tasks.filter(({ id }) => id === asked.id);
   const current = namesakes.find((task) => isSameTask(asked, task, namesakes));
   const broken = !current && project.problems.find(({ file }) => file === asked.file);
   if (broken) throw new UserError("bad-file", `${broken.file}:${broken.line}: ${broken.message}`);
   const identity = current ?? asked;
-  const record = findEarlier(
-    await readContracts(project.repository, asked.id),
-    ({ value }) => value.task,
-    identity,
-    namesakes,
-  );
+  const records = await readContracts(project.repository, asked.id);
+  const ofOriginal = records.find(({ value }) => isAlike(value.contract, identity));
+  const record =
+    findEarlier(records, ({ value }) => value.task, identity, namesakes) ?? (ofOriginal && { value: ofOriginal.value });
   const { work, baseTasks, baseTask } = await locateWork(project, identity, record, options);
   const committed = options.committed ? await tasksIn(work.work, project, filesOf(identity)) : [];
   const task = { ...(findEarlier(committed, (each) => each, identity, namesakes) ?? identity), key: identity.key };
@@ -128,13 +151,25 @@ async function locateWork(
       const problem = `${work.changes.length} files differ from ${base.label}, over the limit of ${MOST_CHANGED_FILES}`;
       throw new UserError("too-large", `${problem}; add build output to .gitignore, or choose a later base.`);
     }
-    const baseTasks = await tasksAtBase(project, work, [task]);
-    return { work, baseTasks, baseTask: findEarlier(baseTasks, (each) => each, task, project.tasks) };
+    const twins = project.tasks.filter((other) => hasSameId(other, task) && isAlike(other, task));
+    const baseTasks = await tasksAtBase(project, work, [task, ...twins]);
+    const baseTask =
+      findEarlier(baseTasks, (each) => each, task, project.tasks) ?? originalOf(task, baseTasks, project);
+    return { work, baseTasks, baseTask };
   };
   const reviewed = options.frozen ?? (record?.value.source === "seen" ? undefined : record?.value.contract);
   const first = await against(reviewed?.base);
   const target = (first.baseTask ?? record?.value.contract ?? task).base;
   return !reviewed && !options.base && target ? against(target) : first;
+}
+
+/** A task that the branch copied, or gave another id or group, is held to the contract of the one it was made from. */
+function originalOf(task: Task, baseTasks: Task[], { tasks }: Project): Task | undefined {
+  const ids = new Set(tasks.map(({ id }) => id));
+  return baseTasks.find((was) => {
+    const [isGone, isNamesake] = [!ids.has(was.id), hasSameId(was, task)];
+    return (isGone && isNamesake) || ((isGone || isNamesake) && isAlike(was, task));
+  });
 }
 
 /** A task that had no criteria at the base may still have had a scope and pinned commands, and those were agreed. */

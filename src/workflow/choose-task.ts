@@ -19,7 +19,11 @@ export async function chooseTask(project: Project, name: string | undefined, bas
     throw noTaskChosen(project, candidates);
   }
   try {
-    return findTask(project.tasks, name);
+    const found = findTask(project.tasks, name);
+    // Ids are found in any case but stored by their exact one, so respelling an id would otherwise shed its record.
+    const isRespelled = found.id !== name && found.id.toLowerCase() === name.toLowerCase();
+    const [record] = isRespelled ? await readContracts(project.repository, name) : [];
+    return record ? taskFromRecord(record.value) : found;
   } catch (error) {
     if (project.tasks.some(({ id }) => id.toLowerCase() === name.toLowerCase())) throw error;
     const branch = await tasksOfBranch(project, base);

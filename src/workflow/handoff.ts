@@ -37,6 +37,12 @@ export async function handOff(project: Project, task: Task, options: { base?: st
       `${task.id} is pinned to ${pinned.slice(0, 7)}; a person can move that with "taskverify accept --base".`,
     );
   }
+  if (before.wholeBase) {
+    throw new UserError(
+      "needs-person",
+      `That base leaves out commits of this branch; a person can pin it with "taskverify accept --base".`,
+    );
+  }
   const pinnedBase = isStillPinned ? pinned : baseToPin(before, report);
   const isFrozen = before.source === "handoff" || pinned !== undefined;
   await store(

@@ -9,11 +9,15 @@ import { describeSubject, mergeChecks } from "./report";
 import type { Run } from "./run";
 
 /** The last answer to the same question, if it decided everything. Asking again would cost money and could only add noise. */
-export async function reuseAnswer({ assessment, options, question, startedAt }: Run): Promise<Report | undefined> {
+export async function reuseAnswer(run: Run): Promise<Report | undefined> {
+  const { assessment, options, conditions, question, startedAt } = run;
   if (!options.agent || options.force || options.fresh || options.only) return undefined;
+  // Such a result lies outside git, so the same tree says nothing of it.
+  const seesOutside = conditions.sideEffects === "network" || options.readablePaths?.length || options.noSandbox;
+  if (assessment.contract.noDiff && seesOutside) return undefined;
   const { project, task } = assessment;
   const runs = await runsOf(project, task);
-  const last = runs.find((run) => run.question === question);
+  const last = runs.find((each) => each.question === question);
   const earlier = last && (await readRun(project.repository, last).catch(() => undefined));
   if (!earlier || !isDecided(await withDecisions(project.repository, earlier))) return undefined;
   // A later partial run, or another verifier, may have found a fault in this same work.

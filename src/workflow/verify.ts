@@ -99,6 +99,10 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   emit({ type: "checks", checks });
   const unread = assessment.project.problems.filter(({ file }) => file === TASK_SETTINGS_FILE);
   const warnings = [...conditions.notices, ...unread.map(({ file, line, message }) => `${file}:${line}: ${message}`)];
+  if (assessment.wholeBase) {
+    const { label } = assessment.wholeBase;
+    warnings.push(`This base leaves out the branch's first commits since ${label}, so no check saw what they changed.`);
+  }
   for (const text of warnings) emit({ type: "notice", text });
 
   const statements = { claims: [], scores: [], unexplained: [] };
@@ -114,7 +118,9 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     contract.description,
     contract.criteria.map(({ context }) => context),
   ];
-  const verifier = [agent?.kind, agent?.model, OWN_INSTRUCTIONS, without, conditions.isolation, conditions.sideEffects];
+  const { isolation, sideEffects, setupHasNetwork, passEnvironment = [], readablePaths } = conditions;
+  const means = [without, isolation, sideEffects, setupHasNetwork, passEnvironment, readablePaths];
+  const verifier = [agent?.kind, agent?.model, agent?.variant, OWN_INSTRUCTIONS, means];
   return {
     startedAt: new Date(),
     assessment,

@@ -55,6 +55,7 @@ export async function claudeCodeAgent(options: ClaudeCodeOptions = {}): Promise<
     kind: "claude-code",
     model,
     payer: await inEmptyFolder((cwd) => accountOf(launch, cwd)),
+    variant: `${baseUrl ?? ""} ${effort ?? ""}`.replace(/:\d+/, ""),
     contextTokens: 200_000,
     work: (assignment, meter) => inEmptyFolder((cwd, files) => work(launch, assignment, meter, cwd, files)),
   };

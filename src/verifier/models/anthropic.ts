@@ -68,6 +68,7 @@ export function anthropicAgent(options: AnthropicOptions): Agent {
     kind: "anthropic",
     model,
     payer: options.apiKey ? `the API key in ${options.keySource}, at ${host}` : `${host}, with no API key`,
+    variant: `${new URL(baseURL).hostname} ${options.effort ?? ""}`,
     contextTokens: /claude/i.test(model) ? 200_000 : 32_000,
     open: (assignment, meter) => openChat(connection, assignment, meter),
   });
