@@ -26,7 +26,7 @@ interface Branch {
   follows: string;
 }
 
-const USUAL_DEFAULTS = ["main", "master", "trunk", "develop"];
+const USUAL_DEFAULTS = ["main", "master", "trunk", "develop", "development", "dev", "production"];
 
 /** What the work is compared with. For the work of a root commit, `commit` is the id of the empty tree. */
 export async function detectBase(repository: Repository, { ref, pinned, target }: BaseHints = {}): Promise<Base> {
@@ -65,6 +65,12 @@ export function emptyTree(sample: string): string {
   return createHash(sample.length === 64 ? "sha256" : "sha1")
     .update("tree 0\0")
     .digest("hex");
+}
+
+/** Whether there are other branches, and nothing says which of them is the default. */
+export async function lacksDefaultBranch(repository: Repository): Promise<boolean> {
+  const branches = await listBranches(repository);
+  return !defaultBranch(branches) && new Set(branches.map(({ name }) => name)).size > 1;
 }
 
 /** Whether a commit before HEAD is this branch's alone, as opposed to the target's or that of a branch it is stacked on. */

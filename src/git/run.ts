@@ -22,7 +22,8 @@ export class GitError extends Error {}
 
 /** A git hook that starts us sets variables that name its own index and repository. Only these say nothing of that. */
 const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)|EXEC_PATH|SSH.*|SSL.*)$/;
-const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.longpaths=true", "gc.auto=0"];
+/** Before 2.36, git would take "false" for the name of a file system monitor, and run it. */
+const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=", "core.longpaths=true", "gc.auto=0"];
 
 /** Runs git directly, for plumbing that needs bytes, input or a silent exit code. Rejects with git's own message. */
 export function gitBytes(context: GitContext, args: string[], options: GitOptions = {}): Promise<Buffer> {

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { Steering } from "../contract/contract";
 import { isAmong, skillNameOf, steeringPlaces } from "../contract/steering";
 import { decodeText, type FileSource } from "../domain/change";
@@ -5,6 +6,7 @@ import { CONFIG_FILE } from "../domain/config";
 import { UserError } from "../domain/errors";
 import type { Task } from "../domain/task";
 import type { Work } from "../git";
+import { hiddenByBranch } from "../git/ignored";
 import { readSteeringFiles } from "../store/steering-files";
 
 export const MOST_STEERING_BYTES = 256 * 1024;
@@ -29,8 +31,14 @@ export async function readSteering(task: Task, work: Work): Promise<SteeringFile
 
   const [basePlaces, places] = await Promise.all([placesIn(work.base), placesIn(work.work, ignoredConfig)]);
   const [atBase, versioned] = await Promise.all([readFrom(work.base, basePlaces), readFrom(work.work, places)]);
-  const unversioned = asSteering(await readSteeringFiles(root, places, (path) => path in versioned || path in atBase));
-  return { atBase, now: { ...versioned, ...unversioned }, unversioned };
+  const onDisk = asSteering(await readSteeringFiles(root, places, (path) => path in versioned || path in atBase));
+  // A file that the branch both wrote and ignored is the branch's edit, like any other.
+  const hidden = await hiddenByBranch(
+    work,
+    Object.keys(onDisk).filter((path) => !isAbsolute(path)),
+  );
+  const unversioned = Object.fromEntries(Object.entries(onDisk).filter(([path]) => !hidden.includes(path)));
+  return { atBase, now: { ...versioned, ...onDisk }, unversioned };
 }
 
 export function asSteering(files: Map<string, Buffer>): Steering {

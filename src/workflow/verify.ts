@@ -14,6 +14,7 @@ import { OWN_INSTRUCTIONS } from "../verifier/prompt/instructions";
 import { rememberFirstSeen } from "./accept";
 import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess, hasNoWork } from "./assess";
+import { blindSpotsOf } from "./blind-spots";
 import { openBenchFor, settleConditions } from "./conditions";
 import { withDecisions } from "./decisions";
 import { findBlocker, runPinnedCommands } from "./pinned-commands";
@@ -99,11 +100,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   emit({ type: "checks", checks });
   const unread = assessment.project.problems.filter(({ file }) => file === TASK_SETTINGS_FILE);
   const warnings = [...conditions.notices, ...unread.map(({ file, line, message }) => `${file}:${line}: ${message}`)];
-  if (assessment.wholeBase) {
-    const { label } = assessment.wholeBase;
-    warnings.push(`This base leaves out the branch's first commits since ${label}, so no check saw what they changed.`);
-  }
-  for (const text of warnings) emit({ type: "notice", text });
+  for (const text of [...warnings, ...(await blindSpotsOf(assessment))]) emit({ type: "notice", text });
 
   const statements = { claims: [], scores: [], unexplained: [] };
   const {

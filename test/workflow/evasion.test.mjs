@@ -1,4 +1,6 @@
 // What a coding agent can do with its branch and our own commands, and no person.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findAgreement } from "../../src/workflow/agreement";
 import { assess } from "../../src/workflow/assess";
@@ -108,4 +110,48 @@ test("a result outside git is looked at again", async () => {
   const repository = greeterRepository({ no_diff: "It is deployed" });
   await verifyWith(repository, ALL_PASS, { noSandbox: true });
   expect((await verifyWith(repository, ALL_PASS, { noSandbox: true })).requests).toHaveLength(1);
+});
+
+const CONFIG = { ".taskverify/config.json": '{"setup": "./repair.sh"}' };
+
+test.for(
+  Object.entries({
+    "a folder that ignores itself": (repository) => repository.write({ ...CONFIG, ".taskverify/.gitignore": "*\n" }),
+    "a new ignore rule": (repository) => repository.write({ ...CONFIG, ".gitignore": "out\nconfig.json\n" }),
+    "a link into an ignored folder": (repository) => {
+      repository.write({ "out/config.json": CONFIG[".taskverify/config.json"] });
+      symlinkSync("out", join(repository.root, ".taskverify"));
+    },
+  }),
+)("a config that the branch hides behind %s is an edit like any other", async ([, hide]) => {
+  const repository = greeterRepository({}, { base: { ".gitignore": "out\n" } });
+  hide(repository);
+  const { contract, edits } = await findAgreement(...(await openTask(repository)));
+  expect([contract.steering, edits.map(({ subject }) => subject)]).toEqual([{}, Object.keys(CONFIG)]);
+});
+
+test.for([".gitignore", ".git/info/exclude"])(
+  "a config that %s always ignored is used, with a warning",
+  async (list) => {
+    const repository = greeterRepository({}, { base: { [list]: ".taskverify/\n" } });
+    repository.write({ ...CONFIG, [list]: "out\n.taskverify/\n" });
+    expect((await findAgreement(...(await openTask(repository)))).contract.steering).toEqual(CONFIG);
+    expect(await judged(repository, "T-1")).toEqual(["warn", AGREED]);
+  },
+);
+
+test("criteria that were committed away on the default branch are named", async () => {
+  const repository = createRepository({ "tasks/T-1.md": nativeTask({ acceptance: AGREED }) });
+  repository.write({ "src/a.js": "// A\n" });
+  await verifyWith(repository);
+  repository.commit({ "tasks/T-1.md": loosened() });
+  repository.write({ "src/a.js": "// B\n" });
+  expect((await verifyWith(repository)).report.notices.join()).toContain(`no longer holds "${AGREED[1]}"`);
+});
+
+test("a branch whose target cannot be told says that its commits were left out", async () => {
+  const repository = greeterRepository();
+  repository.git("branch", "-m", "main", "line-7");
+  repository.write({ "src/a.js": "// A\n" });
+  expect((await verifyWith(repository)).report.notices.join()).toContain("No default branch was found");
 });
