@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { simpleGit } from "simple-git";
 import type { Base } from "../domain/change";
 import { UserError } from "../domain/errors";
 import { ask, currentBranch, headCommit, isAncestor, type Repository, resolveCommit } from "./repository";
+import { gitClient } from "./run";
 
 export interface BaseHints {
   /** What the person asked for. A ref that has moved on means its merge base with HEAD. */
@@ -141,7 +141,7 @@ function defaultBranch(branches: Branch[]): string | undefined {
 
 async function listBranches(repository: Repository): Promise<Branch[]> {
   const format = "--format=%(refname) %(objectname) %(symref)%(upstream)";
-  const listing = await simpleGit(repository.root).raw(["for-each-ref", format, "refs/heads", "refs/remotes"]);
+  const listing = await gitClient(repository.root).raw(["for-each-ref", format, "refs/heads", "refs/remotes"]);
   const shorten = (ref: string): string => ref.replace(/^refs\/(heads|remotes)\//, "");
   return listing
     .split("\n")

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { appendFile, mkdir, readFile, rename, rm } from "node:fs/promises";
+import { appendFile, mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import envPaths from "env-paths";
+import { UserError } from "../domain/errors";
 import { hashOf } from "../domain/hash";
 import { ask, type Repository } from "./repository";
 import { type GitContext, git, withEnvironment } from "./run";
@@ -72,8 +73,14 @@ export function commitTree(store: GitContext, tree: string, message: string, par
 
 async function createStore(repository: Repository, directory: string): Promise<void> {
   const draft = `${directory}-${randomUUID()}`;
-  await mkdir(draft, { recursive: true, mode: 0o700 });
+  await mkdir(draft, { recursive: true, mode: 0o700 }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === "ENOSPC") throw error;
+    const fix = process.platform === "linux" ? ", or set XDG_CACHE_HOME to a folder that is" : "";
+    throw new UserError("misuse", `Snapshots go in ${cacheRoot()} (${error.code}); make it writable${fix}.`);
+  });
   try {
+    // CI often keeps its caches inside the checkout, and some people's home folder is a repository.
+    await writeFile(join(cacheRoot(), ".gitignore"), "*\n");
     const format = await ask(repository, ["rev-parse", "--show-object-format"]);
     await git({ directory: draft }, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
     await borrowObjects(draft, repository);

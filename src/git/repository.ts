@@ -1,9 +1,8 @@
 import { realpath } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { resolve } from "node:path";
-import { simpleGit } from "simple-git";
 import { messageOf, UserError } from "../domain/errors";
-import { git, gitMissing } from "./run";
+import { git, gitClient, gitMissing } from "./run";
 
 export interface Repository {
   /** The real path of the working tree's root. */
@@ -16,7 +15,7 @@ export interface Repository {
 export async function openRepository(directory: string): Promise<Repository> {
   try {
     const start = await realpath(directory);
-    const answer = await simpleGit(start).revparse(["--show-toplevel", "--git-dir", "--git-common-dir"]);
+    const answer = await gitClient(start).revparse(["--show-toplevel", "--git-dir", "--git-common-dir"]);
     const [root, gitDirectory, commonDirectory] = await Promise.all(
       answer.split("\n").map((path) => realpath(resolve(start, path))),
     );

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { type SimpleGit, simpleGit } from "simple-git";
 import { UserError } from "../domain/errors";
 
 /** Where and how git runs. */
@@ -24,6 +25,11 @@ export class GitError extends Error {}
 const INHERITED = /^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)|EXEC_PATH|SSH.*|SSL.*)$/;
 /** Before 2.36, git would take "false" for the name of a file system monitor, and run it. */
 const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=", "core.longpaths=true", "gc.auto=0"];
+
+/** For questions about a repository. By itself simple-git drops the variables with which CI sets `safe.directory`. */
+export function gitClient(baseDir: string): SimpleGit {
+  return simpleGit({ baseDir, allowEnvironment: Object.keys(process.env).filter((name) => INHERITED.test(name)) });
+}
 
 /** Runs git directly, for plumbing that needs bytes, input or a silent exit code. Rejects with git's own message. */
 export function gitBytes(context: GitContext, args: string[], options: GitOptions = {}): Promise<Buffer> {

@@ -1,7 +1,7 @@
 // Faults of the machine, through the built CLI. None may touch the user's repository, lose a run or leave a process.
 import { execFileSync, spawnSync } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CLI, cli, DUMMY_KEY, startCli } from "../support/cli.mjs";
@@ -178,4 +178,27 @@ test("a disk too full for the snapshot is an error that says so", (context) => {
     expect([status, stdout + stderr]).toEqual([2, expect.stringMatching(/disk is full/)]);
   }
   vi.unstubAllEnvs();
+});
+
+const CHECK = ["check", "T-1", "--json"];
+
+test("a checkout of another user's is trusted through git's own variables, as CI does it", async (context) => {
+  if (process.platform === "win32") context.skip("It puts a shell script in git's place.");
+  const { root } = greeterRepository();
+  const folder = temporaryFolder();
+  const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
+  const asStranger = `#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec "${git}" "$@"\n`;
+  writeFileSync(join(folder, "git"), asStranger, { mode: 0o755 });
+  const PATH = `${folder}:${process.env.PATH}`;
+  expect((await cli(root, CHECK, { env: { PATH } })).stderr).toContain("safe.directory");
+  writeFileSync(join(folder, "config"), "[safe]\ndirectory = *\n");
+  expect((await cli(root, CHECK, { env: { PATH, GIT_CONFIG_GLOBAL: join(folder, "config") } })).code).toBe(0);
+});
+
+test("a cache inside the checkout is not work, and one that cannot be written is named", async () => {
+  const { root } = greeterRepository();
+  const cachedIn = (folder) => ({ env: { XDG_CACHE_HOME: folder, HOME: folder, LOCALAPPDATA: folder } });
+  const { changes } = (await cli(root, CHECK, cachedIn(join(root, ".cache")))).json();
+  expect(changes.map(({ path }) => path)).toEqual(["src/greet.js"]);
+  expect((await cli(root, CHECK, cachedIn(join(root, "src/greet.js")))).stderr).toContain("make it writable");
 });

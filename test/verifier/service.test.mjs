@@ -155,7 +155,8 @@ test("the environment's custom headers go only to the environment's endpoint", a
   ]);
 });
 
-test("a key that was pasted with something else is refused at once", () => {
+test("a key that was pasted with something else, or into the URL, is refused at once", () => {
+  expect(() => anthropicAgent({ keySource: "a test", baseUrl: "http://me:secret@localhost" })).toThrow("holds a login");
   for (const apiKey of ["“sk-dummy”", "sk-dum\nmy"])
     expect(() => anthropicAgent({ apiKey, keySource: "a test" })).toThrow("copy it again");
 });

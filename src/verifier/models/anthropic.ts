@@ -53,6 +53,8 @@ export function anthropicAgent(options: AnthropicOptions): Agent {
       "The endpoint's base URL is not a web address; write it in full, as in http://localhost:11434.",
     );
   }
+  if (new URL(baseURL).username || new URL(baseURL).password)
+    throw new UserError("no-model", "The endpoint's base URL holds a login; take it out, and give it as the API key.");
   const apiKey = options.apiKey || "none";
   if (!/^[ -~]+$/.test(apiKey)) {
     throw new UserError(
