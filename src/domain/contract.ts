@@ -59,6 +59,8 @@ export const StoredContract = z.object({
   source: ContractSource.exclude(["base"]),
   contract: Contract,
   pinnedBase: z.string().optional(),
+  /** HEAD when the base was pinned. */
+  pinnedAt: z.string().optional(),
   acceptances: z.array(Acceptance),
 });
 export type StoredContract = z.infer<typeof StoredContract>;

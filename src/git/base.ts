@@ -11,6 +11,8 @@ export interface BaseHints {
   ref?: string;
   /** The commit of a hand-off or loop. It counts while it is an ancestor of HEAD, and the remote target has not passed it. */
   pinned?: string;
+  /** HEAD when it was pinned. A pin that was put behind the target on purpose is not thereby passed. */
+  pinnedAt?: string;
   /** The branch that the contract names, in place of the default branch. */
   target?: string;
 }
@@ -29,7 +31,8 @@ interface Branch {
 const USUAL_DEFAULTS = ["main", "master", "trunk", "develop", "development", "dev", "production"];
 
 /** What the work is compared with. For the work of a root commit, `commit` is the id of the empty tree. */
-export async function detectBase(repository: Repository, { ref, pinned, target }: BaseHints = {}): Promise<Base> {
+export async function detectBase(repository: Repository, hints: BaseHints = {}): Promise<Base> {
+  const { ref, pinned, pinnedAt, target } = hints;
   const [head, branch, branches] = await Promise.all([
     headCommit(repository),
     currentBranch(repository),
@@ -43,8 +46,8 @@ export async function detectBase(repository: Repository, { ref, pinned, target }
     // What a branch has since taken in from the remote's target is other people's work.
     const published = name === branch ? [] : named.filter((each) => each.remote);
     const later = published.length > 0 && (await latestMergeBase(repository, head, published).catch(() => undefined));
-    if (later && ![pinned, head].includes(later.commit) && (await isAncestor(repository, pinned, later.commit)))
-      return { ...later, how: "merge-base" };
+    const isNew = later && later.commit !== head && !(await isAncestor(repository, later.commit, pinnedAt ?? pinned));
+    if (isNew && (await isAncestor(repository, pinned, later.commit))) return { ...later, how: "merge-base" };
     return { commit: pinned, label: pinned.slice(0, 7), how: "pinned" };
   }
   if (target && named.length === 0) return explicitBase(repository, head, target, branches);

@@ -86,5 +86,6 @@ export function pinBase(agreement: Agreement): Promise<void> {
     source: "accepted",
     contract: agreement.agreed,
     pinnedBase: agreement.work.baseline.commit,
+    pinnedAt: agreement.work.head,
   });
 }

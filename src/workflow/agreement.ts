@@ -143,7 +143,7 @@ async function locateWork(
 ): Promise<{ work: Work; baseTasks: Task[]; baseTask: Task | undefined }> {
   const { repository } = project;
   const against = async (target: string | undefined): ReturnType<typeof locateWork> => {
-    const hints = { pinned: record?.value.pinnedBase, target };
+    const hints = { pinned: record?.value.pinnedBase, pinnedAt: record?.value.pinnedAt, target };
     const base =
       typeof options.base === "object" ? options.base : await detectBase(repository, { ...hints, ref: options.base });
     const work = await captureWork(repository, base, options);

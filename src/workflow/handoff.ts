@@ -43,13 +43,13 @@ export async function handOff(project: Project, task: Task, options: { base?: st
       `That base leaves out commits of this branch; a person can pin it with "taskverify accept --base".`,
     );
   }
-  const pinnedBase = isStillPinned ? pinned : baseToPin(before, report);
+  const pin = isStillPinned ? {} : { pinnedBase: baseToPin(before, report), pinnedAt: before.work.head };
   const isFrozen = before.source === "handoff" || pinned !== undefined;
   await store(
     before,
     isFrozen
-      ? { source: before.record?.value.source ?? "handoff", contract: before.agreed, pinnedBase }
-      : { source: "handoff", contract: before.contract, pinnedBase },
+      ? { source: before.record?.value.source ?? "handoff", contract: before.agreed, ...pin }
+      : { source: "handoff", contract: before.contract, ...pin },
   );
 
   const agreement = await findAgreement(project, task);

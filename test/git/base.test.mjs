@@ -77,6 +77,7 @@ test("a pin gives way to what a branch took in from the remote's target, but not
   expect(await baseOf(clone, { pinned })).toMatchObject({ commit: pinned, how: "pinned" });
   clone.git("checkout", "-q", "-b", "work");
   expect(await baseOf(clone, { pinned })).toEqual({ commit, label: "origin/main", how: "merge-base" });
+  expect((await baseOf(clone, { pinned, pinnedAt: clone.git("rev-parse", "HEAD") })).commit).toBe(pinned);
 });
 
 test("the later of the local and the remote merge base wins", async () => {
