@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, lstat, mkdir, readFile, rm, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { hashOf } from "../domain/hash";
-import { type GitContext, git, withEnvironment } from "../git/run";
+import { asRecords, type GitContext, git, withEnvironment } from "../git/run";
 import { changedSince, emptyFolder, isLocked, makePlace, markTime } from "./files";
 
 /** The files of one side of a slot. Commands reach `tree`, and never the rest. */
@@ -44,16 +44,23 @@ export async function resetCheckout(checkout: Checkout, tree: string, mountPoint
   await writeFile(record, wanted);
 }
 
-/** Replaces each LFS pointer with its content, where one of the `stores` has it. */
-export async function fillLargeFiles(checkout: Checkout, stores: string[]): Promise<void> {
+/**
+ * Replaces each LFS pointer with its content, where one of the `stores` has it. `shownIndex`, the copy that commands
+ * see, is told that this is no edit.
+ */
+export async function fillLargeFiles(checkout: Checkout, stores: string[], shownIndex: string): Promise<void> {
   if (!stores.some((store) => existsSync(store))) return;
   const args = ["grep", "-z", "-I", "-E", "^oid sha256:[0-9a-f]{64}$", "--", ":(attr:filter=lfs)"];
   const pointers = await git(checkout.git, args, { answers: [1] });
+  const paths: string[] = [];
   for (const [, path = "", id = ""] of pointers.matchAll(/([^\0]+)\0oid sha256:(\w+)\n?/g)) {
     const places = stores.map((store) => join(store, id.slice(0, 2), id.slice(2, 4), id));
     const content = places.find((place) => existsSync(place));
     if (content) await copyFile(content, join(checkout.tree, path));
+    paths.push(path);
   }
+  const shown = withEnvironment(checkout.git, { GIT_INDEX_FILE: shownIndex });
+  await git(shown, ["update-index", "--assume-unchanged", "-z", "--stdin"], { input: asRecords(paths) });
 }
 
 async function removeFile(path: string): Promise<void> {

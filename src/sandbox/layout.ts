@@ -27,8 +27,8 @@ export async function layOut({ plan, checkout, side, ...parts }: BoxParts, signa
   const mountPoints = mounted.map(({ path }) => path);
   await emptyFolder(plan.layers);
   await resetCheckout(checkout, parts.tree, isMounted ? [".git", ...mountPoints] : []);
-  await fillLargeFiles(checkout, parts.largeFileStores);
   await writeGitDirectory(plan.gitDirectory, await parts.history, side, checkout.index);
+  await fillLargeFiles(checkout, parts.largeFileStores, join(plan.gitDirectory, "index"));
   if (!isMounted) {
     await rm(join(plan.tree, ".git"), { recursive: true, force: true });
     await writeFile(join(plan.tree, ".git"), `gitdir: ${plan.gitDirectory}\n`);

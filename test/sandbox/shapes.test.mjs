@@ -35,7 +35,7 @@ test("an LFS pointer gives way to its content where the user has it", async () =
   const absent = pointer("0".repeat(64));
   const project = createRepository({ ".gitattributes": "*.bin filter=lfs\n", "a.bin": pointer(id), "b.bin": absent });
   project.write({ [`.git/lfs/objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`]: "large" });
-  expect(await (await benchFor(project)).sh("cat a.bin b.bin")).toMatchObject({
+  expect(await (await benchFor(project)).sh("cat a.bin b.bin; git status --short; git diff base")).toMatchObject({
     output: `large${absent}`,
     touched: [],
   });
