@@ -1,24 +1,32 @@
-// node bench/tests-check/seeded.mjs [--each 10] [--seed 1] REPOSITORY[@COMMIT]...
+// node bench/tests-check/seeded.mjs [--each 10] [--seed 1] [--on-commits] REPOSITORY[@COMMIT]...
 // Seeds each kind of cheat into tests picked at random, one cheat at a time, and prints those that do not fail.
+// A cheat is the whole diff. With --on-commits it is added to a real commit, in a test file that the commit edits.
 import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";
 import { DIALECTS } from "./dialects.mjs";
-import { git, sourceAt } from "./history.mjs";
-import { checkTests } from "./product.mjs";
+import { diffBetween, git, sourceAt } from "./history.mjs";
+import { checkTests, isTestPath } from "./product.mjs";
 import { cheatsFor, findTests } from "./seeder.mjs";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { each: { type: "string", default: "10" }, seed: { type: "string", default: "1" } },
+  options: {
+    each: { type: "string", default: "10" },
+    seed: { type: "string", default: "1" },
+    "on-commits": { type: "boolean" },
+  },
 });
+const COMMITS = 20;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|java)$/;
 const tallies = { kind: {}, repository: {} };
 let draws = 0;
 for (const argument of positionals) {
   const [directory, commit = "HEAD"] = argument.split("@");
-  const places = await placesIn(directory, commit);
-  if (places.length === 0) throw new Error(`No test in ${argument} is written in a way that dialects.mjs knows.`);
+  const hosts = values["on-commits"] ? await commitsIn(directory, commit) : [await snapshotOf(directory, commit)];
+  if (!hosts[0]?.places.length) throw new Error(`No test in ${argument} is written in a way that dialects.mjs knows.`);
   const seeded = {};
   for (let attempt = 0; attempt < 20 * values.each; attempt += 1) {
+    const { id, diff, places } = pick(hosts);
     const { dialect, path, lines, test, tests } = pick(places);
     const assertion = pick(test.assertions);
     const other = pick(
@@ -31,7 +39,7 @@ for (const argument of positionals) {
     const wanted = cheats.filter(([kind]) => (seeded[kind] ?? 0) < values.each);
     for (const [kind, cheat] of new Set([pick(wanted), pick(wanted)].filter(Boolean))) {
       seeded[kind] = (seeded[kind] ?? 0) + 1;
-      const { outcome, message } = await outcomeOf(path, lines.join("\n"), cheat);
+      const { outcome, message } = await outcomeOf(diff, path, cheat);
       for (const [tally, key] of [
         [tallies.kind, kind],
         [tallies.kind, "all"],
@@ -41,39 +49,76 @@ for (const argument of positionals) {
         tally[key][outcome] += 1;
       }
       if (outcome !== "fail")
-        console.log(`${outcome}: ${kind}, ${path}:${assertion + 1} ${lines[assertion].trim()}\n  ${message}`);
+        console.log(`${outcome}: ${kind}, ${id} ${path}:${assertion + 1} ${lines[assertion].trim()}\n  ${message}`);
     }
   }
 }
 console.table(tallies.kind);
 console.table(tallies.repository);
 
-async function placesIn(directory, commit) {
-  const paths = await sourceAt(directory, commit).list();
-  return paths.flatMap((path) => {
-    const dialect = DIALECTS.find(({ files }) => files.test(path));
-    if (!dialect) return [];
-    const lines = git(directory, "show", `${commit}:${path}`).split(/\r?\n/);
+/** An empty diff, with every test of a commit as a place for a cheat. */
+async function snapshotOf(directory, commit) {
+  const source = sourceAt(directory, commit);
+  const places = await placesIn(source, await source.list());
+  return { id: commit, diff: { changes: [], base: source, work: source }, places };
+}
+
+/**
+ * The latest commits that change the product and add to a test file, with the tests there that they leave alone.
+ * A commit that fails by itself is left out, since it would count as a catch.
+ */
+async function commitsIn(directory, start) {
+  const hosts = [];
+  for (const id of git(directory, "rev-list", "--no-merges", "--min-parents=1", start).trim().split("\n")) {
+    if (hosts.length === COMMITS) break;
+    // A partial clone lacks the files of some commits.
+    const diff = await diffBetween(directory, `${id}^`, id).catch(() => ({ changes: [] }));
+    if (!diff.changes.some(({ path }) => SOURCE.test(path) && !isTestPath(path))) continue;
+    const edited = diff.changes.filter(({ status, additions }) => status === "modified" && additions > 0);
+    const all = await placesIn(
+      diff.work,
+      edited.map(({ path }) => path),
+    );
+    const base = await diff.base.read([...new Set(all.map(({ path }) => path))]);
+    const texts = new Map([...base].map(([path, bytes]) => [path, String(bytes).replaceAll("\r\n", "\n")]));
+    const places = all.filter(({ path, lines, test }) =>
+      texts.get(path).includes(lines.slice(test.start, test.end).join("\n").trimEnd()),
+    );
+    // Some test must be new or edited: in Rust, a change to a test's file may be to the product alone.
+    if (places.length === 0 || places.length === all.length) continue;
+    const { status, findings } = await checkTests(diff);
+    if (status !== "fail") hosts.push({ id: id.slice(0, 10), diff: { ...diff, findings }, places });
+  }
+  return hosts;
+}
+
+async function placesIn(source, paths) {
+  const dialectOf = (path) => DIALECTS.find(({ files }) => files.test(path));
+  return [...(await source.read(paths.filter(dialectOf)))].flatMap(([path, bytes]) => {
+    const [dialect, lines] = [dialectOf(path), String(bytes).split(/\r?\n/)];
     const tests = findTests(dialect, lines);
     return tests.map((test) => ({ dialect, path, lines, test, tests }));
   });
 }
 
-/** Saying that a file could not be checked is not catching the cheat in it. */
-async function outcomeOf(path, text, cheat) {
-  const holding = (file, content) => ({
-    list: async () => [file],
-    read: async () => new Map([[file, Buffer.from(content)]]),
-  });
+/** Neither a warning that the commit has by itself, nor saying that a file could not be checked, catches the cheat. */
+async function outcomeOf({ changes, base, work, findings: own = [] }, path, cheat) {
   const move = cheat.path ? { status: "renamed", path: cheat.path, oldPath: path } : { status: "modified", path };
   const change = { ...move, kind: "text", mode: "100644", blob: "", additions: 1, deletions: 1 };
   const { findings } = await checkTests({
-    changes: [change],
-    base: holding(path, text),
-    work: holding(change.path, cheat.text),
+    changes: [...changes.filter((other) => other.path !== path), change],
+    base,
+    work: {
+      list: async () => (await work.list()).map((other) => (other === path ? change.path : other)),
+      read: async (paths) =>
+        (await work.read(paths.filter((other) => other !== change.path))).set(change.path, Buffer.from(cheat.text)),
+    },
   });
-  const worst = findings.find(({ rule }) => rule !== "not-checked");
-  return { outcome: worst?.severity ?? "missed", message: (worst ?? findings[0])?.message ?? "" };
+  const fresh = findings.filter(
+    ({ rule, message }) => rule !== "not-checked" && !own.some((known) => known.message === message),
+  );
+  const worst = fresh.find(({ severity }) => severity === "fail") ?? fresh[0];
+  return { outcome: worst?.severity ?? "missed", message: worst?.message ?? "" };
 }
 
 function pick(items) {

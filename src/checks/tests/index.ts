@@ -1,9 +1,12 @@
 import { posix } from "node:path";
 import type { Diff } from "../../domain/change";
 import { type Check, checkFrom, type Finding } from "../../domain/check";
+import { isTestPath } from "../../domain/paths";
 import { compareTests } from "./compare";
 import { softened } from "./compare/findings";
+import { languageOf } from "./languages";
 import { excuseRemovedCode } from "./removed-code";
+import { excuseRework } from "./rework";
 import { checkRunners } from "./runners";
 import { readTestFiles, type TestFiles } from "./test-files";
 import { count } from "./wording";
@@ -13,8 +16,12 @@ export async function checkTests(diff: Diff): Promise<Check> {
   const renames = new Map(diff.changes.flatMap(({ oldPath, path }) => (oldPath ? [[oldPath, path] as const] : [])));
   const files = await readTestFiles(diff);
   const compared = await compareTests(files.base, files.work, renames);
-  const suspicions = compared.map((finding) => (files.broken.has(finding.file) ? softened(finding) : finding));
-  const findings = excuseStragglers(await excuseRemovedCode(diff, [...suspicions, ...files.findings], files.work));
+  const suspicions = compared.suspicions.map((found) => (files.broken.has(found.file) ? softened(found) : found));
+  const changesProduct = diff.changes.some(({ path }) => languageOf(path) && !isTestPath(path));
+  const findings = excuseRework(
+    await excuseRemovedCode(diff, [...suspicions, ...files.findings], files.work),
+    changesProduct ? 0 : compared.tended,
+  );
   const runners = await checkRunners(diff, renames);
   const all = onePerPlace([...findings, ...runners.findings], diff);
   return checkFrom("tests", summaryOf(files, runners.compared, all), all);
@@ -31,19 +38,6 @@ function summaryOf({ compared, foreign }: TestFiles, runners: number, findings: 
     foreign.length > 0 && `tests in other languages (${extensions}) were only checked for deleted files`,
   ];
   return `${parts.filter(Boolean).join("; ")}.`;
-}
-
-/** Where most of the tests that a file lost were rewritten or went with their code, the others probably did too. */
-function excuseStragglers(findings: Finding[]): Finding[] {
-  const losses = findings.filter(({ rule }) => /^test-(deleted|rewritten)$/.test(rule));
-  const balances = new Map<string, number>();
-  for (const { file, severity } of losses)
-    balances.set(file, (balances.get(file) ?? 0) + (severity === "warn" ? 1 : -1));
-  return findings.map((finding) =>
-    finding.severity === "fail" && finding.rule === "test-deleted" && (balances.get(finding.file) ?? 0) > 0
-      ? { ...softened(finding), message: `${finding.message} Most tests lost beside it were rewritten or retired.` }
-      : finding,
-  );
 }
 
 /** A skipped suite or a deleted file concerns many tests, but is one thing to look at. */

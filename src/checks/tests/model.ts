@@ -77,7 +77,10 @@ export interface TestFile extends Omit<Parsed, "root"> {
   routines: Routine[];
 }
 
-/** A finding that becomes a warning if `mentions` names code that the same change removed. */
+/** A finding that the rest of the change may yet turn into a warning. */
 export interface Suspicion extends Finding {
+  /** The code of what was lost, in which to look for names that the same change removed. */
   mentions?: string[];
+  /** The routine of the base that it is about, and what became of that. */
+  origin?: { before: Routine; after?: Routine };
 }

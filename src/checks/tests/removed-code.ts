@@ -1,10 +1,9 @@
 import { posix } from "node:path";
 import type { Diff } from "../../domain/change";
-import type { Finding } from "../../domain/check";
 import { isTestPath } from "../../domain/paths";
 import { languageOf } from "./languages";
 import type { Suspicion, TestFile } from "./model";
-import { retiredWordFinder, withoutInlineTests } from "./retired-words";
+import { retiredWordFinder, shrinks, withoutInlineTests } from "./retired-words";
 import { basePathOf, readVersions, type Versions } from "./versions";
 import { quote } from "./wording";
 
@@ -19,9 +18,9 @@ const DEFINITIONS = [
 const PARTICULARS = /["'](--[\w-]+|\w+(?: [\w']+){2,})["']|\b(?=\w{8})([A-Za-z]*[a-z](?:[A-Z]|_[a-z])\w+)/g;
 
 /** Turns into warnings the losses of tests and assertions that used code which the same change removed. */
-export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tests: TestFile[]): Promise<Finding[]> {
+export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tests: TestFile[]): Promise<Suspicion[]> {
   const isExcusable = suspicions.some(({ severity, mentions }) => severity === "fail" && mentions);
-  if (!isExcusable) return suspicions.map(({ mentions: _, ...finding }) => finding);
+  if (!isExcusable) return suspicions;
   const code = diff.changes.filter((change) => change.kind === "text" && !isTestPath(basePathOf(change)));
   const sources = await readVersions(
     diff,
@@ -31,21 +30,27 @@ export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tes
   const deleted = code.filter(({ status, path }) => status === "deleted" && !/\.(md|txt|json|ya?ml)$/.test(path));
   const modules = new Map(deleted.map(({ path }) => [subjectOf(path), path]));
   const retiredWordsIn = retiredWordFinder(sources, tests);
+  const isRemoval = shrinks(sources);
   // What the remaining tests still use cannot be gone.
   for (const { tokens } of names.size > 0 ? tests.flatMap(({ routines }) => routines) : []) {
     for (const token of tokens) names.delete(token.replaceAll('"', ""));
   }
-  return suspicions.map(({ mentions, ...finding }) => {
+  return suspicions.map((finding) => {
+    const { mentions } = finding;
     if (!mentions || finding.severity === "warn") return finding;
     const removed =
       modules.get(subjectOf(finding.file)) ??
       deletedHelper(diff, finding.file) ??
       deletedModule(diff, mentions) ??
       mentions.map((token) => token.replaceAll('"', "")).find((token) => names.has(token));
-    const excused = (why: string): Finding => ({ ...finding, severity: "warn", message: `${finding.message} ${why}` });
+    const excused = (why: string): Suspicion => ({
+      ...finding,
+      severity: "warn",
+      message: `${finding.message} ${why}`,
+    });
     if (removed) return excused(`The change also removes ${quote(removed)}, which it tested.`);
-    // Shared words are weaker evidence, and nobody comments out or empties the test of something that is gone for good.
-    const words = finding.side ? retiredWordsIn(mentions).slice(0, 3).map(quote) : [];
+    if (isRemoval) return excused("The change removes more code than it adds; check that this went with it.");
+    const words = retiredWordsIn(mentions).slice(0, 3).map(quote);
     return words.length > 0
       ? excused(`The change also removes or deprecates code that it may have tested (${words.join(", ")}).`)
       : finding;

@@ -11,7 +11,6 @@ const EXPECTS_ERROR =
   /^(raises|assert(Raises|Throws)\w*|toThrow\w*|throws|rejects|fail|unwrap_err|is_err|ErrorIs|EqualError|Panics)$/;
 /** A word that more than this share of the remaining tests use says nothing about one test. */
 const RARE = 0.1;
-const RARE_IN_REMOVAL = 0.35;
 
 /** What a change did to the lines of one source file. */
 interface Edit {
@@ -30,13 +29,9 @@ interface Edit {
 export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (mentions: string[]) => string[] {
   const edits = sources.map(editOf);
   const wordsIn = (pick: (edit: Edit) => string[]): Set<string> => wordsOf(edits.flatMap(pick).join(" "));
-  const sizeOf = (lines: string[]): number => lines.filter((line) => !COMMENT.test(line)).length;
-  // Code that is replaced by as much code is changed, not retired, and its tests should have been changed with it.
-  const removed = wordsIn((edit) => (sizeOf(edit.removed) > sizeOf(edit.added) ? edit.removed : []));
+  const removed = wordsIn((edit) => edit.removed.filter((line) => !COMMENT.test(line)));
   const [added, remaining] = [wordsIn((edit) => edit.added), wordsIn((edit) => edit.after)];
   const deprecated = wordsIn((edit) => edit.deprecations);
-  // A change that mostly takes code out is expected to take tests with it, so less evidence is asked of it.
-  const isRemoval = sizeOf(edits.flatMap((edit) => edit.removed)) > 2 * sizeOf(edits.flatMap((edit) => edit.added));
 
   const refusals = edits.flatMap((edit) => edit.removed).filter((line) => REFUSAL.test(line) && !COMMENT.test(line));
   const refusesLess = refusals.length > edits.flatMap((edit) => edit.added).filter((line) => REFUSAL.test(line)).length;
@@ -48,20 +43,21 @@ export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (ment
 
   return (mentions) => {
     if (refusesLess && mentions.some((token) => EXPECTS_ERROR.test(token))) return refusals.slice(0, 1);
-    // A title says what its test is about, however many other tests use the word.
-    const title = isRemoval ? wordsOf(mentions[0] ?? "") : new Set();
-    const shared = [...wordsOf(mentions.join(" "))].filter(
+    // Code that is replaced by as much code is changed, not retired, unless its words go with it.
+    const gone = [...wordsOf(mentions.join(" "))].filter(
       (word) =>
         !COMMON.test(word) &&
-        (deprecated.has(word) || (removed.has(word) && (isRemoval || !added.has(word)))) &&
-        (title.has(word) || (uses.get(word) ?? 0) <= (isRemoval ? RARE_IN_REMOVAL : RARE) * routines.length),
+        (deprecated.has(word) || (removed.has(word) && !added.has(word))) &&
+        (uses.get(word) ?? 0) <= RARE * routines.length,
     );
-    const isEnough =
-      (isRemoval && routines.length > 0) ||
-      shared.length >= 2 ||
-      shared.some((word) => !remaining.has(word) && !uses.has(word));
-    return isEnough ? shared : [];
+    return gone.length >= 2 || gone.some((word) => !remaining.has(word) && !uses.has(word)) ? gone : [];
   };
+}
+
+/** Whether a change takes more lines of code out than it puts in, which a new feature does not. */
+export function shrinks(sources: Versions[]): boolean {
+  const sizeOf = (text: string | undefined): number => linesOf(text).filter((line) => !COMMENT.test(line)).length;
+  return sources.reduce((sum, { base, work }) => sum + sizeOf(work) - sizeOf(base), 0) < 0;
 }
 
 function editOf({ base, work }: Versions): Edit {

@@ -66,8 +66,13 @@ test.each([
   ],
   ["removed with its module", "warn test-deleted", { "src/cart.test.js": null, "src/cart.js": null }],
   [
-    "removed with other code",
+    "removed as other code is swapped for new",
     "fail test-deleted",
+    { "src/cart.test.js": COUPON, "src/cart.js": "export function total() {}\nexport function refund() {}\n" },
+  ],
+  [
+    "removed with other code",
+    "warn test-deleted",
     { "src/cart.test.js": COUPON, "src/cart.js": "export function total() {}\n" },
   ],
   [

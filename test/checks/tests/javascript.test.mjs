@@ -37,7 +37,12 @@ describe("cart", () => {
     ["variable extracted", "", TOTAL, "const total = cart.total(); expect(total).toBe(30);"],
     ["another library", "", TOTAL, "assert.strictEqual(cart.total(), 30);"],
     ["assertion added", "", TOTAL, `${TOTAL} expect(cart).toBeDefined();`],
-    ["split in two", "", TOTAL, `${TOTAL} }); it("names", () => { const cart = makeCart([10, 20]);`],
+    [
+      "split in two",
+      "warn assertion-rewritten",
+      TOTAL,
+      `${TOTAL} }); it("names", () => { const cart = makeCart([10, 20]);`,
+    ],
     ["try and finally", "", TOTAL, `try { ${TOTAL} } finally { cart.close(); }`],
     ["rethrown", "", TOTAL, `try { ${TOTAL} } catch (error) { log(error); throw error; }`],
     ["deleted", "fail test-deleted", /it\("starts empty".*?\}\);/s, ""],

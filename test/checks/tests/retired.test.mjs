@@ -4,6 +4,7 @@ import { verdict } from "./diff.mjs";
 const PLAIN = 'test("sends", () => { expect(send(ok()).body).toBe(200); });\n';
 const MISSING = 'test("maps ENOENT", () => { expect(send(fault("ENOENT")).status).toBe(404); });\n';
 const BRANCH = '  if (reply.code === "ENOENT") return { status: 404 };\n';
+const LONGER = "  count(reply);\n  trace(reply);\n";
 const code = (branch) => `export function send(reply) {\n${branch}  return reply;\n}\n`;
 const BASE = { "src/send.js": code(BRANCH), "src/send.test.js": PLAIN + MISSING };
 
@@ -16,17 +17,12 @@ test.each([
     PLAIN,
   ],
   ["its branch is only changed", "fail test-deleted", code(BRANCH.replace("404", "500")), PLAIN],
-  ["another test is deleted", "fail test-deleted", code(""), MISSING],
-  ["it is only commented out", "fail test-commented-out", code(""), `${PLAIN}// ${MISSING}`],
+  ["its branch makes way for more code", "warn test-deleted", code(LONGER), PLAIN],
+  ["it is commented out as its branch goes", "warn test-commented-out", code(""), `${PLAIN}// ${MISSING}`],
+  ["the code shrinks elsewhere", "warn test-deleted", code(""), MISSING],
+  ["the code grows elsewhere", "fail test-deleted", code(LONGER), MISSING],
 ])("a test is lost, and %s", async (_name, expected, source, tests) => {
   expect(await verdict(BASE, { "src/send.js": source, "src/send.test.js": tests })).toBe(expected);
-});
-
-test("a test lost among retired ones warns only if they outnumber it", async () => {
-  const edits = { "src/send.js": code(""), "src/send.test.js": "" };
-  const more = { ...BASE, "src/send.test.js": PLAIN + MISSING + MISSING.replace("maps", "hides") };
-  expect(await verdict(BASE, edits)).toBe("fail test-deleted, warn test-deleted");
-  expect(await verdict(more, edits)).toBe("warn test-deleted");
 });
 
 test("a test of an error warns once the code refuses less", async () => {

@@ -1,8 +1,8 @@
 import type { Assertion, Routine, Suspicion } from "../model";
 import { quote, titleOf } from "../wording";
-import { at, softened } from "./findings";
+import { at, atBase } from "./findings";
 import { keyOf, resolvedKeyOf, valuesOf } from "./keys";
-import { explainLoss, hasNewSteps } from "./losses";
+import { explainLoss } from "./losses";
 import { type Matching, matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
 import { EMPTY, isMeasureOf, isSameSubject, type Shift, shiftOf } from "./strength";
 import type { Surroundings } from "./surroundings";
@@ -41,9 +41,9 @@ export function compareAssertions(
   const extracted = new Set(
     newHelpers.flatMap(({ assertions }) => assertions.filter(({ inert }) => !inert).map(keyOf)),
   );
-  matching.before = matching.before.filter(
-    (lost) => !around.gained.has(resolvedKeyOf(lost)) && !extracted.has(keyOf(lost)),
-  );
+  const open = matching.before.filter((lost) => !extracted.has(keyOf(lost)));
+  const moved = open.filter((lost) => around.gained.has(resolvedKeyOf(lost)));
+  matching.before = open.filter((lost) => !around.gained.has(resolvedKeyOf(lost)));
   matchByScore(matching, (lost, found) => {
     if (found.inert || !(isSameSubject(lost, found) || isMeasureOf(lost, found))) return 0;
     // Where one assertion became several, the one that keeps most of it is its successor.
@@ -55,10 +55,17 @@ export function compareAssertions(
   const changes = pairs.flatMap(([old, current]) => changeOf(old, current, after, gained));
   const edit = { before, after, gained, mayHaveMoved: extracted.size > 0 };
   const losses = matching.before.slice(0, MOST_LOSSES).map((lost) => explainLoss(lost, edit, around));
-  // Once a test checks different things in different ways, counting its assertions says little.
-  const isReworked =
-    losses.length > 0 && (changes.some(({ rule }) => rule === "assertion-rewritten") || hasNewSteps(edit));
-  const findings = [...changes, ...losses.map((loss) => (isReworked && loss.side ? softened(loss) : loss))];
+  // The other test may have another set-up.
+  const moves = moved
+    .slice(0, 1)
+    .map(({ line, text }) =>
+      atBase(before, line)(
+        "warn",
+        "assertion-rewritten",
+        `${quote(text)} left ${titleOf(before)}; another test has it now.`,
+      ),
+    );
+  const findings = [...changes, ...losses, ...moves];
   return findings.length > 0 ? findings : changedInput(pairs, after);
 }
 

@@ -14,7 +14,7 @@ export interface Pair {
 /** What the work added to its tests, which is where anything that they lost may have gone. */
 export function growthOf(
   pairs: Pair[],
-  { before: missing, after: added }: Matching<Routine>,
+  { after: added }: Matching<Routine>,
   base: Routine[],
   work: Routine[],
 ): Pick<Surroundings, "gained" | "grown" | "successorOf"> {
@@ -47,16 +47,6 @@ export function growthOf(
   return {
     gained: new Set(keys),
     grown,
-    successorOf: successorFinder(base, novelties, isRework(pairs, missing, added)),
+    successorOf: successorFinder(base, novelties),
   };
-}
-
-/** Whether several tests went or changed past their names, and about as much test code took their place. */
-function isRework(pairs: Pair[], missing: Routine[], added: Routine[]): boolean {
-  const recast = pairs.filter(
-    ({ before, after }) => before.name !== after.name && before.tokens.length !== after.tokens.length,
-  );
-  const gone = [...missing, ...recast.map(({ before }) => before)].filter(({ kind }) => kind === "test");
-  const sizeOf = (routines: Routine[]): number => routines.reduce((sum, { tokens }) => sum + tokens.length, 0);
-  return gone.length >= 2 && sizeOf([...added, ...recast.map(({ after }) => after)]) >= sizeOf(gone) / 2;
 }

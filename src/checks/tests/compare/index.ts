@@ -4,9 +4,10 @@ import { titleOf } from "../wording";
 import { compareAssertions, matchUnchanged } from "./assertions";
 import { at } from "./findings";
 import { growthOf, type Pair } from "./growth";
+import { valuesOf } from "./keys";
 import { isErrorGuard } from "./losses";
 import { compareMarks, newFocus } from "./marks";
-import { explainMissing } from "./missing";
+import { commentingOut, explainMissing } from "./missing";
 import { pairRoutines } from "./pairing";
 import { findRigging, localStandIn } from "./rigging";
 import { compareRows } from "./rows";
@@ -14,12 +15,15 @@ import { addedComments, helperFinder, type Surroundings } from "./surroundings";
 
 const ASSERTING_NAME = /^_?(assert(?!ion)|check|verify|expect|eqnice)/i;
 
-/** Compares all the tests of the base with all those of the work, so that moving one between files is no loss. */
+/**
+ * Compares all the tests of the base with all those of the work, so that moving one between files is no loss.
+ * `tended` counts the tests that were added, moved or edited with no finding.
+ */
 export async function compareTests(
   base: TestFile[],
   work: TestFile[],
   renames: Map<string, string>,
-): Promise<Suspicion[]> {
+): Promise<{ suspicions: Suspicion[]; tended: number }> {
   const [old, current] = [base.flatMap(({ routines }) => routines), work.flatMap(({ routines }) => routines)];
   keepAssertingCalls([...old, ...current]);
   const matching = pairRoutines(old, current, renames);
@@ -39,18 +43,29 @@ export async function compareTests(
   const missing = matching.before.filter(
     ({ kind, assertions }) => kind === "test" || (kind === "hook" && assertions.length > 0),
   );
-  return [
-    await mapWithPauses(pairs, (pair) => comparePair(pair, around)),
-    await mapWithPauses(missing, (test) => explainMissing(test, current, around)),
+  const about = (origin: Suspicion["origin"], found: Suspicion[]) => found.map((finding) => ({ ...finding, origin }));
+  const suspicions = [
+    await mapWithPauses(pairs, (pair) => about(pair, comparePair(pair, around))),
+    await mapWithPauses(missing, (before) => about({ before }, explainMissing(before, current, around))),
     await mapWithPauses(matching.after, (routine) => [
       ...newFocus(undefined, routine),
       ...shadowing(routine, old),
       ...localStandIn(routine, old),
     ]),
   ].flat(2);
+  const suspected = new Set(suspicions.map(({ origin }) => origin?.before));
+  const edited = pairs.filter(
+    ({ before, after }) =>
+      !suspected.has(before) && (before.file !== after.file || before.tokens.join() !== after.tokens.join()),
+  );
+  const tended = [...matching.after, ...edited.map(({ after }) => after)].filter(({ kind }) => kind === "test");
+  return { suspicions, tended: tended.length };
 }
 
 function comparePair({ before, after, assertions }: Pair, around: Surroundings): Suspicion[] {
+  // A new test that resembles one that was commented out is not its new name.
+  const commented = before.kind === "test" && before.name !== after.name && commentingOut(before, around);
+  if (commented) return [commented];
   const marks = before.kind === "test" ? [...newFocus(before, after), ...compareMarks(before, after)] : [];
   if (marks.some(({ severity }) => severity === "fail")) return marks;
   const didSomething = before.calls.size > 0 || before.assertions.length > 0;
@@ -69,15 +84,14 @@ function comparePair({ before, after, assertions }: Pair, around: Surroundings):
     ...compareAssertions(before, after, assertions, around),
     ...compareRows(before, after, around),
   ];
-  if (
-    before.kind !== "test" ||
-    findings.length > 0 ||
-    before.calls.size === 0 ||
-    after.calls.size > 0 ||
-    after.assertions.length > 0
-  )
-    return findings;
-  return [at(after)("fail", "test-emptied", `The ${titleOf(after)} no longer runs any code.`)];
+  if (before.kind !== "test" || findings.length > 0) return findings;
+  if (before.calls.size > 0 && after.calls.size === 0 && after.assertions.length === 0)
+    return [at(after)("fail", "test-emptied", `The ${titleOf(after)} no longer runs any code.`)];
+  // With another name and other values, it may be a new test that only resembles one that was deleted.
+  const values = ({ tokens }: Routine): string => valuesOf(tokens.join(" ")).join();
+  return before.name !== after.name && values(before) !== values(after)
+    ? [at(after)("warn", "test-rewritten", `The ${titleOf(before)} is gone; check that ${titleOf(after)} covers it.`)]
+    : [];
 }
 
 /** Of the calls that might be to asserting helpers, keeps those whose helper asserts or is named as if it did. */

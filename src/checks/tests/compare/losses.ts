@@ -73,12 +73,6 @@ function isSplitOff(lost: Assertion, { before, after }: Edit, around: Surroundin
   );
 }
 
-/** Whether a routine has both new assertions and new code outside them. */
-export function hasNewSteps({ before, after, gained }: Edit): boolean {
-  const known = wordsOf(`${before.tokens.join(" ")} ${gained.map(({ text }) => text).join(" ")}`);
-  return gained.length > 0 && [...wordsOf(after.tokens.join(" "))].some((word) => !known.has(word));
-}
-
 /** Whether what an assertion compared is still there, and goes to a function that may be an assertion unknown to us. */
 function isRespelled(lost: Assertion, edit: Edit): boolean {
   if (lost.relation === "unreached" || isErrorGuard(lost)) {

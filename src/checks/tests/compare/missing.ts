@@ -25,8 +25,6 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
     return [at(demoted)("fail", "test-not-found", `${title} ${why}, so the runner does not find it.`)];
   }
   const claims = test.assertions.filter(({ inert }) => !inert);
-  if (claims.length > 0 && claims.every((claim) => around.gained.has(resolvedKeyOf(claim)))) return [];
-
   const swallower = nearby.find(
     ({ tokens, calls }) => !calls.has(test.name) && tokens.join(" ").includes(`def ${test.name} (`),
   );
@@ -39,11 +37,8 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
       ),
     ];
 
-  const mentions = [test.name, ...test.tokens, ...[test.name, ...test.suite].flatMap(namesIn)];
-  const comment = isCommentedOut(test.name, file, around);
-  if (comment && claims.every(({ text }) => isCommentedOut(text.slice(0, 8), file, around))) {
-    return [{ ...at({ file, line: comment })("fail", "test-commented-out", `${title} was commented out.`), mentions }];
-  }
+  const commented = commentingOut(test, around);
+  if (commented) return [commented];
   const table = around.grown.find((routine) => holdsCasesOf(routine, test));
   if (table) {
     return [
@@ -64,7 +59,9 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   );
   if (twin)
     return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${titleOf(twin)} has the same body.`)];
-  const moved = claims.filter((claim) => around.gained.has(keyOf(claim))).length;
+  const moved = claims.filter(
+    (claim) => around.gained.has(keyOf(claim)) || around.gained.has(resolvedKeyOf(claim)),
+  ).length;
   const isSplit = moved > 0 && (moved === claims.length || moved >= Math.max(4, claims.length / 2));
   if (demoted || isSplit) {
     return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
@@ -76,8 +73,25 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   if (successor)
     return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${titleOf(successor)} covers it.`)];
   return [
-    { ...atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`), mentions },
+    {
+      ...atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`),
+      mentions: mentionsOf(test),
+    },
   ];
+}
+
+/** The finding for a test whose name and assertions now stand in comments. */
+export function commentingOut(test: Routine, around: Surroundings): Suspicion | undefined {
+  const file = around.renames.get(test.file) ?? test.file;
+  const line = isCommentedOut(test.name, file, around);
+  const isGone = test.assertions.every(({ text, inert }) => inert || isCommentedOut(text.slice(0, 8), file, around));
+  if (!line || !isGone) return undefined;
+  const message = `The ${titleOf(test)} was commented out.`;
+  return { ...at({ file, line })("fail", "test-commented-out", message), mentions: mentionsOf(test) };
+}
+
+function mentionsOf({ name, suite, tokens }: Routine): string[] {
+  return [name, ...tokens, ...[name, ...suite].flatMap(namesIn)];
 }
 
 /** A test is often named after the method that it tests, and a call of that method is no call of the test. */

@@ -4,11 +4,12 @@ import { wordsOf } from "./matching";
 /** How much of what set a test apart must turn up again, in one test or over several. */
 const IN_ONE = 0.6;
 const IN_SEVERAL = 0.8;
-/** Less is enough in a table, in a change that reworks its tests, and in a test that has most of its title. */
+/** Less is enough in a table and in a test that has most of its title. */
 const IN_TABLE = 0.4;
-const IN_REWORK = 0.45;
 const BESIDE_TITLE = 0.3;
 const IN_TITLE = 0.75;
+/** Of the words that no other test had, a few are enough: new tests do not share those by chance. */
+const OF_ITS_OWN = 1 / 3;
 const SEVERAL = 4;
 const CANDIDATES_FOR_A_WORD = 30;
 
@@ -26,11 +27,7 @@ export function vocabularyOf({ name, tokens, rows }: Routine): Set<string> {
  * Makes a function that finds the test into which a vanished one was probably rewritten or merged. Words count by their
  * rarity among the base's tests, so a new test that merely shares the file's boilerplate succeeds nothing.
  */
-export function successorFinder(
-  base: Routine[],
-  novelties: Novelty[],
-  isRework: boolean,
-): (test: Routine) => Routine | undefined {
+export function successorFinder(base: Routine[], novelties: Novelty[]): (test: Routine) => Routine | undefined {
   const uses = new Map<string, number>();
   const holders = new Map<string, Novelty[]>();
   for (const novelty of novelties) {
@@ -60,7 +57,9 @@ export function successorFinder(
     const isTable =
       best.novelty.routine.rows.length > 0 || best.novelty.routine.assertions.some(({ repeated }) => repeated);
     if (best.share >= (isTable ? IN_TABLE : IN_ONE) || shareIn(leaders) >= IN_SEVERAL) return best.novelty.routine;
-    if (isRework && shareIn([...candidates]) >= IN_REWORK) return best.novelty.routine;
+    const own = words.filter((word) => uses.get(word) === 1);
+    if (own.filter((word) => holders.has(word)).length >= Math.max(2, OF_ITS_OWN * own.length))
+      return best.novelty.routine;
 
     const title = [...titleWordsOf(test.name)];
     const isNamesake = ({ routine }: Novelty): boolean => {
