@@ -25,6 +25,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   private readonly opened = new Map<string, TaskRef>();
   private top: Node[] | undefined;
   private emptyBecause = "";
+  private hasSelected = false;
   private readonly owned: vscode.Disposable;
 
   constructor(
@@ -39,6 +40,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       update,
       workspace.onDidChange(update),
       jobs.onDidChange(update),
+      this.view.onDidChangeVisibility(update),
       this.view.onDidExpandElement(({ element }) => this.loadTask(element)),
       this.view.onDidCollapseElement(({ element }) => {
         const ref = taskOf(element);
@@ -63,11 +65,12 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
 
   /** Brings a task's row into view and opens it. */
   async reveal(ref: TaskRef, focus = false): Promise<void> {
+    this.hasSelected = true;
     this.update();
     let node: Node | undefined;
     do node = (await this.getChildren(node)).find(({ row }) => leadsTo(row, ref, this.scene()));
     while (node && !taskOf(node));
-    if (node) return this.view.reveal(node, { expand: true, select: focus, focus });
+    if (node) return this.view.reveal(node, { expand: true, select: true, focus });
     if (this.filter === "") return;
     this.setFilter("");
     await this.reveal(ref, focus);
@@ -148,6 +151,16 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     if (this.top && isOutdated(this.top, rows)) this.changed.fire(undefined);
     else if (outdated.length > 0) this.changed.fire(outdated);
     this.describe(rows.length === 0);
+    this.selectFirst();
+  }
+
+  /** A row shows its buttons only while hovered or selected, so selecting one shows a newcomer what to click. */
+  private selectFirst(): void {
+    if (this.hasSelected || !this.view.visible || this.view.selection.length > 0 || this.filter) return;
+    const [backlog] = this.workspace.backlogs;
+    const only = backlog?.tasks.length === 1 ? backlog.tasks[0] : undefined;
+    const ref = this.workspace.current() ?? (backlog && only && { root: backlog.root, key: only.key });
+    if (ref) this.reveal(ref).catch(() => undefined);
   }
 
   private describe(isEmpty: boolean): void {

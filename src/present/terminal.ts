@@ -121,7 +121,7 @@ function describeEvidence(
 }
 
 /** The lines from the first complaint on, or else the last ones. */
-function telling(output: string): string {
+export function telling(output: string): string {
   const lines = plainText(output)
     .split("\n")
     .filter((line) => line.trim());

@@ -35,6 +35,9 @@ export const QUIET_SETTINGS = {
   "files.hotExit": "off",
   "git.enabled": false,
   "typescript.validate.enable": false,
+  "javascript.validate.enable": false,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "typescript.tsserver.useSyntaxServer": "always",
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
 };

@@ -1,6 +1,6 @@
 // What a person does in the editor, by the roles and labels that a screen reader would use.
 import { mkdirSync } from "node:fs";
-import { afterAll, beforeAll, beforeEach, expect, onTestFailed } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFailed, vi } from "vitest";
 import { DUMMY_KEY } from "./cli.mjs";
 import { NO_EDITOR, packageExtension, startEditor } from "./editor-server.mjs";
 import { startModel } from "./model.mjs";
@@ -14,6 +14,7 @@ export const eventually = (read) => expect.poll(read, { timeout: 60_000, interva
  * endpoint on loopback, whose replies a test sets with `play`.
  */
 export function useEditor({ hasKey = true, more = async () => [], ...options } = {}) {
+  vi.setConfig({ testTimeout: 300_000 });
   const shared = { script: [{ status: 400 }], start: 0, page: undefined };
   beforeEach((context) => {
     if (NO_EDITOR) context.skip(NO_EDITOR);
@@ -98,6 +99,9 @@ function windowOf(page) {
           { timeout: 60_000 },
         )
         .toBe(true);
+    },
+    async press(...keys) {
+      for (const key of keys) await page.keyboard.press(key);
     },
     async menu(name, item) {
       await row(name).click({ button: "right" });

@@ -97,10 +97,10 @@ function offerCriteria(ref: TaskRef): undefined {
 }
 
 /** The tree is where results show. A notification is only for what it does not say, or when it is out of sight. */
-function announce({ sidebar, verifiers }: Services, { root, task: { key }, standing }: TaskState): void {
+function announce({ sidebar }: Services, { root, task: { key }, standing }: TaskState): void {
   const report = standing?.report;
   if (!report || report.stopped?.reason === "cancelled") return;
-  const unjudged = report.criteria.filter(({ decidedBy }) => decidedBy === "no-model").length;
+
   if (report.stopped) {
     const isLimit = ["turns", "time", "budget"].includes(report.stopped.reason);
     notify(
@@ -110,10 +110,6 @@ function announce({ sidebar, verifiers }: Services, { root, task: { key }, stand
         ? { [t("Change the limits")]: ["workbench.action.openSettings", "taskverify.max"] }
         : { [t("Choose verifier")]: ["taskverify.chooseVerifier"], [t("Show log")]: ["taskverify.showLog"] },
     );
-  } else if (unjudged > 0 && verifiers.kind !== "none" && !sidebar.isVisible) {
-    notify("info", t("{0} was checked with no model, which leaves some criteria open.", key), {
-      [t("Choose verifier")]: ["taskverify.chooseVerifier"],
-    });
   } else if (!sidebar.isVisible) {
     const word = report.stale ? t("Stale") : outcomeLook(report.outcome).word;
     notify("info", `${key}: ${word} (${tallyWords(report.criteria)})`, {

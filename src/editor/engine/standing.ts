@@ -5,6 +5,7 @@ import type { CommandEvidence, Evidence, Report } from "../../domain/report";
 import { canOverrule } from "../../gate/overrules";
 import { tailOf } from "../../present/markup";
 import type { ShownReport, Standing, TaskRef, TaskState } from "../../present/rows/state";
+import { telling } from "../../present/terminal";
 import { runFolder } from "../../store/runs";
 import { withFlips } from "../../workflow/history";
 import { loopsOf } from "../../workflow/loop";
@@ -12,7 +13,7 @@ import { statusOf, type TaskStatus } from "../../workflow/status";
 import { lastListing, obstacleOf, readListing, taskIn } from "./projects";
 
 const MOST_SENT = 1000;
-const OUTPUT_LINES = 30;
+const OUTPUT_LINES = 7;
 
 /** Where a task stands. With `afresh` the task files are read again first, as they must be before acting on it. */
 export async function state({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
@@ -60,7 +61,7 @@ function failuresFirst<Finding extends { waiver?: object }>(findings: Finding[])
 function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): ShownReport {
   const shortened = (run: CommandEvidence): CommandEvidence => ({
     ...run,
-    output: tailOf(run.output, OUTPUT_LINES),
+    output: run.exitCode === 0 ? tailOf(run.output, OUTPUT_LINES) : telling(run.output),
     onBase: run.onBase && { ...run.onBase, output: "" },
   });
   const withShortOutput = <Row extends { evidence: Evidence }>(row: Row): Row => ({

@@ -52,18 +52,21 @@ export function citationsOf(state: TaskState): Citation[] {
 function bodyOf(row: Row | AxisRow, text: string, look: Look): string {
   const { commands, quotes } = row.evidence;
   const strength = "strength" in row && row.strength && look.tone === "good" && `_${strengthWords(row.strength)}_`;
-  const printed = (output: string): string => {
-    const quoted = quotes.filter((quote) => output.includes(quote));
-    return quoted.length > 0 ? quoted.join("\n") : tailOf(output, OUTPUT_LINES);
-  };
+
   return paragraphs([
     joined([`**${escaped(oneLine(text))}**`, strength]),
     escaped(inOwnLanguage(row.note)),
     row.signOff && escaped(decisionWords(row.signOff)),
+    quotes.length > 0 && codeBlock(quotes.slice(0, OUTPUT_LINES).join("\n")),
     ...commands
       .slice(0, 2)
       .map(({ command, output, exitCode }) =>
-        codeBlock(joined([`$ ${tailOf(command, OUTPUT_LINES)}`, printed(output), `[${endingWords(exitCode)}]`], "\n")),
+        codeBlock(
+          joined(
+            [`$ ${tailOf(command, OUTPUT_LINES)}`, tailOf(output, OUTPUT_LINES), `[${endingWords(exitCode)}]`],
+            "\n",
+          ),
+        ),
       ),
   ]);
 }

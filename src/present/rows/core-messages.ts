@@ -2,19 +2,11 @@ import { t } from "@vscode/l10n";
 
 /**
  * The core speaks English, and its words are stored in reports. These are the sentences of its that the editor shows
- * most, each with {0} where its text varies. A test checks that the core still says each of them.
+ * most, each with {0} where its text varies and | where the core joins it from pieces. A
+ * test checks that the core still says each of them.
  */
-export const CORE_MESSAGES = [
+export const CORE_SENTENCES = [
   "The diff really lies in what these criteria are about",
-  "Thinking",
-  "Taking a snapshot",
-  "Setting up: {0}",
-  "Waiting for another run of this repository",
-  "Running {0} on the base",
-  "Running {0}",
-  "Reading the diff of {0}",
-  "Reading {0}",
-  "Searching for {0}",
   "the API key in {0}, at {1}",
   "The run was cancelled.",
   "The limit of {0} minutes was reached; raise it and verify again.",
@@ -30,6 +22,39 @@ export const CORE_MESSAGES = [
   "Criterion {0} was reworded from {1} to {2}",
   "The check of criterion {0} was changed from {1} to {2}",
   "The task {0} was removed.",
+  "1 |changed file| out of scope.",
+  "{0} |changed file|s| out of scope.",
+  "File| |added| |in the task's out_of_scope|.",
+  "File| |added| |outside the task's scope|.",
+  "File| |modified| |in the task's out_of_scope|.",
+  "File| |modified| |outside the task's scope|.",
+  "File| |deleted| |in the task's out_of_scope|.",
+  "File| |deleted| |outside the task's scope|.",
+  "No test, test script or runner configuration changed.",
+  "The contract is |as at the base|.",
+  "The contract is |as handed off|.",
+  "The contract is |as last accepted|.",
+  "The contract is |as first verified|.",
+  "The contract was edited. It is verified |as at the base| until a person accepts the edit.",
+  "The contract was edited. It is verified |as handed off| until a person accepts the edit.",
+  "The contract was edited. It is verified |as last accepted| until a person accepts the edit.",
+  "The contract was edited. It is verified |as first verified| until a person accepts the edit.",
+  "The task pins no commands.",
+  "No model was used, and this criterion has no check that could decide it.",
+  "Its check fails on the base and succeeds on the branch.",
+  "Its check is green, but it did not fail on the base, so it does not show that the work did this.",
+  "Its check |exited {0}; it should succeed. To reproduce: {1}",
+  "Not part of this partial run.",
+  "Not decided. |The run was cancelled.",
+  "Failed for lack of evidence, not for a known defect. {0}",
+  "your {0} account in the editor",
+  "The last commit: {0}",
+  "From the commit that names {0}: {1}",
+  "From the commit that touches the task's files: {0}",
+  "Every criterion passes.",
+  "Nothing fails, and what is left takes a person: check it and sign off.",
+  "The generator changed nothing that is verified; its log may say why.",
+  "The same things failed {0} times in a row; read the findings, or give the agent a hint.",
   "Not checked, because there is no work to verify.",
   "This task has no acceptance criteria: add at least one.",
   "This repeats criterion {0}: delete one.",
@@ -41,18 +66,50 @@ export const CORE_MESSAGES = [
   'The out-of-scope "{0}" matches no file: check its spelling.',
 ];
 
-const LONGEST_TRANSLATED = 1000;
-let patterns: RegExp[] | undefined;
+/** Apart from the rest, so that a verifier's note which begins with "Running" is left as it is. */
+export const CORE_ACTIVITIES = [
+  "Thinking",
+  "Taking a snapshot",
+  "Setting up: {0}",
+  "Waiting for another run of this repository",
+  "Running {0} on the base",
+  "Running {0}",
+  "Reading the diff of {0}",
+  "Reading {0}",
+  "Searching for {0}",
+];
 
-/** A message of the core's in the editor's language. One that is not known stays as it is. */
-export function inOwnLanguage(message: string): string {
+export const CORE_MESSAGES = CORE_SENTENCES.map((sentence) => sentence.replaceAll("|", ""));
+
+/** The core names the fix as a terminal would apply it. */
+export const EDITOR_ADVICE: Record<string, string> = {
+  '"taskverify grant"': "“Set network access”",
+  "`taskverify grant`": "“Set network access”",
+  '"taskverify accept"': "“Accept these criteria”",
+  '"taskverify plan"': "“Draft criteria”",
+  "with --base": "with “Verify against another base”",
+  "with --claude-path": "in the setting taskverify.claudePath",
+  ", or let it use ANTHROPIC_API_KEY with --pass-api-key": "",
+  ", or verify with --committed": "",
+};
+
+const LONGEST_TRANSLATED = 1000;
+const patterns = new Map<string, RegExp>();
+
+/** A message of the core's in the editor's language and terms. One that is not known stays in English. */
+export function inOwnLanguage(message: string, templates = CORE_MESSAGES): string {
   if (message.length > LONGEST_TRANSLATED) return message;
-  patterns ??= CORE_MESSAGES.map(
-    (template) => new RegExp(`^${template.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(/\{\d\}/g, "(.+?)")}$`),
-  );
-  for (const [index, pattern] of patterns.entries()) {
-    const match = pattern.exec(message);
-    if (match) return t(CORE_MESSAGES[index] ?? message, ...match.slice(1));
+  for (const template of templates) {
+    const match = patternOf(template).exec(message);
+    if (match) return t(template, ...match.slice(1));
   }
-  return message;
+  return Object.entries(EDITOR_ADVICE).reduce((text, [flag, action]) => text.replace(flag, action), message);
+}
+
+function patternOf(template: string): RegExp {
+  const pattern =
+    patterns.get(template) ??
+    new RegExp(`^${template.replace(/[.*+?^$()[\]\\]/g, "\\$&").replace(/\{\d\}/g, "(.+?)")}$`);
+  patterns.set(template, pattern);
+  return pattern;
 }

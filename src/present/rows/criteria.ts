@@ -95,6 +95,7 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
     traits: traitsOf({
       criterion: true,
       written,
+      modelless: row?.decidedBy === "no-model",
       judged: run && row && standing?.judged.includes(row.id),
       ...rowTraits(row, run !== undefined && !view.isStale),
     }),

@@ -50,7 +50,7 @@ export interface Backlog {
   outsideFolders: string[];
 }
 
-/** A run without its ledger, and with only the end of each output. */
+/** A run without its ledger, and with only the telling part of each output. */
 export type ShownReport = Omit<Report, "ledger" | "changes" | "checks">;
 
 export interface ShownRun extends Pick<RunSummary, "id" | "startedAt" | "outcome" | "partial" | "usage"> {

@@ -3,7 +3,7 @@ import { oneLine } from "../../domain/text";
 import { stillFails } from "../../gate/outcome";
 import { escaped } from "../markup";
 import { checksRow } from "./checks";
-import { inOwnLanguage } from "./core-messages";
+import { CORE_ACTIVITIES, inOwnLanguage } from "./core-messages";
 import { criteriaOf, criterionRow, rubricRow } from "./criteria";
 import { commandRow } from "./evidence";
 import { historyRow } from "./history";
@@ -89,7 +89,7 @@ export function progressWords({ activity, usage, round }: Progress): string {
     stage,
     round?.role === "generator" && t("Agent"),
     usage && costWords(usage),
-    oneLine(inOwnLanguage(activity), 120),
+    oneLine(inOwnLanguage(activity, CORE_ACTIVITIES), 120),
   ]);
 }
 
@@ -136,7 +136,7 @@ function caveatRows(report: ShownReport, subject: Subject): TreeRow[] {
     partial && t("Partial run of {0}. It cannot pass the task.", partial.map((id) => `#${id}`).join(", ")),
     reused && t("This work was verified before, so nothing was spent."),
     unseenFiles.length > 0 && t("The verifier saw no line of: {0}", unseenFiles.slice(0, 20).join(", ")),
-    ...notices.map(inOwnLanguage),
+    ...notices.map((text) => inOwnLanguage(text)),
   ].filter((caveat) => typeof caveat === "string");
   return [
     ...(stopped ? [notice("stopped", inOwnLanguage(stopped.message), subject, "debug-stop")] : []),
