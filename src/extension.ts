@@ -1,9 +1,11 @@
 import { config as useTranslations } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { chatRequests } from "./editor/chat";
 import { registerCommands } from "./editor/commands";
 import { Documents } from "./editor/documents";
 import type { Host } from "./editor/engine/protocol";
 import { EngineProcess } from "./editor/engine-process";
+import { httpRequests } from "./editor/http";
 import { Citations } from "./editor/inline/citations";
 import { helpWithFrontMatter } from "./editor/inline/front-matter";
 import { showLenses } from "./editor/inline/lenses";
@@ -14,7 +16,6 @@ import { Jobs } from "./editor/jobs";
 import { offerToChat } from "./editor/mcp";
 import { OwnEdits } from "./editor/own-edits";
 import { Proposals } from "./editor/proposals";
-import { outgoingRequests } from "./editor/requests";
 import { Sidebar } from "./editor/sidebar";
 import { showStatus } from "./editor/status-bar";
 import { taskFoldersOf } from "./editor/ui";
@@ -39,7 +40,8 @@ export function activate({
 
   const log = own(vscode.window.createOutputChannel("Task Verifier", { log: true }));
   const host: Host = {
-    ...outgoingRequests(),
+    ...chatRequests(),
+    ...httpRequests(),
     settingsFor: (root) => ({ taskFolders: taskFoldersOf(root), isTrusted: vscode.workspace.isTrusted }),
     write: writeChanges,
     event: (job, event) => jobs.report(job, event),

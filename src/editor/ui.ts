@@ -5,9 +5,9 @@ import { oneLine } from "../domain/text";
 import type { Look, Tone } from "../present/rows/tree-row";
 
 const COLOURS: Record<Tone, string> = {
-  good: "testing.iconPassed",
-  bad: "testing.iconFailed",
-  open: "list.warningForeground",
+  good: "taskverify.pass",
+  bad: "taskverify.fail",
+  open: "taskverify.undecided",
   person: "charts.blue",
   quiet: "descriptionForeground",
 };

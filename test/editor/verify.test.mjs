@@ -98,7 +98,7 @@ test("a command row opens its recorded output, whose file:line is a link", async
   await window.page
     .locator(".detected-link")
     .first()
-    .click({ modifiers: ["Control"] });
+    .click({ modifiers: ["Control"], position: { x: 20, y: 8 } });
   await eventually(window.tab).toBe("quoting.test.js");
   await eventually(window.cursor).toMatch(/^Ln 5,/);
 });
@@ -159,7 +159,8 @@ test("evidence follows its line as the file is edited, and saving makes the resu
   await window.press("Control+Home");
   await window.page.keyboard.insertText("// One\n// Two\n");
   await window.row(`Evidence at ${FORMAT}:7`).click();
-  await eventually(window.cursor).toMatch(/^Ln 9,/);
+  await eventually(window.cursor).toBe("Ln 9, Col 1");
+  await thread("its row has four columns").waitFor();
 
   await window.press("Control+S");
   await window.sees("Criterion 1, stale (pass)");
@@ -236,6 +237,7 @@ test("a model's words stay text, and a wrong verdict can be overruled", async ()
   const [header, , open, standing] = SAMPLE_VERDICTS;
   editor.play([[submit([header, QUOTED, open, fail(4, standing.evidence, note)])]]);
   await window.act(/T-12/, "Verify task");
+  await window.sees(/T-12.*Needs work/);
   await window.row(`Evidence at ${FORMAT}:5`).click();
   const body = thread("See [this]").locator(".comment-body");
   await eventually(() => body.innerText()).toContain("<b>bold</b> red");

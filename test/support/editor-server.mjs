@@ -16,6 +16,9 @@ const find = (names) =>
 const CODE_SERVER = find(["code-server"]);
 const CHROMIUM = find(["chromium", "chromium-browser", "google-chrome"]);
 
+/** How long anything in the editor may take before a test gives up on it. */
+export const PATIENCE_MS = Number(process.env.TASKVERIFY_TEST_PATIENCE_MS ?? 90_000);
+
 /** Why no editor can be driven here, or undefined if one can. */
 export const NO_EDITOR =
   CODE_SERVER && CHROMIUM
@@ -27,6 +30,7 @@ export const QUIET_SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  "workbench.editor.useModal": "off",
   "workbench.reduceMotion": "on",
   "workbench.tips.enabled": false,
   "editor.minimap.enabled": false,
@@ -46,7 +50,7 @@ export const QUIET_SETTINGS = {
  * Starts an editor whose profile and home are in `folder`. Nothing of this process's environment reaches it but PATH.
  * `install` names .vsix files. `isTrusting: false` leaves Workspace Trust on.
  */
-export async function startEditor(folder, { install = [], settings, env, isTrusting = true, args = [] } = {}) {
+export async function startEditor(folder, { install = [], settings, env, isTrusting = true, firstOnPath } = {}) {
   const home = join(folder, "home");
   const [data, extensions] = [join(folder, "data"), join(folder, "extensions")];
   for (const each of [home, join(data, "User"), join(data, "Machine")]) mkdirSync(each, { recursive: true });
@@ -57,13 +61,12 @@ export async function startEditor(folder, { install = [], settings, env, isTrust
   };
   configure();
   const profile = ["--user-data-dir", data, "--extensions-dir", extensions];
-  const options = {
-    env: { PATH: SEARCH_PATH, HOME: home, GIT_CONFIG_NOSYSTEM: "1", EXTENSIONS_GALLERY: "{}", ...env },
-  };
+  const path = [firstOnPath, SEARCH_PATH].filter(Boolean).join(delimiter);
+  const options = { env: { PATH: path, HOME: home, GIT_CONFIG_NOSYSTEM: "1", EXTENSIONS_GALLERY: "{}", ...env } };
   for (const vsix of install)
     await promisify(execFile)(CODE_SERVER, [...profile, "--install-extension", vsix], options);
 
-  const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", ...args];
+  const flags = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
   const server = spawn(CODE_SERVER, [...profile, ...flags, ...(isTrusting ? ["--disable-workspace-trust"] : [])], {
     ...options,
     detached: true,
@@ -91,10 +94,9 @@ export async function startEditor(folder, { install = [], settings, env, isTrust
     configure,
     remote: (path) => `vscode-remote://${host}${path}`,
     /** A window on a folder or a .code-workspace file, with nothing remembered from any other. */
-    async open(path, { payload = [], prepare, locale } = {}) {
+    async open(path, { payload = [], prepare } = {}) {
       const context = await browser.newContext({
         viewport: { width: 1360, height: 820 },
-        locale,
         permissions: ["clipboard-read", "clipboard-write"],
       });
       await context.route(
@@ -102,7 +104,7 @@ export async function startEditor(folder, { install = [], settings, env, isTrust
         (route) => route.abort(),
       );
       const page = await context.newPage();
-      page.setDefaultTimeout(60_000);
+      page.setDefaultTimeout(PATIENCE_MS);
       await prepare?.(page);
 
       const query = new URLSearchParams({
@@ -136,4 +138,26 @@ export async function packageExtension(folder) {
   const vsix = join(folder, "taskverify.vsix");
   await promisify(execFile)(process.execPath, ["scripts/package.mjs", vsix]);
   return vsix;
+}
+
+/** Opens a window in which `module`, a part of the extension in the folder `helper`, has its `run` called. */
+export async function runModule(editor, { workspace, helper, module }) {
+  let exit;
+  const exited = new Promise((resolve) => {
+    exit = resolve;
+  });
+  const log = [];
+  const page = await editor.open(workspace, {
+    payload: [
+      ["extensionDevelopmentPath", editor.remote(helper)],
+      ["extensionTestsPath", editor.remote(module)],
+    ],
+    async prepare(opening) {
+      await opening.exposeFunction("codeAutomationLog", (_, args) => log.push(args.join(" ")));
+      await opening.exposeFunction("codeAutomationExit", exit);
+    },
+  });
+  const code = await exited;
+  await page.context().close();
+  if (code !== 0) throw new Error(`The module failed in the editor:\n${log.join("\n")}`);
 }

@@ -2,18 +2,18 @@
 import { mkdirSync } from "node:fs";
 import { afterAll, beforeAll, beforeEach, expect, onTestFailed, vi } from "vitest";
 import { DUMMY_KEY } from "./cli.mjs";
-import { NO_EDITOR, packageExtension, startEditor } from "./editor-server.mjs";
+import { NO_EDITOR, PATIENCE_MS, packageExtension, startEditor } from "./editor-server.mjs";
 import { startModel } from "./model.mjs";
 import { temporaryFolder } from "./repository.mjs";
 
 /** Waits for a condition, however loaded the machine is. */
-export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 100 });
+export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS, interval: 100 });
 
 /**
  * One editor for a test file, with the packaged extension installed. With `hasKey` it has a dummy key for a scripted
  * endpoint on loopback, whose replies a test sets with `play`.
  */
-export function useEditor({ hasKey = true, more = async () => [], ...options } = {}) {
+export function useEditor({ hasKey = true, ...options } = {}) {
   vi.setConfig({ testTimeout: 300_000 });
   const shared = { script: [{ status: 400 }], start: 0, page: undefined };
   beforeEach((context) => {
@@ -30,8 +30,8 @@ export function useEditor({ hasKey = true, more = async () => [], ...options } =
       return typeof entry === "function" ? entry(request) : entry;
     });
     const env = { ANTHROPIC_BASE_URL: shared.model.url, ...(hasKey && { ANTHROPIC_API_KEY: DUMMY_KEY }) };
-    const install = [await packageExtension(folder), ...(await more(folder))];
-    shared.editor = await startEditor(folder, { install, env, ...options });
+    const install = [await packageExtension(folder)];
+    shared.editor = await startEditor(folder, { install, ...options, env: { ...env, ...options.env } });
   });
   afterAll(async () => {
     await shared.editor?.stop();
@@ -96,7 +96,7 @@ function windowOf(page) {
             await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
             return true;
           },
-          { timeout: 60_000 },
+          { timeout: PATIENCE_MS },
         )
         .toBe(true);
     },

@@ -2,11 +2,14 @@ import { realpath } from "node:fs/promises";
 import { basename, relative, resolve } from "node:path";
 import type { Task } from "../../domain/task";
 import { openRepository } from "../../git";
-import type { Backlog, TaskSummary } from "../../present/rows/state";
+import type { Backlog, TaskRef, TaskState, TaskSummary } from "../../present/rows/state";
 import { withRecords } from "../../store/records";
 import { isClaimed, tasksOfBranch } from "../../workflow/branch-tasks";
+import { loopsOf } from "../../workflow/loop";
+import { statusOf } from "../../workflow/status";
 import { pathWithin } from "../paths";
-import { readListing } from "./projects";
+import { lastListing, obstacleOf, readListing, taskIn } from "./projects";
+import { standingOf } from "./standing";
 
 const MOST_PROBLEMS = 500;
 
@@ -54,4 +57,18 @@ export async function backlog(root: string): Promise<Backlog> {
       .map((folder) => resolve(root, folder))
       .filter((folder) => pathWithin(root, folder) === undefined),
   };
+}
+
+/** Where a task stands. With `afresh` the task files are read again first, as they must be before acting on it. */
+export async function state({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
+  const listing = await (afresh ? readListing(root) : lastListing(root));
+  const task = await taskIn(listing, key);
+  if (!listing.project) return { root, task, obstacle: listing.obstacle };
+  try {
+    const [status, [loop]] = await Promise.all([statusOf(listing.project, task), loopsOf(listing.project, task)]);
+    const standing = standingOf(status);
+    return { root, task, standing: { ...standing, loop: loop?.branch === standing.branch ? loop : undefined } };
+  } catch (error) {
+    return { root, task, obstacle: obstacleOf(error) };
+  }
 }

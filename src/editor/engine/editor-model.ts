@@ -63,7 +63,7 @@ function messagesFor({ results, text }: Turn, seesImages: boolean): ChatRequest[
 
 async function ask(request: ChatRequest, meter: Meter): Promise<Exclude<ChatResponse, { failure: string }>> {
   for (let attempt = 0; ; attempt++) {
-    const response = await abortable(meter.signal, (id) => host.chat(id, request));
+    const response = await abortable(meter.signal, "abortChat", (id) => host.chat(id, request));
     const advice = "failure" in response ? ADVICE[response.code ?? ""] : undefined;
     if (!advice) meter.record({ requests: 1, costUsd: null });
     if (!("failure" in response)) return response;

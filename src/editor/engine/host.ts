@@ -9,13 +9,17 @@ export const host = connect<Host, typeof served>(served, {
 });
 
 /** Makes a request of the host that ends when `signal` aborts, whether or not the host answers. */
-export function abortable<Result>(signal: AbortSignal, request: (id: string) => Promise<Result>): Promise<Result> {
+export function abortable<Result>(
+  signal: AbortSignal,
+  abort: "abort" | "abortChat",
+  request: (id: string) => Promise<Result>,
+): Promise<Result> {
   const id = crypto.randomUUID();
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const onAbort = (): void => {
       reject(signal.reason);
-      host.abort(id).catch(() => undefined);
+      host[abort](id).catch(() => undefined);
     };
     signal.addEventListener("abort", onAbort);
     request(id)
@@ -28,7 +32,7 @@ export function abortable<Result>(signal: AbortSignal, request: (id: string) => 
 export function fetchThroughHost(input: string | URL | Request, init?: RequestInit): Promise<Response> {
   const request = new Request(input, init);
   const signal = init?.signal ?? request.signal;
-  return abortable(signal, async (id) => {
+  return abortable(signal, "abort", async (id) => {
     const { url, method } = request;
     const body = request.body ? await request.arrayBuffer() : undefined;
     const head = await host.fetch(id, { url, method, headers: [...request.headers], body });

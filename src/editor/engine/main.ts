@@ -7,11 +7,10 @@ import { fetchThroughHost, host, served } from "./host";
 import { cancel, cancelAll } from "./jobs";
 import * as loops from "./loops";
 import * as runs from "./runs";
-import * as standing from "./standing";
 
 const TIME_TO_FINISH_MS = 15_000;
 
-const engine = { ...backlogs, ...standing, ...runs, ...loops, ...decisions, ...edits, ...documents, cancel };
+const engine = { ...backlogs, ...runs, ...loops, ...decisions, ...edits, ...documents, cancel };
 export type Engine = typeof engine;
 Object.assign(served, engine);
 

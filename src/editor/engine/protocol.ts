@@ -9,13 +9,14 @@ import type { AnthropicOptions } from "../../verifier/models/anthropic";
 import type { Permissions } from "../../workflow/conditions";
 import type { FileChange } from "../../workflow/task-changes";
 
-/** What the engine asks of the extension host. Each request has an id by which `abort` ends it. */
+/** What the engine asks of the extension host. Each request has an id by which it can be aborted. */
 export interface Host {
   settingsFor(root: string): { taskFolders: string[]; isTrusted: boolean };
   event(job: string, event: LoopEvent): void;
   /** Makes the changes as edits that can be undone, and saves them. */
   write(root: string, changes: FileChange[]): Promise<void>;
   chat(id: string, request: ChatRequest): Promise<ChatResponse>;
+  abortChat(id: string): void;
   fetch(id: string, request: HttpRequest): Promise<{ status: number; headers: [string, string][] }>;
   /** The next piece of a response's body, or undefined at its end. */
   read(id: string): Promise<Uint8Array | undefined>;

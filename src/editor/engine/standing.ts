@@ -4,32 +4,17 @@ import { standingCriterion } from "../../domain/contract";
 import type { CommandEvidence, Evidence, Report } from "../../domain/report";
 import { canOverrule } from "../../gate/overrules";
 import { tailOf } from "../../present/markup";
-import type { ShownReport, Standing, TaskRef, TaskState } from "../../present/rows/state";
+import type { ShownReport, Standing } from "../../present/rows/state";
 import { telling } from "../../present/terminal";
 import { runFolder } from "../../store/runs";
 import { withFlips } from "../../workflow/history";
-import { loopsOf } from "../../workflow/loop";
-import { statusOf, type TaskStatus } from "../../workflow/status";
-import { lastListing, obstacleOf, readListing, taskIn } from "./projects";
+import type { TaskStatus } from "../../workflow/status";
 
 const MOST_SENT = 1000;
 const OUTPUT_LINES = 7;
 
-/** Where a task stands. With `afresh` the task files are read again first, as they must be before acting on it. */
-export async function state({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
-  const listing = await (afresh ? readListing(root) : lastListing(root));
-  const task = await taskIn(listing, key);
-  if (!listing.project) return { root, task, obstacle: listing.obstacle };
-  try {
-    const [status, [loop]] = await Promise.all([statusOf(listing.project, task), loopsOf(listing.project, task)]);
-    const standing = standingOf(status);
-    return { root, task, standing: { ...standing, loop: loop?.branch === standing.branch ? loop : undefined } };
-  } catch (error) {
-    return { root, task, obstacle: obstacleOf(error) };
-  }
-}
-
-function standingOf({ assessment, checks, report, runs }: TaskStatus): Standing {
+/** A status as plain data, cut down to what the editor shows. */
+export function standingOf({ assessment, checks, report, runs }: TaskStatus): Standing {
   const { project, work, contract, changes, source, edits, proposed } = assessment;
   const rows = [...(report?.criteria ?? []), ...(report?.rubric?.axes ?? [])];
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Tone } from "../../present/rows/tree-row";
 
 const TONES: Tone[] = ["bad", "open", "person", "good", "quiet"];
-const RULER: Partial<Record<Tone, string>> = { bad: "testing.iconFailed", good: "testing.iconPassed" };
+const RULER: Partial<Record<Tone, string>> = { bad: "taskverify.fail", good: "taskverify.pass" };
 
 export function toneIcon(extension: vscode.Uri, tone: Tone = "quiet"): vscode.Uri {
   return vscode.Uri.joinPath(extension, "media", "marks", `${tone}.svg`);

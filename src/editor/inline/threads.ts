@@ -1,10 +1,8 @@
+import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { rangeOf, settings } from "../ui";
+import { settings, startOf } from "../ui";
 import type { Citations, Mark, Place } from "./citations";
 import { Gutter, toneIcon } from "./gutter";
-
-/** A thread opens under its last line, which for a long citation would be off the screen. */
-const MOST_LINES_SPANNED = 12;
 
 /** A gutter mark and a comment thread on each cited place. Nobody can reply, and they start closed. */
 export class Threads implements vscode.Disposable {
@@ -55,12 +53,14 @@ export class Threads implements vscode.Disposable {
       const [first] = marks;
       const shown = JSON.stringify(marks);
       if (!first || this.threads.get(id)?.shown === shown) continue;
-      const range = rangeOf(first.line, first.endLine - first.line < MOST_LINES_SPANNED ? first.endLine : first.line);
+      // Closing a thread selects its range, and the next key would replace the code, so the range is empty.
+      const range = startOf(first.line);
       const thread = this.threads.get(id)?.thread ?? this.controller.createCommentThread(first.uri, range, []);
       const { Resolved, Unresolved } = vscode.CommentThreadState;
       thread.range = range;
       thread.canReply = false;
-      thread.label = marks.map(({ title }) => title).join(", ");
+      const lines = first.endLine > first.line ? ` (${t("lines {0}–{1}", first.line, first.endLine)})` : "";
+      thread.label = marks.map(({ title }) => title).join(", ") + lines;
       thread.state = marks.some(({ look }) => look.tone === "bad" || look.tone === "open") ? Unresolved : Resolved;
       thread.comments = marks.map(({ look, title, body }) => ({
         author: { name: look.word, iconPath: toneIcon(this.extension, look.tone) },

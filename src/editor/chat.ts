@@ -3,17 +3,13 @@ import * as vscode from "vscode";
 import { messageOf } from "../domain/errors";
 import type { ChatPart, ChatRequest, ChatResponse, Host } from "./engine/protocol";
 
-/** The requests that only the extension host can make: to the editor's models, and through the editor's proxy. */
-export function outgoingRequests(): Pick<Host, "chat" | "fetch" | "read" | "abort"> {
-  const open = new Map<string, { abort(): void; body?: ReadableStreamDefaultReader<Uint8Array> }>();
-  const forgetting = (id: string) => (error: unknown) => {
-    open.delete(id);
-    throw error;
-  };
+/** Makes the engine's requests to the editor's own models, which only the extension host can reach. */
+export function chatRequests(): Pick<Host, "chat" | "abortChat"> {
+  const open = new Map<string, vscode.CancellationTokenSource>();
   return {
     async chat(id, request) {
       const cancellation = new vscode.CancellationTokenSource();
-      open.set(id, { abort: () => cancellation.cancel() });
+      open.set(id, cancellation);
       try {
         return await chat(request, cancellation.token);
       } catch (error) {
@@ -23,23 +19,7 @@ export function outgoingRequests(): Pick<Host, "chat" | "fetch" | "read" | "abor
         cancellation.dispose();
       }
     },
-    async fetch(id, { url, ...request }) {
-      const controller = new AbortController();
-      const abort = (): void => controller.abort();
-      open.set(id, { abort });
-      const response = await fetch(url, { ...request, signal: controller.signal }).catch(forgetting(id));
-      open.set(id, { abort, body: response.body?.getReader() });
-      return { status: response.status, headers: [...response.headers] };
-    },
-    async read(id) {
-      const piece = (await open.get(id)?.body?.read().catch(forgetting(id)))?.value;
-      if (!piece) open.delete(id);
-      return piece;
-    },
-    abort(id) {
-      open.get(id)?.abort();
-      open.delete(id);
-    },
+    abortChat: (id) => open.get(id)?.cancel(),
   };
 }
 
