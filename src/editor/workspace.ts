@@ -64,23 +64,26 @@ export class Workspace implements vscode.Disposable {
     return this.stateOf(ref) ?? this.lookups.get(idOf(ref)) ?? this.load(ref);
   }
 
-  /** With `afresh` the task files are read again too. Of two looks at once, the later one is kept. */
-  async load({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
+  /** With `afresh` the task files are read again too. Looks at one task take turns, so an older never overwrites a newer. */
+  load({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
     const id = idOf({ root, key });
-    const lookup = this.process.engine.state({ root, key }, afresh);
-    this.lookups.set(id, lookup);
-    let state: TaskState | undefined;
-    try {
-      state = await lookup;
-      return state;
-    } finally {
-      if (this.lookups.get(id) === lookup) {
-        this.lookups.delete(id);
-        if (state) this.states.set(id, state);
-        else this.states.delete(id);
-        this.changed.fire();
+    const earlier = this.lookups.get(id)?.catch(() => undefined);
+    const lookup: Promise<TaskState> = (async (): Promise<TaskState> => {
+      await earlier;
+      try {
+        const state = await this.process.engine.state({ root, key }, afresh);
+        this.states.set(id, state);
+        return state;
+      } catch (error) {
+        this.states.delete(id);
+        throw error;
       }
-    }
+    })().finally(() => {
+      if (this.lookups.get(id) === lookup) this.lookups.delete(id);
+      this.changed.fire();
+    });
+    this.lookups.set(id, lookup);
+    return lookup;
   }
 
   backlogAt(root: string): Backlog | undefined {

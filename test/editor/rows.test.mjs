@@ -120,7 +120,7 @@ describe("the rows of a task", () => {
       "src/other.js": "// Other\n",
     };
     const repository = greeterRepository({}, { work });
-    const unexplained_files = [{ path: "src/other.js", reason: "It is about something else." }];
+    const unexplained_files = [{ path: "src/other.js", why: "It is about something else." }];
     await verifyWith(repository, [[run(GREET)], [submit(VERDICTS, { unexplained_files })]]);
     const state = await stateOf(repository);
     expect(criteriaIn(state)[1]).toMatchObject({

@@ -106,6 +106,7 @@ describe("one task, from trust to hand-off", () => {
     await window.shoot("which-wording");
     await window.dialog.getByRole("button", { name: "Keep the agreed wording" }).click();
     await window.sees("Criterion 2, fail: Refuses an empty name");
+    await window.sees(/T-1: Greet by name, Needs work/);
     await window.sees("Contract · Fail");
     await window.shoot("softened");
     expect(newText(requests()[0])).toContain("2. Refuses an empty name");
@@ -114,7 +115,8 @@ describe("one task, from trust to hand-off", () => {
 
   test("that is asked once, and accepting the edit takes a person's yes", async () => {
     await window.act(/T-1/, "Verify task");
-    await window.sees(/verified before, so nothing was spent|History, 3 runs/);
+    await window.toast("verified before, so nothing was spent").waitFor();
+    await window.sees(/T-1: Greet by name, Needs work/);
     await window.act(/^Edited from/, "Accept these criteria");
     await window.dialog.getByRole("button", { name: "Accept" }).click();
     await window.sees("Criterion 2, stale (fail): Accepts an empty name");

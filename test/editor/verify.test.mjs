@@ -274,3 +274,25 @@ test("a loop runs the person's agent until only a person is needed, and can go b
   await window.dialog.getByRole("button", { name: "Go back" }).click();
   await eventually(() => git("status", "--porcelain")).toBe("");
 });
+
+test("the editor's chat can start the MCP server, and is given a brief without sending it", async () => {
+  await window.command("MCP: List Servers");
+  await window.pick(/Task Verifier/);
+  await window.pick(/Start Server/);
+  await window.command("MCP: List Servers");
+  await window.pick(/Task Verifier/);
+  await window.pick(/Show Output/);
+  await window.page
+    .locator(".part.panel")
+    .getByText(/Discovered\s\d\stools/)
+    .waitFor();
+
+  await window.menu(/T-12/, "Hand off");
+  await window.pick("The editor's chat");
+  await window.page
+    .locator(".interactive-input-part")
+    .getByText(/independent\sverifier|Export\sinvoices/)
+    .first()
+    .waitFor();
+  await window.shoot("chat");
+});

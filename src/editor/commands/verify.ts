@@ -64,11 +64,16 @@ async function verify(services: Services, ref: TaskRef, request: RunRequest): Ve
     if (state.standing) await askWording(services, ref, state.standing);
     const job = await verifiers.job();
     await askNetwork(services, ref, base);
-    const outcome = await inSandbox(job, (allowed) =>
+    const { outcome, reused } = await inSandbox(job, (allowed) =>
       process.engine.verify({ ...allowed, id: begin() }, ref, { ...request, base }),
     );
     // The rows of the run before must not come back for a moment between the progress and the result.
-    announce(services, await workspace.load(ref, true));
+    const after = await workspace.load(ref, true);
+    if (!reused) announce(services, after);
+    else
+      notify("info", t("This work was verified before, so nothing was spent."), {
+        [t("Ask the model again")]: ["taskverify.verifyAfresh", ref],
+      });
     void workspace.refresh(ref.root);
     return outcome;
   };

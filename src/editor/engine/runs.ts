@@ -1,7 +1,7 @@
 import { configOf } from "../../contract/steering";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
-import type { Outcome } from "../../domain/report";
+import type { Report } from "../../domain/report";
 import { type BaseSuggestion, suggestBases } from "../../git";
 import type { TaskRef } from "../../present/rows/state";
 import { readNetworkGrant, writeNetworkGrant } from "../../store/grants";
@@ -20,14 +20,14 @@ export interface RunRequest {
   force?: boolean;
 }
 
-export function verify(job: Job, ref: TaskRef, request: RunRequest): Promise<Outcome> {
+export function verify(job: Job, ref: TaskRef, request: RunRequest): Promise<Pick<Report, "outcome" | "reused">> {
   return runJob(job, async (options) => {
     const [project, task] = await openTask(ref);
-    const { id, outcome, notices } = await verifyTask(project, task, { ...options, ...request });
+    const { id, outcome, reused, notices } = await verifyTask(project, task, { ...options, ...request });
     // The editor shows what is stored, and would otherwise pass an earlier run off as this one.
     const isStored = (await runsOf(project, task)).some((run) => run.id === id);
     if (!isStored) throw new UserError("bad-file", `${task.key}: ${outcome}. ${notices.at(-1)}`);
-    return outcome;
+    return { outcome, reused };
   });
 }
 
