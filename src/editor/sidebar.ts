@@ -96,7 +96,8 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     return {
       id: path,
-      label: highlights ? { label, highlights } : label,
+      // The editor refuses an empty label, and with it the whole refresh. A model may well quote a blank line.
+      label: highlights && label ? { label, highlights } : label || "…",
       description,
       collapsibleState: hasChildren(row) ? (row.expanded ? Expanded : Collapsed) : None,
       iconPath: icon ? iconOf({ icon, tone }) : file ? vscode.ThemeIcon.File : undefined,

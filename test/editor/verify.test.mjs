@@ -266,6 +266,7 @@ test("a loop runs the person's agent until only a person is needed, and can go b
   await window.answer("At most how many rounds?", "2");
   await window.toast("what is left takes a person").waitFor();
   expect(read(FORMAT)).toContain(QUOTING);
+  await window.sees(/T-12.*Needs a person/);
 
   await window.expand(/^Loop, 2\/4 → 3\/4/);
   await window.sees(/Round 1 · 3 of 4 pass · best, Agent: .*cost unknown · Verifier: /);

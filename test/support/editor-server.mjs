@@ -1,4 +1,5 @@
 // Real VS Code without a desktop: code-server, which is the same workbench and extension host, shown in Chromium.
+
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
@@ -6,6 +7,7 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { chromium } from "playwright-core";
+import { quote } from "shell-quote";
 
 const tools = process.env.TASKVERIFY_TEST_TOOLS;
 const SEARCH_PATH = [tools && join(tools, "bin"), process.env.PATH].filter(Boolean).join(delimiter);
@@ -31,6 +33,7 @@ export const QUIET_SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "workbench.editor.useModal": "off",
+  "workbench.hover.delay": 600_000,
   "workbench.reduceMotion": "on",
   "workbench.tips.enabled": false,
   "editor.minimap.enabled": false,
@@ -62,6 +65,8 @@ export async function startEditor(folder, { install = [], settings, env, isTrust
   configure();
   const profile = ["--user-data-dir", data, "--extensions-dir", extensions];
   const path = [firstOnPath, SEARCH_PATH].filter(Boolean).join(delimiter);
+  // The editor takes its PATH from a login shell.
+  writeFileSync(join(home, ".profile"), `export PATH=${quote([path])}\n`);
   const options = { env: { PATH: path, HOME: home, GIT_CONFIG_NOSYSTEM: "1", EXTENSIONS_GALLERY: "{}", ...env } };
   for (const vsix of install)
     await promisify(execFile)(CODE_SERVER, [...profile, "--install-extension", vsix], options);

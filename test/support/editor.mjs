@@ -1,10 +1,13 @@
 // What a person does in the editor, by the roles and labels that a screen reader would use.
 import { mkdirSync } from "node:fs";
-import { afterAll, beforeAll, beforeEach, expect, onTestFailed, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFailed, vi } from "vitest";
 import { DUMMY_KEY } from "./cli.mjs";
 import { NO_EDITOR, PATIENCE_MS, packageExtension, startEditor } from "./editor-server.mjs";
 import { startModel } from "./model.mjs";
 import { temporaryFolder } from "./repository.mjs";
+
+/** What the workbench logs when an extension misuses its API or lets an error escape. */
+const FAULT = /invalid tree item|is already registered|Actual command not found|taskverify[^\n]*dist.extension\.js/i;
 
 /** Waits for a condition, however loaded the machine is. */
 export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS, interval: 100 });
@@ -15,13 +18,14 @@ export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS, in
  */
 export function useEditor({ hasKey = true, ...options } = {}) {
   vi.setConfig({ testTimeout: 300_000 });
-  const shared = { script: [{ status: 400 }], start: 0, page: undefined };
+  const shared = { script: [{ status: 400 }], start: 0, page: undefined, faults: [] };
   beforeEach((context) => {
     if (NO_EDITOR) context.skip(NO_EDITOR);
     onTestFailed(
       ({ task }) => shared.page && shoot(shared.page, `failed ${task.name.replace(/\W+/g, " ").slice(0, 60)}`),
     );
   });
+  afterEach(() => expect(shared.faults.splice(0)).toEqual([]));
   beforeAll(async () => {
     if (NO_EDITOR) return;
     const folder = temporaryFolder("editor");
@@ -50,6 +54,7 @@ export function useEditor({ hasKey = true, ...options } = {}) {
     async open(path, how) {
       await shared.page?.context().close();
       shared.page = await shared.editor.open(path, how);
+      shared.page.on("console", (message) => FAULT.test(message.text()) && shared.faults.push(message.text()));
       await shared.page.getByRole("tab", { name: "Task Verifier" }).click();
       return windowOf(shared.page);
     },

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { messageOf, UserError } from "../../domain/errors";
 import { inOwnLanguage } from "../../present/rows/core-messages";
 import type { Services } from "../services";
-import { notify } from "../ui";
+import { notify, setContext } from "../ui";
 import * as agent from "./agent";
 import * as decide from "./decide";
 import * as edit from "./edit";
@@ -46,7 +46,9 @@ export function registerCommands(services: Services): vscode.Disposable {
       }
     }),
   );
-  return vscode.Disposable.from(...registered);
+  const showTrust = (): void => setContext("untrusted", !vscode.workspace.isTrusted);
+  showTrust();
+  return vscode.Disposable.from(...registered, vscode.workspace.onDidGrantWorkspaceTrust(showTrust));
 }
 
 function explain(error: unknown, log: vscode.LogOutputChannel): void {

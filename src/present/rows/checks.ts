@@ -15,17 +15,21 @@ const WORST_FIRST = ["bad", "open", "person", "good", "quiet"];
 /** The "Diff checks" group. `opens` lets what is wrong open by itself, which suits only the task that the branch is for. */
 export function checksRow(standing: Standing, subject: Subject, opens: boolean): TreeRow {
   const looks = standing.checks.map(checkLook);
-  const worst = looks.toSorted((a, b) => WORST_FIRST.indexOf(a.tone ?? "") - WORST_FIRST.indexOf(b.tone ?? ""))[0];
+  // With nothing to compare, a green mark would vouch for nothing.
+  const isVacuous = standing.changedFiles === 0 && standing.checks.every(({ findings }) => findings.length === 0);
+  const worst = isVacuous
+    ? { word: t("No changes"), icon: "circle-large-outline", tone: "quiet" as const }
+    : looks.toSorted((a, b) => WORST_FIRST.indexOf(a.tone ?? "") - WORST_FIRST.indexOf(b.tone ?? ""))[0];
   const failing = standing.checks.filter((_, index) => looks[index]?.tone === "bad").map(({ id }) => checkName(id));
   return {
-    id: "checks",
+    id: `checks:${opens && !isVacuous}`,
     label: t("Diff checks"),
     description: failing.length > 0 ? t("failing: {0}", failing.join(", ").toLowerCase()) : worst?.word.toLowerCase(),
     icon: worst?.icon,
     tone: worst?.tone,
     tooltip: t("Checked from git alone, with no model, whenever a file is saved."),
     subject,
-    expanded: opens,
+    expanded: opens && !isVacuous,
     children: standing.checks.map((check) => checkRow(check, standing, subject, opens)),
   };
 }

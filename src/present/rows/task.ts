@@ -89,7 +89,7 @@ export function progressWords({ activity, usage, round }: Progress): string {
     stage,
     round?.role === "generator" && t("Agent"),
     usage && costWords(usage),
-    oneLine(inOwnLanguage(activity, CORE_ACTIVITIES), 120),
+    oneLine(inOwnLanguage(activity, CORE_ACTIVITIES), 120) || t("Working"),
   ]);
 }
 
