@@ -17,6 +17,11 @@ export class Verifiers implements vscode.Disposable {
     const look = throttled(() => void this.look(), 500);
     this.owned = vscode.Disposable.from(
       look,
+      // The view that offers a model is only its welcome text, which the editor shows for an empty tree.
+      vscode.window.registerTreeDataProvider<vscode.TreeItem>("taskverify.model", {
+        getChildren: () => [],
+        getTreeItem: (item) => item,
+      }),
       secrets.onDidChange(look),
       // Asking for the models can itself announce a change.
       vscode.lm.onDidChangeChatModels(() => this.isLooking || look()),

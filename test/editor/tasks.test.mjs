@@ -244,6 +244,7 @@ test("an empty repository offers a new task, whose criteria are not reviewed unt
   await window.answer("New task", "Say goodbye");
   await window.sees(/^No criteria yet/);
   repository.write({ "tasks/T-1.md": nativeTask({ title: "Say goodbye", acceptance: ["Prints Goodbye"] }) });
+  await window.sees("Criterion 1, not verified: Prints Goodbye");
   await window.act(/^Not reviewed/, "Accept these criteria");
   await window.sees("Contract · Pass");
 

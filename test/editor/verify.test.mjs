@@ -280,9 +280,7 @@ test("the editor's chat can start the MCP server, and is given a brief without s
   await window.command("MCP: List Servers");
   await window.pick(/Task Verifier/);
   await window.pick(/Start Server/);
-  await window.command("MCP: List Servers");
-  await window.pick(/Task Verifier/);
-  await window.pick(/Show Output/);
+
   await window.page
     .locator(".part.panel")
     .getByText(/Discovered\s\d\stools/)

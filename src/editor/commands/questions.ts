@@ -6,7 +6,7 @@ import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
 import { inOwnLanguage } from "../../present/rows/core-messages";
-import { idOf, type Standing, type TaskRef } from "../../present/rows/state";
+import { idOf, type TaskRef, type Wording } from "../../present/rows/state";
 import type { Job } from "../engine/protocol";
 import type { Services } from "../services";
 import { inert, settings } from "../ui";
@@ -36,8 +36,8 @@ export async function askBase(
 }
 
 /** Asks which wording to use if the contract was edited, and only once for each wording. */
-export async function askWording({ process, memory }: Services, ref: TaskRef, standing: Standing): Promise<void> {
-  const { edits, proposedHash, base } = standing;
+export async function askWording({ process, memory }: Services, ref: TaskRef, wording: Wording): Promise<void> {
+  const { edits, proposedHash, base } = wording;
   const asked = `keptWording:${idOf(ref)}`;
   if (!edits.some(loosens) || edits.some(({ kind }) => kind === "task-removed") || memory.get(asked) === proposedHash)
     return;
@@ -45,13 +45,13 @@ export async function askWording({ process, memory }: Services, ref: TaskRef, st
   const [keep, accept] = [t("Keep the agreed wording"), t("Use the new wording")];
   const question = t("{0} was edited after it was agreed. Which wording should count?", oneLine(ref.key));
   const answer = await answered(
-    vscode.window.showWarningMessage(question, { modal: true, detail: describeEdits(standing) }, keep, accept),
+    vscode.window.showWarningMessage(question, { modal: true, detail: describeEdits(wording) }, keep, accept),
   );
   if (answer === accept) await process.engine.accept(ref, base, proposedHash);
   else await memory.update(asked, proposedHash);
 }
 
-export function describeEdits({ edits }: Standing): string {
+export function describeEdits({ edits }: Wording): string {
   const lines = edits.slice(0, MOST_EDITS_SHOWN).map(({ words }) => inOwnLanguage(words));
   return [...lines, ...(edits.length > lines.length ? [t("{0} more", edits.length - lines.length)] : [])].join("\n\n");
 }

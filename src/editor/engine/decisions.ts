@@ -2,7 +2,7 @@ import { contractHash } from "../../contract/contract";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { findingsBrief } from "../../present/brief";
-import type { TaskRef } from "../../present/rows/state";
+import type { TaskRef, Wording } from "../../present/rows/state";
 import { acceptContract } from "../../workflow/accept";
 import { findAgreement } from "../../workflow/agreement";
 import { signOff as signOffRow, waive as waiveFinding } from "../../workflow/decisions";
@@ -11,6 +11,12 @@ import { checkOverrule, type Overruled, type OverruleRequest, overrule as overru
 import { statusOf } from "../../workflow/status";
 import { openTask } from "./projects";
 import { reportedRun } from "./reported-run";
+import { wordingIn } from "./standing";
+
+/** What is agreed depends on the base, so a base that the person has just named needs a look of its own. */
+export async function wordingAt(ref: TaskRef, base: string | undefined): Promise<Wording> {
+  return wordingIn(await findAgreement(...(await openTask(ref)), { base }));
+}
 
 /** `shownHash` is that of the wording which the person saw. An agent may have edited the file since. */
 export async function accept(ref: TaskRef, base: Base, shownHash: string): Promise<void> {

@@ -4,9 +4,10 @@ import { standingCriterion } from "../../domain/contract";
 import type { CommandEvidence, Evidence, Report } from "../../domain/report";
 import { canOverrule } from "../../gate/overrules";
 import { tailOf } from "../../present/markup";
-import type { ShownReport, Standing } from "../../present/rows/state";
+import type { ShownReport, Standing, Wording } from "../../present/rows/state";
 import { telling } from "../../present/terminal";
 import { runFolder } from "../../store/runs";
+import type { Agreement } from "../../workflow/agreement";
 import { withFlips } from "../../workflow/history";
 import type { TaskStatus } from "../../workflow/status";
 
@@ -15,16 +16,15 @@ const OUTPUT_LINES = 7;
 
 /** A status as plain data, cut down to what the editor shows. */
 export function standingOf({ assessment, checks, report, runs }: TaskStatus): Standing {
-  const { project, work, contract, changes, source, edits, proposed } = assessment;
+  const { project, work, contract, changes, source } = assessment;
   const rows = [...(report?.criteria ?? []), ...(report?.rubric?.axes ?? [])];
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
   return {
     branch: work.branch,
-    base: work.baseline,
+    ...wordingIn(assessment),
     criteria: [...contract.criteria, { text: standingCriterion(contract.noDiff) }],
     source,
-    edits: edits.map((edit) => ({ ...edit, words: describeEdit(edit, true) })),
-    proposedHash: contractHash(proposed),
+
     changes: strayFirst.slice(0, MOST_SENT),
     changedFiles: changes.length,
     hasWork: contract.noDiff !== undefined || changes.some(({ scope }) => scope !== "own"),
@@ -36,6 +36,11 @@ export function standingOf({ assessment, checks, report, runs }: TaskStatus): St
       return { id, startedAt, outcome, partial, usage, branch: subject.branch, model: verifier.model, flips };
     }),
   };
+}
+
+export function wordingIn({ work, edits, proposed }: Agreement): Wording {
+  const described = edits.map((edit) => ({ ...edit, words: describeEdit(edit, true) }));
+  return { base: work.baseline, edits: described, proposedHash: contractHash(proposed) };
 }
 
 /** So that cutting the list can never hide the last failure that stands. */

@@ -59,6 +59,9 @@ export interface ShownRun extends Pick<RunSummary, "id" | "startedAt" | "outcome
   flips: Flip[];
 }
 
+/** How the branch's wording differs from the agreed one, at one base. */
+export type Wording = Pick<Standing, "base" | "edits" | "proposedHash">;
+
 /** What the branch holds for a task. */
 export interface Standing {
   branch: string;
