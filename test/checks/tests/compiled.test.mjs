@@ -130,3 +130,23 @@ testEdits(
     ["row dropped", "fail case-removed", ', "2, two"', ""],
   ],
 );
+
+for (const [path, text] of [
+  [
+    "tests/cart.rs",
+    "fn sums(n: u32) { assert_eq!(total(n), 30); }\n#[test]\nfn adds() { with_cart(|n| { sums(n) }); }\n",
+  ],
+  [
+    "src/test/java/CartTest.java",
+    "class CartTest {\n void sums(int n) { assertEquals(30, total(n)); }\n @Test void adds() { withCart(n -> { sums(n); }); }\n}\n",
+  ],
+  [
+    "cart.test.js",
+    'function sums(n) { expect(total(n)).toBe(30); }\ntest("adds", () => { withCart((n) => { sums(n); }); });\n',
+  ],
+]) {
+  testEdits(path, text, [
+    ["a closure loses its braces", "", /\{ sums\(n\);? \}/, "sums(n)"],
+    ["a closure loses its check", REMOVED, /\{ sums\(n\);? \}/, "n"],
+  ]);
+}

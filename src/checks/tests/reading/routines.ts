@@ -110,7 +110,9 @@ function flowMarks(node: Syntax, { unreachable, guards }: Flow): Mark[] {
 function possibleHelperCall(node: Syntax, links: Link[], body: Syntax | undefined): Claim[] {
   const call = links.at(-1);
   const holder = /^await/.test(node.parent?.type ?? "") ? node.parent?.parent : node.parent;
-  const isStatement = node === body || holder?.type === "expression_statement" || BLOCK.test(holder?.type ?? "");
+  // A formatter adds and drops the braces round a closure's only call.
+  const isBody = node === body || FUNCTION.test(holder?.type ?? "");
+  const isStatement = isBody || holder?.type === "expression_statement" || BLOCK.test(holder?.type ?? "");
   if (!call?.args || !isStatement || isLogging(node) || /^(expect|assertThat)$/.test(call.name)) return [];
   const receiver = links.at(-2);
   const subject = receiver && !/^(self|this)$/.test(receiver.name) ? receiver.node : undefined;
