@@ -71,6 +71,7 @@ function flagsFor({ verifier, limits, permissions }: Omit<Job, "id">): string[] 
     "max-usd": limits.usd,
     "pass-env": permissions.passEnvironment,
     readable: permissions.readablePaths,
+    browser: permissions.browserPath,
   };
   return Object.entries(flags).flatMap(([name, values]) => [values ?? []].flat().map((value) => `--${name}=${value}`));
 }

@@ -81,6 +81,7 @@ export function allowances(): Pick<Job, "limits" | "permissions"> {
     permissions: {
       passEnvironment: settings().get<string[]>("sandbox.passEnvironment"),
       readablePaths: settings().get<string[]>("sandbox.readablePaths"),
+      browserPath: textSetting("browserPath"),
     },
   };
 }

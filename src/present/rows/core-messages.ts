@@ -89,6 +89,7 @@ export const EDITOR_ADVICE: Record<string, string> = {
   '"taskverify plan"': "“Draft criteria”",
   "with --base": "with “Verify against another base”",
   "with --claude-path": "in the setting taskverify.claudePath",
+  "in TASKVERIFY_BROWSER": "in the setting taskverify.browserPath",
   ", or let it use ANTHROPIC_API_KEY with --pass-api-key": "",
   ", or verify with --committed": "",
 };
