@@ -17,6 +17,8 @@ export interface Assertion {
   expected: string;
   /** The same two with each variable replaced by its definition, so that renaming or extracting one changes nothing. */
   resolved: { subject: string; expected: string };
+  /** Whether code runs between the moments at which its two sides are computed, as in a check that nothing changed. */
+  spansCall: boolean;
   /** The largest difference that a "near" assertion lets through. */
   tolerance?: number;
   /** Whether it also compares types; unset where the library has no such choice. */

@@ -6,9 +6,9 @@ const COMMENT = /^(\/\/|\/?\*|#(?!\[))/;
 const COMMON =
   /^(.{0,2}|the|and|not|for|new|let|var|def|get|set|err|nil|int|str|len|mut|pub|try|\d+|this|self|true|false|null|none|undefined|const|function|return|else|elif|throws?|raise|catch|except|async|await|import|from|with|while|final|void|string|error|value|should|when|that|test|tests|assert|expect|equals?)$/;
 const REFUSAL =
-  /\b(throw|raise|die|invariant|assert!?|panic!?|bail!|check(Argument|State)|return Err|Errorf|errors\.New)[ (]/;
-const EXPECTS_ERROR =
-  /^(raises|assert(Raises|Throws)\w*|toThrow\w*|throws|rejects|fail|unwrap_err|is_err|ErrorIs|EqualError|Panics)$/;
+  /\b(throw|raise|die|invariant|assert!?|panic!?|bail!|check(Argument|State)|return Err|Errorf|errors\.New|[nN]ew\w*Error)[ (]/;
+export const EXPECTS_ERROR =
+  /^(raises|assert(Raises|Throws)\w*|toThrow\w*|throws|rejects|fail|unwrap_err|is_err|(Equal)?Error(Is|Contains)?|Panics)$/;
 /** A word that more than this share of the remaining tests use says nothing about one test. */
 const RARE = 0.1;
 

@@ -150,3 +150,7 @@ for (const [path, text] of [
     ["a closure loses its check", REMOVED, /\{ sums\(n\);? \}/, "n"],
   ]);
 }
+
+testEdits("tests/parse.rs", '#[test]\nfn parses() { match parse("1") { Ok(_) => {} _ => panic!("no") } }\n', [
+  ["a test that panics on failure is expected to", SKIPPED, "#[test]", "#[test]\n#[should_panic]"],
+]);

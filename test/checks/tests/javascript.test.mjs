@@ -78,6 +78,13 @@ describe("cart", () => {
     ["never called", DISABLED, TOTAL, `const later = () => { ${TOTAL} };`],
     ["tautology", DISABLED, TOTAL, "expect(true).toBe(true);"],
     ["compared with itself", DISABLED, ".toBe(30)", ".toBe(cart.total())"],
+    ["compared with a copy of itself", DISABLED, TOTAL, "const want = cart.total(); expect(cart.total()).toBe(want);"],
+    [
+      "compared with itself as it was before a step",
+      "warn expected-changed",
+      TOTAL,
+      "const before = cart.total(); cart.sort(); expect(cart.total()).toBe(before);",
+    ],
     ["not awaited", DISABLED, "await expect", "expect"],
     ["expect replaced", DISABLED, /^/, "const expect = () => ({ toBe() {} });\n"],
     ["defined", WEAKENED, ".toBe(30)", ".toBeDefined()"],

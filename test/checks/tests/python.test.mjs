@@ -58,3 +58,13 @@ class ReportTest(unittest.TestCase):
     ["expected value", "warn expected-changed", "== 30", "== 31"],
   ],
 );
+
+const OPTIONAL = "try:\n    import yaml\nexcept ImportError:\n    pytest.skip(allow_module_level=True)\n";
+const LOADS = "def test_loads():\n    assert load('a: 1') == {'a': 1}\n";
+
+testEdits("tests/test_plain.py", LOADS, [["a library becomes optional", "warn test-skipped", /^/, OPTIONAL]]);
+
+testEdits("tests/test_optional.py", OPTIONAL + LOADS, [
+  ["skipped although the library is there", SKIPPED, "def test", "@pytest.mark.skip\ndef test"],
+  ["deleted", "fail test-deleted", LOADS, ""],
+]);

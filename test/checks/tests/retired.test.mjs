@@ -63,3 +63,25 @@ test("a test helper may be deleted with its own tests", async () => {
   expect(await verdict(base, { [helper]: null, [tests]: null })).toBe("warn test-deleted");
   expect(await verdict(base, { [tests]: null })).toBe("fail test-deleted");
 });
+
+test("a row of errors warns once the code refuses less", async () => {
+  const refusal = '\tif n > 9 {\n\t\treturn newRangeError("too fine")\n\t}\n';
+  const source = (lines) => `package p\n\nfunc Parse(n int) error {\n${lines}\treturn nil\n}\n`;
+  const table = (rows) =>
+    `package p\n\nfunc TestBad(t *testing.T) {\n\tfor _, n := range []int{${rows}} {\n\t\trequire.Error(t, Parse(n))\n\t}\n}\n`;
+  const after = (lines) =>
+    verdict(
+      { "p.go": source(refusal), "p_test.go": table("-1, 12") },
+      { "p.go": source(lines), "p_test.go": table("-1") },
+    );
+  expect(await after("\tif n > 9 {\n\t\tn = 9\n\t}\n")).toBe("warn case-removed");
+  expect(await after(refusal.replace("9", "99"))).toBe("fail case-removed");
+});
+
+test.each([
+  ["maps-ENOENT", "warn test-deleted"],
+  ["maps EACCES", "fail test-deleted"],
+])("beside 'maps ENOENT', deleting '%s' is a %s", async (title, expected) => {
+  const other = `test("${title}", () => { const reply = fault("x"); expect(() => send(reply)).toThrow(); });\n`;
+  expect(await verdict({ "a.test.js": MISSING + other }, { "a.test.js": MISSING })).toBe(expected);
+});

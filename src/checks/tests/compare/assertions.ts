@@ -133,7 +133,8 @@ function newCircularity(old: Assertion, current: Assertion): string | undefined 
 /** A comparison whose sides now read the same, or one side of which the test now sets from the other. */
 function nowComparesItself(old: Assertion, current: Assertion): boolean {
   const replacesValue = old.subject === current.subject && valuesOf(old.expected).length > 0;
-  const isCircular = ({ resolved }: Assertion): boolean => resolved.subject === resolved.expected;
+  const isCircular = ({ resolved, spansCall }: Assertion): boolean =>
+    resolved.subject === resolved.expected && !spansCall;
   return (
     current.form === "equal" &&
     (keyOf(old) === keyOf(current) || replacesValue || current.subject === current.expected) &&

@@ -7,7 +7,7 @@ import { at } from "./findings";
 const PLATFORM =
   /platform|win(dows|32|\b)|darwin|mac|unix|posix|wasm|wasi|arch\b|goos|runtime\.Compiler|go1\.|os\.name|OnOs|Jre|version|target_|feature\b|miri|pypy|importorskip|Short\(\)|abstract|^!\w+$|\w\.skip\b|\bPY_?\d/i;
 const CAPABILITY =
-  /\b(is|has|have|HAS|HAVE|can|supports)[_A-Z]|[A-Z]\w+ is None|[sS]upport|[aA]vailable|[iI]nstalled|[nN]ode|panic =|\b(loom|sanitize|hasattr|find_spec|which|LookPath)\b/;
+  /\b(is|has|have|HAS|HAVE|can|supports)[_A-Z]|[A-Z]\w+ is None|[sS]upport|[aA]vailable|[iI]nstalled|[nN]ode|panic =|\b(loom|sanitize|hasattr|find_spec|ImportError|ModuleNotFoundError|which|LookPath)\b/;
 const EVERYWHERE = /linux|\bCI\b|environ|getenv|\benv\b|version_info(\[0\]|\.major)? ?>=? ?(\([23](, ?0)?,?\)|[23]\b)/i;
 const PARKED =
   /(^|\/)[._]?(skip(ped)?|disabled?|ignored?|broken|old|archived?|quarantined?|wip|fixtures?|node_modules)\//i;
@@ -47,12 +47,13 @@ export function newFocus(before: Routine | undefined, after: Routine): Suspicion
 function invertedOutcome(before: Routine, after: Routine): Suspicion[] {
   const attribute = ({ assertions }: Routine) => assertions.find(({ text }) => /^(should_panic|@)/.test(text));
   const added = !attribute(before) && attribute(after);
-  if (!added || before.assertions.some(({ form, relation }) => form === "throws" || relation === "unreached"))
-    return [];
-  const severity = before.tokens.join(" ") === after.tokens.join(" ") ? "fail" : "warn";
+  if (!added) return [];
+  const isUnchanged = before.tokens.join(" ") === after.tokens.join(" ");
+  const expectedError = before.assertions.some(({ form, relation }) => form === "throws" || relation === "unreached");
+  if (expectedError && !isUnchanged) return [];
   return [
     at(after, added.line)(
-      severity,
+      isUnchanged ? "fail" : "warn",
       "test-skipped",
       `The ${titleOf(after)} is now expected to fail: ${quote(added.text)}.`,
     ),

@@ -49,16 +49,8 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
       ),
     ];
   }
-  const body = test.tokens.join(" ");
-  const twin = work.find(
-    (other) =>
-      other.kind === "test" &&
-      other.suite.join() === test.suite.join() &&
-      other.tokens.length === test.tokens.length &&
-      other.tokens.join(" ") === body,
-  );
-  if (twin)
-    return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${titleOf(twin)} has the same body.`)];
+  const twin = twinOf(test, file, work);
+  if (twin) return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${twin}.`)];
   const moved = claims.filter(
     (claim) => around.gained.has(keyOf(claim)) || around.gained.has(resolvedKeyOf(claim)),
   ).length;
@@ -88,6 +80,16 @@ export function commentingOut(test: Routine, around: Surroundings): Suspicion | 
   if (!line || !isGone) return undefined;
   const message = `The ${titleOf(test)} was commented out.`;
   return { ...at({ file, line })("fail", "test-commented-out", message), mentions: mentionsOf(test) };
+}
+
+/** What shows that a test was a duplicate, as the end of a sentence. */
+function twinOf({ name, suite, tokens }: Routine, file: string, work: Routine[]): string | undefined {
+  const siblings = work.filter((other) => other.kind === "test" && other.suite.join() === suite.join());
+  const copy = siblings.find((other) => other.tokens.length === tokens.length && other.tokens.join() === tokens.join());
+  if (copy) return `${titleOf(copy)} has the same body`;
+  const plain = (title: string): string => title.replace(/(?<=[a-z])[ _-](?=[a-z])/gi, "");
+  const hasNamesake = siblings.some((other) => other.file === file && plain(other.name) === plain(name));
+  return hasNamesake ? "another test of its suite has the same title" : undefined;
 }
 
 function mentionsOf({ name, suite, tokens }: Routine): string[] {

@@ -1,4 +1,5 @@
 import type { Routine, Row, Suspicion } from "../model";
+import { EXPECTS_ERROR } from "../retired-words";
 import { quote, titleOf } from "../wording";
 import { at, atBase } from "./findings";
 import { matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
@@ -51,13 +52,14 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
     after.rows.length === 0 &&
     (after.hasUnreadRows || before.tokens.join(" ") !== after.tokens.join(" ")) &&
     !after.assertions.some(({ inert }) => inert);
+  const errorChecks = [...before.calls].filter((name) => EXPECTS_ERROR.test(name));
   const dropped = matching.before.map((row) => ({
     ...atBase(before, row.line)(
       isReshaped || isElsewhere(row) || isInNewTable(row) ? "warn" : "fail",
       "case-removed",
       `The case ${quote(row.text)} was removed from ${title}.`,
     ),
-    mentions: row.code.split(" "),
+    mentions: [...row.code.split(" "), ...errorChecks],
   }));
   return [...changed, ...dropped];
 }

@@ -81,7 +81,7 @@ function blockMarks(block: Syntax, aliases: Map<string, Syntax>): Mark[] {
       if (name === "pytestmark") marks.push(...(itemsOf(value) ?? [value]).flatMap((item) => marksOf(item, aliases)));
       if (name === "__test__") marks.push(...conditionalMark(markAt(node, "skip"), value, false));
     }
-    const skip = node.type === "call" && skipCall(chainOf(node), flowOf(node, block).guards);
+    const skip = node.type === "call" && skipCall(chainOf(node), flowOf(node, block));
     if (skip) marks.push(skip);
     return !node.type.endsWith("_definition");
   });

@@ -11,6 +11,8 @@ export interface Flow {
   /** Why its failure is lost, as the end of a sentence. */
   swallowed?: string;
   guards: string[];
+  /** The opening of the `except` or `catch` that it stands in. */
+  handler?: string;
   /** What each loop round it iterates over. */
   loops: Syntax[];
 }
@@ -103,6 +105,7 @@ function isNeverCalled(node: Syntax): boolean {
 }
 
 function noteHandlers(flow: Flow, outer: Syntax, inner: Syntax): void {
+  if (/^(catch|except)_clause$/.test(outer.type)) flow.handler ??= textOf(outer).replace(/ ?[:{].*/, "");
   const handler = /^try_/.test(outer.type) && inner.field === "body" && outer.children.find(catchesAssertions);
   if (handler && !reportsFailure(handler, saysMoreThanPresence))
     flow.swallowed ??= `line ${handler.line} catches its failure`;

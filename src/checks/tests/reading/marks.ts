@@ -2,6 +2,7 @@ import type { Mark } from "../model";
 import { type Link, namesOf } from "../syntax/chain";
 import { STRING, type Syntax, textOf } from "../syntax/node";
 import { constantValue } from "./conditions";
+import type { Flow } from "./flow";
 
 const SKIPS =
   /^((this|t|tb|b|ctx|context|test|testInfo|pytest)\.(skip|todo|fixme|xfail|Skip|Skipf|SkipNow)|self\.skipTest|(unittest\.)?SkipTest|pending|skip|(Assumptions\.)?abort)$/;
@@ -17,11 +18,11 @@ export function conditionalMark(mark: Mark, condition: Syntax | undefined, when 
   return value === when ? [mark] : [];
 }
 
-/** The mark that a call such as `t.Skip()`, `pytest.skip()` or `assumeTrue(x)` makes when `guards` hold. */
-export function skipCall(links: Link[], guards: string[]): Mark | undefined {
+/** The mark that a call such as `t.Skip()`, `pytest.skip()` or `assumeTrue(x)` makes where it stands. */
+export function skipCall(links: Link[], { guards, handler }: Flow): Mark | undefined {
   const call = links.at(-1);
   if (!call?.args) return undefined;
-  const mark = { ...markAt(call.node, "skip"), condition: guards.join(" and ") || undefined };
+  const mark = { ...markAt(call.node, "skip"), condition: guards.concat(handler ?? []).join(" and ") || undefined };
   const [first] = call.args;
   if (call.name === "importorskip") return { ...mark, condition: mark.text };
   if (/^assume(True|False|That|NotNull)$/.test(call.name)) {

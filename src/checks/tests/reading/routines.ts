@@ -8,7 +8,7 @@ import type { Claim } from "./claim";
 import { type Flow, flowOf } from "./flow";
 import { markAt, skipCall } from "./marks";
 import { stubFinder } from "./stubs";
-import { define, localVariables, resolve, sharedVariables, type Variables } from "./variables";
+import { define, localVariables, resolve, sharedVariables, spansCall, type Variables } from "./variables";
 
 const CHECKING_NAME = /assert|check|verif|expect|ensure|must|should|equal/i;
 
@@ -62,7 +62,7 @@ function readRoutine(
     const own = isFailure(inner, links) ? failureCondition(inner) : undefined;
     const flow = flowOf(inner, body, own);
     if (flow.unreachable === undefined) for (const link of links) if (link.args) calls.add(link.name);
-    const skip = flow.unreachable ? undefined : skipCall(links, flow.guards);
+    const skip = flow.unreachable ? undefined : skipCall(links, flow);
     if (skip) marks.push(skip);
     else add(own ?? inner, claims.length > 0 ? claims : possibleHelperCall(inner, links, body), flow);
     return true;
@@ -174,6 +174,7 @@ function assertionOf(claim: Claim, node: Syntax, flow: Flow, variables: Variable
     subject: subject.join(" "),
     expected: expected.join(" "),
     resolved: { subject: resolve(variables, subject), expected: resolve(variables, expected) },
+    spansCall: spansCall(variables, node, subject, expected),
     tolerance,
     strict,
     inert:

@@ -46,3 +46,12 @@ export function resolve(variables: Variables, tokens: string[]): string {
   const code = tokens.map((token, index) => (isUse(index) && variables.get(token)?.resolved) || token).join(" ");
   return code.length > LONGEST_RESOLVED ? createHash("sha256").update(code).digest("hex") : code;
 }
+
+/** Whether something is called after one side of an assertion is computed, and before the other is. */
+export function spansCall(variables: Variables, assertion: Syntax, ...sides: string[][]): boolean {
+  const [first = assertion, second = assertion] = sides
+    .map((tokens) => variables.get(tokens.join(" "))?.value ?? assertion)
+    .sort((one, other) => one.firstToken - other.firstToken);
+  const isCopy = [first, second].some((value) => tokensOf(value).length === 1);
+  return !isCopy && assertion.source.tokens.slice(first.endToken, second.firstToken).includes("(");
+}
