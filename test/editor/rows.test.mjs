@@ -12,7 +12,7 @@ import { acceptContract } from "../../src/workflow/accept";
 import { findAgreement } from "../../src/workflow/agreement";
 import { statusOf } from "../../src/workflow/status";
 import { fail, pass, run, submit } from "../support/model.mjs";
-import { greeterRepository, nativeTask, openTask, verifyWith } from "../support/verify.mjs";
+import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
 
 const GREET = "node src/greet.js Ada";
 const LINE = { files: ["src/greet.js:2"] };
@@ -52,6 +52,7 @@ describe("the rows of a task", () => {
     await verifyWith(repository, SCRIPT);
     const rows = rowsUnderTask(await stateOf(repository), true);
     expect(screen(rows).slice(1)).toEqual([
+      ...(noSandbox ? [expect.stringContaining("There was no sandbox")] : []),
       "1. Pass · Greets the person named",
       "2. Fail · Refuses an empty name",
       "  It greets nobody.",
