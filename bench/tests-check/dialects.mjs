@@ -94,7 +94,7 @@ export const DIALECTS = [
     files: /Test\.java$/,
     attribute: /^\s*@Test$/,
     header: /^\s*(@Test )?(public )?void \w+\(\).*\{$/,
-    assertion: /^\s*assert\w+\(.*\);$/,
+    assertion: /^\s*(Assert\.)?assert\w+\(.*\);$/,
     comment: "//",
     tautology: "assertTrue(true);",
     weaken: [
