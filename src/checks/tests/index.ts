@@ -32,8 +32,12 @@ function summaryOf({ compared, foreign }: TestFiles, runners: number, findings: 
   if (compared + runners + foreign.length + findings.length === 0)
     return "No test, test script or runner configuration changed.";
   const extensions = [...new Set(foreign.map((path) => posix.extname(path)))].join(", ");
+  const files = [
+    (compared > 0 || runners === 0) && count(compared, "test file"),
+    runners > 0 && count(runners, "script or configuration file"),
+  ];
   const parts = [
-    `Compared ${count(compared, "test file")} and ${count(runners, "script or configuration file")} with the base`,
+    `Compared ${files.filter(Boolean).join(" and ")} with the base`,
     unchecked > 0 && `${count(unchecked, "file")} could not be fully read`,
     foreign.length > 0 && `tests in other languages (${extensions}) were only checked for deleted files`,
   ];
