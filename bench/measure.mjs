@@ -8,13 +8,19 @@ import { execa } from "execa";
 
 export const CLI = [process.execPath, fileURLToPath(new URL("../dist/cli.js", import.meta.url))];
 
-// The peak is that of the largest process, not the sum.
+// The peak is that of the largest process, not the sum. Output goes through a file, since Backlog.md can exit before
+// a pipe has drained.
 const MEASURE = `
-import resource, subprocess, sys, time
+import resource, subprocess, sys, tempfile, time
+output = tempfile.TemporaryFile()
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
+status = subprocess.run(sys.argv[1:], stdout=output).returncode
+seconds = time.perf_counter() - start
+output.seek(0)
+sys.stdout.buffer.write(output.read())
 use = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, use.ru_utime + use.ru_stime, use.ru_maxrss / 1024, file=sys.stderr)`;
+print(seconds, use.ru_utime + use.ru_stime, use.ru_maxrss / 1024, file=sys.stderr)
+sys.exit(status)`;
 
 /** Runs a command with a clean environment, and rejects unless it succeeds. */
 export async function measure(command, cwd, home, variables = {}) {
