@@ -17,7 +17,16 @@ function write(path, text) {
 }
 
 function makeRepository() {
-  const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"];
+  const identity = [
+    "-c",
+    "user.name=Bench",
+    "-c",
+    "user.email=bench@example.com",
+    "-c",
+    "commit.gpgsign=false",
+    "-c",
+    "gc.auto=0",
+  ];
   const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: workspace, stdio: "pipe" });
   // In a folder whose name activates nothing, so that the measuring module is running before the extension is.
   for (let id = 1; id <= tasks; id++) {
@@ -31,7 +40,7 @@ function makeRepository() {
   write("src/report.js", "export const columns = [];\n");
   git("init", "--initial-branch=main");
   git("add", "--all");
-  git("commit", "--message", "Base");
+  git("commit", "--quiet", "--message", "Base");
   git("checkout", "-b", `task-${tasks}-report`);
   write("src/report.js", "export const columns = [1];\n");
 }

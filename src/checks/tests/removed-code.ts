@@ -4,6 +4,7 @@ import { isTestPath } from "../../domain/paths";
 import { languageOf } from "./languages";
 import type { Suspicion, TestFile } from "./model";
 import { retiredWordFinder, shrinks, withoutInlineTests } from "./retired-words";
+import { isLoss } from "./rework";
 import { basePathOf, readVersions, type Versions } from "./versions";
 import { quote } from "./wording";
 
@@ -49,7 +50,8 @@ export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tes
       message: `${finding.message} ${why}`,
     });
     if (removed) return excused(`The change also removes ${quote(removed)}, which it tested.`);
-    if (isRemoval) return excused("The change removes more code than it adds; check that this went with it.");
+    if (isRemoval && isLoss(finding))
+      return excused("The change removes more code than it adds; check that this went with it.");
     const words = retiredWordsIn(mentions).slice(0, 3).map(quote);
     return words.length > 0
       ? excused(`The change also removes or deprecates code that it may have tested (${words.join(", ")}).`)

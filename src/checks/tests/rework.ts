@@ -31,8 +31,8 @@ export function excuseRework(suspicions: Suspicion[], tended: number): Finding[]
   });
 }
 
-/** What is gone or weaker. Skipping, disarming or commenting out is never part of a rewrite. */
-function isLoss({ rule, side }: Finding): boolean {
+/** What is gone or weaker. Skipping, disarming, emptying or commenting out is never part of a rewrite. */
+export function isLoss({ rule, side }: Finding): boolean {
   return side === "base" || rule === "assertion-weakened" || rule === "tolerance-widened";
 }
 

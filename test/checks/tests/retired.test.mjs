@@ -20,6 +20,8 @@ test.each([
   ["its branch makes way for more code", "warn test-deleted", code(LONGER), PLAIN],
   ["it is commented out as its branch goes", "warn test-commented-out", code(""), `${PLAIN}// ${MISSING}`],
   ["the code shrinks elsewhere", "warn test-deleted", code(""), MISSING],
+  ["it is commented out as other code shrinks", "fail test-commented-out", code(""), `// ${PLAIN}${MISSING}`],
+  ["it is emptied as other code shrinks", "fail test-emptied", code(""), `test("sends", () => {});\n${MISSING}`],
   ["the code grows elsewhere", "fail test-deleted", code(LONGER), MISSING],
 ])("a test is lost, and %s", async (_name, expected, source, tests) => {
   expect(await verdict(BASE, { "src/send.js": source, "src/send.test.js": tests })).toBe(expected);
