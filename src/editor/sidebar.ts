@@ -68,8 +68,11 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     this.hasSelected = true;
     this.update();
     let node: Node | undefined;
-    do node = (await this.getChildren(node)).find(({ row }) => leadsTo(row, ref, this.scene()));
-    while (node && !taskOf(node));
+    do {
+      const children: Node[] = await this.getChildren(node);
+      const isOnTheWay = leadsTo(ref, this.scene());
+      node = children.find(({ row }) => isOnTheWay(row));
+    } while (node && !taskOf(node));
     if (node) return this.view.reveal(node, { expand: true, select: true, focus });
     if (this.filter === "") return;
     this.setFilter("");

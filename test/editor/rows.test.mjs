@@ -213,9 +213,15 @@ test("every task of a long backlog is reached through a few short lists", () => 
     return rows.flatMap((row) => (row.branch.kind === "task" ? row.subject.key : keysIn(rowsUnder(row, scene))));
   };
   expect(keysIn(topRows(scene)).sort()).toEqual(tasks.map(({ key }) => key).sort());
-  expect(labels(topRows(scene).filter((row) => leadsTo(row, { root: "r", key: "T-4995" }, scene)))).toEqual([
-    "Finished",
-  ]);
+  const wayTo = (key, rows = topRows(scene)) =>
+    rows
+      .filter(leadsTo({ root: "r", key }, scene))
+      .flatMap((row) =>
+        row.branch.kind === "task" ? row.subject.key : [row.label, ...wayTo(key, rowsUnder(row, scene))],
+      );
+  expect(wayTo("T-4995")[0]).toBe("Finished");
+  for (const { key } of tasks.slice(0, 300)) expect(wayTo(key).at(-1)).toBe(key);
+  expect(wayTo("T-none")).toEqual([]);
   expect(keysIn(topRows({ ...scene, filter: "GREET t-4999" }))).toEqual(["T-4999"]);
 });
 

@@ -43,14 +43,17 @@ export function rowsUnder({ branch, children, subject: { root, key = "" } }: Tre
   return state ? rowsUnderTask(state, scene.isCurrent({ root, key }), scene.progressOf({ root, key })) : [];
 }
 
-/** Whether a row is the task's own, or a fold that holds it. */
-export function leadsTo({ branch, subject }: TreeRow, { root, key }: TaskRef, scene: Scene): boolean {
+/** A test of whether a row is the task's own, or a fold that holds it. The task is looked up once for all rows. */
+export function leadsTo({ root, key }: TaskRef, scene: Scene): (row: TreeRow) => boolean {
   const backlog = scene.backlogs.find((each) => each.root === root);
-  if (!branch || !backlog || subject.root !== root) return false;
-  if (branch.kind !== "tasks") return branch.kind === "backlog" || subject.key === key;
-  return tasksIn(backlog, branch.section, scene)
-    .slice(branch.start, branch.end)
-    .some((task) => task.key === key);
+  const task = backlog?.tasks.find((each) => each.key === key);
+  if (!backlog || !task) return () => false;
+  const place = tasksIn(backlog, task.section, scene).indexOf(task);
+  return ({ branch, subject }) => {
+    if (!branch || subject.root !== root) return false;
+    if (branch.kind !== "tasks") return branch.kind === "backlog" || subject.key === key;
+    return branch.section === task.section && branch.start <= place && place < branch.end;
+  };
 }
 
 function backlogRows(backlog: Backlog, scene: Scene): TreeRow[] {
