@@ -1,10 +1,10 @@
 // Activation time, and the longest that the extension host is blocked, in real VS Code with a large backlog.
 // Usage: npm run build && node bench/editor.mjs [tasks = 5000] [windows = 3]     It needs code-server and Chromium.
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, loadavg, tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { NO_EDITOR, packageExtension, runModule, startEditor } from "../test/support/editor-server.mjs";
+import { git } from "./measure.mjs";
 
 if (NO_EDITOR) throw new Error(NO_EDITOR);
 const [tasks = 5000, windows = 3] = process.argv.slice(2).map(Number);
@@ -17,17 +17,6 @@ function write(path, text) {
 }
 
 function makeRepository() {
-  const identity = [
-    "-c",
-    "user.name=Bench",
-    "-c",
-    "user.email=bench@example.com",
-    "-c",
-    "commit.gpgsign=false",
-    "-c",
-    "gc.auto=0",
-  ];
-  const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: workspace, stdio: "pipe" });
   // In a folder whose name activates nothing, so that the measuring module is running before the extension is.
   for (let id = 1; id <= tasks; id++) {
     const criteria = [1, 2, 3, 4, 5].map((number) => `- [ ] #${number} Report ${id} lists column ${number} in order`);
@@ -38,10 +27,10 @@ function makeRepository() {
     );
   }
   write("src/report.js", "export const columns = [];\n");
-  git("init", "--initial-branch=main");
-  git("add", "--all");
-  git("commit", "--quiet", "--message", "Base");
-  git("checkout", "-b", `task-${tasks}-report`);
+  git(workspace, "init --initial-branch=main");
+  git(workspace, "add --all");
+  git(workspace, "commit --no-gpg-sign --message Base");
+  git(workspace, `checkout -b task-${tasks}-report`);
   write("src/report.js", "export const columns = [1];\n");
 }
 

@@ -18,7 +18,8 @@ const times = [];
 const rows = {};
 for (const argument of positionals) {
   const [directory, start = "HEAD"] = argument.split("@");
-  const row = { commits: 0, pass: 0, warn: 0, fail: 0, rightly: 0, redundant: 0, retired: 0, misread: 0, unread: 0 };
+  const row = { commits: 0, pass: 0, warn: 0, fail: 0, unread: 0 };
+  for (const label of Object.keys(judgements.labels)) row[label] = 0;
   rows[`${directory}@${git(directory, "rev-parse", "--short=10", start).trim()}`] = row;
   for (const commit of git(
     directory,
