@@ -219,7 +219,7 @@ test("every task of a long backlog is reached through a few short lists", () => 
       .flatMap((row) =>
         row.branch.kind === "task" ? row.subject.key : [row.label, ...wayTo(key, rowsUnder(row, scene))],
       );
-  expect(wayTo("T-4995")[0]).toBe("Finished");
+  expect(labels(topRows(scene).filter(leadsTo({ root: "r", key: "T-4995" }, scene)))).toEqual(["Finished"]);
   for (const { key } of tasks.slice(0, 300)) expect(wayTo(key).at(-1)).toBe(key);
   expect(wayTo("T-none")).toEqual([]);
   expect(keysIn(topRows({ ...scene, filter: "GREET t-4999" }))).toEqual(["T-4999"]);
