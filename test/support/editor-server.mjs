@@ -34,6 +34,8 @@ export const QUIET_SETTINGS = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "workbench.editor.useModal": "off",
   "workbench.hover.delay": 600_000,
+  // An editor that finishes opening takes the focus, which would close a picker that a test has just opened.
+  "workbench.quickOpen.closeOnFocusLost": false,
   "workbench.reduceMotion": "on",
   "workbench.tips.enabled": false,
   "editor.minimap.enabled": false,
