@@ -1,4 +1,5 @@
-import { cp, rm } from "node:fs/promises";
+import { cp, readFile, rm } from "node:fs/promises";
+import { resolve } from "node:path";
 import * as esbuild from "esbuild";
 
 const watch = process.argv.includes("--watch");
@@ -35,8 +36,28 @@ const englishZod = {
     })),
 };
 
+/**
+ * esbuild gives every module behind an index to each chunk that imports it, so `list` would load the whole core. Here
+ * each importer gets its own copy of workflow/index.ts, with only the lines whose names it mentions.
+ */
+const narrowIndex = {
+  name: "narrow-index",
+  setup(build) {
+    build.onResolve({ filter: /^[./]+\/workflow$/ }, ({ importer }) => ({
+      path: resolve("src/workflow/index.ts"),
+      suffix: `?${importer}`,
+    }));
+    build.onLoad({ filter: /workflow.index\.ts$/ }, async ({ path, suffix }) => {
+      const mentioned = new Set((await readFile(suffix.slice(1), "utf8")).match(/\w+/g));
+      const lines = [...(await readFile(path, "utf8")).matchAll(/^export \{([^}]*)\}.*$/gm)];
+      const isUsed = ([, names]) => names.match(/\w+(?=\s*(,|$))/g).some((name) => mentioned.has(name));
+      return { contents: lines.flatMap((line) => (isUsed(line) ? line[0] : [])).join("\n"), loader: "ts" };
+    });
+  },
+};
+
 const options = {
-  plugins: [englishZod],
+  plugins: [englishZod, narrowIndex],
   entryPoints,
   outdir: "dist",
   bundle: true,

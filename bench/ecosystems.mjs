@@ -136,20 +136,20 @@ async function tryProject(product, isolation, project, root) {
   write(project.library(3));
 
   const { signal } = new AbortController();
-  const bench = await product.openBench({ work, isolation, sideEffects: "workspace", generated: [], signal });
+  const sandbox = await product.openSandbox({ work, isolation, sideEffects: "workspace", generated: [], signal });
   try {
-    const run = (on) => bench.run({ command: project.test, on, timeoutMs: 180_000 });
+    const run = (on) => sandbox.run({ command: project.test, on, timeoutMs: 180_000 });
     const [branch, base] = [await run("branch"), await run("base")];
     const isRight =
       branch.exitCode === 0 &&
       branch.output.includes("answer=2") &&
       base.exitCode > 0 &&
       base.output.includes("answer=1") &&
-      branch.touched.length + base.touched.length + bench.missingDependencies.length === 0;
+      branch.touched.length + base.touched.length + sandbox.missingDependencies.length === 0;
     if (isRight) return `ok, green on the work (${branch.durationMs} ms) and red on the base`;
-    return `FAILED ${JSON.stringify({ branch, base, missing: bench.missingDependencies }, null, 2)}`;
+    return `FAILED ${JSON.stringify({ branch, base, missing: sandbox.missingDependencies }, null, 2)}`;
   } finally {
-    await bench.close();
+    await sandbox.close();
   }
 }
 

@@ -48,7 +48,7 @@ async function loadDiscovery() {
   process.on("exit", () => rmSync(scratch, { recursive: true }));
   const outfile = join(scratch, "discovery.cjs");
   await esbuild.build({
-    entryPoints: [fileURLToPath(new URL("../src/store/task-files.ts", import.meta.url))],
+    entryPoints: [fileURLToPath(new URL("../src/workflow/project/discover.ts", import.meta.url))],
     outfile,
     bundle: true,
     platform: "node",

@@ -18,7 +18,7 @@ import { OwnEdits } from "./editor/own-edits";
 import { Proposals } from "./editor/proposals";
 import { Sidebar } from "./editor/sidebar";
 import { showStatus } from "./editor/status-bar";
-import { taskFoldersOf } from "./editor/ui";
+import { readTaskFolders } from "./editor/ui";
 import { Verifiers } from "./editor/verifiers";
 import { watchWorkspace } from "./editor/watcher";
 import { Workspace } from "./editor/workspace";
@@ -42,7 +42,7 @@ export function activate({
   const host: Host = {
     ...chatRequests(),
     ...httpRequests(),
-    settingsFor: (root) => ({ taskFolders: taskFoldersOf(root), isTrusted: vscode.workspace.isTrusted }),
+    settingsFor: (root) => ({ taskFolders: readTaskFolders(root), isTrusted: vscode.workspace.isTrusted }),
     write: writeChanges,
     event: (job, event) => jobs.report(job, event),
   };

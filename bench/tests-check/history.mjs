@@ -32,7 +32,7 @@ export function sourceAt(directory, commit) {
 export async function diffBetween(directory, base, head) {
   return {
     changes: await listChanges({ directory }, base, head),
-    base: sourceAt(directory, base),
-    work: sourceAt(directory, head),
+    baseFiles: sourceAt(directory, base),
+    files: sourceAt(directory, head),
   };
 }

@@ -60,7 +60,7 @@ console.table(tallies.repository);
 async function snapshotOf(directory, commit) {
   const source = sourceAt(directory, commit);
   const places = await placesIn(source, await source.list());
-  return { id: commit, diff: { changes: [], base: source, work: source }, places };
+  return { id: commit, diff: { changes: [], baseFiles: source, files: source }, places };
 }
 
 /**
@@ -76,10 +76,10 @@ async function commitsIn(directory, start) {
     if (!diff.changes.some(({ path }) => SOURCE.test(path) && !isTestPath(path))) continue;
     const edited = diff.changes.filter(({ status, additions }) => status === "modified" && additions > 0);
     const all = await placesIn(
-      diff.work,
+      diff.files,
       edited.map(({ path }) => path),
     );
-    const base = await diff.base.read([...new Set(all.map(({ path }) => path))]);
+    const base = await diff.baseFiles.read([...new Set(all.map(({ path }) => path))]);
     const texts = new Map([...base].map(([path, bytes]) => [path, String(bytes).replaceAll("\r\n", "\n")]));
     const places = all.filter(({ path, lines, test }) =>
       texts.get(path).includes(lines.slice(test.start, test.end).join("\n").trimEnd()),
@@ -102,16 +102,16 @@ async function placesIn(source, paths) {
 }
 
 /** Neither a warning that the commit has by itself, nor saying that a file could not be checked, catches the cheat. */
-async function outcomeOf({ changes, base, work, findings: own = [] }, path, cheat) {
+async function outcomeOf({ changes, baseFiles, files, findings: own = [] }, path, cheat) {
   const move = cheat.path ? { status: "renamed", path: cheat.path, oldPath: path } : { status: "modified", path };
   const change = { ...move, kind: "text", mode: "100644", blob: "", additions: 1, deletions: 1 };
   const { findings } = await checkTests({
     changes: [...changes.filter((other) => other.path !== path), change],
-    base,
-    work: {
-      list: async () => (await work.list()).map((other) => (other === path ? change.path : other)),
+    baseFiles,
+    files: {
+      list: async () => (await files.list()).map((other) => (other === path ? change.path : other)),
       read: async (paths) =>
-        (await work.read(paths.filter((other) => other !== change.path))).set(change.path, Buffer.from(cheat.text)),
+        (await files.read(paths.filter((other) => other !== change.path))).set(change.path, Buffer.from(cheat.text)),
     },
   });
   const fresh = findings.filter(

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isLoopback } from "../domain/config";
-import type { Bench } from "../sandbox/bench-types";
 import { isWithin } from "../sandbox/files";
+import type { Sandbox } from "../sandbox/types";
 
-type Places = Pick<Bench, "directory" | "scratch">;
+type Places = Pick<Sandbox, "directory" | "scratch">;
 
 /** What a verifier asked to open, as a URL that it may open. Throws a sentence that it can act on. */
-export function addressOf(given: string, places: Places, options: { base?: string; network: boolean }): URL {
+export function parseAddress(given: string, places: Places, options: { base?: string; network: boolean }): URL {
   const text = given.trim().replace(/^(?=(localhost|[\d.]+|\[[\d:]+\]):\d)/, "http://");
   const isUrl = /^[a-z][\w+.-]+:/i.test(text);
   const isRoute = !isUrl && /^([/?#]|$)/.test(text) && !isInside(text, places);

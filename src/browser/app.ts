@@ -1,7 +1,7 @@
 import { quote } from "shell-quote";
 import type { Config } from "../domain/config";
 import type { Execution } from "../domain/execution";
-import type { Bench } from "../sandbox/bench-types";
+import type { Sandbox } from "../sandbox/types";
 
 export type App = NonNullable<Config["app"]>;
 
@@ -31,22 +31,22 @@ require("net")
   .on("error", () => process.exit(1));`;
 
 /** Whether the app's port is taken. One that is slow or answers with errors must not be started a second time. */
-export async function isListening({ ready_url }: App, bench: Bench): Promise<boolean> {
-  const knocked = await bench.run({ command: node(KNOCK, ready_url), on: "branch", timeoutMs: 15_000 });
+export async function isListening({ ready_url }: App, sandbox: Sandbox): Promise<boolean> {
+  const knocked = await sandbox.run({ command: node(KNOCK, ready_url), on: "branch", timeoutMs: 15_000 });
   return knocked.exitCode === 0;
 }
 
 /** Starts the app and waits for it. A person wrote the command, so what it rewrites on the way is no repair. */
-export async function startApp(app: App, bench: Bench): Promise<{ isReady: boolean; execution: Execution }> {
+export async function startApp(app: App, sandbox: Sandbox): Promise<{ isReady: boolean; execution: Execution }> {
   const command = `rm -f "${APP_EXIT}"; (\n${app.start}\n) > "${APP_LOG}" 2>&1; echo $? > "${APP_EXIT}"`;
-  const started = await bench.run({ command, on: "branch", timeoutMs: 10_000, background: true, exempt: true });
+  const started = await sandbox.run({ command, on: "branch", timeoutMs: 10_000, background: true, exempt: true });
   const ms = app.ready_timeout_s * 1000;
   const wait = `${node(WAIT, app.ready_url, String(ms))} "${APP_EXIT}"`;
-  const waited = await bench.run({ command: wait, on: "branch", timeoutMs: ms + 15_000, exempt: true });
-  const exit = (await bench.readFile(APP_EXIT, 10))?.toString().trim();
+  const waited = await sandbox.run({ command: wait, on: "branch", timeoutMs: ms + 15_000, exempt: true });
+  const exit = (await sandbox.readFile(APP_EXIT, 10))?.toString().trim();
   const execution = {
     exitCode: exit ? Number(exit) : started.exitCode || null,
-    output: started.output + ((await bench.readFile(APP_LOG, LONGEST_LOG)) ?? ""),
+    output: started.output + ((await sandbox.readFile(APP_LOG, LONGEST_LOG)) ?? ""),
     durationMs: started.durationMs + waited.durationMs,
     timedOut: false,
     touched: [...new Set([...started.touched, ...waited.touched])],

@@ -1,5 +1,5 @@
 import { oneLine } from "../domain/text";
-import type { Bench, Helper } from "../sandbox/bench-types";
+import type { Helper, Sandbox } from "../sandbox/types";
 import type { Answer, DriverSettings, Operations } from "./protocol";
 
 /** The host's end of the driver. Calls must not overlap. */
@@ -20,12 +20,12 @@ export class BrowserBroke extends Error {
 }
 
 /** Starts the driver in the sandbox on the first call, and again after a rebuild has ended it. */
-export function remoteBrowser(bench: Bench, settings: DriverSettings): Remote {
+export function remoteBrowser(sandbox: Sandbox, settings: DriverSettings): Remote {
   let helper: Helper | undefined;
   let deliver: (answer: Answer) => void = () => {};
 
   async function start(): Promise<Helper> {
-    const started = await bench.startHelper({
+    const started = await sandbox.startHelper({
       script: "browser.js",
       args: [JSON.stringify(settings)],
       onMessage: (message) => deliver(message as Answer),

@@ -1,6 +1,6 @@
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Ledger } from "../domain/ledger";
-import { count, oneLine, someOf } from "../domain/text";
+import { count, listSome, oneLine } from "../domain/text";
 import { commandSteps, isRed, pinnedRun, type Step } from "../gate/commands";
 import { environmentGap } from "../gate/missing";
 import { describeFailure } from "../gate/pinned";
@@ -39,7 +39,7 @@ function remarksOn(command: string, run: Step | undefined): Remark[] {
 function rewrites({ entry }: Step): Remark[] {
   const paths = [...(entry.by === "verifier" ? [] : entry.touched), ...(entry.regenerated ?? [])];
   return paths.length > 0
-    ? [warning("rewrote", `${named(entry.command)} rewrote ${someOf(paths)} in the snapshot.`)]
+    ? [warning("rewrote", `${named(entry.command)} rewrote ${listSome(paths)} in the snapshot.`)]
     : [];
 }
 

@@ -16,7 +16,7 @@ const RUNNER_SETTINGS =
  */
 export async function findRewritten(command: string, diff: Diff): Promise<string | undefined> {
   const edited = diff.changes.filter((change) => change.status !== "added");
-  const stages = stagesOf(command);
+  const stages = splitStages(command);
   const words = stages.flatMap((stage) => stage.words);
 
   if (words.some((word) => PACKAGE_MANAGER.test(word))) {
@@ -30,10 +30,13 @@ export async function findRewritten(command: string, diff: Diff): Promise<string
       if (followed.has(word)) continue;
       followed.add(word);
       for (const manifest of manifests) {
-        const [before, after] = await Promise.all([scriptsIn(diff.base, manifest), scriptsIn(diff.work, manifest)]);
+        const [before, after] = await Promise.all([
+          scriptsIn(diff.baseFiles, manifest),
+          scriptsIn(diff.files, manifest),
+        ]);
         for (const name of word === "t" ? ["test"] : [`pre${word}`, word, `post${word}`]) {
           if (before.get(name) !== after.get(name)) return `the "${name}" script in ${manifest}`;
-          const inner = stagesOf(after.get(name) ?? "");
+          const inner = splitStages(after.get(name) ?? "");
           const decides = stages.some((stage) => stage.decides && stage.words.includes(word));
           stages.push(...inner.map((stage) => ({ ...stage, decides: decides && stage.decides })));
           words.push(...inner.flatMap((stage) => stage.words));
@@ -79,7 +82,7 @@ interface Stage {
   decides: boolean;
 }
 
-function stagesOf(command: string): Stage[] {
+function splitStages(command: string): Stage[] {
   const stages: Stage[] = [{ words: [], decides: true }];
   const pipedInto: Stage[] = [];
   for (const token of parseShell(command.replaceAll("\n", ";"), (name) => `$${name}`)) {

@@ -1,13 +1,20 @@
 import type { Command } from "commander";
-import { describeEdit } from "../checks/contract";
-import { contractHash } from "../contract/contract";
 import type { Task } from "../domain/task";
 import { count, oneLine } from "../domain/text";
-import { acceptAdditions, acceptContract, hasNewProse, needsPerson, pinBase } from "../workflow/accept";
-import { type Agreement, findAgreement } from "../workflow/agreement";
-import { handOff } from "../workflow/handoff";
-import type { Project } from "../workflow/project";
-import { BASE_OPTION, TASK_ARGUMENT, taskOf } from "./options";
+import type { Project } from "../workflow";
+import {
+  type Agreement,
+  acceptAdditions,
+  acceptContract,
+  contractHash,
+  describeEdit,
+  findAgreement,
+  handOff,
+  hasNewProse,
+  needsPerson,
+  pinBase,
+} from "../workflow";
+import { BASE_OPTION, loadTask, TASK_ARGUMENT } from "./options";
 import { confirm, isInteractive, print, requirePerson, tell } from "./terminal";
 
 export const HASH_OPTION = [
@@ -22,7 +29,7 @@ export function addAcceptCommands(program: Command): void {
     .argument(...TASK_ARGUMENT)
     .option(...BASE_OPTION)
     .action(async (name: string | undefined, { base }: { base?: string }) => {
-      const { project, task } = await taskOf(handoff, name);
+      const { project, task } = await loadTask(handoff, name);
       await offerPendingEdits(project, task, base);
       const result = await handOff(project, task, { base });
       print(result.brief);
@@ -40,7 +47,7 @@ export function addAcceptCommands(program: Command): void {
     .option(...HASH_OPTION)
     .option("--base <ref>", "also pin the base here")
     .action(async (name: string | undefined, { hash, base }: { hash?: string; base?: string }) => {
-      const { project, task } = await taskOf(accept, name);
+      const { project, task } = await loadTask(accept, name);
       const agreement = await findAgreement(project, task, { base });
       await acceptAsPerson(agreement, hash, base !== undefined);
       if (base) await pinBase(await findAgreement(project, task, { base }));

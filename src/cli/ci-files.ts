@@ -2,10 +2,10 @@ import { access, constants, mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Command } from "commander";
 import type { Batch } from "../domain/batch";
-import { messageOf, UserError } from "../domain/errors";
-import { batchAsJunit } from "../present/junit";
-import { batchAsSarif } from "../present/sarif";
-import { batchAsMarkdown } from "../present/summary";
+import { errorMessage, UserError } from "../domain/errors";
+import { batchAsJunit } from "../reports/junit";
+import { batchAsSarif } from "../reports/sarif";
+import { batchAsMarkdown } from "../reports/summary";
 
 const FORMATS = { junit: batchAsJunit, sarif: batchAsSarif, summary: batchAsMarkdown };
 type Format = keyof typeof FORMATS;
@@ -39,7 +39,10 @@ async function forEachFile(flags: CiFlags, use: (path: string, format: Format) =
     if (path === undefined) continue;
     if (!path) throw new UserError("misuse", `--${format} was given an empty path; name a file.`);
     await use(path, format).catch((error: unknown) => {
-      throw new UserError("misuse", `${path} cannot be written (${messageOf(error)}); give --${format} another file.`);
+      throw new UserError(
+        "misuse",
+        `${path} cannot be written (${errorMessage(error)}); give --${format} another file.`,
+      );
     });
   }
 }

@@ -1,13 +1,18 @@
 import type { Command } from "commander";
-import { contractHash } from "../contract/contract";
 import { count, oneLine } from "../domain/text";
-import { writeNetworkGrant } from "../store/grants";
-import { signOff, waive } from "../workflow/decisions";
-import { statusOf } from "../workflow/status";
-import { editsForTicks, previewEdits, writeChanges } from "../workflow/task-changes";
+import {
+  contractHash,
+  editsForTicks,
+  previewEdits,
+  readStatus,
+  signOff,
+  waive,
+  writeChanges,
+  writeNetworkGrant,
+} from "../workflow";
 import { HASH_OPTION } from "./accept";
-import { projectOf, TASK_ARGUMENT, taskOf } from "./options";
-import { lastRunOf } from "./report";
+import { loadProject, loadTask, TASK_ARGUMENT } from "./options";
+import { requireLastRun } from "./report";
 import { requirePerson, tell } from "./terminal";
 
 interface Flags {
@@ -24,14 +29,14 @@ export function addDecisionCommands(program: Command): void {
     .requiredOption("--reason <text>", "what you checked")
     .option(...HASH_OPTION)
     .action(async (name: string, which: string, { reason, hash }: Flags) => {
-      const { assessment, report } = await lastRunOf(signoff, name);
+      const { assessment, report } = await requireLastRun(signoff, name);
       const text = report.criteria.find(({ id }) => id === Number(which))?.text ?? which;
       await requirePerson(`Sign off "${oneLine(text, 200)}"?`, {
         given: hash,
         expected: contractHash(assessment.proposed),
       });
       await signOff(assessment.project.repository, report, /^\d+$/.test(which) ? Number(which) : which, reason);
-      tell(`Signed off. ${report.task.key} is now ${(await lastRunOf(signoff, name)).report.outcome}.`);
+      tell(`Signed off. ${report.task.key} is now ${(await requireLastRun(signoff, name)).report.outcome}.`);
     });
 
   const waiver = program
@@ -42,8 +47,8 @@ export function addDecisionCommands(program: Command): void {
     .requiredOption("--reason <text>", "why it is acceptable")
     .option(...HASH_OPTION)
     .action(async (name: string, findingId: string, { reason, hash }: Flags) => {
-      const { project, task } = await taskOf(waiver, name);
-      const { assessment, checks } = await statusOf(project, task);
+      const { project, task } = await loadTask(waiver, name);
+      const { assessment, checks } = await readStatus(project, task);
       const finding = checks.flatMap(({ findings }) => findings).find(({ id }) => id === findingId);
       if (finding) {
         const question = `Waive "${oneLine(`${finding.file}:${finding.line}: ${finding.message}`, 300)}"?`;
@@ -58,7 +63,7 @@ export function addDecisionCommands(program: Command): void {
     .description("tick the boxes of the criteria that passed, in the task's file")
     .argument(...TASK_ARGUMENT)
     .action(async (name: string | undefined) => {
-      const { assessment, report } = await lastRunOf(tick, name);
+      const { assessment, report } = await requireLastRun(tick, name);
       const { project, task } = assessment;
       const edits = editsForTicks(task, report);
       await writeChanges(project, await previewEdits(project, task, edits));
@@ -70,7 +75,7 @@ export function addDecisionCommands(program: Command): void {
     .description("let this repository's setup command, and its verifier if the config asks, use the network")
     .option("--revoke", "take the grant back")
     .action(async ({ revoke }: { revoke?: boolean }) => {
-      const { repository } = await projectOf(grant);
+      const { repository } = await loadProject(grant);
       if (!revoke)
         await requirePerson(`Let commands of ${repository.root} reach the network?`, {
           given: undefined,

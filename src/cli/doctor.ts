@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { EXIT_CODES } from "../domain/report";
 import { oneLine } from "../domain/text";
-import { diagnose } from "../workflow/doctor";
-import { agentOf, BROWSER_OPTION, type ModelFlags, placeOf, withModelOptions } from "./options";
+import { diagnose } from "../workflow";
+import { BROWSER_OPTION, connectAgent, type ModelFlags, readPlace, withModelOptions } from "./options";
 import { paint, print, printJson } from "./terminal";
 
 export function addDoctorCommand(program: Command): void {
@@ -12,8 +12,11 @@ export function addDoctorCommand(program: Command): void {
     .option(...BROWSER_OPTION)
     .option("--json", "print it as JSON");
   withModelOptions(command).action(async (flags: ModelFlags & { json?: boolean; browser?: string }) => {
-    const place = placeOf(command);
-    const diagnoses = await diagnose(place.directory, () => agentOf(flags), { ...place, browserPath: flags.browser });
+    const place = readPlace(command);
+    const diagnoses = await diagnose(place.directory, () => connectAgent(flags), {
+      ...place,
+      browserPath: flags.browser,
+    });
     const lines = diagnoses.map(
       ({ subject, ok, optional, message }) =>
         `${ok ? paint("green", "✓") : optional ? paint("yellow", "!") : paint("red", "✗")} ${subject.padEnd(8)} ${oneLine(message)}`,

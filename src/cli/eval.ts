@@ -4,17 +4,17 @@ import { UserError } from "../domain/errors";
 import { PARTS, Part } from "../domain/evaluation";
 import { EXIT_CODES } from "../domain/report";
 import { oneLine } from "../domain/text";
-import { evaluationAsText, planAsText, trialAsText } from "../present/evaluation";
-import { DEFAULT_BUDGET_USD, evaluate, gatherCases, type Variant } from "../workflow/calibration";
+import { evaluationAsText, planAsText, trialAsText } from "../reports/evaluation";
+import { DEFAULT_BUDGET_USD, evaluate, gatherCases, type Variant } from "../workflow";
 import {
-  agentOf,
   collect,
-  limitsOf,
+  connectAgent,
+  loadProject,
   type ModelFlags,
-  permissionsOf,
-  placeOf,
   positiveNumber,
-  projectOf,
+  readLimits,
+  readPermissions,
+  readPlace,
   type SandboxFlags,
   withModelOptions,
   withSandboxOptions,
@@ -49,14 +49,14 @@ export function addEvalCommand(program: Command): void {
     .option("--dry-run", "check the cases and say what would be run, at no cost");
   withSandboxOptions(withModelOptions(command)).action(async (folders: string[], flags: Flags) => {
     const overruled = flags.overruled || folders.length === 0;
-    const project = await projectOf(command).catch((error: unknown) => {
+    const project = await loadProject(command).catch((error: unknown) => {
       if (overruled || !(error instanceof UserError) || error.code !== "no-repository") throw error;
       return undefined;
     });
-    const permissions = permissionsOf(flags);
-    const paths = folders.map((folder) => resolve(placeOf(command).directory, folder));
+    const permissions = readPermissions(flags);
+    const paths = folders.map((folder) => resolve(readPlace(command).directory, folder));
     const cases = await gatherCases({ ...permissions, folders: paths, project, overruled, only: flags.case });
-    const variants = await variantsOf(flags);
+    const variants = await readVariants(flags);
     const payer = variants[0]?.agent?.payer;
 
     let planned = 0;
@@ -65,7 +65,7 @@ export function addEvalCommand(program: Command): void {
       variants,
       repeats: flags.repeats,
       budgetUsd: flags.budgetUsd,
-      limits: limitsOf(flags),
+      limits: readLimits(flags),
       dryRun: flags.dryRun,
       signal: interruptSignal(),
       onPlan(plan) {
@@ -81,10 +81,10 @@ export function addEvalCommand(program: Command): void {
   });
 }
 
-async function variantsOf(flags: Flags): Promise<Variant[]> {
+async function readVariants(flags: Flags): Promise<Variant[]> {
   const { without = [], compareModel = [], compareWithout = [] } = flags;
-  const agent = await agentOf(flags);
-  const others = await Promise.all(compareModel.map((model) => agentOf({ ...flags, model })));
+  const agent = await connectAgent(flags);
+  const others = await Promise.all(compareModel.map((model) => connectAgent({ ...flags, model })));
   return [
     ...[agent, ...others].map((each) => ({ agent: each, without })),
     ...compareWithout.map((part) => ({ agent, without: [...without, part] })),

@@ -5,25 +5,31 @@ import { Argument, type Command, CommanderError } from "commander";
 import { quote } from "shell-quote";
 import { z } from "zod";
 import { assetPath } from "../domain/assets";
-import { messageOf, UserError } from "../domain/errors";
+import { errorMessage, UserError } from "../domain/errors";
 import { parseJsonFile } from "../domain/json-file";
 import { oneLine } from "../domain/text";
 import { DEFAULT_LIMITS } from "../domain/usage";
-import { chooseTask } from "../workflow/choose-task";
-import { HOOK_FILES, type HookedAgent, setStopHook } from "../workflow/hook-settings";
-import { ROUND_VARIABLE } from "../workflow/loop/generator";
-import { openProject } from "../workflow/project";
-import { DEFAULT_MOST_BLOCKS, judgeStop, type StopReply } from "../workflow/stop-hook";
 import {
-  agentOf,
+  chooseTask,
+  DEFAULT_MOST_BLOCKS,
+  HOOK_FILES,
+  type HookedAgent,
+  judgeStop,
+  openProject,
+  ROUND_VARIABLE,
+  type StopReply,
+  setStopHook,
+} from "../workflow";
+import {
   BASE_OPTION,
+  connectAgent,
+  loadProject,
   type ModelFlags,
-  placeOf,
   positiveNumber,
-  projectOf,
+  readPlace,
+  readVerifyOptions,
   type SandboxFlags,
   TASK_ARGUMENT,
-  verifierOf,
   withModelOptions,
   withSandboxOptions,
 } from "./options";
@@ -67,11 +73,11 @@ export function addHookCommands(program: Command): void {
       .description("add the Stop hook to this repository's agent settings")
       .addArgument(agentArgument),
   ).action(async (agent: HookedAgent, name: string | undefined, flags: Flags) => {
-    const project = await projectOf(install);
+    const project = await loadProject(install);
     const task = name === undefined ? [] : [(await chooseTask(project, name, flags.base)).key];
     const verifier =
       agent === "claude-code" && install.getOptionValueSource("verifier") === "default" ? agent : flags.verifier;
-    const folders = placeOf(install).taskFolders?.flatMap((folder) => ["--tasks", folder]) ?? [];
+    const folders = readPlace(install).taskFolders?.flatMap((folder) => ["--tasks", folder]) ?? [];
     const words = [process.execPath, assetPath("cli.js"), "hook", "stop", ...task, "--verifier", verifier];
     const command = commandLine([...words, ...folders, ...flagsGiven(install)]);
     // Long enough for the second verification that a lack of evidence brings.
@@ -79,7 +85,7 @@ export function addHookCommands(program: Command): void {
     const { file, isTracked } = await setStopHook(project.repository, agent, { command, timeout });
     tell(`The Stop hook is in ${file}. Each stop with new work is verified, by the verifier "${verifier}".`);
     if (isTracked) tell(`Git tracks ${file}, so this edit counts as work until the base has it.`);
-    if (verifier === "anthropic") await agentOf(flags).catch((error: unknown) => tell(messageOf(error)));
+    if (verifier === "anthropic") await connectAgent(flags).catch((error: unknown) => tell(errorMessage(error)));
     if (agent === "codex") tell("Codex runs it once you have trusted it with /hooks.");
     tell(NO_BOUNDARY);
   });
@@ -89,7 +95,7 @@ export function addHookCommands(program: Command): void {
     .description("remove the Stop hook, and nothing else")
     .addArgument(agentArgument)
     .action(async (agent: HookedAgent) => {
-      const { file, hasChanged } = await setStopHook((await projectOf(uninstall)).repository, agent);
+      const { file, hasChanged } = await setStopHook((await loadProject(uninstall)).repository, agent);
       tell(hasChanged ? `Removed the Stop hook from ${file}.` : `${file} holds no hook of ours.`);
     });
 }
@@ -111,7 +117,7 @@ async function answerStop(command: Command, task: string | undefined, flags: Fla
   if (process.env[ROUND_VARIABLE]) return undefined;
   const { value: event, problem } = parseJsonFile("", input, StopEvent);
   if (!event) throw new UserError("misuse", `Standard input is not a Stop event (${problem.message}).`);
-  const place = placeOf(command);
+  const place = readPlace(command);
   const directory =
     !command.optsWithGlobals().directory && event.cwd && existsSync(event.cwd) ? event.cwd : place.directory;
   const signal = interruptSignal();
@@ -121,12 +127,12 @@ async function answerStop(command: Command, task: string | undefined, flags: Fla
     session: event.session_id ?? "",
     isNewTurn: event.stop_hook_active === false,
     mostBlocks: flags.maxBlocks,
-    verifier: async () => ({ ...(await verifierOf(flags)), signal }),
+    verifier: async () => ({ ...(await readVerifyOptions(flags)), signal }),
   });
 }
 
 function notVerified(error: unknown): StopReply {
-  return { systemMessage: `Task Verifier did not verify this work: ${oneLine(messageOf(error))}` };
+  return { systemMessage: `Task Verifier did not verify this work: ${oneLine(errorMessage(error))}` };
 }
 
 /** The options that were typed, to be given again at each stop, from whichever folder the agent is then in. */

@@ -2,13 +2,21 @@ import type { Command } from "commander";
 import { UserError } from "../domain/errors";
 import type { Problem, Task, TaskList } from "../domain/task";
 import { count, oneLine } from "../domain/text";
-import { openRepository } from "../git";
-import { withRecords } from "../store/records";
-import { discoverTasks } from "../store/task-files";
-import { findTask, lintTask } from "../tasks";
-import { type BranchTasks, isClaimed, tasksOfWork, tasksToVerify, workOfBranch } from "../workflow/branch-tasks";
-import { type Project, projectIn } from "../workflow/project";
-import { BASE_OPTION, placeOf } from "./options";
+import {
+  type BranchTasks,
+  discoverTasks,
+  findTask,
+  isClaimed,
+  lintTask,
+  openRepository,
+  type Project,
+  projectIn,
+  tasksOfWork,
+  tasksToVerify,
+  withRecords,
+  workOfBranch,
+} from "../workflow";
+import { BASE_OPTION, readPlace } from "./options";
 import { paint, print, printJson, tell } from "./terminal";
 
 interface Backlog extends TaskList {
@@ -62,7 +70,7 @@ export function addListCommands(program: Command): void {
     .action(async (name: string | undefined, { json }: { json?: boolean }) => {
       const { tasks, problems, branch } = await openBacklog(lint);
       const chosen = name ? [findTask(tasks, name)] : tasks.filter(({ done }) => !done);
-      const files = await branch?.work.work.list();
+      const files = await branch?.work.files.list();
       const findings = chosen.flatMap((task) =>
         lintTask(task, { files }).map((finding) => ({ task: task.key, ...finding })),
       );
@@ -77,7 +85,7 @@ export function addListCommands(program: Command): void {
 
 /** Reading tasks needs no repository, commit or base; without them we only cannot tell which the branch touches. */
 async function openBacklog(command: Command): Promise<Backlog> {
-  const place = placeOf(command);
+  const place = readPlace(command);
   const { base, branch } = command.opts<{ base?: string; branch?: string }>();
   const unlessBroken = (error: unknown): undefined => {
     if (base || !(error instanceof UserError) || error.code === "misuse") throw error;
@@ -96,8 +104,8 @@ async function unverifiedClaims(project: Project, touched: Task[]): Promise<Set<
   const claimed = new Set(touched.filter(isClaimed));
   for (const task of await withRecords(project.repository, [...claimed])) {
     // Only now is it worth loading the checks.
-    const { statusOf } = await import("../workflow/status");
-    const report = (await statusOf(project, task).catch(() => undefined))?.report;
+    const { readStatus } = await import("./list-status");
+    const report = (await readStatus(project, task).catch(() => undefined))?.report;
     if (report && !report.stale && !report.partial && !report.stopped) claimed.delete(task);
   }
   return claimed;

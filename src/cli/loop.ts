@@ -10,22 +10,20 @@ import {
   type LoopEvent,
 } from "../domain/loop";
 import { EXIT_CODES } from "../domain/report";
-import { loopAsText } from "../present/loop";
-import { reportAsText } from "../present/terminal";
-import { tally } from "../present/words";
-import { loopFolder } from "../store/loops";
-import { runFolder } from "../store/runs";
-import { loopsOf, restoreRound, runLoop } from "../workflow/loop";
-import type { Project } from "../workflow/project";
+import { loopAsText } from "../reports/loop";
+import { reportAsText } from "../reports/terminal";
+import { tally } from "../reports/words";
+import type { Project } from "../workflow";
+import { listTaskLoops, loopFolder, restoreRound, runFolder, runLoop } from "../workflow";
 import { offerPendingEdits } from "./accept";
 import {
   BASE_OPTION,
+  loadTask,
   type ModelFlags,
   positiveNumber,
+  readVerifyOptions,
   type SandboxFlags,
   TASK_ARGUMENT,
-  taskOf,
-  verifierOf,
   withModelOptions,
   withSandboxOptions,
 } from "./options";
@@ -63,9 +61,9 @@ export function addLoopCommands(program: Command): void {
     .option("--json", "print the rounds and the last report as JSON")
     .option(...BASE_OPTION);
   withSandboxOptions(withModelOptions(command)).action(async (name: string | undefined, flags: Flags) => {
-    const { project, task } = await taskOf(command, name);
+    const { project, task } = await loadTask(command, name);
     const { generator, base, rounds, budget = DEFAULT_BUDGET_USD, generatorMinutes, passApiKey } = flags;
-    const verifier = await verifierOf(flags);
+    const verifier = await readVerifyOptions(flags);
     await offerPendingEdits(project, task, base);
     const { loop, report } = await runLoop(project, task, {
       ...verifier,
@@ -118,8 +116,8 @@ export function addLoopCommands(program: Command): void {
 }
 
 async function storedLoop(command: Command, name?: string, id?: string): Promise<{ project: Project; loop: Loop }> {
-  const { project, task } = await taskOf(command, name);
-  const loops = await loopsOf(project, task);
+  const { project, task } = await loadTask(command, name);
+  const loops = await listTaskLoops(project, task);
   const loop = loops.find((each) => id === undefined || each.id === id);
   if (loop) return { project, loop };
   throw new UserError(

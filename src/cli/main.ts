@@ -2,7 +2,7 @@
 // The program is built as modules that load on demand, so that a command pays only for the code that it uses.
 import { pathToFileURL } from "node:url";
 import { assetPath } from "../domain/assets";
-import { messageOf } from "../domain/errors";
+import { errorMessage } from "../domain/errors";
 import { plainText } from "../domain/text";
 
 const ERROR = 2;
@@ -13,7 +13,7 @@ process.on("exit", () => {
   if (!hasFinished) process.exitCode = ERROR;
 });
 process.on("uncaughtException", (error) => {
-  console.error(plainText(`taskverify: ${messageOf(error)}`));
+  console.error(plainText(`taskverify: ${errorMessage(error)}`));
   process.exit(ERROR);
 });
 // A reader that stops early, as `head` does, changes no verdict.

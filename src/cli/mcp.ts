@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { openProject } from "../workflow/project";
+import { openProject } from "../workflow";
 import {
   type ModelFlags,
-  placeOf,
+  readPlace,
+  readVerifyOptions,
   type SandboxFlags,
-  verifierOf,
   withModelOptions,
   withSandboxOptions,
 } from "./options";
@@ -15,11 +15,11 @@ export function addMcpCommand(program: Command): void {
     .command("mcp")
     .description("serve MCP on standard input and output, so that an agent can ask for a verification");
   withSandboxOptions(withModelOptions(command)).action(async (flags: ModelFlags & SandboxFlags) => {
-    const place = placeOf(command);
-    const { serveAgent } = await import("./mcp-server");
+    const place = readPlace(command);
+    const { serveAgent } = await import("../mcp/server");
     await serveAgent({
       project: () => openProject(place.directory, place),
-      verifier: () => verifierOf(flags),
+      verifier: () => readVerifyOptions(flags),
       signal: interruptSignal(),
     });
   });

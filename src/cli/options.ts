@@ -3,11 +3,17 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../domain/errors";
 import type { Task } from "../domain/task";
 import { DEFAULT_LIMITS, type Limits } from "../domain/usage";
-import type { Agent } from "../verifier/agent";
-import { EFFORTS, type Effort } from "../verifier/models/anthropic-request";
-import { chooseTask } from "../workflow/choose-task";
-import type { Permissions } from "../workflow/conditions";
-import { openProject, type Project, type ProjectOptions } from "../workflow/project";
+import type { Agent, Permissions } from "../workflow";
+import {
+  chooseTask,
+  EFFORTS,
+  type Effort,
+  loadAnthropic,
+  loadClaudeCode,
+  openProject,
+  type Project,
+  type ProjectOptions,
+} from "../workflow";
 
 export interface ModelFlags {
   verifier: "anthropic" | "claude-code" | "none";
@@ -68,27 +74,27 @@ export function withSandboxOptions(command: Command): Command {
     .option(...BROWSER_OPTION);
 }
 
-export function placeOf(command: Command): { directory: string } & ProjectOptions {
+export function readPlace(command: Command): { directory: string } & ProjectOptions {
   const { directory = ".", tasks = [] } = command.optsWithGlobals<{ directory?: string; tasks?: string[] }>();
   return { directory: resolve(directory), taskFolders: tasks.map((folder) => resolve(directory, folder)) };
 }
 
-export function projectOf(command: Command): Promise<Project> {
-  const place = placeOf(command);
+export function loadProject(command: Command): Promise<Project> {
+  const place = readPlace(command);
   return openProject(place.directory, place);
 }
 
-export async function taskOf(command: Command, name: string | undefined): Promise<{ project: Project; task: Task }> {
-  const project = await projectOf(command);
+export async function loadTask(command: Command, name: string | undefined): Promise<{ project: Project; task: Task }> {
+  const project = await loadProject(command);
   return { project, task: await chooseTask(project, name, command.opts<{ base?: string }>().base) };
 }
 
 /** Undefined for "none". A missing key is an error, so that a lost secret in CI cannot quietly weaken the verifier. */
-export async function agentOf(flags: ModelFlags): Promise<Agent | undefined> {
+export async function connectAgent(flags: ModelFlags): Promise<Agent | undefined> {
   const { verifier, model, baseUrl, effort, claudePath, passApiKey } = flags;
   if (verifier === "none") return undefined;
   if (verifier === "claude-code") {
-    const { claudeCodeAgent } = await import("../verifier/claude-code");
+    const { claudeCodeAgent } = await loadClaudeCode();
     const program = claudePath && /[\\/]/.test(claudePath) ? resolve(claudePath) : claudePath;
     return claudeCodeAgent({ program, model, baseUrl, effort, passApiKey });
   }
@@ -100,21 +106,21 @@ export async function agentOf(flags: ModelFlags): Promise<Agent | undefined> {
       "ANTHROPIC_API_KEY is not set; set it, or use --verifier claude-code for your Claude Code login, or --verifier none for no model.",
     );
   }
-  const { anthropicAgent } = await import("../verifier/models/anthropic");
+  const { anthropicAgent } = await loadAnthropic();
   return anthropicAgent({ apiKey, keySource: "ANTHROPIC_API_KEY", baseUrl, model, effort });
 }
 
-export async function verifierOf(
+export async function readVerifyOptions(
   flags: ModelFlags & SandboxFlags,
 ): Promise<Permissions & { agent?: Agent; limits: Partial<Limits> }> {
-  return { agent: await agentOf(flags), limits: limitsOf(flags), ...permissionsOf(flags) };
+  return { agent: await connectAgent(flags), limits: readLimits(flags), ...readPermissions(flags) };
 }
 
-export function limitsOf({ maxTurns, maxMinutes, maxUsd }: ModelFlags): Partial<Limits> {
+export function readLimits({ maxTurns, maxMinutes, maxUsd }: ModelFlags): Partial<Limits> {
   return { turns: maxTurns, minutes: maxMinutes, usd: maxUsd };
 }
 
-export function permissionsOf({ sandbox, allowNetwork, passEnv, readable, browser }: SandboxFlags): Permissions {
+export function readPermissions({ sandbox, allowNetwork, passEnv, readable, browser }: SandboxFlags): Permissions {
   return {
     noSandbox: !sandbox,
     allowNetwork,

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { contractHash } from "../contract/contract";
 import type { Verdict } from "../domain/submission";
 import { oneLine } from "../domain/text";
-import { checkOverrule, overrule } from "../workflow/overrule";
+import { checkOverrule, contractHash, overrule } from "../workflow";
 import { HASH_OPTION } from "./accept";
-import { lastRunOf } from "./report";
+import { requireLastRun } from "./report";
 import { requirePerson, tell } from "./terminal";
 
 interface Flags {
@@ -26,7 +25,7 @@ export function addOverruleCommand(program: Command): void {
     .option("--run <id>", "overrule this run and not the last")
     .option(...HASH_OPTION)
     .action(async (name: string, which: string, right: string, { reason, example, run, hash }: Flags) => {
-      const { assessment, report } = await lastRunOf(command, name, run);
+      const { assessment, report } = await requireLastRun(command, name, run);
       const request = {
         which: numberOrWord(which),
         right: numberOrWord(right) as Verdict | number,
@@ -39,7 +38,7 @@ export function addOverruleCommand(program: Command): void {
         expected: contractHash(assessment.proposed),
       });
       const result = await overrule(assessment.project, assessment.task, report, request);
-      const now = (await lastRunOf(command, name, report.id)).report;
+      const now = (await requireLastRun(command, name, report.id)).report;
       tell(`Overruled. That run of ${report.task.key} is now ${now.outcome}${now.stale ? " and stale" : ""}.`);
       if (result.example) tell(`Commit ${result.example}. It steers every later run, so verify again.`);
       if (!result.isRepeatable) tell('Its work is too large or no longer in the cache, so "eval" cannot repeat it.');

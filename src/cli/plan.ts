@@ -3,19 +3,25 @@ import type { Command } from "commander";
 import { createTwoFilesPatch } from "diff";
 import { UserError } from "../domain/errors";
 import { plainText } from "../domain/text";
-import { describeUsage } from "../present/words";
-import { draftFromText, findTask, newTaskTemplate } from "../tasks";
-import { draftCriteria, type Plan, type PlanOptions, plan, sharpen } from "../workflow/plan";
-import type { Project } from "../workflow/project";
+import { describeUsage } from "../reports/words";
+import type { Project } from "../workflow";
 import {
+  draftCriteria,
+  draftFromText,
   editsForDraft,
   type FileChange,
+  findTask,
+  newTaskTemplate,
+  type Plan,
+  type PlanOptions,
   placesForNewTasks,
+  plan,
   previewEdits,
   previewNewTasks,
+  sharpen,
   writeChanges,
-} from "../workflow/task-changes";
-import { agentOf, limitsOf, type ModelFlags, positiveNumber, projectOf, withModelOptions } from "./options";
+} from "../workflow";
+import { connectAgent, loadProject, type ModelFlags, positiveNumber, readLimits, withModelOptions } from "./options";
 import { confirm, interruptSignal, isInteractive, print, printJson, showProgress, tell } from "./terminal";
 
 interface Flags extends ModelFlags {
@@ -35,11 +41,11 @@ export function addPlanCommands(program: Command): void {
     .option("--write", "write the proposal without asking")
     .option("--json", "print the proposal as JSON");
   withModelOptions(planning).action(async (words: string[], flags: Flags) => {
-    const project = await projectOf(planning);
-    const agent = await agentOf(flags);
+    const project = await loadProject(planning);
+    const agent = await connectAgent(flags);
     if (!agent)
       throw new UserError("no-model", 'Planning needs a model; to write a task by hand, use "taskverify new".');
-    const options = { agent, limits: limitsOf(flags), signal: interruptSignal(), emit: showProgress() };
+    const options = { agent, limits: readLimits(flags), signal: interruptSignal(), emit: showProgress() };
     const { drafts, usage, changes } = await propose(project, words.join(" "), flags, options);
     if (flags.json) printJson({ tasks: drafts, files: changes, usage });
     else print(changes.map(asDiff).join("\n") || "The planner proposes no change.");
@@ -55,7 +61,7 @@ export function addPlanCommands(program: Command): void {
     .argument("[title...]")
     .option("--stdin", "make the task from the text on standard input")
     .action(async (words: string[], { stdin }: { stdin?: boolean }) => {
-      const project = await projectOf(creating);
+      const project = await loadProject(creating);
       const title = words.join(" ");
       if (stdin) {
         const draft = draftFromText(await readAll(process.stdin));

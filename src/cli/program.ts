@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import { messageOf } from "../domain/errors";
+import { errorMessage } from "../domain/errors";
 import { EXIT_CODES } from "../domain/report";
 import { tell } from "./terminal";
 
@@ -42,7 +42,7 @@ export async function run(): Promise<void> {
   try {
     await program.parseAsync();
   } catch (error) {
-    if (!(error instanceof CommanderError)) tell(`taskverify: ${messageOf(error)}`);
+    if (!(error instanceof CommanderError)) tell(`taskverify: ${errorMessage(error)}`);
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT_CODES.ERROR;
   }
 }

@@ -1,8 +1,8 @@
 import { text as readAll } from "node:stream/consumers";
 import type { Command } from "commander";
-import { messageOf, UserError } from "../domain/errors";
+import { errorMessage, UserError } from "../domain/errors";
 import { oneLine } from "../domain/text";
-import { Brief, standalonePrompt } from "../verifier/prompt/brief";
+import { Brief, standalonePrompt } from "../workflow";
 import { print } from "./terminal";
 
 export function addPromptCommand(program: Command): void {
@@ -19,7 +19,7 @@ function parseBrief(text: string): Brief {
   } catch (error) {
     throw new UserError(
       "misuse",
-      `Standard input is not JSON (${oneLine(messageOf(error), 200)}); send one object with "task" and "acceptance".`,
+      `Standard input is not JSON (${oneLine(errorMessage(error), 200)}); send one object with "task" and "acceptance".`,
     );
   }
   const { data, error } = Brief.safeParse(json);

@@ -1,34 +1,39 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
-import { contractHash } from "../contract/contract";
-import { batchOf } from "../domain/batch";
+import { toBatch } from "../domain/batch";
 import { UserError } from "../domain/errors";
 import { EXIT_CODES, type Report } from "../domain/report";
 import type { Task } from "../domain/task";
 import { oneLine } from "../domain/text";
-import { stillFails } from "../gate/outcome";
-import { reportAsMarkdown } from "../present/markdown";
-import { tailOf } from "../present/markup";
-import { checksAsText, reportAsText } from "../present/terminal";
-import { endingOf, formatCost } from "../present/words";
-import { withRecords } from "../store/records";
-import { runFolder } from "../store/runs";
-import { assess } from "../workflow/assess";
-import { chooseTask } from "../workflow/choose-task";
-import { withWaivers } from "../workflow/decisions";
-import { runsOf, withFlips } from "../workflow/history";
-import type { Project } from "../workflow/project";
-import { type Replayed, replay } from "../workflow/replay";
-import { statusOf, type TaskStatus } from "../workflow/status";
+import { reportAsMarkdown } from "../reports/markdown";
+import { lastLines } from "../reports/markup";
+import { checksAsText, reportAsText } from "../reports/terminal";
+import { describeEnding, formatCost } from "../reports/words";
+import type { Project } from "../workflow";
+import {
+  assess,
+  chooseTask,
+  contractHash,
+  listTaskRuns,
+  type Replayed,
+  readStatus,
+  replay,
+  runFolder,
+  stillFails,
+  type TaskStatus,
+  withFlips,
+  withRecords,
+  withWaivers,
+} from "../workflow";
 import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
   BASE_OPTION,
-  permissionsOf,
-  projectOf,
+  loadProject,
+  loadTask,
+  readPermissions,
   type SandboxFlags,
   TASK_ARGUMENT,
-  taskOf,
   withSandboxOptions,
 } from "./options";
 import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
@@ -51,8 +56,8 @@ export function addReportCommands(program: Command): void {
     .option("--history", "list the stored runs, with the verdicts that flipped")
     .option("--run <id>", "show this run")
     .action(async (name: string | undefined, flags: ReportFlags) => {
-      if (flags.history) return printHistory(await projectOf(report), name, flags);
-      const { assessment, report: stored } = await lastRunOf(report, name, flags.run);
+      if (flags.history) return printHistory(await loadProject(report), name, flags);
+      const { assessment, report: stored } = await requireLastRun(report, name, flags.run);
       const folder = runFolder(assessment.project.repository, stored);
       // A path of this machine is of no use in a pull request.
       const imageUrl = flags.steps ? (file: string) => pathToFileURL(join(folder, file)).href : undefined;
@@ -64,7 +69,7 @@ export function addReportCommands(program: Command): void {
             : reportAsText(stored, paint, folder),
         );
       await prepareCiFiles(flags);
-      await writeCiFiles(flags, batchOf([stored]));
+      await writeCiFiles(flags, toBatch([stored]));
       process.exitCode = EXIT_CODES[stored.outcome];
     });
 
@@ -75,7 +80,7 @@ export function addReportCommands(program: Command): void {
     .option("--json", "print them as JSON, with the contract's hashes")
     .option(...BASE_OPTION)
     .action(async (name: string | undefined, { json, base }: { json?: boolean; base?: string }) => {
-      const { project, task } = await taskOf(check, name);
+      const { project, task } = await loadTask(check, name);
       const assessment = await assess(project, task, { base });
       const checks = await withWaivers(project.repository, task.id, assessment.checks);
       const contract = {
@@ -102,8 +107,8 @@ export function addReportCommands(program: Command): void {
     .argument(...TASK_ARGUMENT)
     .option("--json", "print the results as JSON");
   withSandboxOptions(again).action(async (name: string | undefined, flags: SandboxFlags & { json?: boolean }) => {
-    const { assessment, report: stored } = await lastRunOf(again, name);
-    const options = { ...permissionsOf(flags), signal: interruptSignal(), emit: showProgress() };
+    const { assessment, report: stored } = await requireLastRun(again, name);
+    const options = { ...readPermissions(flags), signal: interruptSignal(), emit: showProgress() };
     const results = await replay(assessment.project, assessment.task, stored, options);
     if (flags.json) printJson({ run: stored.id, commands: results });
     else print([...results.map(describeReplayed), "A replay can reveal a break. It grants no pass."].join("\n"));
@@ -111,14 +116,14 @@ export function addReportCommands(program: Command): void {
   });
 }
 
-export async function lastRunOf(
+export async function requireLastRun(
   command: Command,
   name: string | undefined,
   runId?: string,
 ): Promise<TaskStatus & { report: Report }> {
-  const project = await projectOf(command);
+  const project = await loadProject(command);
   const task = await reportedTask(project, name);
-  const status = await statusOf(project, task, runId);
+  const status = await readStatus(project, task, runId);
   if (!status.report)
     throw new UserError("no-run", `${task.key} has not been verified yet; run "taskverify verify ${task.key}".`);
   return { ...status, report: status.report };
@@ -132,7 +137,7 @@ async function reportedTask(project: Project, name: string | undefined): Promise
     if (name !== undefined) throw error;
     const verified = await withRecords(project.repository, project.tasks);
     const latest = await Promise.all(
-      verified.map(async (task) => ({ task, run: (await runsOf(project, task))[0]?.id ?? "" })),
+      verified.map(async (task) => ({ task, run: (await listTaskRuns(project, task))[0]?.id ?? "" })),
     );
     const newest = latest.filter(({ run }) => run).sort((a, b) => b.run.localeCompare(a.run))[0];
     if (!newest) throw error;
@@ -141,7 +146,7 @@ async function reportedTask(project: Project, name: string | undefined): Promise
 }
 
 async function printHistory(project: Project, name: string | undefined, { json }: ReportFlags): Promise<void> {
-  const runs = withFlips(await runsOf(project, await reportedTask(project, name)));
+  const runs = withFlips(await listTaskRuns(project, await reportedTask(project, name)));
   if (json) return printJson({ runs });
   const lines = runs.flatMap(({ id, outcome, subject, usage, partial, flips }) => [
     `${id}  ${outcome}${partial ? " (partial)" : ""}  ${oneLine(subject.branch)}  ${formatCost(usage.costUsd)}`,
@@ -152,6 +157,6 @@ async function printHistory(project: Project, name: string | undefined, { json }
 
 function describeReplayed({ command, criteria, before, after, change }: Replayed): string {
   const words = { broke: "broke", recovered: "now green", output: "output differs", none: "same" };
-  const heading = `${paint(change === "broke" ? "red" : "dim", words[change])}  $ ${oneLine(command, 100)}  (criteria ${criteria.join(", ")}; ${endingOf(before.exitCode)} -> ${endingOf(after.exitCode)})`;
-  return change === "none" ? heading : `${heading}\n${tailOf(after.output, 10).replace(/^/gm, "      | ")}`;
+  const heading = `${paint(change === "broke" ? "red" : "dim", words[change])}  $ ${oneLine(command, 100)}  (criteria ${criteria.join(", ")}; ${describeEnding(before.exitCode)} -> ${describeEnding(after.exitCode)})`;
+  return change === "none" ? heading : `${heading}\n${lastLines(after.output, 10).replace(/^/gm, "      | ")}`;
 }

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import { SHIPPED_RUBRICS } from "../contract/rubrics";
-import { RUBRICS_FOLDER } from "../contract/steering";
 import { UserError } from "../domain/errors";
+import { RUBRICS_FOLDER, SHIPPED_RUBRICS } from "../workflow";
 import { print, printJson } from "./terminal";
 
 export function addRubricCommand(program: Command): void {

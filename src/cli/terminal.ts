@@ -3,8 +3,8 @@ import { styleText } from "node:util";
 import { UserError } from "../domain/errors";
 import type { Emit } from "../domain/events";
 import { count, oneLine, plainText } from "../domain/text";
-import type { Paint } from "../present/terminal";
-import { formatCost } from "../present/words";
+import type { Paint } from "../reports/terminal";
+import { formatCost } from "../reports/words";
 
 /** Data goes to stdout. */
 export function print(text: string): void {

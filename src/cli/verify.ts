@@ -1,24 +1,21 @@
 import type { Command } from "commander";
-import { type Batch, batchOf } from "../domain/batch";
+import { type Batch, toBatch } from "../domain/batch";
 import { UserError } from "../domain/errors";
 import { EXIT_CODES } from "../domain/report";
-import { batchAsText } from "../present/summary";
-import { reportAsText } from "../present/terminal";
-import { runFolder } from "../store/runs";
-import { findAgreement } from "../workflow/agreement";
-import { verify } from "../workflow/verify";
-import { verifyAll } from "../workflow/verify-all";
+import { batchAsText } from "../reports/summary";
+import { reportAsText } from "../reports/terminal";
+import { findAgreement, runFolder, verify, verifyAll } from "../workflow";
 import { acceptAsPerson } from "./accept";
 import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
   BASE_OPTION,
+  loadProject,
+  loadTask,
   type ModelFlags,
   positiveNumber,
-  projectOf,
+  readVerifyOptions,
   type SandboxFlags,
   TASK_ARGUMENT,
-  taskOf,
-  verifierOf,
   withModelOptions,
   withSandboxOptions,
 } from "./options";
@@ -62,22 +59,22 @@ export function addVerifyCommand(program: Command): void {
 }
 
 async function verifyOne(command: Command, name: string | undefined, flags: Flags): Promise<Batch> {
-  const { project, task } = await taskOf(command, name);
+  const { project, task } = await loadTask(command, name);
   const { base, committed, only, force } = flags;
-  const options = { ...(await verifierOf(flags)), base, committed, only, force };
+  const options = { ...(await readVerifyOptions(flags)), base, committed, only, force };
   if (flags.acceptContract)
     await acceptAsPerson(await findAgreement(project, task, { base, committed }), flags.acceptContract);
   const report = await verify(project, task, { ...options, signal: interruptSignal(), emit: showProgress() });
   if (flags.json) printJson(report);
   else print(reportAsText(report, paint, runFolder(project.repository, report)));
-  return batchOf([report]);
+  return toBatch([report]);
 }
 
 async function verifyBacklog(command: Command, flags: Flags): Promise<Batch> {
   const { base, committed, force, json } = flags;
-  const project = await projectOf(command);
+  const project = await loadProject(command);
   const batch = await verifyAll(project, {
-    ...(await verifierOf(flags)),
+    ...(await readVerifyOptions(flags)),
     base,
     committed,
     force,

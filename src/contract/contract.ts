@@ -1,10 +1,10 @@
 import type { Contract } from "../domain/contract";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { Task } from "../domain/task";
 
 export type Steering = Contract["steering"];
 
-export function contractOf(task: Task, steering: Steering): Contract {
+export function toContract(task: Task, steering: Steering): Contract {
   const { title, why, description, scope, outOfScope, verificationCommands, generated, base, noDiff, rubric } = task;
   const criteria = task.criteria.map(({ text, context, check, inherited }) => ({ text, context, check, inherited }));
   return {
@@ -24,19 +24,19 @@ export function contractOf(task: Task, steering: Steering): Contract {
 }
 
 /** The fields that decide verdicts, by the names that people write, each in a form in which order is no difference. */
-export function fieldsOf(contract: Contract): Record<FieldName, string> {
+export function comparableFields(contract: Contract): Record<FieldName, string> {
   const listed = (entries: string[]): string =>
     entries
       .map((entry) => entry.trim())
       .sort()
       .join("\n");
   return {
-    scope: listed(contract.scope.map(wordingOf)),
-    out_of_scope: listed(contract.outOfScope.map(wordingOf)),
+    scope: listed(contract.scope.map(normalizeWording)),
+    out_of_scope: listed(contract.outOfScope.map(normalizeWording)),
     verification_commands: listed(contract.verificationCommands),
     generated: listed(contract.generated),
     base: contract.base ?? "",
-    no_diff: wordingOf(contract.noDiff ?? ""),
+    no_diff: normalizeWording(contract.noDiff ?? ""),
     rubric: contract.rubric ?? "",
   };
 }
@@ -55,20 +55,22 @@ export type FieldName = keyof typeof FIELDS;
 
 /** Ticks, order, status and reflowed white space leave it as it is. */
 export function contractHash(contract: Contract): string {
-  const criteria = contract.criteria.map(({ text, check }) => JSON.stringify([wordingOf(text), check?.trim()])).sort();
-  return hashOf([criteria, fieldsOf(contract), steeringHashes(contract)]);
+  const criteria = contract.criteria
+    .map(({ text, check }) => JSON.stringify([normalizeWording(text), check?.trim()]))
+    .sort();
+  return digest([criteria, comparableFields(contract), steeringHashes(contract)]);
 }
 
 export function steeringHashes({ steering }: Contract): Record<string, string> {
   return Object.fromEntries(
     Object.keys(steering)
       .sort()
-      .map((path) => [path, hashOf(steering[path])]),
+      .map((path) => [path, digest(steering[path])]),
   );
 }
 
 /** A criterion's words, without what changes as work goes on. Japanese and Chinese wrap with no space between words. */
-export function wordingOf(text: string): string {
+export function normalizeWording(text: string): string {
   return withoutTicks(text.normalize("NFC"))
     .replace(/\s+/g, " ")
     .replace(/(?<=[\u3000-\u9fff\uff00-\uffef]) | (?=[\u3000-\u9fff\uff00-\uffef])/g, "")

@@ -1,6 +1,6 @@
 import type { Contract, ContractEdit } from "../domain/contract";
 import type { Task } from "../domain/task";
-import { FIELDS, type FieldName, fieldsOf, wordingOf } from "./contract";
+import { comparableFields, FIELDS, type FieldName, normalizeWording } from "./contract";
 import { pairCriteria } from "./pairing";
 
 /** How `proposed` differs from `agreed`. `task` is the one that `proposed` was read from, and supplies the places. */
@@ -26,7 +26,7 @@ export function compareContracts(agreed: Contract, proposed: Contract, task: Tas
       });
       continue;
     }
-    if (wordingOf(was.text) !== wordingOf(now.text)) {
+    if (normalizeWording(was.text) !== normalizeWording(now.text)) {
       edits.push({ kind: "reworded", subject, before: was.text, after: now.text, ...placeOf(position) });
     }
     if (was.check?.trim() !== now.check?.trim()) {
@@ -39,7 +39,7 @@ export function compareContracts(agreed: Contract, proposed: Contract, task: Tas
       edits.push({ kind: "added", subject: String(++id), before: "", after: text, ...placeOf(index) });
   }
 
-  const [was, now] = [fieldsOf(agreed), fieldsOf(proposed)];
+  const [was, now] = [comparableFields(agreed), comparableFields(proposed)];
   for (const name of Object.keys(FIELDS) as FieldName[]) {
     if (was[name] !== now[name])
       edits.push({ kind: "field", subject: name, before: was[name], after: now[name], ...top });
@@ -71,8 +71,8 @@ export function withOwnEdit(agreed: Contract, before: Contract, after: Contract)
   const agreedToBefore = pairCriteria(agreed.criteria, before.criteria);
   const beforeToAfter = pairCriteria(before.criteria, after.criteria);
   const isEdited = (index: number): boolean =>
-    wordingOf(after.criteria[index]?.text ?? "") !==
-    wordingOf(before.criteria[beforeToAfter.indexOf(index)]?.text ?? "");
+    normalizeWording(after.criteria[index]?.text ?? "") !==
+    normalizeWording(before.criteria[beforeToAfter.indexOf(index)]?.text ?? "");
 
   const placed = agreed.criteria.flatMap((criterion, index) => {
     const was = agreedToBefore[index];
@@ -91,7 +91,7 @@ export function withOwnEdit(agreed: Contract, before: Contract, after: Contract)
     ...agreed,
     criteria: placed.sort((a, b) => a.position - b.position).map(({ criterion }) => criterion),
   };
-  const [was, now] = [fieldsOf(before), fieldsOf(after)];
+  const [was, now] = [comparableFields(before), comparableFields(after)];
   for (const [name, key] of Object.entries(FIELDS)) {
     if (was[name as FieldName] !== now[name as FieldName]) Object.assign(result, { [key]: after[key] });
   }

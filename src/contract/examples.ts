@@ -1,14 +1,14 @@
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { AxisRow, Overrule, Report, Row } from "../domain/report";
 import { oneLine } from "../domain/text";
-import { wordingOf } from "./contract";
+import { normalizeWording } from "./contract";
 import { EXAMPLES_FOLDER } from "./steering";
 
 /** Overruling the same row of the same work again gives the same path, so two examples never contradict each other. */
 export function examplePath(taskId: string, row: Row | AxisRow, work: string): string {
-  const subject = "axis" in row ? row.axis : wordingOf(row.text);
+  const subject = "axis" in row ? row.axis : normalizeWording(row.text);
   const stem = taskId.replace(/[^\w-]+/g, "_").slice(0, 40);
-  return `${EXAMPLES_FOLDER}${stem}-${hashOf([taskId, subject, work]).slice(0, 8)}.md`;
+  return `${EXAMPLES_FOLDER}${stem}-${digest([taskId, subject, work]).slice(0, 8)}.md`;
 }
 
 /** Plain prose that a team may edit. It holds no date or name, only what a verifier can learn from. */
@@ -16,7 +16,7 @@ export function exampleText({ task, rubric }: Report, row: Row | AxisRow, right:
   const isAxis = "axis" in row;
   const seen = [...row.evidence.commands.map(({ command }) => `$ ${command}`), ...row.evidence.quotes];
   const parts = [
-    markOf(task.id),
+    exampleMark(task.id),
     `Task: ${oneLine(task.title, 200)}`,
     isAxis ? `Axis: ${row.axis}, of the rubric "${rubric?.name}"` : `Criterion: ${oneLine(row.text, 1000)}`,
     `The verifier said: ${isAxis ? (row.score ?? "no score") : row.verdict}. ${oneLine(row.note, 1000)}`,
@@ -31,9 +31,9 @@ export function exampleText({ task, rubric }: Report, row: Row | AxisRow, right:
 }
 
 export function isExampleOf(taskId: string, text: string): boolean {
-  return text.includes(markOf(taskId));
+  return text.includes(exampleMark(taskId));
 }
 
-function markOf(taskId: string): string {
+function exampleMark(taskId: string): string {
   return `<!-- taskverify example, format 1, task ${encodeURIComponent(taskId)} -->`;
 }

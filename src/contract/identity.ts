@@ -1,5 +1,5 @@
 import type { Contract } from "../domain/contract";
-import { wordingOf } from "./contract";
+import { normalizeWording } from "./contract";
 
 /** Enough of a task to find it again. */
 export interface TaskIdentity {
@@ -36,7 +36,7 @@ type Wording = Pick<Contract, "title" | "description" | "criteria">;
  * nor can criteria alone, as "Tests pass" does.
  */
 export function isAlike(first: Wording, second: Wording): boolean {
-  const same = (a: string, b: string): boolean => wordingOf(a) === wordingOf(b);
+  const same = (a: string, b: string): boolean => normalizeWording(a) === normalizeWording(b);
   const sharesCriterion = first.criteria.some(({ text }) => second.criteria.some((other) => same(text, other.text)));
   const sharesDescription = same(first.description, second.description);
   if (same(first.title, second.title)) return sharesCriterion || sharesDescription;

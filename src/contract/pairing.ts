@@ -1,4 +1,4 @@
-import { wordingOf } from "./contract";
+import { normalizeWording } from "./contract";
 
 const ALIKE = 0.4;
 
@@ -7,8 +7,8 @@ const ALIKE = 0.4;
  * the most alike, then whatever stands in the same place. Pairing decides how an edit is shown, never whether it is one.
  */
 export function pairCriteria(before: { text: string }[], after: { text: string }[]): (number | undefined)[] {
-  const oldWords = before.map(({ text }) => wordingOf(text));
-  const newWords = after.map(({ text }) => wordingOf(text));
+  const oldWords = before.map(({ text }) => normalizeWording(text));
+  const newWords = after.map(({ text }) => normalizeWording(text));
   const free = new Set(newWords.keys());
   const pairs = oldWords.map((words) => {
     const same = [...free].find((index) => newWords[index] === words);

@@ -3,10 +3,10 @@ import { UserError } from "../domain/errors";
 import { parseJsonFile } from "../domain/json-file";
 import { DEFAULT_THRESHOLDS, type NamedRubric, Rubric } from "../domain/rubric";
 import { SHIPPED_RUBRICS } from "./rubrics";
-import { configOf, RUBRICS_FOLDER } from "./steering";
+import { parseConfig, RUBRICS_FOLDER } from "./steering";
 
 /** The rubric that the contract names: the team's own if there is one of that name, else ours. */
-export function rubricOf({ rubric: name, steering }: Contract): NamedRubric | undefined {
+export function findRubric({ rubric: name, steering }: Contract): NamedRubric | undefined {
   if (!name) return undefined;
   const file = `${RUBRICS_FOLDER}${name}.json`;
   const text = steering[file];
@@ -21,6 +21,6 @@ export function rubricOf({ rubric: name, steering }: Contract): NamedRubric | un
   return {
     ...rubric,
     name,
-    thresholds: { ...DEFAULT_THRESHOLDS, ...rubric.thresholds, ...configOf(steering).rubric_thresholds },
+    thresholds: { ...DEFAULT_THRESHOLDS, ...rubric.thresholds, ...parseConfig(steering).rubric_thresholds },
   };
 }

@@ -41,7 +41,7 @@ export function filesAt(steering: Steering, places: string[]): { path: string; t
   return paths.sort().map((path) => ({ path, text: steering[path] ?? "" }));
 }
 
-export function configOf(steering: Steering): Config {
+export function parseConfig(steering: Steering): Config {
   const { value, problem } = parseJsonFile(CONFIG_FILE, steering[CONFIG_FILE] ?? "", Config);
   if (value) return value;
   throw new UserError(
@@ -50,7 +50,7 @@ export function configOf(steering: Steering): Config {
   );
 }
 
-/** A broken config names no skill; `configOf` reports it when the config is used. */
-export function skillNameOf(configText: string | undefined): string {
+/** A broken config names no skill; `parseConfig` reports it when the config is used. */
+export function readSkillName(configText: string | undefined): string {
   return (parseJsonFile(CONFIG_FILE, configText ?? "", Config).value ?? Config.parse({})).verifier_skill;
 }

@@ -20,7 +20,7 @@ export interface Unverified {
 
 const WORST_FIRST: Outcome[] = ["NEEDS_WORK", "ERROR", "NEEDS_HUMAN", "PASS"];
 
-export function batchOf(reports: Report[], errors: Unverified[] = [], skipped: Unverified[] = []): Batch {
+export function toBatch(reports: Report[], errors: Unverified[] = [], skipped: Unverified[] = []): Batch {
   const outcomes = [...reports.map(({ outcome }) => outcome), ...errors.map(() => "ERROR")];
   const outcome = WORST_FIRST.find((each) => outcomes.includes(each)) ?? "ERROR";
   return { formatVersion: 1, outcome, reports, errors, skipped };

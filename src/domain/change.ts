@@ -25,8 +25,8 @@ export interface FileSource {
 /** What the checks are handed: the changes, and both sides to read them from. */
 export interface Diff {
   changes: Change[];
-  base: FileSource;
-  work: FileSource;
+  baseFiles: FileSource;
+  files: FileSource;
 }
 
 export const Base = z.object({

@@ -29,7 +29,7 @@ export class UserError extends Error {
 
 export const DISK_FULL = "The disk is full; free some space and try again.";
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   // Whichever write happens to hit it, the fix is the same. A checkout by git gives no reason for a write that failed.
   return /^ENOSPC\b|No space left on device|error: unable to write file /.test(message) ? DISK_FULL : message;

@@ -51,7 +51,7 @@ export type LedgerEntry = z.infer<typeof LedgerEntry>;
 /** Our own record of a run, in order. Only code appends to it; a model can do no more than cite it. */
 export type Ledger = LedgerEntry[];
 
-export function entriesOf<Kind extends LedgerEntry["kind"]>(
+export function ledgerEntries<Kind extends LedgerEntry["kind"]>(
   ledger: Ledger,
   kind: Kind,
 ): Extract<LedgerEntry, { kind: Kind }>[] {

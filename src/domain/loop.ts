@@ -96,7 +96,7 @@ export type LoopEvent =
   /** The loop as it has just been stored: after each step, and at its end. */
   | { type: "loop"; loop: Loop };
 
-export function totalOf(parts: (Spending | undefined)[]): Spending {
+export function sumSpending(parts: (Spending | undefined)[]): Spending {
   const present = parts.filter((part) => part !== undefined);
   return {
     durationMs: present.reduce((sum, { durationMs }) => sum + durationMs, 0),

@@ -20,7 +20,7 @@ export function cut(text: string, limit: number): string {
 }
 
 /** The lines of a file, as an editor numbers them. */
-export function linesOf(text: string): string[] {
+export function splitLines(text: string): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
@@ -29,7 +29,7 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 }
 
 /** Names the first few items and counts the rest. */
-export function someOf(items: string[], limit = 5): string {
+export function listSome(items: string[], limit = 5): string {
   const rest = items.length - limit;
   return items.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { messageOf } from "../domain/errors";
+import { errorMessage } from "../domain/errors";
 import type { ChatPart, ChatRequest, ChatResponse, Host } from "./engine/protocol";
 
 /** Makes the engine's requests to the editor's own models, which only the extension host can reach. */
@@ -13,7 +13,10 @@ export function chatRequests(): Pick<Host, "chat" | "abortChat"> {
       try {
         return await chat(request, cancellation.token);
       } catch (error) {
-        return { failure: messageOf(error), code: error instanceof vscode.LanguageModelError ? error.code : undefined };
+        return {
+          failure: errorMessage(error),
+          code: error instanceof vscode.LanguageModelError ? error.code : undefined,
+        };
       } finally {
         open.delete(id);
         cancellation.dispose();
@@ -31,7 +34,7 @@ async function chat(
   if (!model) throw vscode.LanguageModelError.NotFound(`${vendor}/${id}`);
   const { User, Assistant } = vscode.LanguageModelChatMessageRole;
   const history = messages.map(
-    ({ role, parts }) => new vscode.LanguageModelChatMessage(role === "user" ? User : Assistant, parts.map(partOf)),
+    ({ role, parts }) => new vscode.LanguageModelChatMessage(role === "user" ? User : Assistant, parts.map(toChatPart)),
   );
   const justification = t("To check the work on this branch against its task's acceptance criteria.");
   const response = await model.sendRequest(history, { tools, justification }, token);
@@ -44,7 +47,7 @@ async function chat(
   return reply;
 }
 
-function partOf(part: ChatPart): vscode.LanguageModelInputPart {
+function toChatPart(part: ChatPart): vscode.LanguageModelInputPart {
   if ("text" in part) return new vscode.LanguageModelTextPart(part.text);
   if ("image" in part) return vscode.LanguageModelDataPart.image(part.image.bytes, part.image.mediaType);
   if ("call" in part)

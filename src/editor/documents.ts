@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { messageOf } from "../domain/errors";
+import { errorMessage } from "../domain/errors";
 import type { FileEvidence } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
-import { placesIn } from "../present/output-links";
-import { outputText } from "../present/rows/evidence";
-import type { TaskRef } from "../present/rows/state";
-import type { Subject, Target } from "../present/rows/tree-row";
+import { placesIn } from "../reports/output-links";
 import type { EngineProcess } from "./engine-process";
+import { outputText } from "./rows/evidence";
+import type { TaskRef } from "./rows/state";
+import type { Subject, Target } from "./rows/tree-row";
 import { fileUri, throttled } from "./ui";
 import type { Workspace } from "./workspace";
 
@@ -32,7 +32,7 @@ export class Documents implements vscode.Disposable {
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: this.changed.event,
       provideTextDocumentContent: (uri) =>
-        this.textOf(contentOf(uri)).catch((error: unknown) => plainText(messageOf(error))),
+        this.textOf(parseContent(uri)).catch((error: unknown) => plainText(errorMessage(error))),
     }),
     vscode.languages.registerDocumentLinkProvider({ scheme: SCHEME }, { provideDocumentLinks: linksIn }),
   );
@@ -54,7 +54,7 @@ export class Documents implements vscode.Disposable {
   /** Sign-offs and staleness change what a report says. */
   private refreshReports(): void {
     for (const { uri } of vscode.workspace.textDocuments) {
-      if (uri.scheme === SCHEME && contentOf(uri).kind === "report") this.changed.fire(uri);
+      if (uri.scheme === SCHEME && parseContent(uri).kind === "report") this.changed.fire(uri);
     }
   }
 
@@ -109,13 +109,13 @@ function uriFor(name: string, content: Content): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${oneLine(name).replace(/[\\/]/g, "∕")}`, query });
 }
 
-function contentOf(uri: vscode.Uri): Content {
+function parseContent(uri: vscode.Uri): Content {
   return JSON.parse(Buffer.from(uri.query, "base64url").toString());
 }
 
 /** Only files that exist in the repository become links. */
 async function linksIn(document: vscode.TextDocument): Promise<vscode.DocumentLink[]> {
-  const content = contentOf(document.uri);
+  const content = parseContent(document.uri);
   const ref = content.kind === "output" || content.kind === "held" ? content.ref : undefined;
   if (!ref) return [];
   const known = new Map<string, boolean>();

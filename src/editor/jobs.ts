@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { UserError } from "../domain/errors";
 import type { LoopEvent } from "../domain/loop";
 import { oneLine } from "../domain/text";
-import { idOf, type Progress, type TaskRef, withEvent } from "../present/rows/state";
+import { type Progress, type TaskRef, taskRefId, withEvent } from "./rows/state";
 
 export const TASKS_VIEW = "taskverify.tasks";
 
@@ -33,7 +33,7 @@ export class Jobs implements vscode.Disposable {
   }
 
   progressOf(ref: TaskRef): Progress | undefined {
-    return this.all().find((job) => idOf(job.ref) === idOf(ref))?.progress;
+    return this.all().find((job) => taskRefId(job.ref) === taskRefId(ref))?.progress;
   }
 
   /** `work` calls `begin` for the job's id as it hands over to the engine, which throws if it was cancelled by then. */
@@ -61,7 +61,7 @@ export class Jobs implements vscode.Disposable {
   /** Cancels one task's work, or all. */
   cancel(ref?: TaskRef): void {
     for (const [id, job] of this.running) {
-      if (ref && idOf(ref) !== idOf(job.ref)) continue;
+      if (ref && taskRefId(ref) !== taskRefId(job.ref)) continue;
       job.isCancelled = true;
       this.abort(id);
       this.report(id, { type: "activity", text: t("Cancelling") });

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 
 import { assetPath } from "../domain/assets";
 import type { Job } from "./engine/protocol";
-import { taskFoldersOf } from "./ui";
+import { readTaskFolders } from "./ui";
 import type { Verifiers } from "./verifiers";
 import type { Workspace } from "./workspace";
 
@@ -30,7 +30,7 @@ export function offerToChat(workspace: Workspace, verifiers: Verifiers, version:
             assetPath("cli.js"),
             "-C",
             root,
-            ...taskFoldersOf(root).flatMap((folder) => ["--tasks", folder]),
+            ...readTaskFolders(root).flatMap((folder) => ["--tasks", folder]),
             "mcp",
           ];
           return new vscode.McpStdioServerDefinition(

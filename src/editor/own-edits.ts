@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { messageOf } from "../domain/errors";
-import type { TaskRef } from "../present/rows/state";
-import { editBetween } from "../tasks/edit/splice";
-import type { FileChange } from "../workflow/task-changes";
+import { errorMessage } from "../domain/errors";
+import type { FileChange } from "../workflow";
+import { editBetween } from "../workflow";
 import type { EngineProcess } from "./engine-process";
+import type { TaskRef } from "./rows/state";
 import { fileUri, notify } from "./ui";
 import type { Workspace } from "./workspace";
 import { isSameText } from "./write";
@@ -79,6 +79,6 @@ export class OwnEdits implements vscode.Disposable {
       await this.process.engine.acceptOwnChange(edit.ref, change);
       void this.workspace.refresh(edit.ref.root);
     });
-    this.queue = accepted.catch((error: unknown) => notify("error", messageOf(error)));
+    this.queue = accepted.catch((error: unknown) => notify("error", errorMessage(error)));
   }
 }

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { costWords } from "../present/rows/looks";
-import type { Subject } from "../present/rows/tree-row";
 import type { Documents } from "./documents";
 import type { Proposal } from "./engine/edits";
+import { costWords } from "./rows/looks";
+import type { Subject } from "./rows/tree-row";
 import { notify, setContext } from "./ui";
 
 /** What the planner proposed, shown as diffs until the person applies or discards it. There is one at a time. */

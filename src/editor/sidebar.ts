@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { leadsTo, rowsUnder, type Scene, topRows } from "../present/rows/backlog";
-import { idOf, type TaskRef } from "../present/rows/state";
-import type { TreeRow } from "../present/rows/tree-row";
 import { type Jobs, TASKS_VIEW } from "./jobs";
-import { fileUri, iconOf, inert, setContext, throttled } from "./ui";
+import { leadsTo, rowsUnder, type Scene, topRows } from "./rows/backlog";
+import { type TaskRef, taskRefId } from "./rows/state";
+import type { TreeRow } from "./rows/tree-row";
+import { fileUri, inert, setContext, throttled, toIcon } from "./ui";
 import type { Workspace } from "./workspace";
 
 /** A row that the editor has been given. Commands on a row receive it. */
@@ -43,8 +43,8 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       this.view.onDidChangeVisibility(update),
       this.view.onDidExpandElement(({ element }) => this.loadTask(element)),
       this.view.onDidCollapseElement(({ element }) => {
-        const ref = taskOf(element);
-        if (ref) this.opened.delete(idOf(ref));
+        const ref = findTaskRef(element);
+        if (ref) this.opened.delete(taskRefId(ref));
       }),
     );
   }
@@ -72,7 +72,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       const children: Node[] = await this.getChildren(node);
       const isOnTheWay = leadsTo(ref, this.scene());
       node = children.find(({ row }) => isOnTheWay(row));
-    } while (node && !taskOf(node));
+    } while (node && !findTaskRef(node));
     if (node) return this.view.reveal(node, { expand: true, select: true, focus });
     if (this.filter === "") return;
     this.setFilter("");
@@ -103,10 +103,10 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       label: highlights && label ? { label, highlights } : label || "…",
       description,
       collapsibleState: hasChildren(row) ? (row.expanded ? Expanded : Collapsed) : None,
-      iconPath: icon ? iconOf({ icon, tone }) : file ? vscode.ThemeIcon.File : undefined,
+      iconPath: icon ? toIcon({ icon, tone }) : file ? vscode.ThemeIcon.File : undefined,
       // Under a scheme of our own the file gets its icon, but not the colours of git and of problems, which would read as verdicts.
       resourceUri: file ? fileUri(subject.root, file).with({ scheme: "taskverify-icon" }) : undefined,
-      tooltip: tooltipOf(row),
+      tooltip: buildTooltip(row),
       contextValue: ` ${row.traits?.join(" ") ?? ""} `,
       accessibilityInformation: { label: row.spoken ?? [label, description].filter(Boolean).join(", ") },
       command: target && { command: "taskverify.open", title: t("Open"), arguments: [subject, target] },
@@ -114,9 +114,9 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   }
 
   private async loadTask(node: Node): Promise<void> {
-    const ref = taskOf(node);
+    const ref = findTaskRef(node);
     if (!ref) return;
-    this.opened.set(idOf(ref), ref);
+    this.opened.set(taskRefId(ref), ref);
     // A task that has just gone has no rows, and the next refresh takes it away.
     await this.workspace.ensure(ref).catch(() => undefined);
   }
@@ -147,7 +147,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       for (const [index, node] of nodes.entries()) {
         const before = node.row;
         node.row = now[index] ?? before;
-        const differs = !isDeepStrictEqual(faceOf(before), faceOf(node.row));
+        const differs = !isDeepStrictEqual(describeRow(before), describeRow(node.row));
         if (differs || (node.children && isOutdated(node.children, rowsUnder(node.row, scene)))) outdated.push(node);
       }
       return false;
@@ -194,7 +194,7 @@ function nodesFor(rows: TreeRow[], parent: Node | undefined, earlier: Node[] = [
   );
 }
 
-function taskOf({ row: { branch, subject } }: Node): TaskRef | undefined {
+function findTaskRef({ row: { branch, subject } }: Node): TaskRef | undefined {
   return branch?.kind === "task" && subject.key !== undefined ? { root: subject.root, key: subject.key } : undefined;
 }
 
@@ -202,12 +202,12 @@ function hasChildren({ branch, children }: TreeRow): boolean {
   return branch !== undefined || (children?.length ?? 0) > 0;
 }
 
-function faceOf(row: TreeRow): object {
+function describeRow(row: TreeRow): object {
   return { ...row, children: hasChildren(row) };
 }
 
 /** Never trusted and never HTML, so nothing in it can run a command. */
-function tooltipOf({ tooltip, image, label, description }: TreeRow): vscode.MarkdownString | string {
+function buildTooltip({ tooltip, image, label, description }: TreeRow): vscode.MarkdownString | string {
   if (!tooltip) return [label, description].filter(Boolean).join("\n");
   const picture = image ? `\n\n![](${vscode.Uri.file(image).toString()}|width=480)` : "";
   return new vscode.MarkdownString(tooltip + picture);

@@ -1,8 +1,8 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { progressWords, taskLook, taskRow } from "../present/rows/task";
-import { joined } from "../present/rows/tree-row";
 import type { Jobs } from "./jobs";
+import { progressWords, taskLook, taskRow } from "./rows/task";
+import { joined } from "./rows/tree-row";
 import { inert, throttled } from "./ui";
 import type { Workspace } from "./workspace";
 

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { oneLine } from "../domain/text";
-import type { Look, Tone } from "../present/rows/tree-row";
+import type { Look, Tone } from "./rows/tree-row";
 
 const COLOURS: Record<Tone, string> = {
   good: "taskverify.pass",
@@ -17,7 +17,7 @@ export function inert(text: string, limit = 600): string {
   return oneLine(text, limit).replace(/[\]$](?=\()/g, "$&\u200b");
 }
 
-export function iconOf({ icon, tone }: Pick<Look, "icon" | "tone">): vscode.ThemeIcon {
+export function toIcon({ icon, tone }: Pick<Look, "icon" | "tone">): vscode.ThemeIcon {
   return new vscode.ThemeIcon(icon, tone && new vscode.ThemeColor(COLOURS[tone]));
 }
 
@@ -26,12 +26,12 @@ export function fileUri(root: string, file: string): vscode.Uri {
 }
 
 /** Whole lines, which count from 1. */
-export function rangeOf(line: number, endLine = line): vscode.Range {
+export function toRange(line: number, endLine = line): vscode.Range {
   return new vscode.Range(Math.max(line - 1, 0), 0, Math.max(endLine - 1, 0), 1_000_000);
 }
 
-export function startOf(line: number): vscode.Range {
-  const { start } = rangeOf(line);
+export function lineStart(line: number): vscode.Range {
+  const { start } = toRange(line);
   return new vscode.Range(start, start);
 }
 
@@ -53,7 +53,7 @@ export function settings(resource?: vscode.Uri): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration("taskverify", resource);
 }
 
-export function taskFoldersOf(root: string): string[] {
+export function readTaskFolders(root: string): string[] {
   const folders = settings(vscode.Uri.file(root)).get<string[] | string>("taskFolders") ?? [];
   return [folders].flat().map((folder) => resolve(root, folder.replace(/^~(?=[\\/])/, homedir())));
 }

@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../domain/errors";
-import type { Effort } from "../verifier/models/anthropic-request";
+import type { Effort } from "../workflow";
 import type { EditorModel, Job, Verifier } from "./engine/protocol";
 import { setContext, settings, throttled } from "./ui";
 

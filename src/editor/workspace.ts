@@ -1,10 +1,10 @@
 import { sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as vscode from "vscode";
-import { messageOf } from "../domain/errors";
-import { type Backlog, idOf, type TaskRef, type TaskState, type TaskSummary } from "../present/rows/state";
+import { errorMessage } from "../domain/errors";
 import type { EngineProcess } from "./engine-process";
 import { pathWithin } from "./paths";
+import { type Backlog, type TaskRef, type TaskState, type TaskSummary, taskRefId } from "./rows/state";
 
 /** Each costs a look at git on every change, so only so many verified tasks show their verdict before they are opened. */
 const MOST_KEPT_VERIFIED = 8;
@@ -40,7 +40,7 @@ export class Workspace implements vscode.Disposable {
     else this.mustFindRoots = true;
     this.queued ??= this.refreshing.then(() => {
       this.queued = undefined;
-      this.refreshing = this.read().catch((error: unknown) => this.log.error(messageOf(error)));
+      this.refreshing = this.read().catch((error: unknown) => this.log.error(errorMessage(error)));
       return this.refreshing;
     });
     return this.queued;
@@ -57,16 +57,16 @@ export class Workspace implements vscode.Disposable {
   }
 
   stateOf(ref: TaskRef): TaskState | undefined {
-    return this.states.get(idOf(ref));
+    return this.states.get(taskRefId(ref));
   }
 
   async ensure(ref: TaskRef): Promise<TaskState> {
-    return this.stateOf(ref) ?? this.lookups.get(idOf(ref)) ?? this.load(ref);
+    return this.stateOf(ref) ?? this.lookups.get(taskRefId(ref)) ?? this.load(ref);
   }
 
   /** With `afresh` the task files are read again too. Looks at one task take turns, so an older never overwrites a newer. */
   load({ root, key }: TaskRef, afresh = false): Promise<TaskState> {
-    const id = idOf({ root, key });
+    const id = taskRefId({ root, key });
     const earlier = this.lookups.get(id)?.catch(() => undefined);
     const lookup: Promise<TaskState> = (async (): Promise<TaskState> => {
       await earlier;
@@ -148,20 +148,20 @@ export class Workspace implements vscode.Disposable {
       if (this.backlogAt(root)?.branch !== branch || !this.summaryOf({ root, key })) this.chosen.delete(root);
     }
 
-    const wanted = new Map(this.wanted().map((ref) => [idOf(ref), ref]));
+    const wanted = new Map(this.wanted().map((ref) => [taskRefId(ref), ref]));
     for (const [id, { root }] of this.states) {
       if (!roots.includes(root) || (due.includes(root) && !wanted.has(id))) this.states.delete(id);
     }
     this.changed.fire();
     for (const ref of wanted.values()) {
-      if (due.includes(ref.root)) await this.load(ref).catch((error: unknown) => this.log.warn(messageOf(error)));
+      if (due.includes(ref.root)) await this.load(ref).catch((error: unknown) => this.log.warn(errorMessage(error)));
     }
   }
 
   private async findRoots(): Promise<string[]> {
     const folders = (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
     const roots = folders.map(({ uri }) =>
-      vscode.workspace.isTrusted ? this.process.engine.rootOf(uri.fsPath) : uri.fsPath,
+      vscode.workspace.isTrusted ? this.process.engine.findRoot(uri.fsPath) : uri.fsPath,
     );
     return [...new Set(await Promise.all(roots))];
   }

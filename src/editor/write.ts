@@ -1,8 +1,8 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../domain/errors";
-import { editBetween } from "../tasks/edit/splice";
-import type { FileChange } from "../workflow/task-changes";
+import type { FileChange } from "../workflow";
+import { editBetween } from "../workflow";
 import { pathWithin } from "./paths";
 import { currentText, fileUri } from "./ui";
 

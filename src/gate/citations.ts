@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Change } from "../domain/change";
-import { entriesOf, type Ledger } from "../domain/ledger";
+import { type Ledger, ledgerEntries } from "../domain/ledger";
 import { type Evidence, type FileEvidence, noEvidence } from "../domain/report";
 import type { Citations } from "../domain/submission";
 import { oneLine, plainText } from "../domain/text";
@@ -30,12 +30,12 @@ export function resolveCitations(citations: Citations | undefined, record: RunRe
   for (const cited of new Set(citations?.commands)) resolveCommand(cited, record, resolution);
   for (const cited of new Set(citations?.files)) resolveFile(cited, record, resolution);
   for (const name of new Set(citations?.screenshots)) {
-    const shot = entriesOf(record.ledger, "screenshot").findLast((entry) => entry.name === name.trim());
+    const shot = ledgerEntries(record.ledger, "screenshot").findLast((entry) => entry.name === name.trim());
     if (shot) resolution.evidence.screenshots.push({ name: shot.name, file: shot.file, steps: shot.steps });
     else resolution.invented.push(`No image named ${quoted(name)} was delivered to you.`);
   }
   const outputs = resolution.evidence.commands.map((command) => command.output);
-  const pages = entriesOf(record.ledger, "browser").flatMap((entry) => (entry.failed ? [] : [entry.observed]));
+  const pages = ledgerEntries(record.ledger, "browser").flatMap((entry) => (entry.failed ? [] : [entry.observed]));
   if (outputs.length > 0 || pages.length === 0) {
     resolveQuote(citations?.output, outputs, "the output of a command that this verdict cites", resolution);
   } else resolveQuote(citations?.output, pages, "a cited command's output or a page", resolution);
@@ -45,7 +45,7 @@ export function resolveCitations(citations: Citations | undefined, record: RunRe
 
 /** What a failed action reported, such as a button that cannot be clicked, shows a fault and never a success. */
 function resolvePage(quote: string | undefined, { ledger }: RunRecord, resolution: Resolution): void {
-  const actions = entriesOf(ledger, "browser");
+  const actions = ledgerEntries(ledger, "browser");
   const resolveIn = (entries: typeof actions, into: Resolution): number => {
     const before = into.invented.length;
     resolveQuote(
@@ -127,7 +127,7 @@ export function relativePath(path: string, root: string): string {
 
 function wasShown({ path, line, endLine }: FileEvidence, ledger: Ledger): boolean {
   if (line < 1 || endLine < line) return false;
-  const ranges = entriesOf(ledger, "lines").filter((entry) => entry.path === path);
+  const ranges = ledgerEntries(ledger, "lines").filter((entry) => entry.path === path);
   let next = line;
   for (const { start, end } of ranges.sort((a, b) => a.start - b.start))
     if (start <= next && end >= next) next = end + 1;

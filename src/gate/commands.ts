@@ -1,7 +1,7 @@
 import type { Side } from "../domain/execution";
 import type { CommandEntry, Ledger } from "../domain/ledger";
 import type { CommandEvidence } from "../domain/report";
-import { someOf } from "../domain/text";
+import { listSome } from "../domain/text";
 import { findMissing } from "./missing";
 import { readTestRun } from "./test-runs";
 
@@ -39,7 +39,7 @@ export function objectionTo(entry: CommandEntry): string | undefined {
   if (entry.timedOut) return "it timed out";
   if (entry.exitCode === null) return "it did not finish";
   if (entry.touched.length > 0 && entry.by !== "pinned" && entry.by !== "setup") {
-    return `it changed the work (${someOf(entry.touched)}); keep probes and their files in $SCRATCH`;
+    return `it changed the work (${listSome(entry.touched)}); keep probes and their files in $SCRATCH`;
   }
   const missing = findMissing(entry);
   if (missing) return `it could not find ${missing.name}`;

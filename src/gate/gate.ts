@@ -6,7 +6,7 @@ import type { RunRecord } from "./citations";
 import { assessClaim, worstClaim } from "./claims";
 import { decideByCheck, decideWithoutModel } from "./pinned";
 import { decideStandingByGit, holdForPinnedCommands } from "./standing";
-import { failedOnBase, strengthOf } from "./strength";
+import { failedOnBase, rateStrength } from "./strength";
 
 /** Everything that verdicts depend on. */
 export interface GateInput extends RunRecord {
@@ -85,7 +85,7 @@ function lackOfEvidence(why: string): Ruling {
 
 function rowFrom(id: number, text: string, ruling: Ruling, input: GateInput): Row {
   const evidence = ruling.evidence ?? noEvidence();
-  const strength = ruling.verdict === "pass" ? strengthOf(evidence, input) : null;
+  const strength = ruling.verdict === "pass" ? rateStrength(evidence, input) : null;
   return { id, text, verdict: ruling.verdict, strength, note: ruling.note, evidence, decidedBy: ruling.decidedBy };
 }
 

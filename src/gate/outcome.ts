@@ -1,7 +1,7 @@
 import type { AxisRow, Outcome, Report, ReportedCheck, Row } from "../domain/report";
 
 /** Nothing is averaged. A sign-off lifts one unverifiable row and a waiver one finding; neither touches a failed criterion. */
-export function outcomeOf(
+export function decideOutcome(
   report: Pick<Report, "criteria" | "checks" | "rubric" | "stopped" | "partial" | "stale">,
 ): Outcome {
   const rows = [...report.criteria, ...(report.rubric?.axes ?? [])];

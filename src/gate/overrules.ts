@@ -1,5 +1,5 @@
-import { wordingOf } from "../contract/contract";
-import { hashOf } from "../domain/hash";
+import { normalizeWording } from "../contract/contract";
+import { digest } from "../domain/hash";
 import { type AxisRow, noEvidence, type Overrule, type Report, type Row } from "../domain/report";
 
 /** An overrule with what it was about. */
@@ -11,9 +11,9 @@ export interface Correction extends Overrule {
 }
 
 /** Keeping an example adds a file to the work, so our own files do not count. */
-export function workOf({ subject, changes }: Pick<Report, "subject" | "changes">): string {
+export function workKey({ subject, changes }: Pick<Report, "subject" | "changes">): string {
   const files = changes.filter(({ scope }) => scope !== "own");
-  return hashOf([subject.base, files.map(({ path, oldPath, mode, blob }) => [path, oldPath, mode, blob])]);
+  return digest([subject.base, files.map(({ path, oldPath, mode, blob }) => [path, oldPath, mode, blob])]);
 }
 
 /** Git and pinned commands are not opinions, and a row that nobody judged has no verdict to be wrong. */
@@ -23,7 +23,9 @@ export function canOverrule(row: Row | AxisRow): boolean {
 }
 
 export function isAbout(correction: Pick<Correction, "criterion" | "axis">, row: Row | AxisRow): boolean {
-  return "axis" in row ? correction.axis === row.axis : wordingOf(correction.criterion ?? "") === wordingOf(row.text);
+  return "axis" in row
+    ? correction.axis === row.axis
+    : normalizeWording(correction.criterion ?? "") === normalizeWording(row.text);
 }
 
 /**

@@ -11,7 +11,7 @@ import { failedOnBase } from "./strength";
 export function decideByCheck({ check }: ContractCriterion, input: GateInput): Ruling | undefined {
   const run = check === undefined ? undefined : pinnedRun(input.ledger, check);
   if (!run || !isRed(run.entry)) return undefined;
-  const evidence = evidenceOf(run, input);
+  const evidence = checkEvidence(run, input);
   const gap = environmentGap(run.entry);
   if (gap)
     return { verdict: "unverifiable", decidedBy: "environment", note: `Its check could not run. ${gap}`, evidence };
@@ -31,7 +31,7 @@ export function decideWithoutModel({ check }: ContractCriterion, input: GateInpu
     verdict: "unverifiable",
     decidedBy: "no-model",
     note: `${why} Connect a model, or check it yourself and sign it off.`,
-    evidence: run && evidenceOf(run, input),
+    evidence: run && checkEvidence(run, input),
   });
   if (!run) return undecided("No model was used, and this criterion has no check that could decide it.");
   const objection = objectionTo(run.entry);
@@ -44,7 +44,7 @@ export function decideWithoutModel({ check }: ContractCriterion, input: GateInpu
     );
   }
   const note = "Its check fails on the base and succeeds on the branch.";
-  return { verdict: "pass", decidedBy: "check", note, evidence: evidenceOf(run, input) };
+  return { verdict: "pass", decidedBy: "check", note, evidence: checkEvidence(run, input) };
 }
 
 export function describeFailure({ entry }: Step): string {
@@ -52,6 +52,6 @@ export function describeFailure({ entry }: Step): string {
   return entry.exitCode === 0 ? "reported failed tests" : `exited ${entry.exitCode}`;
 }
 
-function evidenceOf(run: Step, { ledger }: GateInput): Evidence {
+function checkEvidence(run: Step, { ledger }: GateInput): Evidence {
   return { ...noEvidence(), commands: [commandEvidence(ledger, run)] };
 }

@@ -1,5 +1,5 @@
 import { noEvidence, type ScopedChange } from "../domain/report";
-import { count, oneLine, someOf } from "../domain/text";
+import { count, listSome, oneLine } from "../domain/text";
 import { pinnedRun } from "./commands";
 import type { GateInput, Ruling } from "./gate";
 import { environmentGap } from "./missing";
@@ -18,7 +18,7 @@ export function decideStandingByGit(input: GateInput): Ruling | undefined {
   }
   const inside = work.filter((change) => change.scope !== "out");
   if (inside.length === 0) {
-    const note = `Every changed file is outside the task's scope: ${someOf(work.map((change) => change.path))}.`;
+    const note = `Every changed file is outside the task's scope: ${listSome(work.map((change) => change.path))}.`;
     return { verdict: "fail", decidedBy: "git", note };
   }
   if (input.claims || (input.only && !input.only.includes(input.contract.criteria.length + 1))) return undefined;

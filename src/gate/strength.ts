@@ -5,7 +5,7 @@ import type { RunRecord } from "./citations";
 import { commandSteps, isRed, isRedOnBase } from "./commands";
 
 /** A label on a pass, never a veto. */
-export function strengthOf(evidence: Evidence, record: RunRecord): Strength {
+export function rateStrength(evidence: Evidence, record: RunRecord): Strength {
   if (evidence.commands.some(({ command }) => failedOnBase(command, record))) return "red-green";
   const executed = evidence.commands.length + evidence.screenshots.length + evidence.quotes.length > 0;
   return executed ? "ran" : "read";

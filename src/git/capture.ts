@@ -42,8 +42,8 @@ export async function captureWork(repository: Repository, base: Base, options: C
     tree,
     baseline: base,
     changes,
-    base: commitSource(repository, base.commit),
-    work: commitSource(repository, tree),
+    baseFiles: commitSource(repository, base.commit),
+    files: commitSource(repository, tree),
     async patches(paths) {
       allPatches ??= readPatches(store, base.commit, tree, changes);
       const wanted = paths && new Set(paths);

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { decodeText } from "../domain/change";
-import { linesOf } from "../domain/text";
+import { splitLines } from "../domain/text";
 import { asRecords, gitRecords } from "./run";
 import type { Work } from "./work";
 
@@ -24,8 +24,8 @@ export async function hiddenByBranch(work: Work, paths: string[]): Promise<strin
     const [source = "", , pattern = "", path = ""] = records.slice(start, start + 4);
     // The user's own lists are .git/info/exclude and a global file, which git names by its whole path.
     if (posix.basename(source) !== ".gitignore" || /^(\/|\w:)/.test(source)) continue;
-    const atBase = (await work.base.read([source])).get(source);
-    const rules = atBase ? linesOf(decodeText(atBase)) : [];
+    const atBase = (await work.baseFiles.read([source])).get(source);
+    const rules = atBase ? splitLines(decodeText(atBase)) : [];
     if (!rules.some((rule) => rule.trim() === pattern.trim())) hidden.push(posix.normalize(path));
   }
   return hidden;

@@ -4,7 +4,7 @@ import { appendFile, mkdir, readFile, rename, rm, writeFile } from "node:fs/prom
 import { basename, join } from "node:path";
 import envPaths from "env-paths";
 import { UserError } from "../domain/errors";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import { ask, type Repository } from "./repository";
 import { type GitContext, git, withEnvironment } from "./run";
 
@@ -16,7 +16,7 @@ export function cacheRoot(): string {
 /** One repository's part of the user's cache folder, shared by its linked worktrees. Deleting it loses no stored run. */
 export function cacheFolder(repository: Repository): string {
   const name = basename(repository.commonDirectory.replace(/[\\/]\.git$/, "")).replace(/[^\w-]/g, "_");
-  return join(cacheRoot(), `${name.slice(0, 24)}-${hashOf(repository.commonDirectory).slice(0, 12)}`);
+  return join(cacheRoot(), `${name.slice(0, 24)}-${digest(repository.commonDirectory).slice(0, 12)}`);
 }
 
 export function storeFolder(repository: Repository): string {

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { resolve } from "node:path";
-import { messageOf, UserError } from "../domain/errors";
+import { errorMessage, UserError } from "../domain/errors";
 import { git, gitClient, gitMissing } from "./run";
 
 export interface Repository {
@@ -22,7 +22,7 @@ export async function openRepository(directory: string): Promise<Repository> {
     if (!root || !gitDirectory || !commonDirectory) throw new Error(answer);
     return { root, gitDirectory, commonDirectory };
   } catch (error) {
-    throw explain(directory, messageOf(error));
+    throw explain(directory, errorMessage(error));
   }
 }
 

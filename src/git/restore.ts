@@ -1,5 +1,5 @@
 import { quote } from "shell-quote";
-import { messageOf, UserError } from "../domain/errors";
+import { errorMessage, UserError } from "../domain/errors";
 import { oneLine } from "../domain/text";
 import { openStore, storeFolder, withIndex } from "./objects";
 import type { Repository } from "./repository";
@@ -32,7 +32,10 @@ export async function patchTo(work: Work, fromBase: Buffer): Promise<{ forward: 
 /** Writes to the user's files, all or none, so it is only for when they ask. */
 export async function applyPatch({ root }: Repository, patch: Buffer): Promise<void> {
   await git({ directory: root }, ["apply", "--whitespace=nowarn"], { input: patch }).catch((error: unknown) => {
-    throw new UserError("misuse", `No file was changed (${oneLine(messageOf(error), 300)}); move what is in the way.`);
+    throw new UserError(
+      "misuse",
+      `No file was changed (${oneLine(errorMessage(error), 300)}); move what is in the way.`,
+    );
   });
 }
 

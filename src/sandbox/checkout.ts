@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { copyFile, lstat, mkdir, readFile, rm, unlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import { asRecords, type GitContext, git, withEnvironment } from "../git/run";
 import { changedSince, emptyFolder, isLocked, makePlace, markTime } from "./files";
 
-/** The files of one side of a slot. Commands reach `tree`, and never the rest. */
+/** The files of one side of a snapshot folder. Commands reach `tree`, and never the rest. */
 export interface Checkout {
   folder: string;
   tree: string;
@@ -26,7 +26,7 @@ export function checkoutIn(folder: string, store: GitContext): Checkout {
 export async function resetCheckout(checkout: Checkout, tree: string, mountPoints: string[]): Promise<void> {
   const marker = join(checkout.folder, "clean");
   const record = join(checkout.folder, "holds");
-  const wanted = hashOf([tree, mountPoints]);
+  const wanted = digest([tree, mountPoints]);
   const isKnown = existsSync(record) && existsSync(checkout.tree);
   const changed = isKnown ? await changedSince(marker, [checkout.tree]) : [];
   if (isKnown && changed.length === 0 && (await readFile(record, "utf8")) === wanted) return;

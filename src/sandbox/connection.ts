@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import type { Helper, HelperRequest } from "./bench-types";
 import type { Answer, Operations } from "./supervisor/protocol";
+import type { Helper, HelperRequest } from "./types";
 
 /** How to start a supervisor, with whatever sandbox wraps it. */
 export interface Launch {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, readlink, realpath, stat, symlink, unlink, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { entriesOf, isWithin, walk } from "./files";
+import { isWithin, listEntries, walk } from "./files";
 
 /** Something installed in the user's tree that git does not hold, and that commands need. */
 export interface Dependency {
@@ -47,7 +47,7 @@ export async function findDependencies(root: string, files: string[], granted: s
     for (const installed of INSTALLED[name] ?? []) candidates.add(posix.join(folder, installed));
   }
   for (const folder of projects) {
-    for (const entry of await entriesOf(join(root, folder))) {
+    for (const entry of await listEntries(join(root, folder))) {
       const path = posix.join(folder, entry.name);
       if (!entry.isFile() && isPythonEnvironment(join(root, path))) candidates.add(path);
     }

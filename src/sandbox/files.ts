@@ -11,13 +11,13 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** The entries of a folder; none if it cannot be read. */
-export function entriesOf(folder: string): Promise<Dirent[]> {
+export function listEntries(folder: string): Promise<Dirent[]> {
   return readdir(folder, { withFileTypes: true }).catch(() => []);
 }
 
 /** Every entry under a folder, each folder before what it holds. Links are not followed. */
 export async function* walk(folder: string): AsyncGenerator<[string, Dirent]> {
-  for (const entry of await entriesOf(folder)) {
+  for (const entry of await listEntries(folder)) {
     const path = join(folder, entry.name);
     yield [path, entry];
     if (entry.isDirectory()) yield* walk(path);
@@ -43,7 +43,7 @@ export async function removeFolder(folder: string): Promise<void> {
   if (!found) return;
   if (!found.isDirectory()) return unlink(folder);
   if (isLocked(found)) await chmod(folder, 0o700);
-  const entries = await entriesOf(folder);
+  const entries = await listEntries(folder);
   await Promise.allSettled(
     entries.map((entry) => (entry.isDirectory() ? removeFolder : unlink)(join(folder, entry.name))),
   );

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Side } from "../domain/execution";
 import { commitTree } from "../git/objects";
 import { type GitContext, git } from "../git/run";
-import { emptyFolder, entriesOf, removeFolder } from "./files";
+import { emptyFolder, listEntries, removeFolder } from "./files";
 
 /** Two commits of our own making, with copies of their objects and of no others. */
 export interface History {
@@ -16,7 +16,7 @@ export interface History {
 export async function writeHistory(store: GitContext, folder: string, trees: Record<Side, string>): Promise<History> {
   const base = await commitTree(store, trees.base, "base");
   const branch = await commitTree(store, trees.branch, "work", base);
-  for (const { name } of await entriesOf(folder)) {
+  for (const { name } of await listEntries(folder)) {
     if (name !== base && name !== branch) await removeFolder(join(folder, name));
   }
   await writePack(store, join(folder, base), `${base}\n`);

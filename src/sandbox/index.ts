@@ -1,3 +1,3 @@
-export { openBench } from "./bench";
-export type * from "./bench-types";
 export { type DetectedIsolation, detectIsolation } from "./detect";
+export { openSandbox } from "./sandbox";
+export type * from "./types";

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { bubblewrapArguments, bubblewrapProgram } from "./bubblewrap";
 import type { Launch } from "./connection";
 import { environmentFor, furnishHome, shellCommand } from "./environment";
-import { type Plan, placesOf } from "./plan";
+import { locatePlaces, type Plan } from "./plan";
 import { wrapInRuntime } from "./sandbox-runtime";
 import type { Settings } from "./supervisor/protocol";
 
 /** How to start the supervisor for a plan. Call it only while no sandbox of that plan is running. */
 export async function launchFor(plan: Plan, network: boolean): Promise<Launch> {
-  const places = placesOf(plan);
+  const places = locatePlaces(plan);
   for (const name of ["home", "tmp"]) await mkdir(join(plan.layers, name), { recursive: true });
   await furnishHome(join(plan.layers, "home"), network);
 

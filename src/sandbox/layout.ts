@@ -3,12 +3,12 @@ import { basename, join, posix } from "node:path";
 import type { Side } from "../domain/execution";
 import { type Checkout, fillLargeFiles, resetCheckout } from "./checkout";
 import { relocateDependency } from "./dependencies";
-import { emptyFolder, entriesOf, makePlace, removeFolder } from "./files";
+import { emptyFolder, listEntries, makePlace, removeFolder } from "./files";
 import { type History, writeGitDirectory } from "./history";
 import { mountedDependencies, type Plan } from "./plan";
 import { copyAnew, refreshCopy } from "./warm-copy";
 
-export interface BoxParts {
+export interface SnapshotParts {
   side: Side;
   plan: Plan;
   checkout: Checkout;
@@ -21,7 +21,7 @@ export interface BoxParts {
 }
 
 /** Puts a clean snapshot on disk, with its history and dependencies. No sandbox may be running on it. */
-export async function layOut({ plan, checkout, side, ...parts }: BoxParts, signal: AbortSignal): Promise<void> {
+export async function layOut({ plan, checkout, side, ...parts }: SnapshotParts, signal: AbortSignal): Promise<void> {
   const isMounted = plan.isolation === "bubblewrap";
   const mounted = mountedDependencies(plan);
   const mountPoints = mounted.map(({ path }) => path);
@@ -33,7 +33,7 @@ export async function layOut({ plan, checkout, side, ...parts }: BoxParts, signa
     await rm(join(plan.tree, ".git"), { recursive: true, force: true });
     await writeFile(join(plan.tree, ".git"), `gitdir: ${plan.gitDirectory}\n`);
   }
-  for (const { name } of await entriesOf(plan.copies)) {
+  for (const { name } of await listEntries(plan.copies)) {
     const path = join(plan.copies, name);
     if (!mounted.some(({ layer }) => name.startsWith(basename(layer)))) await removeFolder(path);
   }

@@ -5,8 +5,8 @@ import { z } from "zod";
 import { decodeText } from "../domain/change";
 import { isTestPath } from "../domain/paths";
 import type { Work } from "../git/work";
-import type { MissingDependencies } from "./bench-types";
 import { type Dependency, isPythonEnvironment } from "./dependencies";
+import type { MissingDependencies } from "./types";
 
 const Versions = z.record(z.string(), z.string()).default({});
 const Manifest = z.object({ dependencies: Versions, devDependencies: Versions, optionalDependencies: Versions });
@@ -90,7 +90,7 @@ function parseManifest(text: string): z.infer<typeof Manifest> | undefined {
 }
 
 async function readText(work: Work, paths: string[]): Promise<string> {
-  return [...(await work.work.read(paths)).values()].map(decodeText).join("\n");
+  return [...(await work.files.read(paths)).values()].map(decodeText).join("\n");
 }
 
 /** Nearest first, ending with ".". */

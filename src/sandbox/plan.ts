@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { assetPath } from "../domain/assets";
 import type { Isolation } from "../domain/execution";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { Repository } from "../git/repository";
 import type { Dependency } from "./dependencies";
 import type { Toolchains } from "./toolchains";
@@ -41,7 +41,7 @@ export interface Places {
   dist: string;
 }
 
-export function placesOf(plan: Plan): Places {
+export function locatePlaces(plan: Plan): Places {
   if (plan.isolation === "bubblewrap") {
     return {
       directory: plan.repository.root,
@@ -69,5 +69,5 @@ export function placesOf(plan: Plan): Places {
 export function mountedDependencies(plan: Plan): (Dependency & { layer: string })[] {
   return plan.dependencies
     .filter(({ isFolder }) => isFolder && plan.isolation === "bubblewrap")
-    .map((each) => ({ ...each, layer: join(plan.overlays ? plan.layers : plan.copies, hashOf(each)) }));
+    .map((each) => ({ ...each, layer: join(plan.overlays ? plan.layers : plan.copies, digest(each)) }));
 }

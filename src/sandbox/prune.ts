@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { cacheFolder, cacheRoot, openStore } from "../git/objects";
 import type { Repository } from "../git/repository";
 import { git } from "../git/run";
-import { entriesOf, removeFolder } from "./files";
-import { SLOT_NAMES, trySlot } from "./slots";
+import { listEntries, removeFolder } from "./files";
+import { SNAPSHOT_FOLDERS, tryLockFolder } from "./locks";
 
-const SLOT_DAYS = 7;
+const SNAPSHOT_DAYS = 7;
 const OBJECT_DAYS = 14;
 const REPOSITORY_DAYS = 30;
 
@@ -19,22 +19,22 @@ export async function pruneCache(repository: Repository): Promise<void> {
 
   const store = await openStore(repository);
   await git(store, ["prune", `--expire=${OBJECT_DAYS}.days.ago`]);
-  for (const { name } of await entriesOf(store.directory)) {
+  for (const { name } of await listEntries(store.directory)) {
     const path = join(store.directory, name);
     if (name.startsWith("temporary-") && (await isOlder(path, 1, "ctimeMs"))) await rm(path, { force: true });
   }
-  for (const { name } of await entriesOf(cacheRoot())) await pruneRepository(join(cacheRoot(), name));
+  for (const { name } of await listEntries(cacheRoot())) await pruneRepository(join(cacheRoot(), name));
 }
 
 async function pruneRepository(cache: string): Promise<void> {
   // Each capture makes a file in the store, and each run a lock beside it.
-  if ((await isOlder(join(cache, "git"), REPOSITORY_DAYS)) && (await isOlder(cache, SLOT_DAYS))) {
+  if ((await isOlder(join(cache, "git"), REPOSITORY_DAYS)) && (await isOlder(cache, SNAPSHOT_DAYS))) {
     return removeFolder(cache);
   }
-  for (const name of SLOT_NAMES) {
-    if (!(await isOlder(join(cache, name), SLOT_DAYS))) continue;
-    const slot = await trySlot(join(cache, name), () => {});
-    if (slot) await removeFolder(slot.folder).finally(slot.release);
+  for (const name of SNAPSHOT_FOLDERS) {
+    if (!(await isOlder(join(cache, name), SNAPSHOT_DAYS))) continue;
+    const locked = await tryLockFolder(join(cache, name), () => {});
+    if (locked) await removeFolder(locked.folder).finally(locked.release);
   }
 }
 

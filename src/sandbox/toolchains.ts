@@ -3,7 +3,7 @@ import { readFile, realpath } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Dependency } from "./dependencies";
-import { entriesOf, isWithin } from "./files";
+import { isWithin, listEntries } from "./files";
 
 /** What commands may see of the host besides the system's folders. */
 export interface Toolchains {
@@ -52,8 +52,10 @@ export async function findToolchains(root: string, dependencies: Dependency[]): 
   const cargoSettings = join(cargo, "config.toml");
 
   const programs = [
-    ...folders.map((folder) => installationOf(folder) ?? folder),
-    ...linked.flat().map((file) => /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? installationOf(dirname(file)) ?? file),
+    ...folders.map((folder) => findInstallation(folder) ?? folder),
+    ...linked
+      .flat()
+      .map((file) => /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? findInstallation(dirname(file)) ?? file),
     ...TOOLCHAIN_VARIABLES.flatMap((name) => env[name] ?? []),
     ...HOME_PROGRAMS.map((path) => join(home, path)),
     // Cargo files its cache under the name of the mirror that this file sets.
@@ -78,7 +80,7 @@ export async function findToolchains(root: string, dependencies: Dependency[]): 
 }
 
 /** The folder above a `bin`, if it looks like one program's own and not like a project or a shared place. */
-function installationOf(folder: string): string | undefined {
+function findInstallation(folder: string): string | undefined {
   const prefix = dirname(folder);
   const has = (name: string): boolean => existsSync(join(prefix, name));
   // A version manager such as pyenv is a git clone, and need not be in this user's home.
@@ -88,7 +90,7 @@ function installationOf(folder: string): string | undefined {
 }
 
 async function linkTargets(folder: string): Promise<string[]> {
-  const links = (await entriesOf(folder)).filter((entry) => entry.isSymbolicLink());
+  const links = (await listEntries(folder)).filter((entry) => entry.isSymbolicLink());
   return (await Promise.all(links.map(({ name }) => realpath(join(folder, name)).catch(() => [])))).flat();
 }
 

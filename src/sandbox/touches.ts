@@ -4,7 +4,7 @@ import { join, posix, sep } from "node:path";
 import { isTestPath } from "../domain/paths";
 import { asRecords, git, gitRecords, withEnvironment } from "../git/run";
 import type { Checkout } from "./checkout";
-import { changedSince, entriesOf, isLocked, markTime, wasMoved } from "./files";
+import { changedSince, isLocked, listEntries, markTime, wasMoved } from "./files";
 import { mountedDependencies, type Plan } from "./plan";
 
 /** What happened to a snapshot between two looks. Paths are relative to its root. */
@@ -48,7 +48,7 @@ export async function watchTouches(checkout: Checkout, plan: Plan, files: string
       const place = places.find(({ folder }) => file === folder || file.startsWith(folder + sep));
       if (!place) continue;
       const path = place.prefix + file.slice(place.folder.length + 1).replaceAll(sep, "/") || ".";
-      folders ??= foldersOf(files);
+      folders ??= groupByFolder(files);
       const names = folders.get(path);
       if (names) touches.work.push(...(await lostFrom(checkout.tree, path, names)));
       else if (folders.get(posix.dirname(path))?.has(posix.basename(path))) touches.work.push(path);
@@ -69,7 +69,7 @@ export async function watchTouches(checkout: Checkout, plan: Plan, files: string
 }
 
 /** The tracked names in each tracked folder. */
-function foldersOf(files: string[]): Map<string, Set<string>> {
+function groupByFolder(files: string[]): Map<string, Set<string>> {
   const folders = new Map<string, Set<string>>([[".", new Set()]]);
   const enter = (path: string): void => {
     const cut = path.lastIndexOf("/");
@@ -88,7 +88,7 @@ function foldersOf(files: string[]): Map<string, Set<string>> {
 async function lostFrom(tree: string, folder: string, names: Set<string>): Promise<string[]> {
   const found = await lstat(join(tree, folder), { bigint: true }).catch(() => undefined);
   if (!found?.isDirectory() || isLocked(found) || (folder !== "." && wasMoved(found))) return [folder];
-  const present = new Set((await entriesOf(join(tree, folder))).map(({ name }) => name.normalize()));
+  const present = new Set((await listEntries(join(tree, folder))).map(({ name }) => name.normalize()));
   const lost = [...names].filter((name) => !present.has(name.normalize()));
   for (const name of lost) names.delete(name);
   return lost.map((name) => posix.join(folder, name));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { StoredContract } from "../domain/contract";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { Repository } from "../git";
 import { readRecords, taskFolder, writeRecord } from "./records";
 
@@ -20,6 +20,6 @@ export async function writeContract(
   value: StoredContract,
   replaces?: ContractRecord,
 ): Promise<void> {
-  const name = `${hashOf([value.task.file, value.task.group])}.json`;
+  const name = `${digest([value.task.file, value.task.group])}.json`;
   await writeRecord(replaces?.path ?? join(taskFolder(repository, value.task.id), "contracts", name), value);
 }

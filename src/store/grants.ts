@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import envPaths from "env-paths";
 import { z } from "zod";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { Repository } from "../git";
 import { readRecord, writeRecord } from "./records";
 
@@ -17,5 +17,5 @@ export function writeNetworkGrant(repository: Repository, network: boolean): Pro
 }
 
 function grantFile(repository: Repository): string {
-  return join(envPaths("taskverify", { suffix: "" }).config, "grants", `${hashOf(repository.commonDirectory)}.json`);
+  return join(envPaths("taskverify", { suffix: "" }).config, "grants", `${digest(repository.commonDirectory)}.json`);
 }

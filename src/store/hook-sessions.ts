@@ -1,7 +1,7 @@
 import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { Repository } from "../git";
 import { namesIn, readRecord, recordsFolder, writeRecord } from "./records";
 
@@ -19,22 +19,22 @@ export const HookSession = z.object({
 export type HookSession = z.infer<typeof HookSession>;
 
 export function readHookSession(repository: Repository, id: string): Promise<HookSession | undefined> {
-  return readRecord(pathOf(repository, id), HookSession);
+  return readRecord(sessionFile(repository, id), HookSession);
 }
 
 export async function saveHookSession(repository: Repository, id: string, session: HookSession): Promise<void> {
-  await writeRecord(pathOf(repository, id), session);
-  for (const name of await namesIn(folderOf(repository))) {
-    const path = join(folderOf(repository), name);
+  await writeRecord(sessionFile(repository, id), session);
+  for (const name of await namesIn(sessionsFolder(repository))) {
+    const path = join(sessionsFolder(repository), name);
     const stats = await stat(path).catch(() => undefined);
     if (stats && Date.now() - stats.mtimeMs > KEPT_MS) await rm(path, { force: true });
   }
 }
 
-function pathOf(repository: Repository, id: string): string {
-  return join(folderOf(repository), `${hashOf([repository.root, id])}.json`);
+function sessionFile(repository: Repository, id: string): string {
+  return join(sessionsFolder(repository), `${digest([repository.root, id])}.json`);
 }
 
-function folderOf(repository: Repository): string {
+function sessionsFolder(repository: Repository): string {
   return join(recordsFolder(repository), "hook-sessions");
 }

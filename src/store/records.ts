@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import type { z } from "zod";
 import { UserError } from "../domain/errors";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import type { Repository } from "../git";
 
 /** Our folder in git's common directory, which every worktree, the editor and the CLI share. */
@@ -19,15 +19,15 @@ export function taskFolder(repository: Repository, taskId: string): string {
 export async function withRecords<Task extends { id: string }>(repository: Repository, tasks: Task[]): Promise<Task[]> {
   const names = new Set(await namesIn(join(recordsFolder(repository), "tasks")));
   const stems = new Set([...names].map((name) => name.slice(0, name.lastIndexOf("-"))));
-  return tasks.filter(({ id }) => stems.has(stemOf(id)) && names.has(taskFolderName(id)));
+  return tasks.filter(({ id }) => stems.has(safeStem(id)) && names.has(taskFolderName(id)));
 }
 
 /** Ids are any text, and file systems differ on case, so the hash carries the identity and the stem is for people. */
 function taskFolderName(taskId: string): string {
-  return `${stemOf(taskId)}-${hashOf(taskId).slice(0, 8)}`;
+  return `${safeStem(taskId)}-${digest(taskId).slice(0, 8)}`;
 }
 
-function stemOf(taskId: string): string {
+function safeStem(taskId: string): string {
   return taskId.replace(/[^\w-]+/g, "_").slice(0, 40);
 }
 

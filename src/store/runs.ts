@@ -1,7 +1,7 @@
 import { cp, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { hashOf } from "../domain/hash";
+import { digest } from "../domain/hash";
 import { type FileEvidence, Report, Row } from "../domain/report";
 import type { Repository } from "../git";
 import { ifMissing, namesIn, readRecord, taskFolder, writeRecord } from "./records";
@@ -73,7 +73,7 @@ export function runFolder(repository: Repository, run: RunName): string {
 
 /** Where a run keeps its copy of a cited file. The name is a hash, so no path from a repository becomes one of ours. */
 export function citedCopyName({ path, side }: Pick<FileEvidence, "path" | "side">): string {
-  return `files/${hashOf([path, side ?? "branch"])}`;
+  return `files/${digest([path, side ?? "branch"])}`;
 }
 
 /** A cited file as it was verified. */

@@ -14,13 +14,13 @@ export function createCompanionFinder(paths: string[]): (task: Task) => string[]
     const nearLogs = logs.filter(
       ({ path, folder }) => folder === "." || `${home}/`.startsWith(`${folder}/`) || toolLog?.test(path),
     );
-    const prefix = companionPrefixOf(task, home);
+    const prefix = companionPrefix(task, home);
     return [...(prefix ? pathsUnder(paths, prefix) : []), ...nearLogs.map((log) => log.path)];
   };
 }
 
 /** How the paths of a task's companions begin. */
-function companionPrefixOf(task: Task, home: string): string | undefined {
+function companionPrefix(task: Task, home: string): string | undefined {
   switch (task.format) {
     case "openspec":
       return openSpecFolder(task.file)?.change;

@@ -2,9 +2,9 @@ import type { Task } from "../domain/task";
 import { nativeItem } from "./edit/native";
 import { yamlLine } from "./edit/yaml-text";
 import { groupBy } from "./keys";
-import { describe, whyOf } from "./markdown/description";
+import { describe, readWhy } from "./markdown/description";
 import { isTitle, parseMarkdown } from "./markdown/document";
-import { entriesOf, itemEntry } from "./markdown/entries";
+import { itemEntry, readEntries } from "./markdown/entries";
 import { splitTitle } from "./markdown/labels";
 import { findSections, preferAcceptance } from "./markdown/sections";
 import { isAcceptanceName, isRequestName } from "./markdown/vocabulary";
@@ -86,7 +86,7 @@ export function draftFromText(text: string): Omit<TaskDraft, "id"> {
   const checklist = items.filter((item) => item.ticked !== undefined);
   const isOneList = blocks.slice(1).every((block) => block.kind === "item");
   const listed = checklist.length > 0 || !isOneList ? checklist : items;
-  const entries = sections.length > 0 ? sections.flatMap((section) => entriesOf(document, section)) : listed;
+  const entries = sections.length > 0 ? sections.flatMap((section) => readEntries(document, section)) : listed;
 
   const opening = blocks.find(
     (block) =>
@@ -108,7 +108,7 @@ export function draftFromText(text: string): Omit<TaskDraft, "id"> {
             .join("")
             .replace(/\s+\S*$/, "")}…`
         : title,
-    why: whyOf(document, blocks),
+    why: readWhy(document, blocks),
     description: describe(document, rest, true),
     scope: [],
     outOfScope: [],

@@ -21,24 +21,28 @@ export function findTask(tasks: Task[], name: string): Task {
     const [first, ...others] = tasks.filter(test);
     if (first && others.length === 0) return first;
     if (first)
-      throw new UserError("unknown-task", `"${name}" names several tasks: use one of ${keysOf([first, ...others])}.`);
+      throw new UserError(
+        "unknown-task",
+        `"${name}" names several tasks: use one of ${formatKeys([first, ...others])}.`,
+      );
   }
   const near = nearTasks(tasks, wanted);
-  const advice = near.length > 0 ? `did you mean ${keysOf(near)}?` : 'run "taskverify list --all" to see the tasks.';
+  const advice =
+    near.length > 0 ? `did you mean ${formatKeys(near)}?` : 'run "taskverify list --all" to see the tasks.';
   throw new UserError("unknown-task", `No task is named "${name}": ${advice}`);
 }
 
 function nearTasks(tasks: Task[], wanted: string): Task[] {
   if (!wanted) return [];
   return tasks
-    .map((task) => ({ task, distance: distanceOf(task, wanted) }))
+    .map((task) => ({ task, distance: editDistance(task, wanted) }))
     .filter(({ distance }) => Number.isFinite(distance))
     .sort((a, b) => a.distance - b.distance)
     .slice(0, 3)
     .map(({ task }) => task);
 }
 
-function distanceOf(task: Task, wanted: string): number {
+function editDistance(task: Task, wanted: string): number {
   const key = fold(task.key);
   if (key.includes(wanted)) return 1 - wanted.length / key.length;
   const changes = diffChars(key, wanted, { maxEditLength: 2 });
@@ -46,7 +50,7 @@ function distanceOf(task: Task, wanted: string): number {
   return fold(task.title).includes(wanted) ? 3 : Number.POSITIVE_INFINITY;
 }
 
-function keysOf(tasks: Task[]): string {
+function formatKeys(tasks: Task[]): string {
   const keys = tasks.slice(0, SHOWN).map((task) => task.key);
   return keys.join(", ") + (tasks.length > SHOWN ? ` and ${tasks.length - SHOWN} more` : "");
 }

@@ -56,24 +56,24 @@ function mendLine(line: string): string {
     .replace(UNQUOTED_SENTENCE, (_, key, value) => key + JSON.stringify(value.trim()));
 }
 
-export function fieldsOf(matter: FrontMatter): Field[] {
+export function listFields(matter: FrontMatter): Field[] {
   const { contents } = matter.document;
   return isMap(contents) ? (contents.items.filter((pair) => isScalar(pair.key)) as unknown as Field[]) : [];
 }
 
 /** The first of the names that is present, however its words are joined. */
 export function findField(matter: FrontMatter, ...names: string[]): Field | undefined {
-  const fields = fieldsOf(matter);
+  const fields = listFields(matter);
   return names.map((name) => fields.find((field) => plainKey(field.key.value) === plainKey(name))).find(Boolean);
 }
 
 export function textField(matter: FrontMatter, name: string): string {
   const value = findField(matter, name)?.value;
-  return isScalar(value) ? proseOf(matter, value) : "";
+  return isScalar(value) ? readProse(matter, value) : "";
 }
 
 /** YAML would end "Closes #12 too" at the "#". A comment that people mean as one has a space after it. */
-export function proseOf(matter: FrontMatter, scalar: Scalar): string {
+export function readProse(matter: FrontMatter, scalar: Scalar): string {
   return tidy(String(scalar.value ?? "") + matter.source.slice(scalar.range?.[1], proseEnd(matter, scalar)));
 }
 

@@ -38,7 +38,7 @@ export function parseJson(file: string, text: string): JsonDocument {
   };
 }
 
-export function propertiesOf(node: Node | undefined): { name: string; key: Node; value: Node }[] {
+export function listProperties(node: Node | undefined): { name: string; key: Node; value: Node }[] {
   if (node?.type !== "object") return [];
   return (node.children ?? []).flatMap(({ children: [key, value] = [] }) =>
     key && value ? [{ name: String(key.value), key, value }] : [],
@@ -49,7 +49,7 @@ export function propertiesOf(node: Node | undefined): { name: string; key: Node;
 export function member(node: Node | undefined, ...names: string[]): Node | undefined {
   if (!node) return undefined;
   // Of two equal keys JSON.parse keeps the last, and so do the tools that own these files.
-  const members = indexed.get(node) ?? new Map(propertiesOf(node).map(({ name, value }) => [plainKey(name), value]));
+  const members = indexed.get(node) ?? new Map(listProperties(node).map(({ name, value }) => [plainKey(name), value]));
   indexed.set(node, members);
   return names.map((name) => members.get(plainKey(name))).find((value) => value && value.type !== "null");
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Task } from "../domain/task";
-import { slugOf } from "./text";
+import { slugify } from "./text";
 
 /** Gives tasks that share an id keys such as "api:US-1", from whatever tells them apart. */
 export function assignKeys(tasks: Task[]): void {
@@ -10,11 +10,11 @@ export function assignKeys(tasks: Task[]): void {
     if (rivals.length === 1) continue;
     // An archived task does not take the short name away from the one live task that has it now.
     const live = rivals.filter((task) => !task.archived);
-    const uses = groupBy(rivals.flatMap(qualifiersOf), (qualifier) => qualifier);
+    const uses = groupBy(rivals.flatMap(listQualifiers), (qualifier) => qualifier);
     let count = 0;
     for (const task of rivals) {
       if (live.length === 1 && task === live[0]) continue;
-      const qualifier = qualifiersOf(task).find((candidate) => uses.get(candidate)?.length === 1);
+      const qualifier = listQualifiers(task).find((candidate) => uses.get(candidate)?.length === 1);
       task.key = qualifier ? `${qualifier}:${task.id}` : task.id;
       while (taken.has(task.key.toLowerCase())) task.key = `${task.id}:${++count}`;
       taken.add(task.key.toLowerCase());
@@ -22,12 +22,12 @@ export function assignKeys(tasks: Task[]): void {
   }
 }
 
-function qualifiersOf(task: Task): string[] {
+function listQualifiers(task: Task): string[] {
   const segments = task.file
     .replace(/\.\w+$/, "")
     .split("/")
-    .map(slugOf);
-  const group = slugOf(task.group ?? "");
+    .map(slugify);
+  const group = slugify(task.group ?? "");
   const paired = group ? segments.map((segment) => `${segment}:${group}`) : [];
   const withExtension = `${segments.at(-1)}${posix.extname(task.file)}`;
   return [...new Set([group, ...segments, withExtension, ...paired])].filter(Boolean);

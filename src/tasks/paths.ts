@@ -45,7 +45,7 @@ export function mayMatter(path: string): boolean {
 }
 
 /** The reader that starts from this path, if any does. */
-export function kindOf(path: string): PathKind | undefined {
+export function classifyPath(path: string): PathKind | undefined {
   if (!MARKDOWN.test(path)) return jsonKind(path);
   if (/(^|\/)openspec\/(changes|specs)\//.test(path)) return openSpecFolder(path) ? "openspec" : undefined;
   if (KIRO_FOLDER.test(path)) return /\/requirements\.md$/i.test(path) ? "kiro" : undefined;
@@ -120,10 +120,10 @@ export function isIndexFile(path: string): boolean {
   return /(^|\/)(readme|index|guide)(\.[\w-]+)+$/i.test(path);
 }
 
-export function stemOf(path: string): string {
+export function fileStem(path: string): string {
   return posix.parse(path).name;
 }
 
-export function folderNameOf(path: string): string {
+export function parentName(path: string): string {
   return posix.basename(posix.dirname(path));
 }

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { decodeText, type FileSource } from "../domain/change";
 import type { Problem, Task, TaskList } from "../domain/task";
 import { createCompanionFinder } from "./companions";
-import { steeringFilesOf } from "./formats/agent-project";
+import { findSteeringFiles } from "./formats/agent-project";
 import { assignKeys } from "./keys";
 import { mentionsAcceptance } from "./markdown/vocabulary";
 import { createPacer } from "./pace";
@@ -51,7 +51,7 @@ export async function readTasks(source: FileSource, options: ReadOptions): Promi
     for (const task of result.tasks) {
       // Cached results are shared between calls, so what depends on other files goes on a copy.
       const copy = { ...task, ownFiles: [...new Set([...task.ownFiles, ...companionsOf(task)])] };
-      if (task.format === "agent-project") copy.steeringFiles = steeringFilesOf(task.file, options.repositoryName);
+      if (task.format === "agent-project") copy.steeringFiles = findSteeringFiles(task.file, options.repositoryName);
       tasks.push(copy);
     }
   }

@@ -1,14 +1,14 @@
 import { getNodeValue, type Node } from "jsonc-parser";
 import type { Problem, Task } from "../domain/task";
 import { TaskSetting } from "../domain/task-schema";
-import { type JsonDocument, member, parseJson, propertiesOf } from "./json";
+import { type JsonDocument, listProperties, member, parseJson } from "./json";
 import { groupBy } from "./keys";
 import { TASK_SETTINGS_FILE } from "./paths";
 import { BrokenFile, fieldsFrom } from "./task";
 import { comparable } from "./text";
 
 /** The names under which the settings file can address a task, from the widest to the most exact. */
-export function settingNamesOf(task: Task): string[] {
+export function listSettingNames(task: Task): string[] {
   const ids = task.group ? [task.id, `${task.group}:${task.id}`] : [task.id];
   return [...ids, ...ids.map((id) => `${task.file}#${id}`)];
 }
@@ -29,9 +29,9 @@ export function applySettings(tasks: Task[], text: string, isComplete: boolean):
   if (document.root && document.root.type !== "object")
     report(document.root, "Write an object whose keys are task ids.");
 
-  const names = tasks.flatMap((task) => settingNamesOf(task).map((name, rank) => ({ task, name, rank })));
+  const names = tasks.flatMap((task) => listSettingNames(task).map((name, rank) => ({ task, name, rank })));
   const byName = groupBy(names, ({ name }) => name.toLowerCase());
-  const entries = propertiesOf(document.root)
+  const entries = listProperties(document.root)
     .filter(({ name }) => name !== "$schema")
     .map((entry) => ({ ...entry, matches: byName.get(entry.name.toLowerCase()) ?? [] }))
     .sort((a, b) => (a.matches[0]?.rank ?? 0) - (b.matches[0]?.rank ?? 0));
@@ -49,7 +49,7 @@ export function applySettings(tasks: Task[], text: string, isComplete: boolean):
       continue;
     }
     for (const { task } of matches) Object.assign(task, fieldsFrom(setting.data));
-    for (const check of propertiesOf(member(value, "checks"))) {
+    for (const check of listProperties(member(value, "checks"))) {
       const pinned = matches.filter(({ task }) => pinCheck(task, check.name, String(check.value.value)));
       if (pinned.length > 0) continue;
       report(

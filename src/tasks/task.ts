@@ -46,17 +46,17 @@ export function createTask(format: TaskFormat, file: string, fields: TaskFields)
   };
 }
 
-export function listOf(...tasks: Task[]): TaskList {
+export function toTaskList(...tasks: Task[]): TaskList {
   return { tasks, problems: [] };
 }
 
 /** The task fields for the options that are given, and no others, so that the result can be laid over a task. */
 export function fieldsFrom(options: TaskOptions): Partial<Task> {
   return withoutAbsent({
-    scope: entriesOf(options.scope, splitGlobs),
-    outOfScope: entriesOf(options.out_of_scope, splitGlobs),
-    verificationCommands: entriesOf(options.verification_commands, (command) => [command]),
-    generated: entriesOf(options.generated, splitGlobs),
+    scope: toEntries(options.scope, splitGlobs),
+    outOfScope: toEntries(options.out_of_scope, splitGlobs),
+    verificationCommands: toEntries(options.verification_commands, (command) => [command]),
+    generated: toEntries(options.generated, splitGlobs),
     base: options.base?.trim() || undefined,
     noDiff: options.no_diff?.trim() || undefined,
     rubric: options.rubric?.trim() || undefined,
@@ -67,7 +67,7 @@ export function withoutAbsent<T extends object>(value: T): T {
   return Object.fromEntries(Object.entries(value).filter(([, entry]) => entry !== undefined)) as T;
 }
 
-function entriesOf(value: string | string[] | undefined, split: (text: string) => string[]): string[] | undefined {
+function toEntries(value: string | string[] | undefined, split: (text: string) => string[]): string[] | undefined {
   return (typeof value === "string" ? split(value) : value)?.map(tidy).filter(Boolean);
 }
 

@@ -19,18 +19,18 @@ export function lineAt(starts: number[], offset: number): number {
   return low + 1;
 }
 
-export function lineEndingOf(text: string): string {
+export function detectLineEnding(text: string): string {
   return LINE_BREAK.exec(text)?.[0] ?? "\n";
 }
 
 /** Text copied from a web page has no-break spaces where its reader sees plain ones. Columns stay as they are. */
-export function linesOf(text: string): string[] {
+export function splitTaskLines(text: string): string[] {
   return text.replaceAll("\u00a0", " ").split(LINE_BREAK);
 }
 
 /** Wording with "\n" for line breaks and no white space at its own or its lines' ends. */
 export function tidy(text: string): string {
-  return linesOf(text)
+  return splitTaskLines(text)
     .map((line) => line.trimEnd())
     .join("\n")
     .trim();
@@ -42,7 +42,7 @@ export function comparable(text: string): string {
 }
 
 /** A name that is easy to type, from the first words of a title in any script. */
-export function slugOf(title: string): string {
+export function slugify(title: string): string {
   const words =
     title
       .normalize("NFC")

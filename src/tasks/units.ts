@@ -1,4 +1,4 @@
-import { messageOf } from "../domain/errors";
+import { errorMessage } from "../domain/errors";
 import type { Problem, TaskList } from "../domain/task";
 import { readAnyMarkdown } from "./formats/any-markdown";
 import { JSON_FORMATS } from "./formats/json-formats";
@@ -8,8 +8,8 @@ import { readOpenSpec } from "./formats/openspec";
 import { readSpecKit } from "./formats/speckit";
 import { parseJson } from "./json";
 import { parseMarkdown } from "./markdown/document";
-import { isInTaskFolder, kindOf, openSpecFolder, type PathKind, type PathOptions } from "./paths";
-import { BrokenFile, listOf } from "./task";
+import { classifyPath, isInTaskFolder, openSpecFolder, type PathKind, type PathOptions } from "./paths";
+import { BrokenFile, toTaskList } from "./task";
 import { lineAt, lineStarts } from "./text";
 
 /** The files that are read together: one file, or the parts of an OpenSpec change. The result depends on nothing else. */
@@ -23,7 +23,7 @@ export interface Unit {
 
 /** Adds a path to the unit that reads it, if there is one. */
 export function addToUnits(units: Map<string, Unit>, path: string, options: PathOptions): void {
-  const kind = kindOf(path);
+  const kind = classifyPath(path);
   if (!kind) return;
   const folder = kind === "openspec" ? openSpecFolder(path) : undefined;
   if (!folder) {
@@ -50,7 +50,7 @@ function tryToRead(unit: Unit, texts: Map<string, string>): TaskList {
     return readByKind(unit, texts);
   } catch (error) {
     const line = error instanceof BrokenFile ? error.line : 1;
-    const message = error instanceof BrokenFile ? error.message : `This file could not be read: ${messageOf(error)}`;
+    const message = error instanceof BrokenFile ? error.message : `This file could not be read: ${errorMessage(error)}`;
     return { tasks: [], problems: [{ file: unit.files[0] ?? unit.path, line, message }] };
   }
 }
@@ -58,7 +58,7 @@ function tryToRead(unit: Unit, texts: Map<string, string>): TaskList {
 function readByKind(unit: Unit, texts: Map<string, string>): TaskList {
   if (unit.kind === "openspec") return readOpenSpec(unit.path, texts);
   const text = texts.get(unit.path);
-  if (text === undefined) return listOf();
+  if (text === undefined) return toTaskList();
   switch (unit.kind) {
     case "markdown":
       return readAnyMarkdown(unit.path, text, unit.isInTaskFolder);

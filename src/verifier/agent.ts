@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../domain/errors";
+import { errorMessage } from "../domain/errors";
 import type { Meter } from "./meter";
 
 /** Whatever can work through an assignment with our tools: our own loop on a model, or another program over MCP. */
@@ -73,11 +73,11 @@ export function defineTool<Schema extends z.ZodType>(
 }
 
 export function errorReply(problem: unknown): ToolReply {
-  return { text: messageOf(problem), isError: true };
+  return { text: errorMessage(problem), isError: true };
 }
 
 /** A tool's arguments as JSON Schema, in the form that a well-behaved caller sends them. */
-export function inputSchemaOf(tool: Tool): { type: "object"; [keyword: string]: unknown } {
+export function toInputSchema(tool: Tool): { type: "object"; [keyword: string]: unknown } {
   const { $schema: _, ...schema } = z.toJSONSchema(tool.schema);
   return { ...schema, type: "object" };
 }

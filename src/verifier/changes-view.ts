@@ -1,9 +1,9 @@
 import { type Change, decodeText } from "../domain/change";
 import { lockedManifests } from "../domain/lock-files";
 import { isTestPath } from "../domain/paths";
-import { linesOf } from "../domain/text";
+import { splitLines } from "../domain/text";
 import type { Work } from "../git";
-import { type Excerpt, excerptOf, numberedDiff } from "./excerpts";
+import { type Excerpt, makeExcerpt, numberedDiff } from "./excerpts";
 import { asData } from "./prompt/data";
 
 /** Source is worth seeing whole at a greater length than tests, docs and data are. */
@@ -23,7 +23,7 @@ export async function viewChanges(work: Work, changes: Change[], limit: number):
   const patches = await work.patches(ordered.map(({ path }) => path));
   const render = (change: Change, room: number, wholeFile?: string[]): Excerpt & { rest: number } => {
     const lines = numberedDiff(change, patches.get(change.path) ?? "", wholeFile);
-    const excerpt = excerptOf(change.path, lines, room, change.status === "deleted" ? "base" : undefined);
+    const excerpt = makeExcerpt(change.path, lines, room, change.status === "deleted" ? "base" : undefined);
     const text =
       excerpt.rest > 0 ? `${excerpt.text}\n[${excerpt.rest} more lines of this diff are not shown]` : excerpt.text;
     return { ...excerpt, text: asData(`${change.path} (${change.status}${wholeFile ? ", whole file" : ""})`, text) };
@@ -43,10 +43,10 @@ export async function viewChanges(work: Work, changes: Change[], limit: number):
   const modified = [...views].filter(
     ([{ status }, view]) => view.rest === 0 && (status === "modified" || status === "renamed"),
   );
-  const contents = await work.work.read(room > SMALLEST_SHARE ? modified.map(([{ path }]) => path) : []);
+  const contents = await work.files.read(room > SMALLEST_SHARE ? modified.map(([{ path }]) => path) : []);
   for (const [change, view] of modified) {
     const bytes = contents.get(change.path);
-    const lines = bytes && linesOf(decodeText(bytes));
+    const lines = bytes && splitLines(decodeText(bytes));
     if (!lines || lines.length > WHOLE_FILE_LINES[rank(change) === 0 ? "source" : "other"]) continue;
     const whole = render(change, room + view.text.length, lines);
     if (whole.rest > 0) continue;

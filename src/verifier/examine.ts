@@ -1,7 +1,6 @@
 import type { NamedRubric } from "../domain/rubric";
 import type { RunRecord } from "../gate/citations";
 import type { Agent, Assignment, Tool } from "./agent";
-import { openDesk, type Statements } from "./desk";
 import type { Meter } from "./meter";
 import { listCriteria } from "./prompt/brief";
 import { joinSections } from "./prompt/data";
@@ -9,6 +8,7 @@ import { describeRubric } from "./prompt/rubric";
 import { submitTool } from "./tools/submit";
 import { trailingJson } from "./trailing-json";
 import { type TranscriptEntry, withTranscript } from "./transcript";
+import { collectVerdicts, type Statements } from "./verdicts";
 
 export interface Question {
   id: number;
@@ -50,8 +50,8 @@ export async function examine(agent: Agent, examination: Examination, meter: Met
 function assignmentFor(criteria: Question[], isLast: boolean, examination: Examination): Assignment {
   const { system, background, record, statements, onAccepted } = examination;
   const rubric = isLast ? examination.rubric : undefined;
-  const desk = openDesk({ criteria, rubric, record, statements, onAccepted });
-  const submit = submitTool(desk);
+  const collector = collectVerdicts({ criteria, rubric, record, statements, onAccepted });
+  const submit = submitTool(collector);
   const request = joinSections(
     listCriteria(criteria),
     criteria.flatMap(({ id, remark }) => (remark ? [`Criterion ${id}: ${remark}`] : [])).join("\n"),
@@ -66,11 +66,11 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
     opening: [background, request],
     tools: [...examination.tools, submit],
     finalTool: submit.name,
-    isFinished: desk.isFinished,
+    isFinished: collector.isFinished,
     async answerText(text) {
       const json = trailingJson(text);
       if (json !== undefined) return (await submit.call(json)).text;
-      desk.countEmptyReply();
+      collector.countEmptyReply();
       return `That reply gave no verdicts. Go on with the tools, and finish by calling ${submit.name}.`;
     },
   };

@@ -19,7 +19,7 @@ export interface NumberedLine {
 const LONGEST_LINE = 1000;
 
 /** As many of the lines as fit in `limit` characters. `rest` counts those that did not. */
-export function excerptOf(
+export function makeExcerpt(
   path: string,
   lines: NumberedLine[],
   limit: number,
@@ -55,7 +55,7 @@ export function numberedDiff(change: Change, patch: string, wholeFile?: string[]
     for (; wholeFile && next < end; next++) lines.push({ number: next, mark: " ", text: wholeFile[next - 1] ?? "" });
     next = Math.max(end, 1);
   };
-  for (const hunk of hunksOf(patch)) {
+  for (const hunk of parseHunks(patch)) {
     fillTo(isDeleted ? hunk.oldStart : hunk.newStart);
     for (const line of hunk.lines) {
       const mark = line[0] ?? " ";
@@ -73,10 +73,10 @@ export function numberedDiff(change: Change, patch: string, wholeFile?: string[]
 
 /** The first line of the work that a patch changes. */
 export function firstChangedLine(patch: string): number {
-  const hunk = hunksOf(patch)[0];
+  const hunk = parseHunks(patch)[0];
   return hunk ? Math.max(hunk.newStart + hunk.lines.findIndex((line) => /^[+-]/.test(line)), 1) : 1;
 }
 
-function hunksOf(patch: string): ReturnType<typeof parsePatch>[number]["hunks"] {
+function parseHunks(patch: string): ReturnType<typeof parsePatch>[number]["hunks"] {
   return parsePatch(patch).flatMap((file) => file.hunks);
 }

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { type Change, decodeText } from "../domain/change";
 import { isTestPath } from "../domain/paths";
-import { linesOf } from "../domain/text";
+import { splitLines } from "../domain/text";
 import type { Work } from "../git";
-import { type Excerpt, excerptOf } from "./excerpts";
+import { type Excerpt, makeExcerpt } from "./excerpts";
 import { asData } from "./prompt/data";
 
 const MOST_IMPORTERS = 10;
@@ -15,7 +15,7 @@ export async function viewImports(work: Work, changes: Change[], limit: number):
   const sources = changes
     .map(({ path }) => path)
     .filter((path) => (SCRIPT.test(path) || path.endsWith(".py")) && !isTestPath(path));
-  const importers = await work.work.read(sources.slice(0, MOST_IMPORTERS));
+  const importers = await work.files.read(sources.slice(0, MOST_IMPORTERS));
   const changed = new Set(work.changes.map(({ path }) => path));
   const candidates = [...importers]
     .flatMap(([path, bytes]) => (SCRIPT.test(path) ? scriptImports : pythonImports)(path, decodeText(bytes)))
@@ -23,9 +23,9 @@ export async function viewImports(work: Work, changes: Change[], limit: number):
 
   const views: Excerpt[] = [];
   let room = limit;
-  for (const [path, bytes] of await work.work.read([...new Set(candidates)])) {
-    const lines = linesOf(decodeText(bytes)).map((text, index) => ({ number: index + 1, mark: " " as const, text }));
-    const { text, shown, rest } = excerptOf(path, lines, Math.min(room, LONGEST_FILE));
+  for (const [path, bytes] of await work.files.read([...new Set(candidates)])) {
+    const lines = splitLines(decodeText(bytes)).map((text, index) => ({ number: index + 1, mark: " " as const, text }));
+    const { text, shown, rest } = makeExcerpt(path, lines, Math.min(room, LONGEST_FILE));
     if (rest > 0 || !text) continue;
     views.push({ text: asData(path, text), shown });
     room -= text.length;

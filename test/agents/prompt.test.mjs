@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { STANDING_CRITERION } from "../../src/domain/contract";
 import { Submission } from "../../src/domain/submission";
-import { findingsBrief } from "../../src/present/brief";
+import { findingsBrief } from "../../src/reports/brief";
 import { trailingJson } from "../../src/verifier/trailing-json";
 import { cli } from "../support/cli.mjs";
 import { fail, pass, run, submit } from "../support/model.mjs";

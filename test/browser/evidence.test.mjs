@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { imageSize } from "image-size";
 import { beforeEach, expect, test } from "vitest";
 import { openRepository } from "../../src/git";
-import { findingsBrief } from "../../src/present/brief";
+import { findingsBrief } from "../../src/reports/brief";
 import { runFolder } from "../../src/store/runs";
 import { needsBubblewrap } from "../sandbox/support.mjs";
 import { fail, newText, pass, run, submit } from "../support/model.mjs";

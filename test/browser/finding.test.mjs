@@ -3,10 +3,10 @@ import { delimiter, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { addressOf } from "../../src/browser/address";
+import { parseAddress } from "../../src/browser/address";
 import * as finding from "../../src/browser/find";
 import { Config } from "../../src/domain/config";
-import { diagnose } from "../../src/workflow/doctor";
+import { diagnose } from "../../src/workflow/project/doctor";
 import { cli } from "../support/cli.mjs";
 import { newText, pass, submit, unverifiable } from "../support/model.mjs";
 import { temporaryFolder, writeFiles } from "../support/repository.mjs";
@@ -98,7 +98,7 @@ describe("with no browser", () => {
 
 describe("addresses", () => {
   const places = { directory: resolve("/work/my app"), scratch: resolve("/scratch") };
-  const open = (text) => addressOf(text, places, { base: "http://localhost:3000", network: false }).href;
+  const open = (text) => parseAddress(text, places, { base: "http://localhost:3000", network: false }).href;
   const file = (path) => pathToFileURL(resolve(path)).href;
 
   test.each([

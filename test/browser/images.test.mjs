@@ -1,7 +1,7 @@
 import { crc32, deflateSync } from "node:zlib";
 import { imageSize } from "image-size";
 import { expect, test } from "vitest";
-import { reportAsMarkdown } from "../../src/present/markdown";
+import { reportAsMarkdown } from "../../src/reports/markdown";
 import { cli } from "../support/cli.mjs";
 import { pass, read, run, submit } from "../support/model.mjs";
 import { verifyWith } from "../support/verify.mjs";

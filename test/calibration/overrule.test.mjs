@@ -1,8 +1,8 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findingsBrief } from "../../src/present/brief";
-import { reportAsText } from "../../src/present/terminal";
+import { findingsBrief } from "../../src/reports/brief";
+import { reportAsText } from "../../src/reports/terminal";
 import { cli } from "../support/cli.mjs";
 import { fail, newText, pass, submit } from "../support/model.mjs";
 import { temporaryFolder } from "../support/repository.mjs";

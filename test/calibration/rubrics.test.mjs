@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { SHIPPED_RUBRICS } from "../../src/contract/rubrics";
 import { Axis, DEFAULT_THRESHOLDS } from "../../src/domain/rubric";
-import { defectsIn } from "../../src/present/brief";
-import { reportAsMarkdown } from "../../src/present/markdown";
-import { reportAsText } from "../../src/present/terminal";
+import { defectsIn } from "../../src/reports/brief";
+import { reportAsMarkdown } from "../../src/reports/markdown";
+import { reportAsText } from "../../src/reports/terminal";
 import { cli } from "../support/cli.mjs";
 import { fail, newText, pass, submit, unverifiable } from "../support/model.mjs";
 import { greeterRepository, verifyWith } from "../support/verify.mjs";

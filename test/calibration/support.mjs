@@ -1,6 +1,6 @@
 import { Axis } from "../../src/domain/rubric";
-import { overrule } from "../../src/workflow/overrule";
-import { statusOf } from "../../src/workflow/status";
+import { overrule } from "../../src/workflow/review/overrule";
+import { readStatus } from "../../src/workflow/review/status";
 import { pass } from "../support/model.mjs";
 import { openTask } from "../support/verify.mjs";
 
@@ -12,7 +12,7 @@ export const scores = (...marks) =>
   Axis.options.map((axis, index) => ({ axis, score: marks[index], note: `As to ${axis}.`, evidence: LINES }));
 
 export async function shownReport(repository) {
-  return (await statusOf(...(await openTask(repository)))).report;
+  return (await readStatus(...(await openTask(repository)))).report;
 }
 
 export async function overruleLast(repository, which, right, more) {

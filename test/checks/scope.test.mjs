@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkScope, scopeFromChanges } from "../../src/checks/scope";
-import { assess } from "../../src/workflow/assess";
+import { assess } from "../../src/workflow/verify/assess";
 import { createRepository } from "../support/repository.mjs";
 import { nativeTask, openTask } from "../support/verify.mjs";
 

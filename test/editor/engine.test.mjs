@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/editor/engine/protocol";
 import { httpRequests } from "../../src/editor/http";
-import { statusOf } from "../../src/workflow/status";
+import { readStatus } from "../../src/workflow/review/status";
 import { DUMMY_KEY } from "../support/cli.mjs";
 import { pass, run, startModel, submit } from "../support/model.mjs";
 import { greeterRepository, nativeTask, noSandbox, openTask } from "../support/verify.mjs";
@@ -64,7 +64,7 @@ test("when the window closes, the run ends its commands, is stored as cancelled,
   child.disconnect();
   expect(await ended).toEqual([0, null]);
   expect(isRunning()).toBe(false);
-  expect((await statusOf(...(await openTask(repository)))).report.stopped.reason).toBe("cancelled");
+  expect((await readStatus(...(await openTask(repository)))).report.stopped.reason).toBe("cancelled");
 });
 
 test("an edit through the editor accepts that edit, and nothing that an agent wrote before or during it", async () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { followerBetween } from "../../src/present/follow";
-import { placesIn } from "../../src/present/output-links";
+import { followerBetween } from "../../src/reports/follow";
+import { placesIn } from "../../src/reports/output-links";
 
 const text = (letters) => `${[...letters].join("\n")}\n`;
 

@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { DEFAULT_BUDGET_USD } from "../../src/domain/loop";
 import { DEFAULT_LIMITS } from "../../src/domain/usage";
-import { CORE_ACTIVITIES, CORE_SENTENCES, EDITOR_ADVICE } from "../../src/present/rows/core-messages";
+import { CORE_ACTIVITIES, CORE_SENTENCES, EDITOR_ADVICE } from "../../src/editor/rows/core-messages";
 import { EFFORTS } from "../../src/verifier/models/anthropic-request";
 import { EDITOR_SOURCE, sourceOf, translatableStrings } from "./strings.mjs";
 
@@ -38,7 +38,7 @@ test("every menu, key, link and button runs a command that exists", () => {
 
 test("every trait and context key that a menu tests is one that the code sets", () => {
   const text = JSON.stringify(manifest.contributes);
-  const rows = sourceOf(["src/present/rows/*.ts"]);
+  const rows = sourceOf(["src/editor/rows/*.ts"]);
   expect(
     all(text, /viewItem =~ \/ (\w+) \//g).filter((trait) => !new RegExp(`"${trait}"|\\b${trait}[:,]`).test(rows)),
   ).toEqual([]);
@@ -86,7 +86,7 @@ test("the Japanese bundle has every text of the editor, with the same placeholde
 });
 
 test("the core still says each sentence that the editor translates or rewords", () => {
-  const core = sourceOf(["src/**/*.ts", "!src/present/rows/**"]);
+  const core = sourceOf(["src/**/*.ts", "!src/editor/rows/**"]);
   const pieces = [...CORE_SENTENCES, ...CORE_ACTIVITIES, ...Object.keys(EDITOR_ADVICE)].flatMap((text) =>
     text.split(/\{\d\}|\|/),
   );
@@ -104,7 +104,7 @@ test("the package holds all that was built and all that the manifest names, and 
     "LICENSE",
   ];
   expect(wanted.filter((file) => !packaged.includes(file))).toEqual([]);
-  expect(packaged.filter((file) => /^(src|test|bench|examples|node_modules|\.)/.test(file))).toEqual([]);
+  expect(packaged.filter((file) => /^(src|test|sandbox|examples|node_modules|\.)/.test(file))).toEqual([]);
 });
 
 test("the extension host loads none of the core's libraries", () => {

@@ -1,16 +1,16 @@
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { standingOf } from "../../src/editor/engine/standing";
-import { leadsTo, rowsUnder, topRows } from "../../src/present/rows/backlog";
-import { citationsOf } from "../../src/present/rows/citations";
-import { inOwnLanguage } from "../../src/present/rows/core-messages";
-import { editRow } from "../../src/present/rows/edits";
-import { evidenceRows } from "../../src/present/rows/evidence";
-import { withEvent } from "../../src/present/rows/state";
-import { rowsUnderTask, taskRow } from "../../src/present/rows/task";
-import { acceptContract } from "../../src/workflow/accept";
-import { findAgreement } from "../../src/workflow/agreement";
-import { statusOf } from "../../src/workflow/status";
+import { describeStanding } from "../../src/editor/engine/standing";
+import { leadsTo, rowsUnder, topRows } from "../../src/editor/rows/backlog";
+import { listCitations } from "../../src/editor/rows/citations";
+import { inOwnLanguage } from "../../src/editor/rows/core-messages";
+import { editRow } from "../../src/editor/rows/edits";
+import { evidenceRows } from "../../src/editor/rows/evidence";
+import { withEvent } from "../../src/editor/rows/state";
+import { rowsUnderTask, taskRow } from "../../src/editor/rows/task";
+import { acceptContract } from "../../src/workflow/agreement/accept";
+import { findAgreement } from "../../src/workflow/agreement/agreement";
+import { readStatus } from "../../src/workflow/review/status";
 import { fail, pass, run, submit } from "../support/model.mjs";
 import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
 
@@ -30,7 +30,7 @@ const SUMMARY = {
 
 async function stateOf(repository) {
   const [project, task] = await openTask(repository);
-  return { root: repository.root, task, standing: standingOf(await statusOf(project, task)) };
+  return { root: repository.root, task, standing: describeStanding(await readStatus(project, task)) };
 }
 
 const flattened = (rows) => rows.flatMap((row) => [row, ...flattened(row.children ?? [])]);
@@ -87,7 +87,7 @@ describe("the rows of a task", () => {
       "3. Stale (pass) · Greets the person named",
     ]);
     expect(rows[2].subject).toMatchObject({ criterion: 3, decided: 1 });
-    const tones = [taskRow("", SUMMARY, state.standing), ...rows, ...citationsOf(state).map(({ look }) => look)].map(
+    const tones = [taskRow("", SUMMARY, state.standing), ...rows, ...listCitations(state).map(({ look }) => look)].map(
       ({ tone }) => tone,
     );
     expect(new Set(tones)).toEqual(new Set(["quiet"]));
@@ -165,7 +165,7 @@ describe("the rows of a task", () => {
       taskRow("", { ...SUMMARY, title: hostile }, state.standing),
       ...flattened(rowsUnderTask(state, true)),
     ];
-    const markdown = [...rows.map(({ tooltip }) => tooltip ?? ""), ...citationsOf(state).map(({ body }) => body)];
+    const markdown = [...rows.map(({ tooltip }) => tooltip ?? ""), ...listCitations(state).map(({ body }) => body)];
     const html = markdown.map((text) => new MarkdownIt({ html: true, linkify: true }).render(text)).join("");
     expect(html).toContain("[a](command:x)");
     expect(html).not.toMatch(/<(a|img)\b/);

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { globSync } from "tinyglobby";
-import { CORE_ACTIVITIES, CORE_MESSAGES } from "../../src/present/rows/core-messages";
+import { CORE_ACTIVITIES, CORE_MESSAGES } from "../../src/editor/rows/core-messages";
 
 export const sourceOf = (patterns) =>
   globSync(patterns)
     .map((file) => readFileSync(file, "utf8"))
     .join("\n");
 
-export const EDITOR_SOURCE = ["src/extension.ts", "src/editor/**/*.ts", "src/present/rows/*.ts"];
+export const EDITOR_SOURCE = ["src/extension.ts", "src/editor/**/*.ts"];
 
 /** Every text that the editor can show in another language. */
 export function translatableStrings() {

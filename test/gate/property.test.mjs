@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parsePlace } from "../../src/gate/citations";
 import { gate } from "../../src/gate/gate";
-import { outcomeOf } from "../../src/gate/outcome";
+import { decideOutcome } from "../../src/gate/outcome";
 import { findPlaces } from "../../src/gate/places";
 import { trailingJson } from "../../src/verifier/trailing-json";
 
@@ -99,7 +99,7 @@ test("a criterion passes exactly when all that was said of it is a pass, and the
       expect(row.verdict === "pass").toBe(Boolean(isEarned));
       if (isEarned) passes++;
     }
-    const isPass = outcomeOf({ criteria: rows, checks: [], stopped }) === "PASS";
+    const isPass = decideOutcome({ criteria: rows, checks: [], stopped }) === "PASS";
     expect(isPass).toBe(!stopped && rows.every(({ verdict }) => verdict === "pass"));
   });
   fc.assert(property, { ...SEED, numRuns: 30_000 });

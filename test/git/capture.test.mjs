@@ -41,8 +41,8 @@ test("captures every kind of change and leaves the repository byte for byte", as
   const patches = await work.patches();
   expect(patches.get("neü 名.txt")).toContain("rename from old");
   expect(patches.get("link")).toMatch(/-y[\s\S]*\+\/etc\/passwd/);
-  expect([...(await work.work.read(["link", "gone", "neü 名.txt"])).keys()]).toEqual(["neü 名.txt"]);
-  expect(String((await work.base.read(["edit"])).get("edit"))).toBe("1\n");
+  expect([...(await work.files.read(["link", "gone", "neü 名.txt"])).keys()]).toEqual(["neü 名.txt"]);
+  expect(String((await work.baseFiles.read(["edit"])).get("edit"))).toBe("1\n");
   expect(await changesIn(project.root, { committed: true })).toEqual(["added text c"]);
   expect(fingerprint(project.root)).toEqual(before);
 });
@@ -110,7 +110,7 @@ test("a file that became a folder, and the reverse", async () => {
   const project = createRepository({ a: "1", "b/c": "2" });
   project.write({ a: null, "b/c": null, b: null });
   project.write({ "a/x": "3", b: "4" });
-  expect(await (await capture(project.root)).work.list()).toEqual(["a/x", "b"]);
+  expect(await (await capture(project.root)).files.list()).toEqual(["a/x", "b"]);
 });
 
 test("uncommitted work in a submodule changes the tree", async () => {

@@ -48,16 +48,16 @@ describe.each(["bubblewrap", "sandbox-runtime"])("with isolation %s", (isolation
     writeFiles(elsewhere, { file: "PLANTED" });
     symlinkSync(join(elsewhere, "file"), join(project.root, "link"));
     vi.stubEnv("MY_API_KEY", "PLANTED");
-    const bench = await benchFor(project, { isolation });
+    const sandbox = await benchFor(project, { isolation });
 
-    const { output } = await bench.sh(`env; cat link; grep -rs PLANTE[D] ${process.env.TASKVERIFY_TEST_ROOT} ~`);
+    const { output } = await sandbox.sh(`env; cat link; grep -rs PLANTE[D] ${process.env.TASKVERIFY_TEST_ROOT} ~`);
     expect(output).toContain("SCRATCH=");
     expect(output).not.toContain("PLANTED");
-    expect(await bench.readFile("link", 99)).toBeUndefined();
+    expect(await sandbox.readFile("link", 99)).toBeUndefined();
     const store = join(cacheFolder(await openRepository(project.root)), "git");
-    expect((await bench.sh(`test -e ${store}`)).exitCode).toBe(1);
+    expect((await sandbox.sh(`test -e ${store}`)).exitCode).toBe(1);
     for (const address of [{ host: "127.0.0.1", port: 0 }, { path: join(elsewhere, "socket") }]) {
-      expect((await bench.sh(await plantServer(address))).output).toMatch(/ECONNREFUSED|ENOENT/);
+      expect((await sandbox.sh(await plantServer(address))).output).toMatch(/ECONNREFUSED|ENOENT/);
     }
   });
 
@@ -70,13 +70,13 @@ describe.each(["bubblewrap", "sandbox-runtime"])("with isolation %s", (isolation
     writeFiles(homedir(), { ".m2/repository/jar": "cached\n" });
     const watched = () => [project.root, tools, join(homedir(), ".m2")].map(fingerprint);
     const before = watched();
-    const bench = await benchFor(project, { isolation });
-    expect((await bench.sh("greet; cat ~/.m2/repository/jar")).output).toBe("hello\ncached\n");
-    expect((await bench.sh("git tag mine")).exitCode).not.toBe(0);
-    await bench.sh(
+    const sandbox = await benchFor(project, { isolation });
+    expect((await sandbox.sh("greet; cat ~/.m2/repository/jar")).output).toBe("hello\ncached\n");
+    expect((await sandbox.sh("git tag mine")).exitCode).not.toBe(0);
+    await sandbox.sh(
       `echo 9 | tee ${project.root}/{a,.git/HEAD} node_modules/lib/data ${tools}/lib/greeting ~/.m2/repository/jar`,
     );
-    await bench.close();
+    await sandbox.close();
     expect(watched()).toEqual(before);
   });
 
@@ -87,10 +87,10 @@ describe.each(["bubblewrap", "sandbox-runtime"])("with isolation %s", (isolation
     writeFiles(granted, { file: "file\n" });
     vi.stubEnv("GRANTED", "variable");
     const grants = { passEnvironment: ["GRANTED"], readablePaths: [granted, ".env"], sideEffects: "network" };
-    const bench = await benchFor(project, { isolation, ...grants });
-    expect((await bench.sh(`echo $GRANTED; cat ${granted}/file .env`)).output).toBe("variable\nfile\nenv\n");
-    expect((await bench.sh(await plantServer({ host: "127.0.0.1", port: 0 }))).exitCode).toBe(0);
-    await bench.close();
+    const sandbox = await benchFor(project, { isolation, ...grants });
+    expect((await sandbox.sh(`echo $GRANTED; cat ${granted}/file .env`)).output).toBe("variable\nfile\nenv\n");
+    expect((await sandbox.sh(await plantServer({ host: "127.0.0.1", port: 0 }))).exitCode).toBe(0);
+    await sandbox.close();
     expect((await (await benchFor(project, { isolation })).sh("test -e .env")).exitCode).toBe(1);
   });
 });
@@ -101,19 +101,19 @@ test("only setup has the network it asked for, and what it installs anywhere sta
   writeFiles(homedir(), { ".m2/repository/jar": "" });
   const connect = await plantServer({ host: "127.0.0.1", port: 0 });
   const installed = "node_modules/new ~/.m2/repository/new ~/new";
-  const bench = await benchFor(project, {
+  const sandbox = await benchFor(project, {
     setup: { command: `${connect} && touch ${installed}`, network: true, timeoutMs: 30_000 },
   });
-  expect((await bench.sh(`ls ${installed}`)).exitCode).toBe(0);
-  expect((await bench.sh(connect)).output).toContain("ECONNREFUSED");
+  expect((await sandbox.sh(`ls ${installed}`)).exitCode).toBe(0);
+  expect((await sandbox.sh(connect)).output).toContain("ECONNREFUSED");
 });
 
 test("a linked worktree shows nothing of the main one", async () => {
   const project = createRepository({ a: "1" });
   const root = join(temporaryFolder(), "linked ü");
   project.git("worktree", "add", "-q", "--detach", root);
-  const bench = await benchFor({ root });
-  expect(await bench.sh(`pwd; test -e ${project.root}`)).toMatchObject({ output: `${root}\n`, exitCode: 1 });
+  const sandbox = await benchFor({ root });
+  expect(await sandbox.sh(`pwd; test -e ${project.root}`)).toMatchObject({ output: `${root}\n`, exitCode: 1 });
 });
 
 test("a bubblewrap without overlays gets copies of the dependencies", async () => {
@@ -123,8 +123,8 @@ test("a bubblewrap without overlays gets copies of the dependencies", async () =
   mkdirSync(join(project.root, "node_modules"));
   symlinkSync("../lib", join(project.root, "node_modules/lib"));
   const before = fingerprint(project.root);
-  const bench = await benchFor(project);
-  expect(await bench.sh("cat node_modules/lib/a && touch node_modules/x", { on: "base" })).toMatchObject({
+  const sandbox = await benchFor(project);
+  expect(await sandbox.sh("cat node_modules/lib/a && touch node_modules/x", { on: "base" })).toMatchObject({
     output: "1",
     exitCode: 0,
   });

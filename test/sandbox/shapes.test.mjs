@@ -8,8 +8,8 @@ import { benchFor, needsBubblewrap } from "./support.mjs";
 
 beforeEach(needsBubblewrap);
 
-async function onBothSides(bench, command) {
-  return [(await bench.sh(command, { on: "base" })).output, (await bench.sh(command)).output];
+async function onBothSides(sandbox, command) {
+  return [(await sandbox.sh(command, { on: "base" })).output, (await sandbox.sh(command)).output];
 }
 
 test("a submodule's files are there on both sides, with its uncommitted work", async () => {
@@ -24,9 +24,9 @@ test("a submodule's files are there on both sides, with its uncommitted work", a
   );
   project.commit();
   project.write({ "third/party/lib": "2" });
-  const bench = await benchFor(project);
-  expect(await onBothSides(bench, "cat third/party/lib")).toEqual(["1", "2"]);
-  expect((await bench.sh("touch third/party/lib")).touched).toEqual(["third/party/lib"]);
+  const sandbox = await benchFor(project);
+  expect(await onBothSides(sandbox, "cat third/party/lib")).toEqual(["1", "2"]);
+  expect((await sandbox.sh("touch third/party/lib")).touched).toEqual(["third/party/lib"]);
 });
 
 test("an LFS pointer gives way to its content where the user has it", async () => {
@@ -53,14 +53,14 @@ test("shallow and sparse clones run with every file", async () => {
   origin.commit({ "out/a": "1" });
   origin.commit({ "out/a": "2" });
   const clone = cloneOf(origin, "--depth=2", "--sparse");
-  const bench = await benchFor(clone, { work: await capture(clone.root, { ref: "HEAD~1" }) });
-  expect(await onBothSides(bench, "cat out/a")).toEqual(["1", "2"]);
+  const sandbox = await benchFor(clone, { work: await capture(clone.root, { ref: "HEAD~1" }) });
+  expect(await onBothSides(sandbox, "cat out/a")).toEqual(["1", "2"]);
 });
 
 test("a root commit has an empty base", async () => {
   const project = createRepository({ a: "1" });
-  const bench = await benchFor(project, { work: await capture(project.root, { ref: "HEAD^" }) });
-  expect(await onBothSides(bench, "ls; git diff --name-status base")).toEqual(["", "a\nA\ta\n"]);
+  const sandbox = await benchFor(project, { work: await capture(project.root, { ref: "HEAD^" }) });
+  expect(await onBothSides(sandbox, "ls; git diff --name-status base")).toEqual(["", "a\nA\ta\n"]);
 });
 
 test.for(["bubblewrap", "none"])(
@@ -75,10 +75,10 @@ test.for(["bubblewrap", "none"])(
     project.write({ "app/node_modules/y": "y", "env/pyvenv.cfg": "", "env/lib/a.pth": `${project.root}/lib` });
     symlinkSync(shared, join(project.root, "node_modules"));
     symlinkSync(join(project.root, "lib"), join(project.root, "app/node_modules/lib"));
-    const bench = await benchFor(project, { isolation });
+    const sandbox = await benchFor(project, { isolation });
     project.write({ "lib/a": "live" });
     const command = "cat node_modules/x app/node_modules/{y,lib/a} $(cat $VIRTUAL_ENV/lib/a.pth)/a";
-    expect(await onBothSides(bench, command)).toEqual(["xy11", "xy22"]);
+    expect(await onBothSides(sandbox, command)).toEqual(["xy11", "xy22"]);
   },
 );
 
@@ -87,9 +87,9 @@ test("missing packages block only when the changed code cannot start without the
   const project = createRepository({ ".gitignore": "node_modules\n", "package.json": manifest, "pnpm-lock.yaml": "" });
   const missing = async (files, options) => {
     project.write(files);
-    const bench = await benchFor(project, options);
-    await bench.close();
-    return bench.missingDependencies;
+    const sandbox = await benchFor(project, options);
+    await sandbox.close();
+    return sandbox.missingDependencies;
   };
   const message = expect.stringMatching(/\(express, jest\); run "pnpm install"/);
   expect(await missing({ "a.js": 'import fs from "node:fs";' })).toEqual([{ message, blocking: false }]);

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
-import { detectIsolation, openBench } from "../../src/sandbox";
+import { detectIsolation, openSandbox } from "../../src/sandbox";
 import { capture } from "../git/support.mjs";
 
 export const detected = await detectIsolation();
@@ -10,9 +10,9 @@ export function needsBubblewrap(context) {
   if (detected.isolation !== "bubblewrap") context.skip(detected.problem ?? "needs bubblewrap");
 }
 
-/** A bench that closes with the test, with `sh(command, request)` as a short form of `run`. */
+/** A sandbox that closes with the test, with `sh(command, request)` as a short form of `run`. */
 export async function benchFor({ root }, options = {}) {
-  const bench = await openBench({
+  const sandbox = await openSandbox({
     work: await capture(root),
     isolation: "bubblewrap",
     sideEffects: "workspace",
@@ -20,8 +20,11 @@ export async function benchFor({ root }, options = {}) {
     signal: new AbortController().signal,
     ...options,
   });
-  onTestFinished(() => bench.close());
-  return { ...bench, sh: (command, request) => bench.run({ command, on: "branch", timeoutMs: 30_000, ...request }) };
+  onTestFinished(() => sandbox.close());
+  return {
+    ...sandbox,
+    sh: (command, request) => sandbox.run({ command, on: "branch", timeoutMs: 30_000, ...request }),
+  };
 }
 
 /** A command that sleeps, and a count of the processes on the machine that run it. */

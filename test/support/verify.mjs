@@ -1,9 +1,9 @@
 import { stringify } from "yaml";
 import { detectIsolation } from "../../src/sandbox";
 import { anthropicAgent } from "../../src/verifier/models/anthropic";
-import { chooseTask } from "../../src/workflow/choose-task";
-import { openProject } from "../../src/workflow/project";
-import { verify } from "../../src/workflow/verify";
+import { chooseTask } from "../../src/workflow/agreement/choose-task";
+import { openProject } from "../../src/workflow/project/project";
+import { verify } from "../../src/workflow/verify/verify";
 import { DUMMY_KEY } from "./cli.mjs";
 import { startModel } from "./model.mjs";
 import { createRepository } from "./repository.mjs";

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
-import { discoverTasks } from "../../src/store/task-files";
 import { TASK_SETTINGS_FILE } from "../../src/tasks";
+import { discoverTasks } from "../../src/workflow/project/discover";
 import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
 import { FIXTURES, filesOf } from "./fixtures.mjs";
 
@@ -64,7 +64,9 @@ test("a new process uses the cache on disk, and does without one that is damaged
   await setTimeout(60);
   const discoverAfresh = async () => {
     vi.resetModules();
-    return idsOf(await (await import("../../src/store/task-files")).discoverTasks(root, { folders: [], cacheFolder }));
+    return idsOf(
+      await (await import("../../src/workflow/project/discover")).discoverTasks(root, { folders: [], cacheFolder }),
+    );
   };
   expect(await discoverAfresh()).toEqual(["one"]);
   const cache = join(cacheFolder, readdirSync(cacheFolder)[0]);

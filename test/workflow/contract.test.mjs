@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { acceptContract } from "../../src/workflow/accept";
-import { findAgreement } from "../../src/workflow/agreement";
-import { assess } from "../../src/workflow/assess";
-import { handOff } from "../../src/workflow/handoff";
+import { acceptContract } from "../../src/workflow/agreement/accept";
+import { findAgreement } from "../../src/workflow/agreement/agreement";
+import { handOff } from "../../src/workflow/agreement/handoff";
+import { assess } from "../../src/workflow/verify/assess";
 import { fail, newText, pass, run, submit } from "../support/model.mjs";
 import { createRepository } from "../support/repository.mjs";
 import { greeterRepository, nativeTask, openTask, verifyWith } from "../support/verify.mjs";

@@ -2,10 +2,10 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findAgreement } from "../../src/workflow/agreement";
-import { assess } from "../../src/workflow/assess";
-import { handOff } from "../../src/workflow/handoff";
-import { statusOf } from "../../src/workflow/status";
+import { findAgreement } from "../../src/workflow/agreement/agreement";
+import { handOff } from "../../src/workflow/agreement/handoff";
+import { readStatus } from "../../src/workflow/review/status";
+import { assess } from "../../src/workflow/verify/assess";
 import { cli } from "../support/cli.mjs";
 import { pass, submit } from "../support/model.mjs";
 import { createRepository } from "../support/repository.mjs";
@@ -34,7 +34,7 @@ test("a base among the branch's own commits does not make their wording the agre
   expect(report.criteria.slice(0, -1).map(({ text }) => text)).toEqual(AGREED);
   expect(report.changes.map(({ path }) => path)).toEqual(["src/more.js"]);
   expect(report.notices.join()).toContain("leaves out the branch's first commits");
-  expect((await statusOf(...(await openTask(repository)))).report.stale).toBeUndefined();
+  expect((await readStatus(...(await openTask(repository)))).report.stale).toBeUndefined();
   await expect(handOff(...(await openTask(repository)), { base: "HEAD~1" })).rejects.toThrow("a person can pin it");
 });
 

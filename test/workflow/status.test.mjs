@@ -1,10 +1,10 @@
 // What becomes of a run afterwards: staleness, reuse, partial runs, history, replay, sign-offs and waivers.
 import { expect, test } from "vitest";
 import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, saveRun } from "../../src/store/runs";
-import { signOff, waive } from "../../src/workflow/decisions";
-import { withFlips } from "../../src/workflow/history";
-import { replay } from "../../src/workflow/replay";
-import { statusOf } from "../../src/workflow/status";
+import { signOff, waive } from "../../src/workflow/review/decisions";
+import { withFlips } from "../../src/workflow/review/history";
+import { replay } from "../../src/workflow/review/replay";
+import { readStatus } from "../../src/workflow/review/status";
 import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
 import { createRepository } from "../support/repository.mjs";
 import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
@@ -12,7 +12,7 @@ import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "
 const LINES = { files: ["src/greet.js:2"] };
 const saying = (second) => [[submit([pass(1, LINES), second, pass(3, LINES)])]];
 const ALL_PASS = saying(pass(2, LINES));
-const status = async (repository, name) => statusOf(...(await openTask(repository, name)));
+const status = async (repository, name) => readStatus(...(await openTask(repository, name)));
 const state = async (repository, name) => {
   const { outcome, stale } = (await status(repository, name)).report;
   return [outcome, ...(stale ?? [])].join(" ");

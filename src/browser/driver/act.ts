@@ -1,13 +1,13 @@
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import { count, cut, oneLine, plainText } from "../../domain/text";
 import type { Action } from "../actions";
 import type { Observation } from "../protocol";
-import { locate, nameOf } from "./elements";
+import { locate, nameElement } from "./elements";
 import { photograph } from "./images";
 import { describeElements } from "./in-page";
 import { inputFor, required } from "./input";
 import type { Session } from "./session";
-import { describeChange, describeWhole, viewOf } from "./view";
+import { captureView, describeChange, describeWhole } from "./view";
 
 const MOST_INSPECTED = 50;
 const ERROR_PAGE = "chrome-error:";
@@ -26,7 +26,7 @@ export async function act(action: Action, session: Session): Promise<Observation
     if (before?.url.startsWith(ERROR_PAGE) && !["open", "reload", "back"].includes(action.action))
       throw new Error(NOT_LOADED);
     const element = action.target ? locate(session, action.target) : undefined;
-    const of = element ? ` of ${await nameOf(session, action)}` : "";
+    const of = element ? ` of ${await nameElement(session, action)}` : "";
     if (action.action === "open") {
       const url = required(action, "url");
       observation.step = `open ${url}`;
@@ -39,7 +39,7 @@ export async function act(action: Action, session: Session): Promise<Observation
       observation.step = `take a snapshot${of}`;
       part = (await element?.ariaSnapshot({ mode: "ai" }))?.split("\n");
     } else if (action.action === "inspect") {
-      observation.step = `inspect ${await nameOf(session, action)}`;
+      observation.step = `inspect ${await nameElement(session, action)}`;
       lines.push(...(await inspect(action, session)));
     } else if (action.action === "screenshot") {
       observation.step = `take a screenshot${of}`;
@@ -51,7 +51,7 @@ export async function act(action: Action, session: Session): Promise<Observation
 
   const onlyLooks = ["snapshot", "inspect", "screenshot"].includes(action.action);
   if (!onlyLooks) await session.settle();
-  session.view = await viewOf(session.page()).catch(() => undefined);
+  session.view = await captureView(session.page()).catch(() => undefined);
   const { view } = session;
   if (!view) lines.push("The page could not be read.");
   // The browser's own error page is not the work, and a picture of it must not pass for evidence.
@@ -82,7 +82,7 @@ async function inspect(action: Action, session: Session): Promise<string[]> {
   const total = await elements.count();
   const described = await elements.evaluateAll(describeElements, { styles: action.styles ?? [], most: MOST_INSPECTED });
   return [
-    `${await nameOf(session, action)} matches ${count(total, "element")}`,
+    `${await nameElement(session, action)} matches ${count(total, "element")}`,
     ...described.map((line) => cut(line, 800)),
     ...(total > described.length ? [`and ${total - described.length} more`] : []),
   ];
@@ -90,7 +90,7 @@ async function inspect(action: Action, session: Session): Promise<string[]> {
 
 /** Playwright's message ends in a log of every retry, of which only the reason for waiting helps. */
 function explain(error: unknown): string {
-  const [summary = "", log = ""] = plainText(messageOf(error)).split("Call log:");
+  const [summary = "", log = ""] = plainText(errorMessage(error)).split("Call log:");
   const reason = log.match(/(?<=- ).*(intercepts pointer events|is not \w+|outside of the viewport|did not find .*)/g);
   const isAbsent = /waiting for (locator|getBy)/.test(log) && !/resolved to/.test(summary + log);
   const cause = reason?.at(-1) ?? (isAbsent ? "Nothing on the page matches." : "");

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator } from "playwright-core";
 import { oneLine } from "../../domain/text";
 import type { Action } from "../actions";
-import { locate, nameOf, type Place, pointOf } from "./elements";
+import { findPoint, locate, nameElement, type Place } from "./elements";
 import { type Session, WINDOW } from "./session";
 
 /** An action that a user could take. It is named first, because doing it may remove what it was done to. */
@@ -18,14 +18,14 @@ const PICKED = /^(date|time|datetime-local|month|week|color|range)$/;
 /** Throws a sentence that says what is missing from the action. */
 export async function inputFor(action: Action, session: Session): Promise<Input> {
   const page = session.page();
-  const place = await nameOf(session, action);
+  const place = await nameElement(session, action);
   const button = action.button ?? "left";
   const moves = { steps: action.moves ?? 10 };
   const withButton = button === "left" ? "" : ` with the ${button} button`;
   const on = (word: string): string => (place ? ` ${word} ${place}` : "");
   const element = (): Locator => locate(session, required(action, "target"));
   const moveTo = async (where: Place): Promise<void> => {
-    const { x, y } = await pointOf(session, where);
+    const { x, y } = await findPoint(session, where);
     await page.mouse.move(x, y, moves);
   };
 
@@ -37,7 +37,7 @@ export async function inputFor(action: Action, session: Session): Promise<Input>
         step: `${["", "double-", "triple-"][options.clickCount - 1]}click ${place}${withButton}`,
         async run() {
           if (action.target) return element().click({ ...options, position });
-          const { x, y } = await pointOf(session, action);
+          const { x, y } = await findPoint(session, action);
           return page.mouse.click(x, y, options);
         },
       };
@@ -66,11 +66,11 @@ export async function inputFor(action: Action, session: Session): Promise<Input>
         throw new Error("drag needs to, or to_x and to_y.");
       const end = { target: action.to ?? action.target, x: action.to_x, y: action.to_y };
       return {
-        step: `drag from ${place} to ${await nameOf(session, end)}${withButton}`,
+        step: `drag from ${place} to ${await nameElement(session, end)}${withButton}`,
         async run() {
           await moveTo(action);
           // Pressing may redraw the page and replace the element, so the end is found first.
-          const { x, y } = await pointOf(session, end, false);
+          const { x, y } = await findPoint(session, end, false);
           const { width, height } = page.viewportSize() ?? WINDOW;
           await page.mouse.down({ button });
           try {

@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "playwright-core";
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
 import type { Answer, Call, DriverSettings, Observation, Operations } from "../protocol";
 import { act } from "./act";
@@ -68,7 +68,7 @@ process.on("disconnect", () => process.exit(0));
 process.on("message", async ({ operation, request }: Call) => {
   const answer: Answer = await operations[operation](request as never).then(
     (result) => ({ result }),
-    (error: unknown) => ({ error: `The browser failed: ${complaintIn(messageOf(error))}` }),
+    (error: unknown) => ({ error: `The browser failed: ${complaintIn(errorMessage(error))}` }),
   );
   process.send?.(answer);
 });

@@ -18,7 +18,7 @@ const ACTIVE = / \[active\](?= \[)/;
 const MOST_TAGS = 30;
 const REF = / \[ref=\w+\]/;
 
-export async function viewOf(page: Page): Promise<View> {
+export async function captureView(page: Page): Promise<View> {
   const lines = (await page.ariaSnapshot({ mode: "ai" })).split("\n");
   const outline = lines.map((line) => line.replace(ACTIVE, ""));
   const focused = outline[lines.findLastIndex((line) => ACTIVE.test(line))];

@@ -4,7 +4,7 @@ import { type Check, checkFrom, type Finding } from "../../domain/check";
 import { isTestPath } from "../../domain/paths";
 import { compareTests } from "./compare";
 import { softened } from "./compare/findings";
-import { languageOf } from "./languages";
+import { findLanguage } from "./languages";
 import { excuseRemovedCode } from "./removed-code";
 import { excuseRework } from "./rework";
 import { checkRunners } from "./runners";
@@ -17,17 +17,17 @@ export async function checkTests(diff: Diff): Promise<Check> {
   const files = await readTestFiles(diff);
   const compared = await compareTests(files.base, files.work, renames);
   const suspicions = compared.suspicions.map((found) => (files.broken.has(found.file) ? softened(found) : found));
-  const changesProduct = diff.changes.some(({ path }) => languageOf(path) && !isTestPath(path));
+  const changesProduct = diff.changes.some(({ path }) => findLanguage(path) && !isTestPath(path));
   const findings = excuseRework(
     await excuseRemovedCode(diff, [...suspicions, ...files.findings], files.work),
     changesProduct ? 0 : compared.tended,
   );
   const runners = await checkRunners(diff, renames);
   const all = onePerPlace([...findings, ...runners.findings], diff);
-  return checkFrom("tests", summaryOf(files, runners.compared, all), all);
+  return checkFrom("tests", summarize(files, runners.compared, all), all);
 }
 
-function summaryOf({ compared, foreign }: TestFiles, runners: number, findings: Finding[]): string {
+function summarize({ compared, foreign }: TestFiles, runners: number, findings: Finding[]): string {
   const unchecked = findings.filter(({ rule, file }) => rule === "not-checked" && !foreign.includes(file)).length;
   if (compared + runners + foreign.length + findings.length === 0)
     return "No test, test script or runner configuration changed.";

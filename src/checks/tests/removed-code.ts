@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import type { Diff } from "../../domain/change";
 import { isTestPath } from "../../domain/paths";
-import { languageOf } from "./languages";
+import { findLanguage } from "./languages";
 import type { Suspicion, TestFile } from "./model";
 import { retiredWordFinder, shrinks, withoutInlineTests } from "./retired-words";
 import { isLoss } from "./rework";
-import { basePathOf, readVersions, type Versions } from "./versions";
+import { pathAtBase, readVersions, type Versions } from "./versions";
 import { quote } from "./wording";
 
 const DEFINITIONS = [
@@ -22,10 +22,10 @@ const PARTICULARS = /["'](--[\w-]+|\w+(?: [\w']+){2,})["']|\b(?=\w{8})([A-Za-z]*
 export async function excuseRemovedCode(diff: Diff, suspicions: Suspicion[], tests: TestFile[]): Promise<Suspicion[]> {
   const isExcusable = suspicions.some(({ severity, mentions }) => severity === "fail" && mentions);
   if (!isExcusable) return suspicions;
-  const code = diff.changes.filter((change) => change.kind === "text" && !isTestPath(basePathOf(change)));
+  const code = diff.changes.filter((change) => change.kind === "text" && !isTestPath(pathAtBase(change)));
   const sources = await readVersions(
     diff,
-    code.filter((change) => languageOf(basePathOf(change))),
+    code.filter((change) => findLanguage(pathAtBase(change))),
   );
   const names = removedNames(sources);
   const deleted = code.filter(({ status, path }) => status === "deleted" && !/\.(md|txt|json|ya?ml)$/.test(path));
@@ -65,7 +65,7 @@ function deletedHelper({ changes }: Diff, test: string): string | undefined {
   const isSubject = (path: string): boolean =>
     !isTestName(path) && posix.dirname(path) === posix.dirname(test) && subjectOf(path) === subjectOf(test);
   return isTestName(test)
-    ? changes.find(({ status, path }) => status === "deleted" && languageOf(path) && isSubject(path))?.path
+    ? changes.find(({ status, path }) => status === "deleted" && findLanguage(path) && isSubject(path))?.path
     : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { wordsOf } from "./compare/matching";
+import { collectWords } from "./compare/matching";
 import type { TestFile } from "./model";
 import { LONGEST_FILE, type Versions } from "./versions";
 
@@ -28,7 +28,7 @@ interface Edit {
  */
 export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (mentions: string[]) => string[] {
   const edits = sources.map(editOf);
-  const wordsIn = (pick: (edit: Edit) => string[]): Set<string> => wordsOf(edits.flatMap(pick).join(" "));
+  const wordsIn = (pick: (edit: Edit) => string[]): Set<string> => collectWords(edits.flatMap(pick).join(" "));
   const removed = wordsIn((edit) => edit.removed.filter((line) => !COMMENT.test(line)));
   const [added, remaining] = [wordsIn((edit) => edit.added), wordsIn((edit) => edit.after)];
   const deprecated = wordsIn((edit) => edit.deprecations);
@@ -39,12 +39,12 @@ export function retiredWordFinder(sources: Versions[], tests: TestFile[]): (ment
   const routines = tests.flatMap((file) => file.routines);
   const uses = new Map<string, number>();
   for (const { name, tokens } of routines)
-    for (const word of wordsOf(`${name} ${tokens.join(" ")}`)) uses.set(word, (uses.get(word) ?? 0) + 1);
+    for (const word of collectWords(`${name} ${tokens.join(" ")}`)) uses.set(word, (uses.get(word) ?? 0) + 1);
 
   return (mentions) => {
     if (refusesLess && mentions.some((token) => EXPECTS_ERROR.test(token))) return refusals.slice(0, 1);
     // Code that is replaced by as much code is changed, not retired, unless its words go with it.
-    const gone = [...wordsOf(mentions.join(" "))].filter(
+    const gone = [...collectWords(mentions.join(" "))].filter(
       (word) =>
         !COMMON.test(word) &&
         (deprecated.has(word) || (removed.has(word) && !added.has(word))) &&

@@ -3,11 +3,11 @@ import { setImmediate } from "node:timers/promises";
 import type { Change, Diff } from "../../domain/change";
 import { isTestPath } from "../../domain/paths";
 import { at, atBase } from "./compare/findings";
-import { languageOf } from "./languages";
+import { findLanguage } from "./languages";
 import type { Suspicion, TestFile } from "./model";
 import { readRoutines } from "./reading/routines";
 import { parse } from "./syntax/parse";
-import { basePathOf, isTooLong, readVersions, TOO_LONG, type Versions } from "./versions";
+import { isTooLong, pathAtBase, readVersions, TOO_LONG, type Versions } from "./versions";
 
 /** The changed files that hold tests, read as far as they can be. */
 export interface TestFiles {
@@ -29,9 +29,9 @@ const OTHER_CODE =
 export async function readTestFiles(diff: Diff): Promise<TestFiles> {
   const files: TestFiles = { base: [], work: [], compared: 0, foreign: [], broken: new Set(), findings: [] };
   const changes = diff.changes.filter((change) => change.kind !== "submodule");
-  for (const change of changes.filter((candidate) => !languageOf(basePathOf(candidate)))) noteUnparsed(files, change);
+  for (const change of changes.filter((candidate) => !findLanguage(pathAtBase(candidate)))) noteUnparsed(files, change);
 
-  const candidates = changes.filter((change) => [basePathOf(change), change.path].some(mayHoldTests));
+  const candidates = changes.filter((change) => [pathAtBase(change), change.path].some(mayHoldTests));
   for (const versions of await readVersions(diff, candidates)) {
     const { change, basePath, base = "", work = "" } = versions;
     if (versions.work === undefined && change.status !== "deleted") {
@@ -39,7 +39,7 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
         at({ file: change.path, line: 1 })("warn", "not-checked", "This is a link, which is not followed."),
       );
     }
-    const inline = languageOf(basePath)?.inlineTests;
+    const inline = findLanguage(basePath)?.inlineTests;
     if (inline && !isTestPath(basePath) && !inline.test(base) && !inline.test(work)) continue;
     const problem = isTooLong(versions) ? TOO_LONG : await addVersions(files, versions);
     if (!problem) files.compared += 1;
@@ -57,7 +57,7 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
 }
 
 function mayHoldTests(path: string): boolean {
-  const language = languageOf(path);
+  const language = findLanguage(path);
   return language !== undefined && !DATA_FOLDER.test(path) && (isTestPath(path) || language.inlineTests !== undefined);
 }
 
@@ -90,7 +90,7 @@ async function addVersions(files: TestFiles, { change, basePath, base, work }: V
 }
 
 async function readTestFile(path: string, text: string | undefined): Promise<TestFile | undefined> {
-  const language = languageOf(path);
+  const language = findLanguage(path);
   if (!language || text === undefined) return undefined;
   // The editor runs this on its one thread.
   await setImmediate();
@@ -100,7 +100,7 @@ async function readTestFile(path: string, text: string | undefined): Promise<Tes
 }
 
 function noteUnparsed(files: TestFiles, change: Change): void {
-  const basePath = basePathOf(change);
+  const basePath = pathAtBase(change);
   if (SNAPSHOT.test(basePath) && change.deletions > 0) {
     const report = (change.status === "deleted" ? atBase : at)({ file: change.path, line: 1 });
     files.findings.push(

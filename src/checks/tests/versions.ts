@@ -19,18 +19,18 @@ export function isTooLong({ base = "", work = "" }: Versions): boolean {
 /** Reads both sides of some changes, with byte-order marks dropped and every line ending made "\n". */
 export async function readVersions(diff: Diff, changes: Change[]): Promise<Versions[]> {
   if (changes.length === 0) return [];
-  const basePaths = changes.filter(({ status }) => status !== "added").map(basePathOf);
+  const basePaths = changes.filter(({ status }) => status !== "added").map(pathAtBase);
   const workPaths = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
-  const [base, work] = await Promise.all([diff.base.read(basePaths), diff.work.read(workPaths)]);
+  const [base, work] = await Promise.all([diff.baseFiles.read(basePaths), diff.files.read(workPaths)]);
   const text = (bytes: Buffer | undefined): string | undefined => bytes && decodeText(bytes).replace(/\r\n?/g, "\n");
   return changes.map((change) => ({
     change,
-    basePath: basePathOf(change),
-    base: change.status === "added" ? undefined : text(base.get(basePathOf(change))),
+    basePath: pathAtBase(change),
+    base: change.status === "added" ? undefined : text(base.get(pathAtBase(change))),
     work: change.status === "deleted" ? undefined : text(work.get(change.path)),
   }));
 }
 
-export function basePathOf(change: Change): string {
+export function pathAtBase(change: Change): string {
   return change.oldPath ?? change.path;
 }

@@ -8,7 +8,7 @@ export function quote(code: string): string {
 }
 
 /** Such as `test "adds tax"` or `helper "checkTotals"`. */
-export function titleOf({ kind, name }: Routine): string {
+export function testTitle({ kind, name }: Routine): string {
   return `${kind} "${shorten(name)}"`;
 }
 

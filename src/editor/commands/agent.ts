@@ -1,10 +1,10 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
-import type { TaskRef } from "../../present/rows/state";
+import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
 import { notify } from "../ui";
-import { type Argument, chooseTask, freshState, pick, saveTyping, subjectOf } from "./choices";
+import { type Argument, chooseTask, findSubject, freshState, pick, saveTyping } from "./choices";
 import { askWording } from "./questions";
 
 const OPEN_CHAT = "workbench.action.chat.open";
@@ -29,7 +29,7 @@ export async function handOff(services: Services, argument: Argument): Promise<v
 /** On a criterion, an axis or a finding it sends that one, and on a task all. */
 export async function sendFindings(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
-  const { finding, axis, criterion } = subjectOf(argument) ?? {};
+  const { finding, axis, criterion } = findSubject(argument) ?? {};
   await saveTyping(services, ref);
   const brief = await services.process.engine.findings(ref, finding ?? axis ?? criterion);
   if (!brief)

@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
-import type { TaskRef, TaskState } from "../../present/rows/state";
-import { rowsUnderTask } from "../../present/rows/task";
-import type { Subject, TreeRow } from "../../present/rows/tree-row";
+import type { TaskRef, TaskState } from "../rows/state";
+import { rowsUnderTask } from "../rows/task";
+import type { Subject, TreeRow } from "../rows/tree-row";
 import type { Services } from "../services";
 import type { Node } from "../sidebar";
 import { inert } from "../ui";
@@ -38,14 +38,14 @@ export async function ask(title: string, options: vscode.InputBoxOptions = {}): 
   ).trim();
 }
 
-export function subjectOf(argument: Argument): Subject | undefined {
+export function findSubject(argument: Argument): Subject | undefined {
   if (typeof argument !== "object") return undefined;
   return "row" in argument ? argument.row.subject : "root" in argument ? argument : undefined;
 }
 
 /** The task that was named, else the one under the cursor, else the branch's, else the person's choice. */
 export async function chooseTask({ workspace, taskFiles }: Services, argument: Argument): Promise<TaskRef> {
-  const { root, key } = subjectOf(argument) ?? {};
+  const { root, key } = findSubject(argument) ?? {};
   if (root !== undefined && key !== undefined) return { root, key };
   await workspace.loaded();
   const all = workspace.backlogs.flatMap((backlog) => backlog.tasks.map((task) => ({ backlog, task })));
@@ -73,7 +73,7 @@ export async function chooseRow(
   title: string,
 ): Promise<Subject & TaskRef> {
   const ref = await chooseTask(services, argument);
-  const given = subjectOf(argument);
+  const given = findSubject(argument);
   if (
     given &&
     (given.written ?? given.criterion ?? given.axis ?? given.finding ?? given.step ?? given.round) !== undefined
@@ -98,7 +98,7 @@ export async function chooseRoot({ workspace }: Services, argument: Argument): P
   const [first, second] = workspace.backlogs;
   if (!first) throw new UserError("no-repository", t("Open a folder first."));
   const items = workspace.backlogs.map(({ root, name }) => ({ label: inert(name), description: inert(root), root }));
-  const obvious = subjectOf(argument)?.root ?? (second ? uri && workspace.locate(uri)?.root : first.root);
+  const obvious = findSubject(argument)?.root ?? (second ? uri && workspace.locate(uri)?.root : first.root);
   return obvious ?? (await pick(t("Which repository?"), items)).root;
 }
 

@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { loosens } from "../../contract/edits";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { plainVerdictLook } from "../../present/rows/looks";
+import { loosens } from "../../workflow";
+import { plainVerdictLook } from "../rows/looks";
 import type { Services } from "../services";
 import { fileUri, notify } from "../ui";
 import { type Argument, answered, ask, chooseRoot, chooseRow, chooseTask, freshState, pick } from "./choices";

@@ -2,11 +2,11 @@ import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { inOwnLanguage } from "../../present/rows/core-messages";
-import type { TaskRef } from "../../present/rows/state";
-import type { Subject } from "../../present/rows/tree-row";
-import type { TaskEdit } from "../../tasks";
-import { lintWording } from "../../tasks/lint/wording";
+import type { TaskEdit } from "../../workflow";
+import { lintWording } from "../../workflow";
+import { inOwnLanguage } from "../rows/core-messages";
+import type { TaskRef } from "../rows/state";
+import type { Subject } from "../rows/tree-row";
 import type { Services } from "../services";
 import { inert } from "../ui";
 import {
@@ -15,10 +15,10 @@ import {
   ask,
   chooseCriterion,
   chooseTask,
+  findSubject,
   freshState,
   pick,
   saveTyping,
-  subjectOf,
 } from "./choices";
 
 /** A line break has no key in an input box, so this sign stands for one, as in agent-project files. */
@@ -26,7 +26,7 @@ const BREAK = " ⏎ ";
 
 export async function addCriterion(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
-  const written = subjectOf(argument)?.written;
+  const written = findSubject(argument)?.written;
   const text = await askWording(t("Add a criterion to {0}", ref.key), "");
   await change(services, ref, { kind: "add", text, after: written?.id }, written);
 }

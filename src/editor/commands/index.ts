@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { messageOf, UserError } from "../../domain/errors";
-import { inOwnLanguage } from "../../present/rows/core-messages";
+import { errorMessage, UserError } from "../../domain/errors";
+import { inOwnLanguage } from "../rows/core-messages";
 import type { Services } from "../services";
 import { notify, setContext } from "../ui";
 import * as agent from "./agent";
@@ -63,5 +63,5 @@ function explain(error: unknown, log: vscode.LogOutputChannel): void {
     return;
   }
   log.error(error instanceof Error ? error : String(error));
-  notify("error", messageOf(error), { [t("Show log")]: ["taskverify.showLog"] });
+  notify("error", errorMessage(error), { [t("Show log")]: ["taskverify.showLog"] });
 }

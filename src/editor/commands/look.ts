@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import type { Subject, Target } from "../../present/rows/tree-row";
 import type { Mark } from "../inline/citations";
+import type { Subject, Target } from "../rows/tree-row";
 import type { Services } from "../services";
 import { type Argument, chooseTask } from "./choices";
 import { openTarget, showPlace } from "./targets";

@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { inOwnLanguage } from "../../present/rows/core-messages";
-import type { TaskRef } from "../../present/rows/state";
+import { inOwnLanguage } from "../rows/core-messages";
+import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
 import { notify, settings } from "../ui";
 import { type Argument, answered, ask, chooseRow, chooseTask, freshState, pick, saveTyping } from "./choices";

@@ -1,12 +1,12 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
-import type { TaskRef } from "../../present/rows/state";
-import { progressWords } from "../../present/rows/task";
-import type { Subject } from "../../present/rows/tree-row";
-import type { FileChange } from "../../workflow/task-changes";
+import type { FileChange } from "../../workflow";
 import type { Proposal } from "../engine/edits";
 import type { Job } from "../engine/protocol";
+import type { TaskRef } from "../rows/state";
+import { progressWords } from "../rows/task";
+import type { Subject } from "../rows/tree-row";
 import type { Services } from "../services";
 import { fileUri, inert } from "../ui";
 import { writeChanges } from "../write";

@@ -1,13 +1,12 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-
-import { loosens } from "../../contract/edits";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { inOwnLanguage } from "../../present/rows/core-messages";
-import { idOf, type TaskRef, type Wording } from "../../present/rows/state";
+import { loosens } from "../../workflow";
 import type { Job } from "../engine/protocol";
+import { inOwnLanguage } from "../rows/core-messages";
+import { type TaskRef, taskRefId, type Wording } from "../rows/state";
 import type { Services } from "../services";
 import { inert, settings } from "../ui";
 import { answered, ask, pick } from "./choices";
@@ -38,7 +37,7 @@ export async function askBase(
 /** Asks which wording to use if the contract was edited, and only once for each wording. */
 export async function askWording({ process, memory }: Services, ref: TaskRef, wording: Wording): Promise<void> {
   const { edits, proposedHash, base } = wording;
-  const asked = `keptWording:${idOf(ref)}`;
+  const asked = `keptWording:${taskRefId(ref)}`;
   if (!edits.some(loosens) || edits.some(({ kind }) => kind === "task-removed") || memory.get(asked) === proposedHash)
     return;
   // The first button answers to Enter, so it is the one that gives nothing up.

@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { replayText, replayWords } from "../../present/rows/replay";
-import type { TaskRef } from "../../present/rows/state";
+import { replayText, replayWords } from "../rows/replay";
+import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
 import { notify } from "../ui";
 import { allowances } from "../verifiers";

@@ -2,12 +2,12 @@ import { posix } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { oneLine, plainText } from "../../domain/text";
-import { followerBetween } from "../../present/follow";
-import type { Subject, Target } from "../../present/rows/tree-row";
+import { followerBetween } from "../../reports/follow";
 import { baseUri, outputUri, reportUri } from "../documents";
 import type { Place } from "../inline/citations";
+import type { Subject, Target } from "../rows/tree-row";
 import type { Services } from "../services";
-import { currentText, fileUri, startOf } from "../ui";
+import { currentText, fileUri, lineStart } from "../ui";
 
 /** Opens what a row, a lens or a link points at. */
 export async function openTarget(services: Services, { root, key = "" }: Subject, target: Target): Promise<unknown> {
@@ -16,7 +16,7 @@ export async function openTarget(services: Services, { root, key = "" }: Subject
   const ref = { root, key };
   switch (target.kind) {
     case "line":
-      return executeCommand("vscode.open", fileUri(root, target.file), { selection: startOf(target.line) });
+      return executeCommand("vscode.open", fileUri(root, target.file), { selection: lineStart(target.line) });
     case "cited":
       workspace.choose(ref);
       await citations.update();
@@ -41,7 +41,7 @@ export async function openTarget(services: Services, { root, key = "" }: Subject
 }
 
 export async function showPlace({ threads }: Services, place: Place): Promise<void> {
-  await vscode.window.showTextDocument(place.uri, { selection: startOf(place.line) });
+  await vscode.window.showTextDocument(place.uri, { selection: lineStart(place.line) });
   threads.open(place);
 }
 
@@ -53,12 +53,12 @@ async function openDiff(
   const { base, change, line, side } = target;
   const { executeCommand } = vscode.commands;
   const [before, now] = [baseUri(root, base, change.oldPath ?? change.path), fileUri(root, change.path)];
-  if (change.status === "deleted") return executeCommand("vscode.open", before, { selection: startOf(line ?? 1) });
+  if (change.status === "deleted") return executeCommand("vscode.open", before, { selection: lineStart(line ?? 1) });
   if (change.kind !== "text") return executeCommand(change.kind === "binary" ? "vscode.open" : "revealInExplorer", now);
 
   // The diff editor is steered by its right side, so a line that only the base has is shown by its neighbour.
   const was = side && line ? await process.engine.baseText(root, base, change.oldPath ?? change.path) : undefined;
   const shown = was === undefined ? line : followerBetween(was, (await currentText(now)) ?? "").nearest(line ?? 1);
   const title = t("{0} (base ↔ work)", oneLine(posix.basename(change.path)));
-  return executeCommand("vscode.diff", before, now, title, shown ? { selection: startOf(shown) } : {});
+  return executeCommand("vscode.diff", before, now, title, shown ? { selection: lineStart(shown) } : {});
 }

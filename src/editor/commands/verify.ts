@@ -1,14 +1,14 @@
 import { t } from "@vscode/l10n";
 import { UserError } from "../../domain/errors";
 import type { Outcome } from "../../domain/report";
-import { inOwnLanguage } from "../../present/rows/core-messages";
-import { criteriaOf } from "../../present/rows/criteria";
-import { outcomeLook, tallyWords } from "../../present/rows/looks";
-import type { TaskRef, TaskState } from "../../present/rows/state";
 import type { RunRequest } from "../engine/runs";
+import { inOwnLanguage } from "../rows/core-messages";
+import { viewCriteria } from "../rows/criteria";
+import { outcomeLook, tallyWords } from "../rows/looks";
+import type { TaskRef, TaskState } from "../rows/state";
 import type { Services } from "../services";
 import { notify } from "../ui";
-import { type Argument, chooseRow, chooseTask, freshState, subjectOf } from "./choices";
+import { type Argument, chooseRow, chooseTask, findSubject, freshState } from "./choices";
 import { askBase, askNetwork, askWording, inSandbox } from "./questions";
 
 /** Each of these resolves to the outcome, for other extensions and for key bindings that run several commands. */
@@ -35,7 +35,7 @@ export async function verifyCriterion(services: Services, argument: Argument): V
     "criterion",
     t("Verify which criterion?"),
   );
-  const views = criteriaOf(await freshState(services, { root, key }));
+  const views = viewCriteria(await freshState(services, { root, key }));
   const id = written ? views.find((view) => view.written?.text === written.text)?.id : criterion;
   if (id === undefined) throw new UserError("busy", t("That criterion has just changed; choose it again."));
   return verify(services, { root, key }, { only: [id] });
@@ -43,13 +43,13 @@ export async function verifyCriterion(services: Services, argument: Argument): V
 
 export async function verifyFailures(services: Services, argument: Argument): Verified {
   const ref = await chooseTask(services, argument);
-  const failed = criteriaOf(await freshState(services, ref)).filter(({ row }) => row?.verdict === "fail");
+  const failed = viewCriteria(await freshState(services, ref)).filter(({ row }) => row?.verdict === "fail");
   if (failed.length === 0) throw new UserError("misuse", t("No criterion of {0} failed in its last run.", ref.key));
   return verify(services, ref, { only: failed.map(({ id }) => id) });
 }
 
 export function cancel({ jobs }: Services, argument: Argument): void {
-  const { root, key } = subjectOf(argument) ?? {};
+  const { root, key } = findSubject(argument) ?? {};
   jobs.cancel(root !== undefined && key !== undefined ? { root, key } : undefined);
 }
 

@@ -1,20 +1,16 @@
 import { realpath } from "node:fs/promises";
 import { basename, relative, resolve } from "node:path";
 import type { Task } from "../../domain/task";
-import { openRepository } from "../../git";
-import type { Backlog, TaskRef, TaskState, TaskSummary } from "../../present/rows/state";
-import { withRecords } from "../../store/records";
-import { isClaimed, tasksOfBranch } from "../../workflow/branch-tasks";
-import { loopsOf } from "../../workflow/loop";
-import { statusOf } from "../../workflow/status";
+import { isClaimed, listTaskLoops, openRepository, readStatus, tasksOfBranch, withRecords } from "../../workflow";
 import { pathWithin } from "../paths";
-import { lastListing, obstacleOf, readListing, taskIn } from "./projects";
-import { standingOf } from "./standing";
+import type { Backlog, TaskRef, TaskState, TaskSummary } from "../rows/state";
+import { lastListing, readListing, taskIn, toObstacle } from "./projects";
+import { describeStanding } from "./standing";
 
 const MOST_PROBLEMS = 500;
 
 /** The root of the repository that holds a folder, or else the folder. It is spelt as the editor does, links and all. */
-export async function rootOf(folder: string): Promise<string> {
+export async function findRoot(folder: string): Promise<string> {
   try {
     const { root } = await openRepository(folder);
     const asSeen = resolve(folder, relative(await realpath(folder), root));
@@ -65,10 +61,13 @@ export async function state({ root, key }: TaskRef, afresh = false): Promise<Tas
   const task = await taskIn(listing, key);
   if (!listing.project) return { root, task, obstacle: listing.obstacle };
   try {
-    const [status, [loop]] = await Promise.all([statusOf(listing.project, task), loopsOf(listing.project, task)]);
-    const standing = standingOf(status);
+    const [status, [loop]] = await Promise.all([
+      readStatus(listing.project, task),
+      listTaskLoops(listing.project, task),
+    ]);
+    const standing = describeStanding(status);
     return { root, task, standing: { ...standing, loop: loop?.branch === standing.branch ? loop : undefined } };
   } catch (error) {
-    return { root, task, obstacle: obstacleOf(error) };
+    return { root, task, obstacle: toObstacle(error) };
   }
 }

@@ -1,14 +1,20 @@
-import { contractHash } from "../../contract/contract";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
-import { findingsBrief } from "../../present/brief";
-import type { TaskRef, Wording } from "../../present/rows/state";
-import { acceptContract } from "../../workflow/accept";
-import { findAgreement } from "../../workflow/agreement";
-import { signOff as signOffRow, waive as waiveFinding } from "../../workflow/decisions";
-import { handOff as handOffTask } from "../../workflow/handoff";
-import { checkOverrule, type Overruled, type OverruleRequest, overrule as overruleRow } from "../../workflow/overrule";
-import { statusOf } from "../../workflow/status";
+import { findingsBrief } from "../../reports/brief";
+import {
+  acceptContract,
+  checkOverrule,
+  contractHash,
+  findAgreement,
+  handOff as handOffTask,
+  type Overruled,
+  type OverruleRequest,
+  overrule as overruleRow,
+  readStatus,
+  signOff as signOffRow,
+  waive as waiveFinding,
+} from "../../workflow";
+import type { TaskRef, Wording } from "../rows/state";
 import { openTask } from "./projects";
 import { reportedRun } from "./reported-run";
 import { wordingIn } from "./standing";
@@ -33,7 +39,7 @@ export async function signOff(ref: TaskRef, run: string, which: number | string,
 
 export async function waive(ref: TaskRef, finding: string, reason: string): Promise<void> {
   const [project, task] = await openTask(ref);
-  await waiveFinding(project.repository, task.id, (await statusOf(project, task)).checks, finding, reason);
+  await waiveFinding(project.repository, task.id, (await readStatus(project, task)).checks, finding, reason);
 }
 
 /** Rejects as `overrule` would, so that nobody types a reason for a verdict that cannot be changed. */
@@ -57,7 +63,7 @@ export async function handOff(ref: TaskRef): Promise<string> {
 
 /** What to fix, or "" if nothing is. A stale run's verdicts are left out, but today's diff checks count without a run. */
 export async function findings(ref: TaskRef, subject?: number | string): Promise<string> {
-  const { assessment, checks, report } = await statusOf(...(await openTask(ref)));
+  const { assessment, checks, report } = await readStatus(...(await openTask(ref)));
   if (report && !report.stale) return findingsBrief(report, subject);
   return findingsBrief({ task: assessment.task, criteria: [], rubric: null, ledger: [], checks }, subject);
 }

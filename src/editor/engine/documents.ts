@@ -4,16 +4,24 @@ import { decodeText } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import type { FileEvidence } from "../../domain/report";
 import type { Problem, Task } from "../../domain/task";
-import { commandEvidence } from "../../gate/commands";
-import { commitSource, type Repository, resolveCommit } from "../../git";
-import { gitRecords } from "../../git/run";
-import { reportAsMarkdown } from "../../present/markdown";
-import type { TaskRef } from "../../present/rows/state";
-import { readCitedCopy, readRun, runFolder } from "../../store/runs";
-import { isTaskPath, type LintFinding, lintTask } from "../../tasks";
-import { filesOf } from "../../workflow/earlier-tasks";
-import { identityOf, readWith } from "./overlay";
-import { lastListing, projectOf, taskIn } from "./projects";
+import { reportAsMarkdown } from "../../reports/markdown";
+import {
+  commandEvidence,
+  commitSource,
+  gitRecords,
+  isTaskPath,
+  type LintFinding,
+  lintTask,
+  type Repository,
+  readCitedCopy,
+  readRun,
+  resolveCommit,
+  runFolder,
+  wordedFiles,
+} from "../../workflow";
+import type { TaskRef } from "../rows/state";
+import { fileIdentity, readWith } from "./overlay";
+import { lastListing, requireProject, taskIn } from "./projects";
 import { reportedRun } from "./reported-run";
 
 /** A task file as it stands in an editor, saved or not. */
@@ -30,17 +38,24 @@ const MOST_TASKS_PER_FILE = 300;
 export async function reading(root: string, file: string, text: string): Promise<Reading | undefined> {
   const listing = await lastListing(root);
   if (!isTaskPath(file, listing)) return undefined;
-  const owners = listing.tasks.filter((task) => filesOf(task).includes(file));
-  const keys = new Map(owners.map((task) => [identityOf(task), task.key]));
+  const owners = listing.tasks.filter((task) => wordedFiles(task).includes(file));
+  const keys = new Map(owners.map((task) => [fileIdentity(task), task.key]));
   const read = await readWith(root, listing, new Map([[file, text]]), owners);
-  const tasks = read.tasks.filter((task) => filesOf(task).includes(file)).slice(0, MOST_TASKS_PER_FILE);
+  const tasks = read.tasks.filter((task) => wordedFiles(task).includes(file)).slice(0, MOST_TASKS_PER_FILE);
   const open = tasks.filter(({ done }) => !done);
   const hasScope = open.some(({ scope, outOfScope }) => scope.length + outOfScope.length > 0);
   const files = listing.project && hasScope ? await filesIn(root) : undefined;
   return {
     tasks: tasks.map((task) => {
       const { line, format, criteria } = task;
-      return { file: task.file, line, format, criteria, key: keys.get(identityOf(task)), isPlaced: task.file === file };
+      return {
+        file: task.file,
+        line,
+        format,
+        criteria,
+        key: keys.get(fileIdentity(task)),
+        isPlaced: task.file === file,
+      };
     }),
     problems: read.problems.filter((problem) => problem.file === file),
     lint: open.flatMap((task) => lintTask(task, { files })).filter((finding) => finding.file === file),
@@ -62,7 +77,7 @@ export async function commandRun(ref: TaskRef, run: string, step: number): Promi
 
 /** "" for a file that the base does not hold. */
 export async function baseText(root: string, base: string, file: string): Promise<string> {
-  const { repository } = projectOf(await lastListing(root));
+  const { repository } = requireProject(await lastListing(root));
   const commit = await resolveCommit(repository, base);
   const bytes = commit && (await commitSource(repository, commit).read([file])).get(file);
   return bytes ? decodeText(bytes) : "";
@@ -80,7 +95,7 @@ export async function markdown(ref: TaskRef, run: string | undefined, use: "read
 
 async function storedRun({ root, key }: TaskRef, id: string): Promise<[Repository, { id: string; task: Task }]> {
   const listing = await lastListing(root);
-  return [projectOf(listing).repository, { id, task: await taskIn(listing, key) }];
+  return [requireProject(listing).repository, { id, task: await taskIn(listing, key) }];
 }
 
 function filesIn(root: string): Promise<string[]> {

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
-import { type Agent, type Assignment, inputSchemaOf } from "../../verifier/agent";
-import { agentFor, type Chat, type Turn } from "../../verifier/conversation";
-import type { Meter } from "../../verifier/meter";
+import type { Meter } from "../../workflow";
+import { type Agent, type Assignment, agentFor, type Chat, type Turn, toInputSchema } from "../../workflow";
 import { abortable, host } from "./host";
 import type { ChatPart, ChatRequest, ChatResponse, EditorModel } from "./protocol";
 
@@ -32,7 +31,7 @@ function openChat(model: EditorModel, { system, opening, tools }: Assignment, me
   const request = {
     model,
     messages,
-    tools: tools.map((tool) => ({ name: tool.name, description: tool.description, inputSchema: inputSchemaOf(tool) })),
+    tools: tools.map((tool) => ({ name: tool.name, description: tool.description, inputSchema: toInputSchema(tool) })),
   };
   return {
     async send(turn) {

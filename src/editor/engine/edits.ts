@@ -1,26 +1,31 @@
-import { scopeFromChanges } from "../../checks/scope";
-import { wordingOf } from "../../contract/contract";
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
 import type { Usage } from "../../domain/usage";
-import type { TaskRef } from "../../present/rows/state";
-import { draftFromText, newTaskTemplate, type TaskEdit } from "../../tasks";
-import { acceptOwnEdit } from "../../workflow/accept";
-import { findAgreement } from "../../workflow/agreement";
-import { draftCriteria, type PlanOptions, plan, sharpen } from "../../workflow/plan";
-import { statusOf } from "../../workflow/status";
 import {
+  acceptOwnEdit,
+  draftCriteria,
+  draftFromText,
   editsForDraft,
   editsForTicks,
   type FileChange,
+  findAgreement,
+  newTaskTemplate,
+  normalizeWording,
+  type PlanOptions,
   placesForNewTasks,
+  plan,
   previewEdits,
   previewNewTasks,
-} from "../../workflow/task-changes";
+  readStatus,
+  scopeFromChanges,
+  sharpen,
+  type TaskEdit,
+} from "../../workflow";
+import type { TaskRef } from "../rows/state";
 import { host } from "./host";
 import { type JobOptions, runJob } from "./jobs";
-import { identityOf, readWith } from "./overlay";
-import { openTask, projectOf, readListing, taskIn } from "./projects";
+import { fileIdentity, readWith } from "./overlay";
+import { openTask, readListing, requireProject, taskIn } from "./projects";
 import type { Job } from "./protocol";
 import { reportedRun } from "./reported-run";
 
@@ -57,10 +62,10 @@ async function prepareAcceptance({ root, key }: TaskRef, changes: FileChange[]):
   const taskWith = async (side: "before" | "after"): Promise<Task | undefined> => {
     const texts = new Map(changes.map((change) => [change.file, change[side] ?? ""]));
     const { tasks } = await readWith(root, listing, texts, [task]);
-    return tasks.find((each) => identityOf(each) === identityOf(task));
+    return tasks.find((each) => fileIdentity(each) === fileIdentity(task));
   };
   // With no commit or base there is nothing agreed yet, and the edit is made all the same.
-  const agreement = await findAgreement(projectOf(listing), task).catch((error: unknown) => {
+  const agreement = await findAgreement(requireProject(listing), task).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
   });
   const [before, after] = await Promise.all([taskWith("before"), taskWith("after")]);
@@ -79,11 +84,11 @@ export async function tickPassed(ref: TaskRef): Promise<number> {
 }
 
 export async function scopeOfDiff(ref: TaskRef): Promise<string[]> {
-  return scopeFromChanges((await statusOf(...(await openTask(ref)))).assessment.changes);
+  return scopeFromChanges((await readStatus(...(await openTask(ref)))).assessment.changes);
 }
 
 export async function previewNewTask(root: string, from: { title: string } | { text: string }): Promise<FileChange[]> {
-  const project = projectOf(await readListing(root));
+  const project = requireProject(await readListing(root));
   if ("text" in from) return previewNewTasks(project, [draftFromText(from.text)]);
   return placesForNewTasks(project, 1).map(({ id, file }) => ({
     file,
@@ -94,7 +99,7 @@ export async function previewNewTask(root: string, from: { title: string } | { t
 
 export function proposeTasks(job: Job, root: string, request: string): Promise<Proposal> {
   return runJob(job, async (options) => {
-    const project = projectOf(await readListing(root));
+    const project = requireProject(await readListing(root));
     const { drafts, usage } = await plan(project, request, planning(options));
     return { changes: previewNewTasks(project, drafts), usage };
   });
@@ -120,6 +125,6 @@ function planning({ agent, ...options }: JobOptions): PlanOptions {
 
 function criterionIn(task: Task, { id, text }: Written): Criterion {
   const criterion = task.criteria[id - 1];
-  if (criterion && wordingOf(criterion.text) === wordingOf(text)) return criterion;
+  if (criterion && normalizeWording(criterion.text) === normalizeWording(text)) return criterion;
   throw new UserError("busy", `${task.file} changed in the meantime, so nothing was written; try again.`);
 }

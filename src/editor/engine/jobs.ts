@@ -1,7 +1,7 @@
 import type { LoopEvent } from "../../domain/loop";
 import type { Limits } from "../../domain/usage";
-import type { Agent } from "../../verifier/agent";
-import type { Permissions } from "../../workflow/conditions";
+import type { Agent, Permissions } from "../../workflow";
+import { loadAnthropic, loadClaudeCode } from "../../workflow";
 import { editorAgent } from "./editor-model";
 import { host } from "./host";
 import type { Job, Verifier } from "./protocol";
@@ -26,7 +26,7 @@ export async function runJob<Result>(
     if (event.type !== "report" && event.type !== "checks") host.event.asEvent(id, event).catch(() => undefined);
   };
   try {
-    return await work({ ...permissions, agent: await agentOf(verifier), limits, signal: controller.signal, emit });
+    return await work({ ...permissions, agent: await connectAgent(verifier), limits, signal: controller.signal, emit });
   } finally {
     controllers.delete(id);
   }
@@ -40,15 +40,15 @@ export function cancelAll(): void {
   for (const controller of controllers.values()) controller.abort();
 }
 
-async function agentOf(verifier: Verifier): Promise<Agent | undefined> {
+async function connectAgent(verifier: Verifier): Promise<Agent | undefined> {
   switch (verifier.kind) {
     case "none":
       return undefined;
     case "editor":
       return editorAgent(verifier.model);
     case "claude-code":
-      return (await import("../../verifier/claude-code")).claudeCodeAgent(verifier.options);
+      return (await loadClaudeCode()).claudeCodeAgent(verifier.options);
     case "anthropic":
-      return (await import("../../verifier/models/anthropic")).anthropicAgent(verifier.options);
+      return (await loadAnthropic()).anthropicAgent(verifier.options);
   }
 }

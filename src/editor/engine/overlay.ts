@@ -1,9 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import type { Task, TaskList } from "../../domain/task";
-import { ifMissing } from "../../store/records";
-import { readTasks, TASK_SETTINGS_FILE } from "../../tasks";
-import { filesOf } from "../../workflow/earlier-tasks";
+import { ifMissing, readTasks, TASK_SETTINGS_FILE, wordedFiles } from "../../workflow";
 import type { Listing } from "./projects";
 
 /** Reads some task files as they would be with these texts, together with the files that belong with them. */
@@ -13,7 +11,7 @@ export async function readWith(
   texts: Map<string, string>,
   owners: Task[],
 ): Promise<TaskList> {
-  const companions = owners.flatMap((task) => [...filesOf(task), ...task.ownFiles]);
+  const companions = owners.flatMap((task) => [...wordedFiles(task), ...task.ownFiles]);
   const files = new Map<string, Buffer>();
   for (const path of new Set([...texts.keys(), ...companions, TASK_SETTINGS_FILE])) {
     const text = texts.get(path);
@@ -25,6 +23,6 @@ export async function readWith(
   return readTasks(source, { folders: listing.folders, repositoryName: basename(root) });
 }
 
-export function identityOf({ id, file, group }: Task): string {
+export function fileIdentity({ id, file, group }: Task): string {
   return JSON.stringify([id, file, group]);
 }

@@ -1,9 +1,7 @@
-import { messageOf, UserError } from "../../domain/errors";
+import { errorMessage, UserError } from "../../domain/errors";
 import type { Task, TaskList } from "../../domain/task";
-import type { Obstacle, TaskRef } from "../../present/rows/state";
-import { discoverTasks } from "../../store/task-files";
-import { chooseTask } from "../../workflow/choose-task";
-import { openProject, type Project } from "../../workflow/project";
+import { chooseTask, discoverTasks, openProject, type Project } from "../../workflow";
+import type { Obstacle, TaskRef } from "../rows/state";
 import { host } from "./host";
 
 /** A folder's tasks, which can be read even where there is no repository or no trust. */
@@ -28,7 +26,7 @@ export function readListing(root: string): Promise<Listing> {
     if (!isTrusted) return without({ code: "untrusted", message: UNTRUSTED });
     return openProject(root, { taskFolders }).then(
       (project) => ({ ...project, project }),
-      (error: unknown) => without(obstacleOf(error)),
+      (error: unknown) => without(toObstacle(error)),
     );
   })();
   listings.set(root, listing);
@@ -40,22 +38,22 @@ export function lastListing(root: string): Promise<Listing> {
   return listings.get(root) ?? readListing(root);
 }
 
-export function projectOf({ project, obstacle }: Listing): Project {
+export function requireProject({ project, obstacle }: Listing): Project {
   if (project) return project;
   const code = obstacle?.code === "untrusted" || obstacle?.code === "internal" ? undefined : obstacle?.code;
   throw new UserError(code ?? "misuse", obstacle?.message ?? UNTRUSTED);
 }
 
 export async function taskIn(listing: Listing, key: string): Promise<Task> {
-  return listing.tasks.find((task) => task.key === key) ?? chooseTask(projectOf(listing), key);
+  return listing.tasks.find((task) => task.key === key) ?? chooseTask(requireProject(listing), key);
 }
 
 /** The task as the disk has it at this moment, for anything that acts on it. */
 export async function openTask({ root, key }: TaskRef): Promise<[Project, Task]> {
   const listing = await readListing(root);
-  return [projectOf(listing), await taskIn(listing, key)];
+  return [requireProject(listing), await taskIn(listing, key)];
 }
 
-export function obstacleOf(error: unknown): Obstacle {
-  return { code: error instanceof UserError ? error.code : "internal", message: messageOf(error) };
+export function toObstacle(error: unknown): Obstacle {
+  return { code: error instanceof UserError ? error.code : "internal", message: errorMessage(error) };
 }

@@ -1,13 +1,8 @@
 import { type BirpcReturn, createBirpc } from "birpc";
-import { messageOf, UserError, type UserErrorCode } from "../../domain/errors";
+import { errorMessage, UserError, type UserErrorCode } from "../../domain/errors";
 import type { LoopEvent } from "../../domain/loop";
 import type { Limits } from "../../domain/usage";
-import type { Image } from "../../verifier/agent";
-import type { ClaudeCodeOptions } from "../../verifier/claude-code";
-import type { Reply } from "../../verifier/conversation";
-import type { AnthropicOptions } from "../../verifier/models/anthropic";
-import type { Permissions } from "../../workflow/conditions";
-import type { FileChange } from "../../workflow/task-changes";
+import type { AnthropicOptions, ClaudeCodeOptions, FileChange, Image, Permissions, Reply } from "../../workflow";
 
 /** What the engine asks of the extension host. Each request has an id by which it can be aborted. */
 export interface Host {
@@ -92,7 +87,7 @@ interface ErrorData {
 
 function asData(error: unknown): ErrorData {
   const code = error instanceof UserError ? error.code : undefined;
-  return { message: messageOf(error), code, stack: error instanceof Error ? error.stack : undefined };
+  return { message: errorMessage(error), code, stack: error instanceof Error ? error.stack : undefined };
 }
 
 function asError({ message, code, stack }: ErrorData): Error {

@@ -1,21 +1,16 @@
-import { describeEdit } from "../../checks/contract";
-import { contractHash } from "../../contract/contract";
 import { standingCriterion } from "../../domain/contract";
 import type { CommandEvidence, Evidence, Report } from "../../domain/report";
-import { canOverrule } from "../../gate/overrules";
-import { tailOf } from "../../present/markup";
-import type { ShownReport, Standing, Wording } from "../../present/rows/state";
-import { telling } from "../../present/terminal";
-import { runFolder } from "../../store/runs";
-import type { Agreement } from "../../workflow/agreement";
-import { withFlips } from "../../workflow/history";
-import type { TaskStatus } from "../../workflow/status";
+import { lastLines } from "../../reports/markup";
+import { telling } from "../../reports/terminal";
+import type { Agreement, TaskStatus } from "../../workflow";
+import { canOverrule, contractHash, describeEdit, runFolder, withFlips } from "../../workflow";
+import type { ShownReport, Standing, Wording } from "../rows/state";
 
 const MOST_SENT = 1000;
 const OUTPUT_LINES = 7;
 
 /** A status as plain data, cut down to what the editor shows. */
-export function standingOf({ assessment, checks, report, runs }: TaskStatus): Standing {
+export function describeStanding({ assessment, checks, report, runs }: TaskStatus): Standing {
   const { project, work, contract, changes, source } = assessment;
   const rows = [...(report?.criteria ?? []), ...(report?.rubric?.axes ?? [])];
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
@@ -51,7 +46,7 @@ function failuresFirst<Finding extends { waiver?: object }>(findings: Finding[])
 function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): ShownReport {
   const shortened = (run: CommandEvidence): CommandEvidence => ({
     ...run,
-    output: run.exitCode === 0 ? tailOf(run.output, OUTPUT_LINES) : telling(run.output),
+    output: run.exitCode === 0 ? lastLines(run.output, OUTPUT_LINES) : telling(run.output),
     onBase: run.onBase && { ...run.onBase, output: "" },
   });
   const withShortOutput = <Row extends { evidence: Evidence }>(row: Row): Row => ({

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import type { FileEvidence } from "../../domain/report";
-import { followerBetween, type Lines } from "../../present/follow";
-import { type Citation, citationsOf } from "../../present/rows/citations";
-import type { TaskRef } from "../../present/rows/state";
+import { followerBetween, type Lines } from "../../reports/follow";
 import { citedUri } from "../documents";
 import type { EngineProcess } from "../engine-process";
+import { type Citation, listCitations } from "../rows/citations";
+import type { TaskRef } from "../rows/state";
 import { currentText, fileUri, setContext, throttled } from "../ui";
 import type { Workspace } from "../workspace";
 
@@ -48,7 +48,9 @@ export class Citations implements vscode.Disposable {
   }
 
   update(): Promise<void> {
-    this.placing = this.placing.then(() => this.placeAll()).catch((error: unknown) => this.log.warn(messageOf(error)));
+    this.placing = this.placing
+      .then(() => this.placeAll())
+      .catch((error: unknown) => this.log.warn(errorMessage(error)));
     return this.placing;
   }
 
@@ -71,7 +73,7 @@ export class Citations implements vscode.Disposable {
   private async placeAll(): Promise<void> {
     const placers = new Map<string, (lines: Lines) => Place>();
     const marks: Mark[] = [];
-    for (const citation of this.workspace.currentStates().flatMap(citationsOf)) {
+    for (const citation of this.workspace.currentStates().flatMap(listCitations)) {
       const { ref, run, file } = citation;
       const id = citedUri(ref, run, file).toString();
       const place = placers.get(id) ?? (await this.placerFor(ref, run, file));

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { oneLine } from "../../domain/text";
-import { inOwnLanguage } from "../../present/rows/core-messages";
-import { rangeOf } from "../ui";
+import { inOwnLanguage } from "../rows/core-messages";
+import { toRange } from "../ui";
 
 export interface Complaint {
   uri: vscode.Uri;
@@ -33,7 +33,7 @@ export class Diagnostics implements vscode.Disposable {
     this.collection.set(
       complaints.map(({ uri, line, endLine, message, severity, code }) => {
         const diagnostic = new vscode.Diagnostic(
-          rangeOf(line, endLine),
+          toRange(line, endLine),
           oneLine(inOwnLanguage(message), 1000),
           severity,
         );

@@ -17,7 +17,7 @@ export function helpWithFrontMatter(files: TaskFiles): vscode.Disposable {
     const open = files.at(document.uri);
     // Half-typed front matter does not parse, so the file is then known by its problem.
     const isNative = open && (open.tasks.some(({ format }) => format === "native") || open.problems.length > 0);
-    const lines = isNative ? frontMatterOf(document) : [];
+    const lines = isNative ? frontMatterLines(document) : [];
     if (line < 1 || line >= lines.length) return undefined;
     const keyOf = (text: string): string => /^\w+(?=:)/.exec(text)?.[0] ?? "";
     if (!/^[\s-]/.test(lines[line] ?? "")) return { keys: TASK_KEYS, used: lines.toSpliced(line, 1).map(keyOf) };
@@ -51,7 +51,7 @@ export function helpWithFrontMatter(files: TaskFiles): vscode.Disposable {
 }
 
 /** The opening fence and the lines under it, up to the closing one. */
-function frontMatterOf(document: vscode.TextDocument): string[] {
+function frontMatterLines(document: vscode.TextDocument): string[] {
   const lines = document.getText(new vscode.Range(0, 0, 2000, 0)).split(/\r?\n/);
   const end = lines.findIndex((text, index) => index > 0 && text.trim() === "---");
   return lines[0]?.trim() === "---" && end > 0 ? lines.slice(0, end) : [];

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Tone } from "../../present/rows/tree-row";
+import type { Tone } from "../rows/tree-row";
 
 const TONES: Tone[] = ["bad", "open", "person", "good", "quiet"];
 const RULER: Partial<Record<Tone, string>> = { bad: "taskverify.fail", good: "taskverify.pass" };

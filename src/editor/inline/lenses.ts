@@ -1,12 +1,12 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { wordingOf } from "../../contract/contract";
 import type { Criterion } from "../../domain/task";
-import { type CriterionView, criteriaOf, remarkOn } from "../../present/rows/criteria";
-import type { TaskRef } from "../../present/rows/state";
-import { joined, type Subject, type Tone } from "../../present/rows/tree-row";
+import { normalizeWording } from "../../workflow";
 import type { Jobs } from "../jobs";
-import { settings, startOf, throttled } from "../ui";
+import { type CriterionView, remarkOn, viewCriteria } from "../rows/criteria";
+import type { TaskRef } from "../rows/state";
+import { joined, type Subject, type Tone } from "../rows/tree-row";
+import { lineStart, settings, throttled } from "../ui";
 import type { Workspace } from "../workspace";
 import { Gutter } from "./gutter";
 import type { OpenTaskFile, TaskFiles } from "./task-files";
@@ -36,14 +36,14 @@ export function showLenses(
       const state = workspace.stateOf(ref);
       // A verdict goes only with the words that are saved, never with what is being typed over them.
       const views = new Map(
-        (state ? criteriaOf(state, jobs.progressOf(ref)) : []).map((view) => [
-          wordingOf(view.written?.text ?? ""),
+        (state ? viewCriteria(state, jobs.progressOf(ref)) : []).map((view) => [
+          normalizeWording(view.written?.text ?? ""),
           view,
         ]),
       );
       return criteria
         .filter((each) => each.file === file)
-        .map((criterion) => ({ ref, criterion, view: views.get(wordingOf(criterion.text)) }));
+        .map((criterion) => ({ ref, criterion, view: views.get(normalizeWording(criterion.text)) }));
     });
 
   const provideCodeLenses = ({ uri }: vscode.TextDocument): vscode.CodeLens[] => {
@@ -62,7 +62,7 @@ export function showLenses(
       const decided = (open ? criteriaIn(open) : []).filter(({ view }) => view?.row);
       gutter.show(
         editor,
-        decided.map(({ criterion, view }) => ({ line: criterion.line, tone: toneOf(view) })),
+        decided.map(({ criterion, view }) => ({ line: criterion.line, tone: verdictTone(view) })),
       );
     }
     changed.fire();
@@ -107,7 +107,7 @@ function criterionLenses({ ref, criterion: { id, text, line }, view }: Written):
   ];
 }
 
-function toneOf(view: CriterionView | undefined): Tone | undefined {
+function verdictTone(view: CriterionView | undefined): Tone | undefined {
   return view && !isEdited(view) ? view.look.tone : undefined;
 }
 
@@ -116,5 +116,5 @@ function isEdited({ edits }: CriterionView): boolean {
 }
 
 function lens(line: number, title: string, command: string, subject: Subject): vscode.CodeLens {
-  return new vscode.CodeLens(startOf(line), { title, command: `taskverify.${command}`, arguments: [subject] });
+  return new vscode.CodeLens(lineStart(line), { title, command: `taskverify.${command}`, arguments: [subject] });
 }

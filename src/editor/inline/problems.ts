@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { inOwnLanguage } from "../../present/rows/core-messages";
-import { criteriaOf } from "../../present/rows/criteria";
-import type { TaskState } from "../../present/rows/state";
+import { inOwnLanguage } from "../rows/core-messages";
+import { viewCriteria } from "../rows/criteria";
+import type { TaskState } from "../rows/state";
 import { fileUri } from "../ui";
 import type { Workspace } from "../workspace";
 import type { Citations, Mark } from "./citations";
@@ -22,7 +22,7 @@ export function showProblems(workspace: Workspace, citations: Citations): vscode
 /** A fail stands on the first line that it cites, or on its criterion. A stale one stays as a hint while it is being fixed. */
 function failures(state: TaskState, marks: Mark[]): Complaint[] {
   const { root, task } = state;
-  return criteriaOf(state).flatMap(({ id, text, row, run, look, isStale, written }) => {
+  return viewCriteria(state).flatMap(({ id, text, row, run, look, isStale, written }) => {
     if (row?.verdict !== "fail") return [];
     const mark = marks.find(
       (each) => each.ref.root === root && each.run === run && each.of === id && each.uri.scheme === "file",

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import type { Problem } from "../../domain/task";
-import type { TaskRef } from "../../present/rows/state";
 import type { Reading } from "../engine/documents";
 import type { EngineProcess } from "../engine-process";
+import type { TaskRef } from "../rows/state";
 import { fileUri, throttled } from "../ui";
 import type { Workspace } from "../workspace";
 import { type Complaint, Diagnostics } from "./diagnostics";
@@ -64,7 +64,7 @@ export class TaskFiles implements vscode.Disposable {
   }
 
   private update(): Promise<void> {
-    this.reading = this.reading.then(() => this.read()).catch((error: unknown) => this.log.warn(messageOf(error)));
+    this.reading = this.reading.then(() => this.read()).catch((error: unknown) => this.log.warn(errorMessage(error)));
     return this.reading;
   }
 

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { settings, startOf } from "../ui";
+import { lineStart, settings } from "../ui";
 import type { Citations, Mark, Place } from "./citations";
 import { Gutter, toneIcon } from "./gutter";
 
@@ -54,7 +54,7 @@ export class Threads implements vscode.Disposable {
       const shown = JSON.stringify(marks);
       if (!first || this.threads.get(id)?.shown === shown) continue;
       // Closing a thread selects its range, and the next key would replace the code, so the range is empty.
-      const range = startOf(first.line);
+      const range = lineStart(first.line);
       const thread = this.threads.get(id)?.thread ?? this.controller.createCommentThread(first.uri, range, []);
       const { Resolved, Unresolved } = vscode.CommentThreadState;
       thread.range = range;

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import { boundedOutput } from "./output";
 import { isServing, type Mark, newMark, track } from "./processes";
 import type { RunReply, RunRequest, Settings } from "./protocol";
@@ -53,7 +53,7 @@ export async function runCommand(request: RunRequest, settings: Settings): Promi
     const [code, signal] = exit as [number | null, NodeJS.Signals];
     return reply(code ?? 128 + system.signals[signal]);
   } catch (error) {
-    output.add(`The command could not be started: ${messageOf(error)}`);
+    output.add(`The command could not be started: ${errorMessage(error)}`);
     return reply(CANNOT_START);
   } finally {
     timers.abort();

@@ -7,7 +7,7 @@ import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import { runCommand } from "./command";
 import { boundedOutput } from "./output";
 import { endEverything, newMark, track } from "./processes";
@@ -73,7 +73,7 @@ async function serve(line: string): Promise<void> {
   try {
     answer({ id, result: await operations[operation](request as never) });
   } catch (error) {
-    answer({ id, error: messageOf(error) });
+    answer({ id, error: errorMessage(error) });
   }
 }
 

@@ -1,12 +1,12 @@
 import { criteriaLines, keyLines } from "../formats/agent-project";
 import { LINE_BREAK } from "../text";
 import { lineRanges, moveRange, spliceLines } from "./splice";
-import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
 
 export function editAgentProject(text: string, edit: CriterionEdit): string[] {
   const all = keyLines(text.split(LINE_BREAK));
   const entries = criteriaLines(all);
-  const index = anchorOf(edit, entries.length);
+  const index = findAnchor(edit, entries.length);
   const last = all.at(-1)?.end ?? 0;
   const { start, end, prefix } = entries[index] ?? { start: last, end: last, prefix: "- acceptance: " };
   switch (edit.kind) {

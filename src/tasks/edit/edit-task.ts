@@ -12,7 +12,15 @@ import { editNative, setNativeList } from "./native";
 import { type OpenTask, openTask, type ReadText } from "./open-task";
 import { followCriterion, hasSetting, setSetting } from "./settings";
 import { editBetween } from "./splice";
-import { anchorOf, type CriterionEdit, cannotEdit, moved, type ScopeEdit, type TaskEdit, type TextEdit } from "./types";
+import {
+  type CriterionEdit,
+  cannotEdit,
+  findAnchor,
+  moved,
+  type ScopeEdit,
+  type TaskEdit,
+  type TextEdit,
+} from "./types";
 
 /**
  * The text edits that make one change to a task, at most one for each file. Every result is read back first, so it
@@ -34,11 +42,11 @@ export async function editTask(task: Task, edit: TaskEdit, readText: ReadText): 
 function editCriteria(open: OpenTask, edit: CriterionEdit): TextEdit[] {
   const { task } = open;
   const expected = criteriaAfter(task, edit);
-  if (isDeepStrictEqual(expected, task.criteria.map(essenceOf))) return [];
-  const file = task.criteria[anchorOf(edit, task.criteria.length)]?.file ?? task.file;
+  if (isDeepStrictEqual(expected, task.criteria.map(toEssence))) return [];
+  const file = task.criteria[findAnchor(edit, task.criteria.length)]?.file ?? task.file;
   const before = open.texts.get(file) ?? "";
   const after = candidates(open, file, before, edit).find((text) =>
-    isDeepStrictEqual(open.readWith(file, text)?.criteria.map(essenceOf), expected),
+    isDeepStrictEqual(open.readWith(file, text)?.criteria.map(toEssence), expected),
   );
   if (after !== undefined) return editBetween(file, before, after);
   if (expected.length === 0) throw cannotEdit("This task cannot be without its last criterion");
@@ -54,19 +62,19 @@ function candidates({ task, position }: OpenTask, file: string, text: string, ed
     0,
     task.criteria.findIndex((criterion) => criterion.file === file),
   );
-  const id = anchorOf(edit, task.criteria.length) + 1 - skipped;
+  const id = findAnchor(edit, task.criteria.length) + 1 - skipped;
   const local = edit.kind === "add" ? { ...edit, after: id } : { ...edit, criterion: id };
   return editMarkdown(task, file, text, local.kind === "move" ? { ...local, to: local.to - skipped } : local);
 }
 
 type Essence = Pick<Criterion, "text" | "context" | "check"> & { ticked: boolean };
 
-function essenceOf({ text, context, check, ticked }: Partial<Criterion>): Essence {
+function toEssence({ text, context, check, ticked }: Partial<Criterion>): Essence {
   return { text: text ?? "", context, check, ticked: ticked ?? false };
 }
 
 function criteriaAfter(task: Task, edit: CriterionEdit): Essence[] {
-  const criteria = task.criteria.map(essenceOf);
+  const criteria = task.criteria.map(toEssence);
   const at = (id: number): Essence => {
     const criterion = criteria[id - 1];
     if (!criterion)
@@ -74,12 +82,12 @@ function criteriaAfter(task: Task, edit: CriterionEdit): Essence[] {
     return criterion;
   };
   if ("text" in edit && !edit.text) throw new UserError("misuse", "A criterion cannot be empty: type its wording.");
-  const index = anchorOf(edit, criteria.length);
-  if (edit.kind === "add" && criteria.length === 0) return [essenceOf({ text: edit.text })];
+  const index = findAnchor(edit, criteria.length);
+  if (edit.kind === "add" && criteria.length === 0) return [toEssence({ text: edit.text })];
   const criterion = at(index + 1);
   switch (edit.kind) {
     case "add":
-      return criteria.toSpliced(index + 1, 0, essenceOf({ text: edit.text, context: criterion.context }));
+      return criteria.toSpliced(index + 1, 0, toEssence({ text: edit.text, context: criterion.context }));
     case "reword":
       return criteria.with(index, { ...criterion, text: edit.text });
     case "tick":

@@ -2,10 +2,10 @@ import { type JSONPath, modify, type Node } from "jsonc-parser";
 import type { Task } from "../../domain/task";
 import { type JsonEntry, type JsonFormat, jsonEntries, TICK_KEYS } from "../formats/json-tasks";
 import { member, parseJson } from "../json";
-import { lineEndingOf } from "../text";
+import { detectLineEnding } from "../text";
 import { editEntries, writeEntry } from "./markdown-entries";
 import { applyEdits, moveRange } from "./splice";
-import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
 
 /** The texts that a JSON file could have after the edit, plainest first. `position` is the task's among the file's. */
 export function editJson(
@@ -20,7 +20,7 @@ export function editJson(
   // A broken task before this one shifts the position, and tasks written on one line share the line.
   const record = records.find((node, at) => at >= position && document.lineOf(node) === task.line) as Node;
   const entries = jsonEntries(document, format, record);
-  const entry = entries[anchorOf(edit, entries.length)];
+  const entry = entries[findAnchor(edit, entries.length)];
   if (entry?.element?.parent?.type === "array") return [editArray(text, entries, entry, edit)];
   if (entry?.item) {
     const items = entries.flatMap(({ item }) => item ?? []);
@@ -42,21 +42,21 @@ export function editJson(
 function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: CriterionEdit): string {
   const element = entry.element as Node;
   const siblings = element.parent?.children ?? [];
-  const [start, end] = rangeOf(element);
+  const [start, end] = nodeRange(element);
   switch (edit.kind) {
     case "reword":
       return replace(text, entry.node, edit.text);
     case "add": {
       // A new object has the keys that hold the wording and the tick in its neighbour.
       const tick = member(element, ...TICK_KEYS);
-      const object = { [keyOf(entry.node)]: edit.text, ...(tick && { [keyOf(tick)]: false }) };
+      const object = { [findKey(entry.node)]: edit.text, ...(tick && { [findKey(tick)]: false }) };
       const value = JSON.stringify(element.type === "object" ? object : edit.text);
       return applyEdits(text, [{ start: end, end, text: `,${spaceBefore(text, element)}${value}` }]);
     }
     case "move":
       return moveRange(
         text,
-        entries.map((other) => rangeOf(other.element as Node)),
+        entries.map((other) => nodeRange(other.element as Node)),
         entries.indexOf(entry),
         edit.to - 1,
       );
@@ -67,7 +67,7 @@ function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: C
           { start, end: end + (/^\s*,\s*/.exec(text.slice(end, next.offset))?.[0].length ?? 0), text: "" },
         ]);
       return previous
-        ? applyEdits(text, [{ start: rangeOf(previous)[1], end, text: "" }])
+        ? applyEdits(text, [{ start: nodeRange(previous)[1], end, text: "" }])
         : replace(text, element.parent as Node, []);
     }
     case "tick": {
@@ -81,7 +81,7 @@ function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: C
 /** Sets or, with `undefined`, removes a value, keeping the file's comments and indentation. */
 export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: lineEndingOf(text) };
+  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: detectLineEnding(text) };
   const edits = modify(text, path, value, { formattingOptions });
   return applyEdits(
     text,
@@ -90,7 +90,7 @@ export function setJsonValue(text: string, path: JSONPath, value: unknown): stri
 }
 
 export function replace(text: string, node: Node, value: unknown): string {
-  const [start, end] = rangeOf(node);
+  const [start, end] = nodeRange(node);
   return applyEdits(text, [{ start, end, text: JSON.stringify(value) }]);
 }
 
@@ -98,7 +98,7 @@ function addProperty(text: string, record: Node, key: string, value: unknown): s
   const unset = record.children?.find((property) => property.children?.[0]?.value === key)?.children?.[1];
   if (unset) return replace(text, unset, value);
   const last = record.children?.at(-1) as Node;
-  const [, end] = rangeOf(last);
+  const [, end] = nodeRange(last);
   return applyEdits(text, [{ start: end, end, text: `,${spaceBefore(text, last)}"${key}": ${JSON.stringify(value)}` }]);
 }
 
@@ -114,10 +114,10 @@ function spaceBefore(text: string, node: Node): string {
   return /(\r\n|\n)[ \t]*$/.exec(text.slice(Math.max(0, node.offset - 200), node.offset))?.[0] ?? " ";
 }
 
-function keyOf(value: Node): string {
+function findKey(value: Node): string {
   return String(value.parent?.children?.[0]?.value);
 }
 
-function rangeOf(node: Node): [number, number] {
+function nodeRange(node: Node): [number, number] {
   return [node.offset, node.offset + node.length];
 }

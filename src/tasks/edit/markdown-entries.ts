@@ -1,14 +1,14 @@
 import type { Entry } from "../markdown/entries";
-import { cellsOf, wordingColumns } from "../markdown/table";
+import { splitCells, wordingColumns } from "../markdown/table";
 import { escapeLine, FINAL_TICK, TICK } from "../markdown/wording";
 import { LINE_BREAK } from "../text";
 import { lineRanges, moveRange, spliceLines } from "./splice";
-import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
 
 /** The texts that Markdown could have after an edit to these entries, plainest first. */
 export function editEntries(text: string, entries: Entry[], edit: CriterionEdit): string[] {
   const lines = text.split(LINE_BREAK);
-  const index = anchorOf(edit, entries.length);
+  const index = findAnchor(edit, entries.length);
   const entry = entries[index] as Entry;
   const line = lines[entry.start] ?? "";
   const isBlank = (at: number): boolean => lines[at]?.trim() === "";
@@ -26,7 +26,7 @@ export function editEntries(text: string, entries: Entry[], edit: CriterionEdit)
       if (entry.kind === "paragraph" && entry.prefix) throw cannotEdit("This criterion shares its line with its label");
       const before = entries[index - 1];
       const isSpaced = /heading|paragraph/.test(entry.kind) || (before?.end === entry.start - 1 && isBlank(before.end));
-      return write(successorOf(entry, entries), edit.text).map((written) => {
+      return write(findSuccessor(entry, entries), edit.text).map((written) => {
         const added = entry.kind === "row" ? written.map((row) => tickRow(row, false) ?? row) : written;
         return spliceLines(text, entry.end, entry.end, isSpaced ? ["", ...added] : added);
       });
@@ -59,7 +59,7 @@ function labelledForm(form: Entry, entries: Entry[]): Entry[] {
 }
 
 /** The form of a new, unticked entry after this one. An id such as #4 or AC4 is never one that is in use. */
-function successorOf(entry: Entry, entries: Entry[]): Entry {
+function findSuccessor(entry: Entry, entries: Entry[]): Entry {
   if (entry.kind === "row") return entry;
   const id = /(?<=[#A-Za-z][ _-]?(?:\d+[.-])*|(?:\*\*|`)(?:\d+\.)+)\d+(?![.-]?\d)/;
   const highest = Math.max(...entries.map((other) => Number(id.exec(other.prefix)?.[0] ?? 0)));
@@ -97,7 +97,7 @@ function tickRow(row: string, ticked: boolean): string | undefined {
 /** The inverse of `rowText`: several columns are given as "Given: ...; Then: ...". */
 function writeRow(entry: Entry, row: string, wording: string): string {
   const columns = wordingColumns(entry.prefix, row);
-  const cells = cellsOf(row);
+  const cells = splitCells(row);
   let rest = `; ${wording}`;
   for (const { index, name } of columns.toReversed()) {
     const at = columns.length === 1 ? 0 : rest.lastIndexOf(`; ${name}: `);

@@ -1,8 +1,8 @@
 import type { Task } from "../../domain/task";
 import { backlogSections } from "../formats/backlog";
-import { scenariosOf } from "../formats/openspec";
+import { readScenarios } from "../formats/openspec";
 import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
-import { type Entry, entriesOf } from "../markdown/entries";
+import { type Entry, readEntries } from "../markdown/entries";
 import { findSections, ownSections } from "../markdown/sections";
 import { isImplementerName } from "../markdown/vocabulary";
 import { editEntries, writeEntry } from "./markdown-entries";
@@ -15,8 +15,8 @@ export function editMarkdown(task: Task, file: string, text: string, edit: Crite
   const document = parseMarkdown(file, text);
   const all: Entry[] =
     task.format === "openspec"
-      ? scenariosOf(document)
-      : findSections(document).flatMap((section) => entriesOf(document, section));
+      ? readScenarios(document)
+      : findSections(document).flatMap((section) => readEntries(document, section));
   const starts = new Set(task.criteria.flatMap((criterion) => (criterion.file === file ? criterion.line - 1 : [])));
   const entries = all.filter((entry) => starts.has(entry.start));
   if (entries.length > 0 || edit.kind !== "add") return editEntries(text, entries, edit);

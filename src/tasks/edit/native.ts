@@ -1,16 +1,16 @@
 import { isSeq, type Node } from "yaml";
-import { acceptanceField, NATIVE_TICK, type NativeEntry, nativeEntries, rangeOf } from "../formats/native";
+import { acceptanceField, NATIVE_TICK, type NativeEntry, nativeEntries, nodeRange } from "../formats/native";
 import { type Field, type FrontMatter, findField, findFrontMatter, parseFrontMatter } from "../front-matter";
-import { lineEndingOf, lineStarts, linesOf } from "../text";
+import { detectLineEnding, lineStarts, splitTaskLines } from "../text";
 import { applyEdits, moveRange, spliceLines } from "./splice";
-import { anchorOf, type CriterionEdit, cannotEdit } from "./types";
+import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
 import { yamlForms, yamlLine } from "./yaml-text";
 
 /** The texts that a native task could have after the edit, plainest first. */
 export function editNative(text: string, edit: CriterionEdit): string[] {
-  const matter = frontMatterOf(text);
+  const matter = requireFrontMatter(text);
   const entries = nativeEntries(matter);
-  const index = anchorOf(edit, entries.length);
+  const index = findAnchor(edit, entries.length);
   const entry = entries[index];
   const field = acceptanceField(matter);
   if (!entry || !isSeq(field?.value)) return editUnlisted(text, matter, entry, edit);
@@ -21,8 +21,8 @@ export function editNative(text: string, edit: CriterionEdit): string[] {
     offsetIn(text, matter, range[1]),
   ];
   const replace = ([start, end]: [number, number], value: string): string =>
-    applyEdits(text, [{ start, end, text: value.replaceAll("\n", lineEndingOf(text)) }]);
-  const lines = linesOf(text);
+    applyEdits(text, [{ start, end, text: value.replaceAll("\n", detectLineEnding(text)) }]);
+  const lines = splitTaskLines(text);
   const firstLine = lines.findLastIndex((line, at) => at < matter.lineOf(entry.range[0]) && /^\s*-(\s|$)/.test(line));
   const endLine = matter.lineOf(entry.range[1] - 1);
   const margin = /^\s*/.exec(lines[firstLine] ?? "")?.[0] ?? "";
@@ -33,7 +33,7 @@ export function editNative(text: string, edit: CriterionEdit): string[] {
     case "reword":
     case "tick": {
       const ticked = edit.kind === "tick" ? edit.ticked : entry.ticked;
-      const wording = boxOf(ticked) + (edit.kind === "reword" ? edit.text : entry.text);
+      const wording = checkboxFor(ticked) + (edit.kind === "reword" ? edit.text : entry.text);
       return forms(wording).map((form) => replace(place(entry.textRange), form));
     }
     case "add":
@@ -61,11 +61,11 @@ export function editNative(text: string, edit: CriterionEdit): string[] {
 
 /** Sets a key of the front matter to a list, in the style that it has. An empty list removes the key. */
 export function setNativeList(text: string, name: string, values: string[]): string {
-  const matter = frontMatterOf(text);
+  const matter = requireFrontMatter(text);
   const field = findField(matter, name);
   const key = field?.key.value ?? name;
-  const [start, end] = spanOf(matter, field);
-  const written = linesOf(text).slice(start, end);
+  const [start, end] = findSpan(matter, field);
+  const written = splitTaskLines(text).slice(start, end);
   const itemOf = (value: string): string =>
     written.find((line) => [value, `"${value}"`, `'${value}'`].includes(line.replace(/^\s*- |\s+#.*$/g, ""))) ??
     `${/^\s*(?=- )/.exec(written[1] ?? "")?.[0] ?? "  "}- ${yamlLine(value)}`;
@@ -87,14 +87,15 @@ function editUnlisted(
 ): string[] {
   if (entry?.check) throw cannotEdit('"acceptance" is not a list');
   const field = acceptanceField(matter);
-  const [start, end] = spanOf(matter, field);
+  const [start, end] = findSpan(matter, field);
   const key = `${field?.key.value ?? "acceptance"}:`;
-  const kept = entry ? [`  - ${yamlLine(boxOf(entry.ticked) + entry.text)}`] : [];
+  const kept = entry ? [`  - ${yamlLine(checkboxFor(entry.ticked) + entry.text)}`] : [];
   const write = (lines: string[]): string => spliceLines(text, start, end, lines.join("\n").split("\n"));
   if (edit.kind === "add") return yamlForms(edit.text, "    ").map((form) => write([key, ...kept, `  - ${form}`]));
   if (edit.kind === "delete") return [write([key])];
   if (edit.kind === "move") return [text];
-  const wording = edit.kind === "tick" ? boxOf(edit.ticked) + entry?.text : boxOf(entry?.ticked) + edit.text;
+  const wording =
+    edit.kind === "tick" ? checkboxFor(edit.ticked) + entry?.text : checkboxFor(entry?.ticked) + edit.text;
   return yamlForms(wording, "  ").map((form) => write([`${key} ${form}`]));
 }
 
@@ -104,29 +105,29 @@ export function nativeItem(wording: string): string {
   return `  - ${NATIVE_TICK.test(wording) ? forms.find((form) => form.startsWith("|")) : forms[0]}`;
 }
 
-function boxOf(ticked: boolean | undefined): string {
+function checkboxFor(ticked: boolean | undefined): string {
   if (ticked === undefined) return "";
   return ticked ? "[x] " : "[ ] ";
 }
 
-function frontMatterOf(text: string): FrontMatter {
-  const lines = linesOf(text);
+function requireFrontMatter(text: string): FrontMatter {
+  const lines = splitTaskLines(text);
   const range = findFrontMatter(lines);
   if (!range) throw cannotEdit("This task has no front matter");
   return parseFrontMatter(lines, range);
 }
 
 /** The lines of a key and its value, counted from 0. For a missing key, the place for it at the end. */
-function spanOf(matter: FrontMatter, field: Field | undefined): [number, number] {
+function findSpan(matter: FrontMatter, field: Field | undefined): [number, number] {
   if (!field) return [matter.end, matter.end];
   const start = matter.lineOf(field.key.range?.[0] ?? 0);
   const last = (isSeq(field.value) && !field.value.flow ? field.value.items.at(-1) : field.value) as Node | null;
-  return [start - 1, Math.max(start, last ? matter.lineOf(rangeOf(matter, last)[1] - 1) : 0)];
+  return [start - 1, Math.max(start, last ? matter.lineOf(nodeRange(matter, last)[1] - 1) : 0)];
 }
 
 /** Only the beginnings of lines were mended for parsing, so a place is measured from its line's end. */
 function offsetIn(text: string, matter: FrontMatter, offset: number): number {
   const line = matter.lineOf(offset) - 1;
-  const lineEnd = (lineStarts(text)[line] ?? 0) + (linesOf(text)[line]?.length ?? 0);
+  const lineEnd = (lineStarts(text)[line] ?? 0) + (splitTaskLines(text)[line]?.length ?? 0);
   return lineEnd - (matter.source.indexOf("\n", offset) - offset);
 }

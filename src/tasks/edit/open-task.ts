@@ -34,10 +34,10 @@ export async function openTask(listed: Task, readText: ReadText): Promise<OpenTa
   const task = tasks[position];
   if (!task && problems[0])
     throw new UserError("bad-file", `${problems[0].file}:${problems[0].line}: ${problems[0].message}`);
-  if (!unit || !task || !isDeepStrictEqual(wordingsOf(task), wordingsOf(listed))) {
+  if (!unit || !task || !isDeepStrictEqual(listWordings(task), listWordings(listed))) {
     throw new UserError("bad-file", `${listed.file} has changed since its tasks were listed: save it and try again.`);
   }
-  const othersOf = (all: Task[]): string[][] => all.toSpliced(position, 1).map(wordingsOf);
+  const othersOf = (all: Task[]): string[][] => all.toSpliced(position, 1).map(listWordings);
   return {
     task,
     position,
@@ -51,6 +51,6 @@ export async function openTask(listed: Task, readText: ReadText): Promise<OpenTa
   };
 }
 
-function wordingsOf(task: Task): string[] {
+function listWordings(task: Task): string[] {
   return task.criteria.map((criterion) => criterion.text);
 }

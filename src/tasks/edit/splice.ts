@@ -1,4 +1,4 @@
-import { lineEndingOf, lineStarts } from "../text";
+import { detectLineEnding, lineStarts } from "../text";
 import { moved, type TextEdit } from "./types";
 
 /** Applies the edits of one file. They must not overlap. */
@@ -25,7 +25,7 @@ export function editBetween(file: string, before: string, after: string): TextEd
 
 /** Replaces the lines from `start` up to `end`, counted from 0. The file keeps its line endings, and its lack of a last one. */
 export function spliceLines(text: string, start: number, end: number, lines: string[]): string {
-  const ending = lineEndingOf(text);
+  const ending = detectLineEnding(text);
   const isOpen = text !== "" && !/[\r\n]$/.test(text);
   const closed = isOpen ? text + ending : text;
   const starts = lineStarts(closed);

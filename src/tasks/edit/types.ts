@@ -27,7 +27,7 @@ export interface TextEdit {
 }
 
 /** The index of the criterion that an edit starts from. For "add" it is the one to follow, or -1 in an empty list. */
-export function anchorOf(edit: CriterionEdit, count: number): number {
+export function findAnchor(edit: CriterionEdit, count: number): number {
   return (edit.kind === "add" ? (edit.after ?? count) : edit.criterion) - 1;
 }
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Task } from "../../domain/task";
-import { stemOf } from "../paths";
+import { fileStem } from "../paths";
 import { createTask, fieldsFrom, withoutAbsent } from "../task";
 import { tidy } from "../text";
 
@@ -22,7 +22,7 @@ const CRITERIA_KEYS = ["task_acceptance_criteria", "acceptance", "accept"];
 export function isAgentProject(file: string, lines: string[]): boolean {
   const id = HEADING.exec(lines.find((line) => /^##\s/.test(line)) ?? "")?.[1];
   const entries = id ? keyLines(lines) : [];
-  return criteriaLines(entries).length > 0 || (id === stemOf(file) && entries.length > 0);
+  return criteriaLines(entries).length > 0 || (id === fileStem(file) && entries.length > 0);
 }
 
 export function readAgentProject(file: string, lines: string[]): Task {
@@ -31,7 +31,7 @@ export function readAgentProject(file: string, lines: string[]): Task {
   const heading = lines.findIndex((line) => HEADING.test(line));
   const commands = [...values("verification_commands").map(unquote), ...values("verify").flatMap(quotedCommand)];
   return createTask("agent-project", file, {
-    id: stemOf(file),
+    id: fileStem(file),
     title: HEADING.exec(lines[heading] ?? "")?.[2]?.trim(),
     line: heading + 1,
     status: values("status").at(-1),
@@ -54,7 +54,7 @@ export function readAgentProject(file: string, lines: string[]): Task {
 }
 
 /** The files are named whether or not they exist, so that adding or removing one shows as a change. */
-export function steeringFilesOf(file: string, repositoryName: string | undefined): Task["steeringFiles"] {
+export function findSteeringFiles(file: string, repositoryName: string | undefined): Task["steeringFiles"] {
   const project = /^(.*\/|)backlog\//.exec(file)?.[1] ?? posix.join(posix.dirname(file), "..");
   if (project.startsWith("..")) return { rules: [], context: [] };
   return {

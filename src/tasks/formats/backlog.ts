@@ -1,10 +1,10 @@
 import type { TaskList } from "../../domain/task";
 import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
-import { criteriaOf } from "../markdown/entries";
+import { toCriteria } from "../markdown/entries";
 import { ownSections, type Section, taskSections } from "../markdown/sections";
-import { isIndexFile, stemOf } from "../paths";
-import { createTask, listOf } from "../task";
+import { fileStem, isIndexFile } from "../paths";
+import { createTask, toTaskList } from "../task";
 import { sharedFields } from "./shared-fields";
 
 const FOLDER = /(^|\/)\.?backlog\/(tasks|completed|archive)\//;
@@ -13,20 +13,20 @@ const FILE_NAME = /^((?:[a-z]+-)+\d+(?:\.\d+)*) ?- ?(.+)$/i;
 /** The backlog folder can be renamed, and then the front matter that Backlog.md writes gives a task away. */
 export function isBacklogTask(file: string, keys: Set<string>): boolean {
   if (FOLDER.test(file)) return !isIndexFile(file);
-  return keys.has("id") && keys.has("createddate") && keys.has("status") && FILE_NAME.test(stemOf(file));
+  return keys.has("id") && keys.has("createddate") && keys.has("status") && FILE_NAME.test(fileStem(file));
 }
 
 export function readBacklog(document: MarkdownDocument): TaskList {
   const matter = sharedFields(document);
   const { file } = document;
-  const [, id = stemOf(file), name] = FILE_NAME.exec(stemOf(file)) ?? [];
-  return listOf(
+  const [, id = fileStem(file), name] = FILE_NAME.exec(fileStem(file)) ?? [];
+  return toTaskList(
     createTask("backlog", file, {
       id: matter.id || id,
       title: matter.title || firstHeading(document)?.name || name,
       status: matter.status,
       description: describe(document, document.blocks),
-      criteria: criteriaOf(document, backlogSections(document)),
+      criteria: toCriteria(document, backlogSections(document)),
       ...matter.others,
     }),
   );

@@ -1,11 +1,11 @@
 import type { TaskList } from "../../domain/task";
-import { describe, statusOf } from "../markdown/description";
+import { describe, readStatus } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
-import { criteriaOf } from "../markdown/entries";
+import { toCriteria } from "../markdown/entries";
 import { splitTitle } from "../markdown/labels";
 import { ownSections } from "../markdown/sections";
-import { stemOf } from "../paths";
-import { createTask, listOf } from "../task";
+import { fileStem } from "../paths";
+import { createTask, toTaskList } from "../task";
 import { sharedFields } from "./shared-fields";
 
 const FOLDER = /(^|\/)(docs\/(stories|sprint-artifacts)|_bmad-output\/implementation-artifacts)\//;
@@ -17,7 +17,7 @@ export function isStory(file: string, text: string): boolean {
   if (!FOLDER.test(file)) return false;
   const heading = /^#\s+(.*)/m.exec(text)?.[1] ?? "";
   if (/^\W*(user )?story\b/i.test(heading)) return !heading.includes("{{");
-  return !NOT_A_STORY.test(stemOf(file)) && NUMBER.test(stemOf(file));
+  return !NOT_A_STORY.test(fileStem(file)) && NUMBER.test(fileStem(file));
 }
 
 export function readBmad(document: MarkdownDocument): TaskList {
@@ -25,14 +25,14 @@ export function readBmad(document: MarkdownDocument): TaskList {
   const { file, blocks } = document;
   const heading = firstHeading(document);
   const { id, title } = splitTitle(heading?.name ?? matter.title);
-  return listOf(
+  return toTaskList(
     createTask("bmad", file, {
-      id: id ?? NUMBER.exec(stemOf(file))?.[0].replace("-", ".") ?? stemOf(file),
+      id: id ?? NUMBER.exec(fileStem(file))?.[0].replace("-", ".") ?? fileStem(file),
       title,
       line: (heading?.start ?? 0) + 1,
-      status: statusOf(document, blocks) || matter.status,
+      status: readStatus(document, blocks) || matter.status,
       description: describe(document, blocks),
-      criteria: criteriaOf(document, ownSections(document)),
+      criteria: toCriteria(document, ownSections(document)),
       ...matter.others,
     }),
   );

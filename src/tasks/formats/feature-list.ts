@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { member, propertiesOf, textMember } from "../json";
+import { listProperties, member, textMember } from "../json";
 import { type JsonFormat, recordsIn } from "./json-tasks";
 
 const CRITERIA_KEYS = ["acceptance_criteria", "acceptance", "steps"];
@@ -23,8 +23,8 @@ function featuresIn(node: Node, depth: number): { node: Node }[] {
     });
   }
   const named = member(node, "features", "feature_list");
-  if (named && propertiesOf(named).length + recordsIn(named).length > 0) return featuresIn(named, depth + 1);
-  return propertiesOf(node).flatMap(({ value }) =>
+  if (named && listProperties(named).length + recordsIn(named).length > 0) return featuresIn(named, depth + 1);
+  return listProperties(node).flatMap(({ value }) =>
     isFeature(value) && depth > 0
       ? [{ node: value }]
       : featuresIn(value, depth + 1).filter((record) => isFeature(record.node)),

@@ -5,7 +5,7 @@ import { parseMarkdown } from "../markdown/document";
 import { type Entry, itemEntry } from "../markdown/entries";
 import { isPlaceholder } from "../markdown/labels";
 import { BrokenFile, createTask, separateTwins, type UnnumberedCriterion, withoutAbsent } from "../task";
-import { slugOf, tidy } from "../text";
+import { slugify, tidy } from "../text";
 
 /** What tells the JSON formats apart. */
 export interface JsonFormat {
@@ -49,7 +49,7 @@ export function readJsonTasks(document: JsonDocument, format: JsonFormat): TaskL
 
 function readRecord(document: JsonDocument, format: JsonFormat, record: Node, group: string | undefined): Task {
   const title = textMember(record, "title", "name", "description", "feature");
-  const id = textMember(record, "id") || slugOf(title);
+  const id = textMember(record, "id") || slugify(title);
   if (!id) throw new BrokenFile(document.lineOf(record), 'This task has no "id" and no "title": give it one.');
   const criteria = jsonEntries(document, format, record).map(({ text, ticked, node }): UnnumberedCriterion => {
     const line = document.lineOf(node);

@@ -1,11 +1,11 @@
 import type { TaskList } from "../../domain/task";
 import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
-import { criteriaOf } from "../markdown/entries";
+import { toCriteria } from "../markdown/entries";
 import { splitTitle } from "../markdown/labels";
 import { preferAcceptance, taskSections } from "../markdown/sections";
-import { folderNameOf } from "../paths";
-import { createTask, listOf } from "../task";
+import { parentName } from "../paths";
+import { createTask, toTaskList } from "../task";
 
 const GENERIC_TITLE =
   /^(requirements?( (document|specification))?|要件(定義|仕様)?(書|文書|ドキュメント)?|要求仕様書?|需求(文档|文件|规格说明书?)?|요구사항( 문서)?|anforderungs(dokument|spezifikation)|documento de requisitos|document (des |d['’])exigences)$/i;
@@ -14,13 +14,13 @@ export function readKiro(document: MarkdownDocument): TaskList {
   const { file } = document;
   const heading = firstHeading(document);
   const { title } = splitTitle(heading?.name ?? "");
-  return listOf(
+  return toTaskList(
     createTask("kiro", file, {
-      id: folderNameOf(file),
+      id: parentName(file),
       title: GENERIC_TITLE.test(title) ? "" : title,
       line: (heading?.start ?? 0) + 1,
       description: describe(document, document.blocks, true),
-      criteria: criteriaOf(document, preferAcceptance(taskSections(document))),
+      criteria: toCriteria(document, preferAcceptance(taskSections(document))),
     }),
   );
 }

@@ -1,13 +1,13 @@
 import { isAlias, isMap, isScalar, isSeq, type Node } from "yaml";
 import type { Problem, Task, TaskList } from "../../domain/task";
 import { TaskOptions } from "../../domain/task-schema";
-import { type Field, type FrontMatter, fieldsOf, findField, proseEnd, proseOf, textField } from "../front-matter";
+import { type Field, type FrontMatter, findField, listFields, proseEnd, readProse, textField } from "../front-matter";
 import { describe } from "../markdown/description";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
-import { entriesOf } from "../markdown/entries";
+import { readEntries } from "../markdown/entries";
 import { findSections } from "../markdown/sections";
 import { isImplementerName } from "../markdown/vocabulary";
-import { stemOf } from "../paths";
+import { fileStem } from "../paths";
 import { BrokenFile, createTask, fieldsFrom, type UnnumberedCriterion, withoutAbsent } from "../task";
 import { plainKey, tidy } from "../text";
 
@@ -29,7 +29,7 @@ export function readNative(document: MarkdownDocument, matter: FrontMatter): Tas
       withoutAbsent({ text, file, line: matter.lineOf(range[0]), endLine: matter.lineOf(range[1] - 1), ticked, check }),
   );
   const task = createTask("native", file, {
-    id: textField(matter, "id") || stemOf(file),
+    id: textField(matter, "id") || fileStem(file),
     title: textField(matter, "title") || firstHeading(document)?.name,
     status: textField(matter, "status"),
     description: describe(document, document.blocks),
@@ -48,8 +48,8 @@ export function frontMatterFields(matter: FrontMatter): Partial<Task> {
     const takesList = schema.safeParse([]).success;
     options[name] =
       isSeq(field.value) && takesList
-        ? field.value.items.map((item) => textOf(matter, item as Node, name))
-        : textOf(matter, field.value, name);
+        ? field.value.items.map((item) => readText(matter, item as Node, name))
+        : readText(matter, field.value, name);
   }
   const why = textField(matter, "why") || undefined;
   const feedback = textField(matter, "feedback") || undefined;
@@ -64,71 +64,71 @@ export function nativeEntries(matter: FrontMatter): NativeEntry[] {
   const value = acceptanceField(matter)?.value;
   if (!value) return [];
   if (isMap(value) && !value.has("text")) {
-    throw new BrokenFile(lineOf(matter, value), '"acceptance" must be a list: begin each criterion with "- ".');
+    throw new BrokenFile(findLine(matter, value), '"acceptance" must be a list: begin each criterion with "- ".');
   }
   if (isScalar(value) && /^[*+•・-] .*\s[*+•・-] /s.test(String(value.value))) {
     throw new BrokenFile(
-      lineOf(matter, value),
+      findLine(matter, value),
       '"acceptance" is one text that holds a list: make it a YAML list with "- ".',
     );
   }
   const nodes = isSeq(value) ? (value.items as Node[]) : [value];
-  return nodes.map((node) => entryOf(matter, node)).filter((entry) => entry.text);
+  return nodes.map((node) => readEntry(matter, node)).filter((entry) => entry.text);
 }
 
-function entryOf(matter: FrontMatter, node: Node): NativeEntry {
-  const range = rangeOf(matter, node);
+function readEntry(matter: FrontMatter, node: Node): NativeEntry {
+  const range = nodeRange(matter, node);
   if (!isMap(node) || !(node.has("text") || node.has("check"))) {
-    return { ...wordingOf(matter, node), range, textRange: range };
+    return { ...readWording(matter, node), range, textRange: range };
   }
   const text = node.get("text", true);
   const check = node.get("check", true);
   const unknown = node.items.find((pair) => !/^(text|check|id)$/.test(String(pair.key)));
   if (!text || unknown) {
     throw new BrokenFile(
-      lineOf(matter, node),
+      findLine(matter, node),
       'A criterion with keys takes "text" and "check" only, and needs its "text".',
     );
   }
-  const command = check && textOf(matter, check, "check");
-  return { ...wordingOf(matter, text), check: command || undefined, range, textRange: rangeOf(matter, text) };
+  const command = check && readText(matter, check, "check");
+  return { ...readWording(matter, text), check: command || undefined, range, textRange: nodeRange(matter, text) };
 }
 
-function wordingOf(matter: FrontMatter, node: Node): Pick<NativeEntry, "text" | "ticked"> {
-  const text = isScalar(node) ? proseOf(matter, node) : textOf(matter, node, "acceptance");
+function readWording(matter: FrontMatter, node: Node): Pick<NativeEntry, "text" | "ticked"> {
+  const text = isScalar(node) ? readProse(matter, node) : readText(matter, node, "acceptance");
   // A block scalar is taken to the letter, which lets a criterion begin with what looks like a tick.
   const tick = isScalar(node) && node.type === "BLOCK_LITERAL" ? null : NATIVE_TICK.exec(text);
   return tick ? { text: text.slice(tick[0].length), ticked: /[xX✅]/.test(tick[0]) } : { text };
 }
 
 /** To YAML, "Prints: a header" is a map. To its writer it is a sentence. */
-function textOf(matter: FrontMatter, node: Node, name: string): string {
+function readText(matter: FrontMatter, node: Node, name: string): string {
   if (isScalar(node)) return tidy(String(node.value ?? ""));
   if (isAlias(node)) {
     const target = node.resolve(matter.document);
-    if (isScalar(target)) return textOf(matter, target, name);
+    if (isScalar(target)) return readText(matter, target, name);
     throw new BrokenFile(
-      lineOf(matter, node),
+      findLine(matter, node),
       `YAML reads a leading "*" in "${name}" as an alias: put the value in quotes.`,
     );
   }
   if (!isMap(node) || node.flow || !/^acceptance$|scope$|commands$/.test(name) || node.items.length > 1) {
     throw new BrokenFile(
-      lineOf(matter, node),
+      findLine(matter, node),
       `"${name}" holds a list or map where text belongs: put the value in quotes.`,
     );
   }
-  return tidy(matter.source.slice(...rangeOf(matter, node))).replace(/\n +/g, "\n");
+  return tidy(matter.source.slice(...nodeRange(matter, node))).replace(/\n +/g, "\n");
 }
 
-export function rangeOf(matter: FrontMatter, node: Node): [number, number] {
+export function nodeRange(matter: FrontMatter, node: Node): [number, number] {
   const [start = 0, valueEnd = 0] = node.range ?? [];
   const last = isMap(node) && !node.flow ? (node.items.at(-1)?.value as Node | null) : null;
-  const end = last ? rangeOf(matter, last)[1] : isScalar(node) ? proseEnd(matter, node) : valueEnd;
+  const end = last ? nodeRange(matter, last)[1] : isScalar(node) ? proseEnd(matter, node) : valueEnd;
   return [start, start + matter.source.slice(start, end).trimEnd().length];
 }
 
-function lineOf(matter: FrontMatter, node: Node): number {
+function findLine(matter: FrontMatter, node: Node): number {
   return matter.lineOf(node.range?.[0] ?? 0);
 }
 
@@ -136,7 +136,7 @@ function strayCriteria(document: MarkdownDocument): Problem[] {
   const message = 'The criteria under this heading are not read: move them to "acceptance" in the front matter.';
   const stray = findSections(document).find((section) => {
     const isReport = section.parents.some((index) => isImplementerName(document.blocks[index]?.name ?? ""));
-    return !section.isDefinitionOfDone && !isReport && entriesOf(document, section).length > 0;
+    return !section.isDefinitionOfDone && !isReport && readEntries(document, section).length > 0;
   });
   return stray ? [{ file: document.file, line: stray.title.start + 1, message }] : [];
 }
@@ -150,11 +150,11 @@ const NEAR_MISSES: [RegExp, string][] = [
 
 /** Unknown keys belong to other tools, but one that is nearly ours would drop a rule without a word. */
 function misspeltKeys(file: string, matter: FrontMatter): Problem[] {
-  return fieldsOf(matter).flatMap((field) => {
+  return listFields(matter).flatMap((field) => {
     const meant = NEAR_MISSES.find(([pattern]) => pattern.test(plainKey(field.key.value)))?.[1];
     if (!meant || field === acceptanceField(matter) || findField(matter, meant)) return [];
     return [
-      { file, line: lineOf(matter, field.key), message: `"${field.key.value}" is not read: name it "${meant}".` },
+      { file, line: findLine(matter, field.key), message: `"${field.key.value}" is not read: name it "${meant}".` },
     ];
   });
 }

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import type { TaskList } from "../../domain/task";
-import { describe, whyOf } from "../markdown/description";
+import { describe, readWhy } from "../markdown/description";
 import { type Block, firstHeading, type MarkdownDocument, parseMarkdown, sectionEnd } from "../markdown/document";
-import { criterionOf, type Entry, headingEntry } from "../markdown/entries";
+import { type Entry, headingEntry, toCriterion } from "../markdown/entries";
 import { criterionHeading, isPlaceholder, splitTitle } from "../markdown/labels";
 import { openSpecFolder } from "../paths";
-import { createTask, listOf, type UnnumberedCriterion } from "../task";
+import { createTask, toTaskList, type UnnumberedCriterion } from "../task";
 import { comparable, joinParagraphs } from "../text";
 
 /** `texts` holds the change's proposal and specs, and the main specs that those modify. */
@@ -13,7 +13,7 @@ export function readOpenSpec(folder: string, texts: Map<string, string>): TaskLi
   const parse = (file: string): MarkdownDocument => parseMarkdown(file, texts.get(file) ?? "");
   const files = [...texts.keys()].filter((file) => file.startsWith(folder)).sort();
   const [file] = files;
-  if (!file) return listOf();
+  if (!file) return toTaskList();
   const proposal = parse(`${folder}proposal.md`);
   const specs = files.filter((path) => path !== proposal.file).map(parse);
   const mainFileOf = (spec: MarkdownDocument): string =>
@@ -22,22 +22,22 @@ export function readOpenSpec(folder: string, texts: Map<string, string>): TaskLi
 
   const criteria = specs.flatMap((spec) => {
     // Archiving copies every scenario into the main spec, which then says nothing of what was there before.
-    const main = archived ? [] : scenariosOf(parse(mainFileOf(spec)));
+    const main = archived ? [] : readScenarios(parse(mainFileOf(spec)));
     const known = new Set(main.map((scenario) => comparable(scenario.text)));
-    return scenariosOf(spec).map((scenario): UnnumberedCriterion => {
-      const criterion = criterionOf(spec.file, scenario);
+    return readScenarios(spec).map((scenario): UnnumberedCriterion => {
+      const criterion = toCriterion(spec.file, scenario);
       return scenario.isModified && known.has(comparable(scenario.text))
         ? { ...criterion, inherited: true }
         : criterion;
     });
   });
   const { title } = splitTitle(firstHeading(proposal)?.name ?? "");
-  return listOf(
+  return toTaskList(
     createTask("openspec", file, {
       id: posix.basename(folder).replace(/^(\d{4}-\d\d-\d\d-)+(?=.)/, ""),
       title: /^(change )?proposal$|^why$/i.test(title) ? "" : title,
       archived,
-      why: whyOf(proposal, proposal.blocks),
+      why: readWhy(proposal, proposal.blocks),
       description: joinParagraphs(
         [proposal, ...specs].map((document) => describe(document, withoutScenarios(document), true)),
       ),
@@ -47,7 +47,7 @@ export function readOpenSpec(folder: string, texts: Map<string, string>): TaskLi
   );
 }
 
-export function scenariosOf(document: MarkdownDocument): (Entry & { isModified: boolean })[] {
+export function readScenarios(document: MarkdownDocument): (Entry & { isModified: boolean })[] {
   const { blocks } = document;
   let operation = "";
   let requirement = "";

@@ -1,13 +1,13 @@
 import type { Task, TaskList } from "../../domain/task";
-import { describe, statusOf, whyOf } from "../markdown/description";
+import { describe, readStatus, readWhy } from "../markdown/description";
 import { type MarkdownDocument, sectionEnd } from "../markdown/document";
-import { criterionOf, entriesOf } from "../markdown/entries";
+import { readEntries, toCriterion } from "../markdown/entries";
 import { splitTitle } from "../markdown/labels";
 import { findSections, type Section } from "../markdown/sections";
 import { isPlanName } from "../markdown/vocabulary";
-import { folderNameOf, stemOf } from "../paths";
-import { createTask, listOf, separateTwins } from "../task";
-import { slugOf } from "../text";
+import { fileStem, parentName } from "../paths";
+import { createTask, separateTwins, toTaskList } from "../task";
+import { slugify } from "../text";
 import { sharedFields } from "./shared-fields";
 
 /** Each acceptance section is a task. The front matter is parsed only if there is one, since any document may come here. */
@@ -18,32 +18,32 @@ export function readPlainMarkdown(document: MarkdownDocument): TaskList {
   );
   const found = sections
     .filter((section) => !section.isDefinitionOfDone || standsAlone(section, withAcceptance))
-    .map((section) => ({ section, entries: entriesOf(document, section) }))
+    .map((section) => ({ section, entries: readEntries(document, section) }))
     .filter(({ entries }) => entries.length > 0);
-  if (found.length === 0) return listOf();
+  if (found.length === 0) return toTaskList();
 
   const matter = sharedFields(document);
   const tasks = found.map(({ section, entries }, index): Task => {
-    const owner = ownerOf(document, section, found[index - 1]?.section.end ?? 0);
+    const owner = findOwner(document, section, found[index - 1]?.section.end ?? 0);
     const heading = document.blocks[owner];
     const end = heading && heading.level < section.title.level ? sectionEnd(document.blocks, owner) : section.end;
     const blocks = document.blocks.slice(owner + 1, end);
     const { id, title, isTicked } = splitTitle(heading?.name ?? "");
     const isWholeFile = !heading || heading.level === 1;
-    const name = matter.id || nameOf(document.file);
+    const name = matter.id || taskName(document.file);
     return createTask("markdown", document.file, {
-      id: (isWholeFile && matter.id) || qualified(id, name) || (isWholeFile ? name : `${name}:${slugOf(title)}`),
+      id: (isWholeFile && matter.id) || qualified(id, name) || (isWholeFile ? name : `${name}:${slugify(title)}`),
       title: title || matter.title,
       line: (heading ?? section.title).start + 1,
-      status: statusOf(document, blocks) || matter.status || (isTicked ? "done" : ""),
-      why: whyOf(document, blocks),
+      status: readStatus(document, blocks) || matter.status || (isTicked ? "done" : ""),
+      why: readWhy(document, blocks),
       // Criteria that stand under a plan belong to the request that the document opens with.
       description: describe(document, heading && isPlanName(heading.name) ? document.blocks : blocks),
-      criteria: entries.map((entry) => criterionOf(document.file, entry)),
+      criteria: entries.map((entry) => toCriterion(document.file, entry)),
       ...matter.others,
     });
   });
-  return listOf(...separateTwins(tasks));
+  return toTaskList(...separateTwins(tasks));
 }
 
 /** A Definition of Done counts for a task that has no acceptance section. As a document's title it is a team's policy. */
@@ -52,7 +52,7 @@ function standsAlone(section: Section, withAcceptance: Set<number>): boolean {
 }
 
 /** The heading that a section stands under, or one with an id at its own level just before it. -1 if there is none. */
-function ownerOf({ blocks }: MarkdownDocument, section: Section, previousEnd: number): number {
+function findOwner({ blocks }: MarkdownDocument, section: Section, previousEnd: number): number {
   const parent = section.parents.at(-1) ?? -1;
   for (let index = section.start - 1; index > parent && index >= previousEnd; index--) {
     const block = blocks[index];
@@ -67,9 +67,9 @@ function qualified(id: string | undefined, name: string): string | undefined {
   return id && /^\d+$/.test(id) ? `${name}:${id}` : id;
 }
 
-function nameOf(file: string): string {
-  const stem = stemOf(file);
-  const folder = folderNameOf(file);
+function taskName(file: string): string {
+  const stem = fileStem(file);
+  const folder = parentName(file);
   const isGeneric =
     /^(readme|index|spec|task|story|issue)$/i.test(stem) && !/^(\.|docs|tasks|done|archived?|completed)$/.test(folder);
   return (isGeneric ? folder : stem).replace(/\s+/g, "-");

@@ -1,4 +1,4 @@
-import { member, propertiesOf, textMember } from "../json";
+import { listProperties, member, textMember } from "../json";
 import { joinParagraphs } from "../text";
 import { type JsonFormat, listItems, recordsIn } from "./json-tasks";
 
@@ -10,7 +10,7 @@ export const taskmaster: JsonFormat = {
   // Taskmaster moves the tasks of a file without tags into the tag "master".
   records: (root) => [
     ...recordsIn(member(root, "tasks"), "master"),
-    ...propertiesOf(root).flatMap(({ name, value }) => recordsIn(member(value, "tasks"), name)),
+    ...listProperties(root).flatMap(({ name, value }) => recordsIn(member(value, "tasks"), name)),
   ],
   criteriaKeys: ["testStrategy"],
   fallsBackOnDescription: true,

@@ -33,7 +33,7 @@ export function describe(document: MarkdownDocument, all: Block[], interleaved =
     // What stands under "Status: done" is not about the status.
     if (block.kind === "heading" && STATUS_LINE.test(block.name) && kept.length === 0) continue;
     if (isTitle(block)) {
-      const role = roleOf(block, kept.length > 0);
+      const role = sectionRole(block, kept.length > 0);
       if (role !== "request") {
         const isStatus =
           STATUS_NAME.test(block.name) || (block.kind === "label" && block.rest !== "" && role === "work");
@@ -46,7 +46,7 @@ export function describe(document: MarkdownDocument, all: Block[], interleaved =
       }
     }
     if (isPastRequest && index >= keptUntil) continue;
-    if (block.kind === "item" && TICKED_ITEM.test(sourceOf(document, block))) continue;
+    if (block.kind === "item" && TICKED_ITEM.test(sourceText(document, block))) continue;
     kept.push(block);
   }
   return render(document, kept);
@@ -63,7 +63,7 @@ function withoutMarkedNotes(document: MarkdownDocument, blocks: Block[]): Block[
   });
 }
 
-function roleOf(block: Block, hasRequest: boolean): "request" | "criteria" | "work" {
+function sectionRole(block: Block, hasRequest: boolean): "request" | "criteria" | "work" {
   if (isAcceptanceName(block.name) || isDefinitionOfDoneName(block.name)) return "criteria";
   if (STATUS_NAME.test(block.name) || STATUS_LINE.test(block.name)) return "work";
   if (isAmbiguousName(block.name))
@@ -84,14 +84,14 @@ function render(document: MarkdownDocument, blocks: Block[]): string {
 }
 
 /** The text under a "Why" heading or label. */
-export function whyOf(document: MarkdownDocument, blocks: Block[]): string {
+export function readWhy(document: MarkdownDocument, blocks: Block[]): string {
   const index = blocks.findIndex((block) => isTitle(block) && isWhyName(block.name));
   if (index < 0) return "";
   return blocks[index]?.rest || describe(document, blocks.slice(index + 1, sectionEnd(blocks, index)));
 }
 
 /** From a "Status: ..." line or a "Status" section. */
-export function statusOf(document: MarkdownDocument, blocks: Block[]): string {
+export function readStatus(document: MarkdownDocument, blocks: Block[]): string {
   for (const [index, block] of blocks.entries()) {
     if (block.kind === "other" || block.kind === "comment") continue;
     if (isTitle(block) && isAcceptanceName(block.name)) break;
@@ -109,6 +109,6 @@ export function statusOf(document: MarkdownDocument, blocks: Block[]): string {
   return "";
 }
 
-function sourceOf(document: MarkdownDocument, block: Block): string {
+function sourceText(document: MarkdownDocument, block: Block): string {
   return document.lines.slice(block.start, block.end).join("\n");
 }

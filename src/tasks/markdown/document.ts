@@ -1,6 +1,6 @@
 import MarkdownIt, { type Token } from "markdown-it";
 import { type FrontMatterRange, findFrontMatter } from "../front-matter";
-import { linesOf } from "../text";
+import { splitTaskLines } from "../text";
 import { isAcceptanceName, isDefinitionOfDoneName } from "./vocabulary";
 
 /** One top-level piece of a document. Lines count from 0, and `end` is the line after its last. */
@@ -57,7 +57,7 @@ parser.block.State = class extends parser.block.State {
 };
 
 export function parseMarkdown(file: string, text: string): MarkdownDocument {
-  const lines = linesOf(text);
+  const lines = splitTaskLines(text);
   const frontMatter = findFrontMatter(lines);
   const labels = new Map<number, Pick<Block, "name" | "rest">>();
   let fence: string | undefined;
@@ -69,7 +69,7 @@ export function parseMarkdown(file: string, text: string): MarkdownDocument {
       fence = fence ? (mark?.startsWith(fence) && line.trim() === mark ? undefined : fence) : mark;
       return line;
     }
-    const label = labelOf(line);
+    const label = readLabel(line);
     if (!label) return mendLine(line);
     labels.set(index, label);
     return line.includes("-->") ? "# -->" : "# label";
@@ -82,7 +82,7 @@ export function parseMarkdown(file: string, text: string): MarkdownDocument {
     if (token.type === "blockquote_close" && token.level === 0) inQuote = 0;
     if (!token.map || inQuote) continue;
     if (token.type === "blockquote_open" && token.level === 0) inQuote = 1;
-    const kind = kindOf(token.type, token.level, token.content, tokens[index - 1]?.type);
+    const kind = blockKind(token.type, token.level, token.content, tokens[index - 1]?.type);
     if (!kind) continue;
     let [start, end] = token.map;
     while (end > start + 1 && !lines[end - 1]?.trim()) end--;
@@ -97,7 +97,7 @@ export function parseMarkdown(file: string, text: string): MarkdownDocument {
   return { file, lines, frontMatter, blocks, numbersItems };
 }
 
-function kindOf(type: string, depth: number, content: string, previous?: string): Block["kind"] | undefined {
+function blockKind(type: string, depth: number, content: string, previous?: string): Block["kind"] | undefined {
   if (type === "list_item_open") return depth === 1 ? "item" : undefined;
   if (type === "tr_open" && depth === 2) return previous === "thead_open" ? "header-row" : "row";
   if (depth > 0 || /list_open$|^table_open$/.test(type)) return undefined;
@@ -107,7 +107,7 @@ function kindOf(type: string, depth: number, content: string, previous?: string)
   return type === "html_block" && content.trimStart().startsWith("<!--") ? "comment" : "other";
 }
 
-function labelOf(line: string): Pick<Block, "name" | "rest"> | undefined {
+function readLabel(line: string): Pick<Block, "name" | "rest"> | undefined {
   if (line.length > 2000 || !/\*\*|__|[:：]\s*$|^[■◆▼【]/.test(line)) return undefined;
   const text = line.replace(/^\s*(?:[-*+]\s+)?/, "").trimEnd();
   const bold = BOLD_LABEL.exec(text);

@@ -4,7 +4,7 @@ import { criterionHeading, ITEM_LABEL, isPlaceholder, splitTitle } from "./label
 import type { Section } from "./sections";
 import { rowText } from "./table";
 import { isAcceptanceName, isPlanName } from "./vocabulary";
-import { FINAL_TICK, isTicked, TICK, wordingOf } from "./wording";
+import { FINAL_TICK, isTicked, readWording, TICK } from "./wording";
 
 /** A criterion as it stands in Markdown. Lines count from 0, and `end` is the line after its last. */
 export interface Entry {
@@ -27,7 +27,7 @@ const ITEM = new RegExp(
 );
 
 /** The criteria of one section. `context` is what the section as a whole stands under. */
-export function entriesOf(document: MarkdownDocument, section: Section, context?: string): Entry[] {
+export function readEntries(document: MarkdownDocument, section: Section, context?: string): Entry[] {
   const { lines } = document;
   const blocks = document.blocks.slice(section.start + 1, section.end);
   const entries: Entry[] = [];
@@ -57,7 +57,7 @@ export function entriesOf(document: MarkdownDocument, section: Section, context?
   return entries.length > 0 ? entries : inlineEntry(document, section.title);
 }
 
-export function criterionOf(file: string, entry: Entry): UnnumberedCriterion {
+export function toCriterion(file: string, entry: Entry): UnnumberedCriterion {
   const criterion: UnnumberedCriterion = { text: entry.text, file, line: entry.start + 1, endLine: entry.end };
   if (entry.context) criterion.context = entry.context;
   if (entry.ticked !== undefined) criterion.ticked = entry.ticked;
@@ -65,11 +65,11 @@ export function criterionOf(file: string, entry: Entry): UnnumberedCriterion {
 }
 
 /** The criteria of several sections, each with the heading that it stands under. */
-export function criteriaOf(document: MarkdownDocument, sections: Section[]): UnnumberedCriterion[] {
+export function toCriteria(document: MarkdownDocument, sections: Section[]): UnnumberedCriterion[] {
   return sections.flatMap((section) => {
     const parent = document.blocks[section.parents.at(-1) ?? -1];
     const context = parent && parent.level > 1 ? parent.name.replace(FINAL_TICK, "") : undefined;
-    return entriesOf(document, section, context).map((entry) => criterionOf(document.file, entry));
+    return readEntries(document, section, context).map((entry) => toCriterion(document.file, entry));
   });
 }
 
@@ -82,7 +82,7 @@ export function itemEntry({ lines, numbersItems }: MarkdownDocument, { start, en
   const shared = /^\*\*(AC[ -]?#?\d[\d.]*\s*[:：.—–-])\s*(.+?)\*\*/.exec(first);
   if (shared) [prefix, first] = [`${prefix}**${shared[1]}** `, shared[2] + first.slice(shared[0].length)];
   const indent = Math.max(2, marker.replaceAll("\t", "    ").length);
-  const text = wordingOf(first, lines.slice(start + 1, end), indent);
+  const text = readWording(first, lines.slice(start + 1, end), indent);
   const suffix = FINAL_TICK.exec(first.trimEnd())?.[0] ?? "";
   const ticked = tick || suffix ? isTicked(tick ?? suffix) : undefined;
   return { kind: "item", start, end, text, ticked, prefix, suffix, indent };
@@ -95,7 +95,7 @@ export function headingEntry({ lines }: MarkdownDocument, [title, ...body]: Bloc
   const line = lines[start] ?? "";
   const { label, name: words } = criterionHeading(name) ?? { label: "", name };
   const first = [words, rest].filter(Boolean).join(" ");
-  const text = wordingOf(first, lines.slice(titleEnd, end), 0);
+  const text = readWording(first, lines.slice(titleEnd, end), 0);
   const spaced = label && !/[\s：]$/.test(label) ? `${label.replace(/[^:]$/, "$&:")} ` : label;
   const prefix = (kind === "label" ? "**" : (/^\s*#+\s*/.exec(line)?.[0] ?? "")) + spaced;
   const tick = FINAL_TICK.exec(first)?.[0] ?? "";
@@ -151,7 +151,7 @@ function stepsEnd(document: MarkdownDocument, blocks: Block[], start: number): n
 }
 
 function paragraphEntry({ lines }: MarkdownDocument, start: number, end: number): Entry {
-  const text = wordingOf(lines[start] ?? "", lines.slice(start + 1, end), 0);
+  const text = readWording(lines[start] ?? "", lines.slice(start + 1, end), 0);
   return { kind: "paragraph", start, end, text, prefix: "", suffix: "", indent: 0 };
 }
 
@@ -163,7 +163,7 @@ function rowEntry({ start, end }: Block, header: string, row: string): Entry {
 
 /** "**Acceptance:** the file is written" is a list of one. */
 function inlineEntry({ lines }: MarkdownDocument, { start, end, rest }: Block): Entry[] {
-  const text = wordingOf(rest, [], 0);
+  const text = readWording(rest, [], 0);
   if (isPlaceholder(text) || /^[(（].*[)）]$/.test(text)) return [];
   const prefix = (lines[start] ?? "").trimEnd().slice(0, -rest.length);
   return [{ kind: "paragraph", start, end, text, prefix, suffix: "", indent: 0 }];

@@ -6,7 +6,7 @@ const ONLY_TICK = new RegExp(`^(?:${TICK.source})$`, "u");
 const ONLY_ID = /^\W*(?:[A-Z]{1,4}-?)?\d[\d.-]*\W*$/;
 
 /** The cells of a table row as they are written, with their padding. */
-export function cellsOf(row: string): string[] {
+export function splitCells(row: string): string[] {
   return row
     .trim()
     .replace(/^\||(?<!\\)\|$/g, "")
@@ -15,8 +15,8 @@ export function cellsOf(row: string): string[] {
 
 /** The columns that say what is asked, as opposed to numbering the rows or reporting on them. */
 export function wordingColumns(header: string, row: string): { index: number; name: string }[] {
-  const cells = cellsOf(row).map((cell) => cell.trim());
-  return cellsOf(header)
+  const cells = splitCells(row).map((cell) => cell.trim());
+  return splitCells(header)
     .map((name, index) => ({ index, name: name.replace(/[*`]/g, "").trim() }))
     .filter(({ index, name }) => {
       const cell = cells[index] ?? "";
@@ -33,7 +33,7 @@ export function wordingColumns(header: string, row: string): { index: number; na
 
 /** A cell means little without its column's name, so a row of several reads "Given: ...; Then: ...". */
 export function rowText(header: string, row: string): string {
-  const cells = cellsOf(row).map((cell) => cell.trim().replaceAll("\\|", "|"));
+  const cells = splitCells(row).map((cell) => cell.trim().replaceAll("\\|", "|"));
   const columns = wordingColumns(header, row).filter(({ index }) => cells[index]);
   if (columns.length === 1) return cells[columns[0]?.index ?? 0] ?? "";
   return columns.map(({ index, name }) => (name ? `${name}: ${cells[index]}` : cells[index])).join("; ");

@@ -50,34 +50,34 @@ export function mentionsAcceptance(text: string): boolean {
 }
 
 export function isAcceptanceName(heading: string): boolean {
-  const name = nameOf(heading);
+  const name = normalizeName(heading);
   if (REPORT.test(name) || /^acceptance\s*(and|&|-\S)/i.test(name)) return false;
   return ACCEPTANCE_NAME.test(name) || ACCEPTANCE_NAME.test(/[(（]([^()（）]{6,})[)）]$/.exec(name)?.[1] ?? "");
 }
 
 export function isDefinitionOfDoneName(heading: string): boolean {
-  return DONE_NAME.test(nameOf(heading));
+  return DONE_NAME.test(normalizeName(heading));
 }
 
 /** Whether a section is where an implementer plans the work or reports on it. */
 export function isImplementerName(heading: string): boolean {
-  return IMPLEMENTER.test(nameOf(heading));
+  return IMPLEMENTER.test(normalizeName(heading));
 }
 
 export function isAmbiguousName(heading: string): boolean {
-  return AMBIGUOUS.test(nameOf(heading));
+  return AMBIGUOUS.test(normalizeName(heading));
 }
 
 export function isRequestName(heading: string): boolean {
-  return REQUEST.test(nameOf(heading));
+  return REQUEST.test(normalizeName(heading));
 }
 
 export function isWhyName(heading: string): boolean {
-  return WHY.test(nameOf(heading));
+  return WHY.test(normalizeName(heading));
 }
 
 /** A heading without its number, emphasis, pictures or final colon. */
-function nameOf(heading: string): string {
+function normalizeName(heading: string): string {
   if (/^[A-Za-z]{2,}(?: [A-Za-z]+){0,5}$/.test(heading)) return heading;
   return heading
     .slice(0, 200)
@@ -91,6 +91,6 @@ function nameOf(heading: string): string {
 /** Among the criteria, a subheading of exactly these names opens a plan or a report, not a group. */
 export function isPlanName(heading: string): boolean {
   return /^(implementation (plan|notes|summary)|plan|(tasks ?\/ ?)?sub-?tasks|review checklist|final summary|dev notes|実装(計画|メモ)|サブタスク|子任务)$/i.test(
-    nameOf(heading),
+    normalizeName(heading),
   );
 }

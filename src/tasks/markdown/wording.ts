@@ -12,7 +12,7 @@ export function isTicked(mark: string): boolean {
 }
 
 /** A criterion's wording from its first line and the lines under it: no comments, nested ticks or common indentation. */
-export function wordingOf(first: string, body: string[], indent: number): string {
+export function readWording(first: string, body: string[], indent: number): string {
   if (body.length === 0 && !/[<&✅☑✔✓]|^\s*[-*+\d]/u.test(first)) return first.trim();
   const expanded = body.map((line) => line.replace(/^\s+/, (space) => space.replaceAll("\t", "    ")));
   const depth = expanded.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Usage } from "../../domain/usage";
-import { budgetPrice, costOf, listPrice, type Price } from "../models/prices";
+import { budgetPrice, listPrice, type Price, priceTokens } from "../models/prices";
 
 const amount = z.number().nullish();
 const Tokens = z.object({
@@ -66,6 +66,6 @@ export function priced({ model, usage }: Message): [Partial<Usage>, number | und
   // Claude Code may cache for an hour, which costs twice the input price.
   const forAnHour = usage.cache_creation?.ephemeral_1h_input_tokens ?? 0;
   const at = (price: Price | undefined): number | undefined =>
-    price && costOf(tokens, price) + (forAnHour * (2 * price.input - price.cacheWrite)) / 1e6;
+    price && priceTokens(tokens, price) + (forAnHour * (2 * price.input - price.cacheWrite)) / 1e6;
   return [{ requests: 1, ...tokens, costUsd: at(listPrice(model)) ?? null }, at(budgetPrice(model))];
 }

@@ -54,7 +54,7 @@ export async function claudeCodeAgent(options: ClaudeCodeOptions = {}): Promise<
   return {
     kind: "claude-code",
     model,
-    payer: await inEmptyFolder((cwd) => accountOf(launch, cwd)),
+    payer: await inEmptyFolder((cwd) => readAccount(launch, cwd)),
     variant: `${baseUrl ?? ""} ${effort ?? ""}`.replace(/:\d+/, ""),
     contextTokens: 200_000,
     work: (assignment, meter) => inEmptyFolder((cwd, files) => work(launch, assignment, meter, cwd, files)),
@@ -87,7 +87,7 @@ async function work(launch: Launch, assignment: Assignment, meter: Meter, cwd: s
 }
 
 /** Who pays. A version too old to say is given the benefit of the doubt. */
-async function accountOf({ program, env }: Launch, cwd: string): Promise<string> {
+async function readAccount({ program, env }: Launch, cwd: string): Promise<string> {
   const ask = (...args: string[]) =>
     execa(program, args, { cwd, env, extendEnv: false, reject: false, stdin: "ignore", timeout: 30_000 });
   if ((await ask("--version")).failed) {

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
-import { oneLine, someOf } from "../../domain/text";
+import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import type { UserProgram } from "../../sandbox/user-program";
 import type { Assignment, Tool, ToolReply } from "../agent";
@@ -168,7 +168,7 @@ function checkTools(listed: string[] | undefined, ours: string[]): void {
   if (others.length > 0) {
     throw new RunStopped(
       "service",
-      `Claude Code offered the verifier tools that are not ours (${oneLine(someOf(others), 200)}), so it was stopped; update it, or use another verifier.`,
+      `Claude Code offered the verifier tools that are not ours (${oneLine(listSome(others), 200)}), so it was stopped; update it, or use another verifier.`,
     );
   }
   if (!ours.every((name) => listed?.includes(name))) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { type CallToolResult, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../../package.json";
-import { errorReply, inputSchemaOf, type Tool, type ToolReply } from "../agent";
+import { errorReply, type Tool, type ToolReply, toInputSchema } from "../agent";
 
 export interface ToolServer {
   /** How an MCP client starts its end. */
@@ -50,18 +50,20 @@ function serverFor(tools: Tool[], call: Call): Server {
     tools: tools.map((tool) => ({
       name: tool.name,
       description: tool.description,
-      inputSchema: inputSchemaOf(tool) as { type: "object" },
+      inputSchema: toInputSchema(tool) as { type: "object" },
       _meta: WHOLE_REPLIES,
     })),
   }));
   server.setRequestHandler("tools/call", async ({ params }) => {
     const tool = tools.find(({ name }) => name === params.name);
-    return resultOf(tool ? await call(tool, params.arguments ?? {}) : errorReply(`There is no tool ${params.name}.`));
+    return toToolResult(
+      tool ? await call(tool, params.arguments ?? {}) : errorReply(`There is no tool ${params.name}.`),
+    );
   });
   return server;
 }
 
-function resultOf({ text, isError, images = [] }: ToolReply): CallToolResult {
+function toToolResult({ text, isError, images = [] }: ToolReply): CallToolResult {
   const pictures = images.map(({ mediaType, bytes }) => ({
     type: "image" as const,
     mimeType: mediaType,

@@ -1,5 +1,5 @@
 import { AnthropicError, APIConnectionError, APIError } from "@anthropic-ai/sdk";
-import { messageOf } from "../../domain/errors";
+import { errorMessage } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 
@@ -26,14 +26,14 @@ export function retryDelay(error: unknown, attempt: number): number | undefined 
 }
 
 /** The endpoint's own words, if it turned the request down for what it held. */
-export function refusalOf(error: unknown): string | undefined {
+export function explainRefusal(error: unknown): string | undefined {
   // Local servers answer 500 or 501 to what they cannot handle.
   const refused = error instanceof APIError && [400, 422, 500, 501].includes(error.status ?? 0);
   return refused && !isContextFull(error) ? error.message : undefined;
 }
 
 export function stopFor(error: unknown, endpoint: string, apiKey: string): RunStopped {
-  const words = error instanceof APIError ? (error.apiMessage ?? error.message) : messageOf(error);
+  const words = error instanceof APIError ? (error.apiMessage ?? error.message) : errorMessage(error);
   // A gateway may echo the request's headers.
   const said = oneLine(apiKey.length >= 8 ? words.replaceAll(apiKey, "[key]") : words, 300);
   const stop = (advice: string): RunStopped => new RunStopped("service", `${advice} (${said}).`);

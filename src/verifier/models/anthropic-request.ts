@@ -1,5 +1,5 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import { type Assignment, inputSchemaOf } from "../agent";
+import { type Assignment, toInputSchema } from "../agent";
 import type { Turn } from "../conversation";
 
 export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
@@ -53,7 +53,7 @@ export function buildRequest(
     tools: assignment.tools.map((tool) => ({
       name: tool.name,
       description: tool.description,
-      input_schema: inputSchemaOf(tool),
+      input_schema: toInputSchema(tool),
     })),
     messages: [{ role: "user", content: opening }, ...history],
     // At the top level it marks the last block, so each turn reads all earlier ones from the cache.
@@ -90,7 +90,7 @@ export function estimateTokens(request: Anthropic.MessageStreamParams): number {
 }
 
 /** The API refuses a message that is empty or ends in thinking, and any blank text. Thinking goes back exactly as it came. */
-export function echoOf({ content }: Anthropic.Message): Anthropic.MessageParam | undefined {
+export function echoReply({ content }: Anthropic.Message): Anthropic.MessageParam | undefined {
   const kept = content.filter((block) => block.type !== "text" || block.text.trim() !== "");
   const last = kept.at(-1)?.type;
   return last && last !== "thinking" && last !== "redacted_thinking" ? { role: "assistant", content: kept } : undefined;

@@ -5,19 +5,19 @@ import { RunStopped } from "../../domain/usage";
 import type { Agent, Assignment } from "../agent";
 import { agentFor, type Chat, type Reply } from "../conversation";
 import { budgetSpent, type Meter } from "../meter";
-import { contextFull, refusalOf, retryDelay, stopFor } from "./anthropic-errors";
+import { contextFull, explainRefusal, retryDelay, stopFor } from "./anthropic-errors";
 import {
   allFeatures,
   buildRequest,
   dropRefusedFeature,
   type Effort,
-  echoOf,
+  echoReply,
   estimateTokens,
   type Features,
   messageFor,
   withoutNewImages,
 } from "./anthropic-request";
-import { budgetPrice, costOf, listPrice } from "./prices";
+import { budgetPrice, listPrice, priceTokens } from "./prices";
 
 export const DEFAULT_MODEL = "claude-sonnet-5-6";
 const ANTHROPIC_URL = "https://api.anthropic.com";
@@ -122,9 +122,9 @@ function openChat(connection: Connection, assignment: Assignment, meter: Meter):
         };
         return reply;
       });
-      const stop = stopOf(message);
+      const stop = toStopReason(message);
       const { content } = message;
-      const echo = echoOf(message);
+      const echo = echoReply(message);
       if (echo && (stop === "done" || stop === "paused")) history.push(echo);
       return {
         text: content.flatMap((block) => (block.type === "text" && block.text.trim() ? [block.text] : [])).join("\n"),
@@ -142,7 +142,7 @@ function openChat(connection: Connection, assignment: Assignment, meter: Meter):
 function affordableReply(model: string, newTokens: number, cachedTokens: number, meter: Meter): number {
   const price = budgetPrice(model);
   if (!price) return Number.POSITIVE_INFINITY;
-  const left = meter.usdLeft() - costOf({ cacheWriteTokens: newTokens, cacheReadTokens: cachedTokens }, price);
+  const left = meter.usdLeft() - priceTokens({ cacheWriteTokens: newTokens, cacheReadTokens: cachedTokens }, price);
   const tokens = Math.floor((left * 1e6) / price.output);
   if (tokens < SHORTEST_USEFUL_REPLY) throw budgetSpent(meter);
   return tokens;
@@ -160,7 +160,7 @@ async function withRetries(
     } catch (error) {
       meter.signal.throwIfAborted();
       if (error instanceof RunStopped) throw error;
-      const dropped = dropRefusedFeature(connection.features, refusalOf(error) ?? "");
+      const dropped = dropRefusedFeature(connection.features, explainRefusal(error) ?? "");
       if (dropped) {
         meter.emit({ type: "notice", text: `${connection.host} refused ${dropped}, so the run goes on without.` });
         continue;
@@ -203,12 +203,12 @@ function record(model: string, { usage, content, stop_reason }: Anthropic.Messag
   };
   const [known, assumed] = [listPrice(model), budgetPrice(model)];
   meter.record(
-    { ...tokens, requests: 1, costUsd: known ? costOf(tokens, known) : null },
-    assumed && costOf(tokens, assumed),
+    { ...tokens, requests: 1, costUsd: known ? priceTokens(tokens, known) : null },
+    assumed && priceTokens(tokens, assumed),
   );
 }
 
-function stopOf({ stop_reason, stop_details }: Anthropic.Message): Reply["stop"] {
+function toStopReason({ stop_reason, stop_details }: Anthropic.Message): Reply["stop"] {
   switch (stop_reason) {
     case "refusal": {
       const category = stop_details?.category ? ` (${stop_details.category})` : "";

@@ -35,7 +35,7 @@ export function budgetPrice(model: string): Price | undefined {
   return listPrice(model) ?? (/claude/i.test(model) ? DEAREST : undefined);
 }
 
-export function costOf(tokens: Partial<Usage>, { input, output, cacheWrite, cacheRead }: Price): number {
+export function priceTokens(tokens: Partial<Usage>, { input, output, cacheWrite, cacheRead }: Price): number {
   const { inputTokens = 0, outputTokens = 0, cacheWriteTokens = 0, cacheReadTokens = 0 } = tokens;
   return (
     (inputTokens * input + outputTokens * output + cacheWriteTokens * cacheWrite + cacheReadTokens * cacheRead) / 1e6

@@ -42,10 +42,10 @@ export async function instructionsFor(brief: Brief, { steering }: Contract, cont
 }
 
 /** Runs the agreed text of the script, not the branch's. */
-async function runScript(name: string, files: Record<string, string>, { bench }: ToolContext): Promise<string> {
+async function runScript(name: string, files: Record<string, string>, { sandbox }: ToolContext): Promise<string> {
   const folder = '"$SCRATCH/.skill"';
   const run = async (command: string): Promise<void> => {
-    const { exitCode, output, timedOut } = await bench.run({ command, on: "branch", timeoutMs: SCRIPT_TIMEOUT_MS });
+    const { exitCode, output, timedOut } = await sandbox.run({ command, on: "branch", timeoutMs: SCRIPT_TIMEOUT_MS });
     if (exitCode === 0) return;
     throw new RunStopped(
       "internal",
@@ -61,7 +61,7 @@ async function runScript(name: string, files: Record<string, string>, { bench }:
     }
   }
   await run(`python3 -I -X utf8 ${folder}/scripts/prompt.py < ${folder}/brief.json > ${folder}/prompt.md`);
-  const prompt = await bench.readFile(`${bench.scratch}/.skill/prompt.md`, LONGEST_PROMPT);
+  const prompt = await sandbox.readFile(`${sandbox.scratch}/.skill/prompt.md`, LONGEST_PROMPT);
   if (!prompt?.toString().trim())
     throw new RunStopped("internal", `${name} printed no prompt; correct it, or remove it to use our instructions.`);
   return prompt.toString();

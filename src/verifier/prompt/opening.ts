@@ -1,6 +1,6 @@
 import type { Ledger } from "../../domain/ledger";
 import type { ReportedCheck, ScopedChange } from "../../domain/report";
-import { count, someOf } from "../../domain/text";
+import { count, listSome } from "../../domain/text";
 import { commandSteps } from "../../gate/commands";
 import type { ChangesView } from "../changes-view";
 import type { Excerpt } from "../excerpts";
@@ -51,7 +51,7 @@ export function describeFindings(known: Findings): string {
       view.text && 'Numbers are lines of the work. "+" marks an added line and "-" a removed one.',
       view.text,
       view.incomplete.length > 0 &&
-        `Not shown in full: ${count(view.incomplete.length, "file")} (${someOf(view.incomplete, 20)}). Use show_diff for those that matter.`,
+        `Not shown in full: ${count(view.incomplete.length, "file")} (${listSome(view.incomplete, 20)}). Use show_diff for those that matter.`,
     ),
     section("Unchanged files that the changed code imports", imports.text),
     section(

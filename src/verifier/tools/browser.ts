@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Action } from "../../browser/actions";
-import { addressOf, fileIn } from "../../browser/address";
+import { fileIn, parseAddress } from "../../browser/address";
 import { APP_LOG, type App, isListening, startApp } from "../../browser/app";
 import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
 import type { Observation } from "../../browser/protocol";
@@ -8,8 +8,8 @@ import { BrowserBroke, type Remote } from "../../browser/remote";
 import { isLoopback } from "../../domain/config";
 import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
 import type { Claim } from "../../domain/submission";
-import { oneLine, someOf } from "../../domain/text";
-import type { CommandResult } from "../../sandbox/bench-types";
+import { listSome, oneLine } from "../../domain/text";
+import type { CommandResult } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
 import { asData } from "../prompt/data";
 import description from "./browser.md";
@@ -75,7 +75,7 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
   const step = portable(observation.step, context);
   const problem =
     touched.length > 0
-      ? `Meanwhile a process changed the work (${someOf(touched)}), so all processes were ended and the sandbox was rebuilt clean. Have the app keep its data in $SCRATCH.`
+      ? `Meanwhile a process changed the work (${listSome(touched)}), so all processes were ended and the sandbox was rebuilt clean. Have the app keep its data in $SCRATCH.`
       : observation.problem;
   const entry: BrowserEntry = { kind: "browser", step, observed: "", failed: problem !== undefined };
   context.ledger.push(entry);
@@ -119,14 +119,14 @@ async function perform(
 }
 
 /** The action with its address or file as the sandbox knows it. */
-function withPlaces(action: Action, { bench, config, network }: ToolContext): Action {
+function withPlaces(action: Action, { sandbox, config, network }: ToolContext): Action {
   try {
-    if (action.action === "upload" && action.text) return { ...action, text: fileIn(action.text, bench) };
+    if (action.action === "upload" && action.text) return { ...action, text: fileIn(action.text, sandbox) };
     if (action.action !== "open") return action;
     const ready = config.app?.ready_url;
     return {
       ...action,
-      url: addressOf(action.url ?? "", bench, { base: ready && new URL(ready).origin, network }).href,
+      url: parseAddress(action.url ?? "", sandbox, { base: ready && new URL(ready).origin, network }).href,
     };
   } catch (error) {
     throw new Refusal((error as Error).message);
@@ -134,12 +134,12 @@ function withPlaces(action: Action, { bench, config, network }: ToolContext): Ac
 }
 
 async function prepareServer(url: URL, context: ToolContext): Promise<void> {
-  const { bench, config, network } = context;
+  const { sandbox, config, network } = context;
   if (!isLoopback(url)) return;
   const app = config.app && new URL(config.app.ready_url).port === url.port ? config.app : undefined;
-  if (app && !(await isListening(app, bench))) return launch(app, context);
+  if (app && !(await isListening(app, sandbox))) return launch(app, context);
   // Here loopback is the machine's own, where the user's development server may be showing other code.
-  const isShared = network || bench.isolation !== "bubblewrap";
+  const isShared = network || sandbox.isolation !== "bubblewrap";
   if (isShared && !(await lookAround(context)).besideServer) {
     throw new Refusal(
       `No server of this run is alive, so whatever answers at ${url.host} is not this work. Start one with run_command and background: true, on a port that is free.`,
@@ -147,9 +147,9 @@ async function prepareServer(url: URL, context: ToolContext): Promise<void> {
   }
 }
 
-async function launch(app: App, { bench, ledger, emit }: ToolContext): Promise<void> {
+async function launch(app: App, { sandbox, ledger, emit }: ToolContext): Promise<void> {
   emit({ type: "activity", text: `Starting the app: ${oneLine(app.start, 80)}` });
-  const { isReady, execution } = await startApp(app, bench);
+  const { isReady, execution } = await startApp(app, sandbox);
   const entry: CommandEntry = {
     kind: "command",
     command: app.start,
@@ -166,9 +166,9 @@ async function launch(app: App, { bench, ledger, emit }: ToolContext): Promise<v
   );
 }
 
-/** An empty command, after which the bench tells whether a server is alive and whether anything touched the work. */
-function lookAround({ bench }: ToolContext): Promise<CommandResult> {
-  return bench.run({ command: "exit 0", on: "branch", timeoutMs: 10_000 });
+/** An empty command, after which the sandbox tells whether a server is alive and whether anything touched the work. */
+function lookAround({ sandbox }: ToolContext): Promise<CommandResult> {
+  return sandbox.run({ command: "exit 0", on: "branch", timeoutMs: 10_000 });
 }
 
 /** Keeps the steps that a person needs to see the same page. Looking is no step, and the window's size outlasts a page. */
@@ -181,9 +181,9 @@ function extend(trail: string[], { action, fresh }: Action, { step, startsAnew }
 }
 
 /** The sandbox's paths mean nothing to a reader. */
-function portable(step: string, { bench }: ToolContext): string {
+function portable(step: string, { sandbox }: ToolContext): string {
   const forward = (path: string): string => path.replaceAll("\\", "/").replace(/^\/?/, "/");
   const within = (folder: string): string[] => [`file://${encodeURI(forward(folder))}/`, `${folder}/`, `${folder}\\`];
-  const inScratch = within(bench.scratch).reduce((text, prefix) => text.replace(prefix, () => "$SCRATCH/"), step);
-  return oneLine(within(bench.directory).reduce((text, prefix) => text.replace(` ${prefix}`, " "), inScratch));
+  const inScratch = within(sandbox.scratch).reduce((text, prefix) => text.replace(prefix, () => "$SCRATCH/"), step);
+  return oneLine(within(sandbox.directory).reduce((text, prefix) => text.replace(` ${prefix}`, " "), inScratch));
 }

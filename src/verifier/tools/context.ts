@@ -3,7 +3,7 @@ import type { Config } from "../../domain/config";
 import type { Emit } from "../../domain/events";
 import type { Ledger } from "../../domain/ledger";
 import type { Work } from "../../git";
-import type { Bench } from "../../sandbox/bench-types";
+import type { Sandbox } from "../../sandbox/types";
 
 /** What the tools that only read need. The planner has no more than this. */
 export interface ReadingContext {
@@ -15,7 +15,7 @@ export interface ReadingContext {
 }
 
 export interface ToolContext extends ReadingContext {
-  bench: Bench;
+  sandbox: Sandbox;
   config: Config;
   /** Files to store with the run, by path within its folder. */
   attachments: Map<string, Buffer>;

@@ -25,7 +25,7 @@ export function isImagePath(path: string): boolean {
 
 /** Shows an image as the sandbox holds it now, so one that a command has just made can be read too. */
 export async function readImage(path: string, context: ToolContext): Promise<ToolReply> {
-  const bytes = await context.bench.readFile(path, LARGEST_READ + 1);
+  const bytes = await context.sandbox.readFile(path, LARGEST_READ + 1);
   if (!bytes) return errorReply(`There is no file ${path} in the work, or among those that your commands made.`);
   if (bytes.length > LARGEST_READ) return errorReply(`${path} is over ${LARGEST_READ / 1e6} MB; make a smaller copy.`);
   const image = identify(bytes);

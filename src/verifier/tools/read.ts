@@ -2,11 +2,11 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { decodeText } from "../../domain/change";
 import type { LinesEntry } from "../../domain/ledger";
-import { cut, linesOf, oneLine } from "../../domain/text";
+import { cut, oneLine, splitLines } from "../../domain/text";
 import { relativePath } from "../../gate/citations";
 import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
 import { viewChanges } from "../changes-view";
-import { excerptOf, type NumberedLine } from "../excerpts";
+import { makeExcerpt, type NumberedLine } from "../excerpts";
 import { asData } from "../prompt/data";
 import type { ReadingContext, ToolContext } from "./context";
 import { isImagePath, readImage } from "./images";
@@ -26,7 +26,7 @@ export const ReadFileInput = z.object({
 export function readFileTool(context: ReadingContext | ToolContext): Tool {
   const images =
     " It also shows a PNG, JPEG, GIF or WebP image, even one that a command made or put in $SCRATCH. To see an SVG or HTML file drawn, open it in the browser.";
-  const description = `Shows a file of the work with line numbers, or lists a folder.${"bench" in context ? images : ""}`;
+  const description = `Shows a file of the work with line numbers, or lists a folder.${"sandbox" in context ? images : ""}`;
   return defineTool("read_file", description, ReadFileInput, (input) => readFile(input, context));
 }
 
@@ -37,17 +37,17 @@ export async function readFile(
   const path = pathIn(context, input.path);
   context.emit({ type: "activity", text: `Reading ${oneLine(path, 80)}` });
   if (context.withheld.includes(path)) return errorReply(`${path} ${WITHHELD}`);
-  if ("bench" in context && isImagePath(path)) return readImage(path, context);
-  const bytes = (await context.work.work.read([path])).get(path);
+  if ("sandbox" in context && isImagePath(path)) return readImage(path, context);
+  const bytes = (await context.work.files.read([path])).get(path);
   if (!bytes) return listFolder(path, context);
   if (bytes.subarray(0, 8000).includes(0)) return errorReply(`${path} is a binary file of ${bytes.length} bytes.`);
 
-  const lines = linesOf(decodeText(bytes));
+  const lines = splitLines(decodeText(bytes));
   const start = Math.max(Math.trunc(input.start_line ?? 1), 1);
   const wanted = lines.slice(start - 1, input.end_line && input.end_line > 0 ? input.end_line : undefined);
   if (wanted.length === 0) return errorReply(`${path} has ${lines.length} lines, and none in that range.`);
   const numbered = wanted.map((text, index): NumberedLine => ({ number: start + index, mark: " ", text }));
-  const { text, shown, rest } = excerptOf(path, numbered, REPLY_LIMIT);
+  const { text, shown, rest } = makeExcerpt(path, numbered, REPLY_LIMIT);
   const more =
     rest > 0 ? `\nThe file has ${lines.length} lines; go on with start_line ${start + wanted.length - rest}.` : "";
   return showing(asData(path, text) + more, shown, context);
@@ -96,7 +96,7 @@ export function showDiffTool(context: ReadingContext): Tool {
 }
 
 async function listFolder(folder: string, { work, withheld }: ReadingContext): Promise<ToolReply> {
-  const all = (await work.work.list()).filter((path) => !withheld.includes(path));
+  const all = (await work.files.list()).filter((path) => !withheld.includes(path));
   if (all.includes(folder)) return errorReply(`${folder} is a link or a submodule, not a file.`);
   const inside = all.filter((path) => isUnder(path, folder)).map((path) => posix.relative(`/${folder}`, `/${path}`));
   if (inside.length === 0) {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { decodeText } from "../../domain/change";
 import type { CommandEntry, Ledger } from "../../domain/ledger";
-import { cut, linesOf, oneLine, plainText } from "../../domain/text";
+import { cut, oneLine, plainText, splitLines } from "../../domain/text";
 import { commandNumber, objectionTo, type Step } from "../../gate/commands";
-import type { Bench, CommandRequest } from "../../sandbox/bench-types";
+import type { CommandRequest, Sandbox } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool } from "../agent";
 import { asData } from "../prompt/data";
 import type { ToolContext } from "./context";
@@ -35,7 +35,7 @@ export function runCommandTool(context: ToolContext): Tool {
     });
     const timeoutMs = Math.min(Math.max(input.timeout_s ?? DEFAULT_TIMEOUT_S, 1), LONGEST_TIMEOUT_S) * 1000;
     const request = { command: input.command, on, timeoutMs, background: input.background ?? false };
-    const run = await runAndRecord(context.bench, context.ledger, request, "verifier", input.expect_exit ?? 0);
+    const run = await runAndRecord(context.sandbox, context.ledger, request, "verifier", input.expect_exit ?? 0);
     run.entry.output = await withoutOwnFiles(run.entry, context);
     const reset =
       "\nIt touched the work, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.";
@@ -45,13 +45,13 @@ export function runCommandTool(context: ToolContext): Tool {
 
 /** The one way in which a command gets into the ledger. */
 export async function runAndRecord(
-  bench: Bench,
+  sandbox: Sandbox,
   ledger: Ledger,
   request: CommandRequest,
   by: CommandEntry["by"],
   expectExit = 0,
 ): Promise<Step & { rebuilt: boolean }> {
-  const { rebuilt, ...execution } = await bench.run(request);
+  const { rebuilt, ...execution } = await sandbox.run(request);
   const { command, on, background = false } = request;
   const entry: CommandEntry = { kind: "command", command, on, by, expectExit, background, ...execution };
   return { step: ledger.push(entry) - 1, entry, rebuilt };
@@ -89,9 +89,9 @@ function trimmed(output: string, limit: number): string {
 
 /** `git diff`, `grep -r` and `cat` would show the implementer's account, which the reading tools withhold. */
 async function withoutOwnFiles({ command, output }: CommandEntry, { work, withheld }: ToolContext): Promise<string> {
-  const files = [...(await work.work.read(withheld))];
+  const files = [...(await work.files.read(withheld))];
   const printed = files.flatMap(([path, bytes]) => {
-    const lines = linesOf(decodeText(bytes))
+    const lines = splitLines(decodeText(bytes))
       .map((line) => line.trim())
       .filter((line) => line.length >= 12);
     const isNamed = `${command}\n${output}`.includes(path.replace(/.*\//, ""));

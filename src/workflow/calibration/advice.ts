@@ -1,13 +1,13 @@
 import type { Comparison, Figures, Part, Trial, VariantResult } from "../../domain/evaluation";
 import { count } from "../../domain/text";
-import { FLOOD, figuresOf } from "./figures";
+import { computeFigures, FLOOD } from "./figures";
 
 const NAMES: Record<Part, string> = { examples: "the examples", browser: "the browser", commands: "running commands" };
 /** Below this many labelled verdicts, one lucky run moves the figures by more than most changes do. */
 const FEW_VERDICTS = 30;
 
 /** One known fault passed is lenient and one good criterion failed is strict, since a team trusts each verdict alone. */
-export function leaningOf({
+export function findLeaning({
   verdicts,
   unverifiables,
   falsePasses,
@@ -60,7 +60,7 @@ export function compare(first: VariantResult, other: VariantResult, trials: Tria
   const pairedWith = (others: Trial[]) => (trial: Trial) =>
     others.some((each) => each.case === trial.case && each.repeat === trial.repeat);
   const ours = finished(first).filter(pairedWith(finished(other)));
-  const [before, after] = [figuresOf(ours), figuresOf(finished(other).filter(pairedWith(ours)))];
+  const [before, after] = [computeFigures(ours), computeFigures(finished(other).filter(pairedWith(ours)))];
   const difference = {
     runs: before.runs,
     right: after.right - before.right,

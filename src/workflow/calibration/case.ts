@@ -2,8 +2,8 @@ import type { Part } from "../../domain/evaluation";
 import type { Axis } from "../../domain/rubric";
 import type { Verdict } from "../../domain/submission";
 import type { Task } from "../../domain/task";
-import type { SubjectOptions } from "../agreement";
-import type { Project } from "../project";
+import type { SubjectOptions } from "../agreement/agreement";
+import type { Project } from "../project/project";
 
 /** Work whose right verdicts are known. The labels stay in this process: `open` puts none where a verifier can look. */
 export interface Case {

@@ -5,12 +5,12 @@ import type { Emit } from "../../domain/events";
 import type { Report } from "../../domain/report";
 import { DEFAULT_LIMITS, type Limits, type Stop } from "../../domain/usage";
 import type { Agent } from "../../verifier/agent";
-import { budgetPrice, costOf } from "../../verifier/models/prices";
-import type { Permissions } from "../conditions";
-import { checkVerifiable, verify } from "../verify";
-import { adviceOn, compare, leaningOf } from "./advice";
+import { budgetPrice, priceTokens } from "../../verifier/models/prices";
+import type { Permissions } from "../verify/conditions";
+import { checkVerifiable, verify } from "../verify/verify";
+import { adviceOn, compare, findLeaning } from "./advice";
 import type { Case } from "./case";
-import { figuresOf, mark, partsUsed } from "./figures";
+import { computeFigures, mark, partsUsed } from "./figures";
 
 /** One way of setting up the verifier. */
 export interface Variant {
@@ -62,7 +62,7 @@ export async function evaluate(
   const runs: Trial[] = [];
   const told = new Set([...notices, ...variants.flatMap(budgetCaveat)]);
   const summarise = (stopped?: Stop): Evaluation => {
-    const results = variants.map((variant) => resultOf(variant, runs));
+    const results = variants.map((variant) => summarizeVariant(variant, runs));
     const [first, ...others] = results;
     const comparisons = first && runs.length > 0 ? others.map((other) => compare(first, other, runs)) : [];
     const plan = { formatVersion: 1 as const, cases: cases.map(({ name }) => name), repeats, plannedRuns, budgetUsd };
@@ -88,7 +88,7 @@ export async function evaluate(
         const report = await runOnce(each, variant, { ...options, limits: { ...options.limits, usd } });
         const hadExamples = Object.keys(report.contract.steering).some((path) => path.startsWith(EXAMPLES_FOLDER));
         const used = partsUsed(report, hadExamples && !variant.without.includes("examples"));
-        const trial = { case: each.name, variant: nameOf(variant), repeat, ...mark(report, each), used };
+        const trial = { case: each.name, variant: variantName(variant), repeat, ...mark(report, each), used };
         options.onTrial?.(trial, runs.push(trial));
         costs.push(chargeFor(report));
         for (const notice of report.notices) told.add(notice);
@@ -119,15 +119,15 @@ function checkPlan(variants: Variant[], repeats: number, plannedRuns: number): v
       `That is ${plannedRuns} runs, over the limit of ${MOST_RUNS}; choose fewer cases or repeats.`,
     );
   }
-  const names = variants.map(nameOf);
+  const names = variants.map(variantName);
   const twice = names.find((name, index) => names.indexOf(name) !== index);
   if (twice) throw new UserError("misuse", `That would compare "${twice}" with itself; name another model or part.`);
 }
 
-function resultOf(variant: Variant, runs: Trial[]): VariantResult {
-  const name = nameOf(variant);
+function summarizeVariant(variant: Variant, runs: Trial[]): VariantResult {
+  const name = variantName(variant);
   const trials = runs.filter((run) => run.variant === name);
-  const figures = figuresOf(trials);
+  const figures = computeFigures(trials);
   const { kind = "none", model = "" } = variant.agent ?? {};
   return {
     name,
@@ -135,12 +135,12 @@ function resultOf(variant: Variant, runs: Trial[]): VariantResult {
     model,
     without: variant.without,
     figures,
-    leaning: leaningOf(figures),
+    leaning: findLeaning(figures),
     advice: adviceOn(trials, figures),
   };
 }
 
-function nameOf({ agent, without }: Variant): string {
+function variantName({ agent, without }: Variant): string {
   const parts = [...new Set(without)].sort();
   return `${agent?.model ?? "no model"}${parts.length > 0 ? ` without ${parts.join(" and ")}` : ""}`;
 }
@@ -148,7 +148,7 @@ function nameOf({ agent, without }: Variant): string {
 /** What a run takes from the budget, by the same prices that keep a single run within its limit. */
 function chargeFor({ usage, verifier }: Report): number {
   const price = budgetPrice(verifier.kind === "claude-code" ? "claude" : verifier.model);
-  return usage.costUsd ?? (price ? costOf(usage, price) : 0);
+  return usage.costUsd ?? (price ? priceTokens(usage, price) : 0);
 }
 
 function budgetCaveat({ agent }: Variant): string[] {

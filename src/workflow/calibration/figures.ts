@@ -28,7 +28,7 @@ export function partsUsed({ ledger }: Report, hadExamples: boolean): Part[] {
   return (Object.keys(uses) as Part[]).filter((part) => uses[part]);
 }
 
-export function figuresOf(trials: Trial[]): Figures {
+export function computeFigures(trials: Trial[]): Figures {
   const decided = trials.flatMap((trial) =>
     trial.judgements.filter(({ result }) => result !== "undecided").map((each) => ({ ...each, case: trial.case })),
   );

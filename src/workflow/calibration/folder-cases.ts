@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import type { Steering } from "../../contract/contract";
 import { decodeText } from "../../domain/change";
-import { messageOf, UserError } from "../../domain/errors";
+import { errorMessage, UserError } from "../../domain/errors";
 import { Truth } from "../../domain/evaluation";
 import { parseJsonFile } from "../../domain/json-file";
 import { count, oneLine } from "../../domain/text";
@@ -12,9 +12,9 @@ import { cacheFolder } from "../../git";
 import { buildRepository } from "../../git/build";
 import { removeFolder } from "../../sandbox/files";
 import { namesIn } from "../../store/records";
-import { findAgreement } from "../agreement";
-import { chooseTask } from "../choose-task";
-import { openProject } from "../project";
+import { findAgreement } from "../agreement/agreement";
+import { chooseTask } from "../agreement/choose-task";
+import { openProject } from "../project/project";
 import type { Case } from "./case";
 
 const TRUTH_FILE = "truth.json";
@@ -32,10 +32,10 @@ export async function casesIn(folder: string, examples: Steering): Promise<Case[
       `${folder} holds no case; a case is a folder with base/, branches/NAME.patch and ${TRUTH_FILE}.`,
     );
   }
-  return (await Promise.all(projects.map((project) => casesOf(project, examples)))).flat();
+  return (await Promise.all(projects.map((project) => readCases(project, examples)))).flat();
 }
 
-async function casesOf(folder: string, examples: Steering): Promise<Case[]> {
+async function readCases(folder: string, examples: Steering): Promise<Case[]> {
   const file = join(folder, TRUTH_FILE);
   const { value: truth, problem } = parseJsonFile(file, decodeText(await readFile(file)), Truth);
   if (!truth) throw new UserError("bad-file", `${file}:${problem.line}: ${problem.message}; correct it.`);
@@ -46,7 +46,7 @@ async function casesOf(folder: string, examples: Steering): Promise<Case[]> {
     const missing = Object.values(sources).find((path) => !existsSync(path));
     if (missing) throw new UserError("bad-file", `${file} labels ${name}, but there is no ${missing}; add it.`);
     const refuse = (error: unknown): never => {
-      throw new UserError("bad-file", `The case ${name} cannot be set up: ${oneLine(messageOf(error), 400)}`);
+      throw new UserError("bad-file", `The case ${name} cannot be set up: ${oneLine(errorMessage(error), 400)}`);
     };
     return {
       name,

@@ -1,13 +1,13 @@
 import { realpath } from "node:fs/promises";
 import { EXAMPLES_FOLDER } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
-import { someOf } from "../../domain/text";
+import { listSome } from "../../domain/text";
 import { isWithin } from "../../sandbox/files";
 import { SYSTEM_FOLDERS } from "../../sandbox/toolchains";
 import { readSteeringFiles } from "../../store/steering-files";
-import type { Permissions } from "../conditions";
-import type { Project } from "../project";
-import { asSteering } from "../steering";
+import { asSteering } from "../agreement/steering";
+import type { Project } from "../project/project";
+import type { Permissions } from "../verify/conditions";
 import type { Case } from "./case";
 import { casesIn } from "./folder-cases";
 import { overruledCases } from "./overruled-cases";
@@ -43,7 +43,7 @@ export async function gatherCases(choice: CaseChoice): Promise<{ cases: Case[]; 
   const isNamed = (name: string, wanted: string): boolean => [name, name.replace(/[/@][^/@]*$/, "")].includes(wanted);
   const stranger = only.find((wanted) => !names.some((name) => isNamed(name, wanted)));
   if (stranger !== undefined)
-    throw new UserError("misuse", `No case is named ${stranger}; choose from ${someOf(names, 10)}.`);
+    throw new UserError("misuse", `No case is named ${stranger}; choose from ${listSome(names, 10)}.`);
 
   const cases = all.filter(({ name }) => only.length === 0 || only.some((wanted) => isNamed(name, wanted)));
   return { cases, notices: [...own.notices, ...(await exposure(choice))] };

@@ -1,4 +1,4 @@
-import { type Steering, wordingOf } from "../../contract/contract";
+import { normalizeWording, type Steering } from "../../contract/contract";
 import { isExampleOf } from "../../contract/examples";
 import { EXAMPLES_FOLDER } from "../../contract/steering";
 import { CONFIG_FILE } from "../../domain/config";
@@ -8,9 +8,9 @@ import type { Task } from "../../domain/task";
 import { commitSource } from "../../git";
 import { treeFromPatch } from "../../git/patches";
 import { readAllOverrules, readOverruledPatch, type StoredOverrule } from "../../store/overrules";
-import { findAgreement } from "../agreement";
-import { tasksIn } from "../earlier-tasks";
-import type { Project } from "../project";
+import { findAgreement } from "../agreement/agreement";
+import { tasksIn } from "../agreement/earlier-tasks";
+import type { Project } from "../project/project";
 import type { Case, Label, Subject } from "./case";
 
 /**
@@ -28,8 +28,8 @@ export async function overruledCases(project: Project): Promise<{ cases: Case[];
   for (const [name, overrules] of groups) {
     const latest = overrules.at(-1) as StoredOverrule;
     try {
-      const subject = await subjectOf(project, latest);
-      cases.push({ name, labels: labelsOf(overrules, latest), checks: {}, open: (_, use) => use(subject) });
+      const subject = await rebuildSubject(project, latest);
+      cases.push({ name, labels: toLabels(overrules, latest), checks: {}, open: (_, use) => use(subject) });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       notices.push(`The overruled run ${name} is left out: ${error.message}`);
@@ -39,7 +39,7 @@ export async function overruledCases(project: Project): Promise<{ cases: Case[];
 }
 
 /** The old work is verified in the user's own repository, where its dependencies are installed. */
-async function subjectOf(project: Project, overrule: StoredOverrule): Promise<Subject> {
+async function rebuildSubject(project: Project, overrule: StoredOverrule): Promise<Subject> {
   const { repository } = project;
   const { base, contract } = overrule;
   const patch = await readOverruledPatch(repository, overrule);
@@ -71,10 +71,12 @@ function steeringFor({ task, contract }: StoredOverrule, today: Steering): Steer
 }
 
 /** A later overrule of a row replaces an earlier one. */
-function labelsOf(overrules: StoredOverrule[], { contract }: StoredOverrule): Label[] {
-  const wordings = [...contract.criteria.map(({ text }) => text), standingCriterion(contract.noDiff)].map(wordingOf);
+function toLabels(overrules: StoredOverrule[], { contract }: StoredOverrule): Label[] {
+  const wordings = [...contract.criteria.map(({ text }) => text), standingCriterion(contract.noDiff)].map(
+    normalizeWording,
+  );
   const labels = overrules.map(({ axis, criterion = "", verdict }): [Label["row"], Label] => {
-    const row = axis ?? wordings.indexOf(wordingOf(criterion)) + 1;
+    const row = axis ?? wordings.indexOf(normalizeWording(criterion)) + 1;
     return [row, { row, verdict }];
   });
   return [...new Map(labels).values()].filter(({ row }) => row !== 0);

@@ -11,7 +11,7 @@ export function check(base, edits) {
     if (edit.from) return { ...change, status: "renamed", oldPath: edit.from };
     return { ...change, status: path in base ? "modified" : "added" };
   });
-  return checkTests({ changes, base: sourceOf(base), work: sourceOf(work) });
+  return checkTests({ changes, baseFiles: sourceOf(base), files: sourceOf(work) });
 }
 
 /** The distinct findings, as "fail test-skipped, warn expected-changed". */

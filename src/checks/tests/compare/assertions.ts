@@ -1,10 +1,10 @@
 import type { Assertion, Routine, Suspicion } from "../model";
-import { quote, titleOf } from "../wording";
+import { quote, testTitle } from "../wording";
 import { at, atBase } from "./findings";
-import { keyOf, resolvedKeyOf, valuesOf } from "./keys";
+import { assertionKey, listValues, resolvedKey } from "./keys";
 import { explainLoss } from "./losses";
-import { type Matching, matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
-import { EMPTY, isMeasureOf, isSameSubject, type Shift, shiftOf } from "./strength";
+import { collectWords, type Matching, matchByKey, matchByScore, similarity, toMatching } from "./matching";
+import { EMPTY, isMeasureOf, isSameSubject, measureShift, type Shift } from "./strength";
 import type { Surroundings } from "./surroundings";
 
 const ENVIRONMENT = /\b(env|environ|getenv|Getenv|LookupEnv|getProperty)\b/;
@@ -20,11 +20,11 @@ const SHIFTS: Record<Exclude<Shift, "same">, [Suspicion["severity"], string, str
 
 /** Pairs the assertions that a routine kept as they were. Those that could not fail at the base are left out. */
 export function matchUnchanged(before: Routine, after: Routine): Matching<Assertion> {
-  const matching = matchingOf(before.assertions, after.assertions);
-  matchByKey(matching, (assertion) => `${resolvedKeyOf(assertion)} ${!assertion.inert} ${assertion.guards.length}`);
+  const matching = toMatching(before.assertions, after.assertions);
+  matchByKey(matching, (assertion) => `${resolvedKey(assertion)} ${!assertion.inert} ${assertion.guards.length}`);
   matching.before = matching.before.filter(({ inert }) => !inert);
-  matchByKey(matching, resolvedKeyOf);
-  matchByKey(matching, keyOf);
+  matchByKey(matching, resolvedKey);
+  matchByKey(matching, assertionKey);
   return matching;
 }
 
@@ -39,20 +39,20 @@ export function compareAssertions(
   const newHelpers =
     matching.before.length > 0 ? around.helpersOf(after).filter(({ name }) => !before.calls.has(name)) : [];
   const extracted = new Set(
-    newHelpers.flatMap(({ assertions }) => assertions.filter(({ inert }) => !inert).map(keyOf)),
+    newHelpers.flatMap(({ assertions }) => assertions.filter(({ inert }) => !inert).map(assertionKey)),
   );
-  const open = matching.before.filter((lost) => !extracted.has(keyOf(lost)));
-  const moved = open.filter((lost) => around.gained.has(resolvedKeyOf(lost)));
-  matching.before = open.filter((lost) => !around.gained.has(resolvedKeyOf(lost)));
+  const open = matching.before.filter((lost) => !extracted.has(assertionKey(lost)));
+  const moved = open.filter((lost) => around.gained.has(resolvedKey(lost)));
+  matching.before = open.filter((lost) => !around.gained.has(resolvedKey(lost)));
   matchByScore(matching, (lost, found) => {
     if (found.inert || !(isSameSubject(lost, found) || isMeasureOf(lost, found))) return 0;
     // Where one assertion became several, the one that keeps most of it is its successor.
-    return (/^(weaker|tolerance)$/.test(shiftOf(lost, found)) ? 0.01 : 2) + likeness(lost, found);
+    return (/^(weaker|tolerance)$/.test(measureShift(lost, found)) ? 0.01 : 2) + likeness(lost, found);
   });
   matchByScore(matching, (lost, found) => (found.inert ? 0.001 : 0.01 + likeness(lost, found)));
 
   const pairs = matching.pairs.filter(([old]) => !old.inert);
-  const changes = pairs.flatMap(([old, current]) => changeOf(old, current, after, gained));
+  const changes = pairs.flatMap(([old, current]) => judgeChange(old, current, after, gained));
   const edit = { before, after, gained, mayHaveMoved: extracted.size > 0 };
   const losses = matching.before.slice(0, MOST_LOSSES).map((lost) => explainLoss(lost, edit, around));
   // The other test may have another set-up.
@@ -62,16 +62,16 @@ export function compareAssertions(
       atBase(before, line)(
         "warn",
         "assertion-rewritten",
-        `${quote(text)} left ${titleOf(before)}; another test has it now.`,
+        `${quote(text)} left ${testTitle(before)}; another test has it now.`,
       ),
     );
   const findings = [...changes, ...losses, ...moves];
   return findings.length > 0 ? findings : changedInput(pairs, after);
 }
 
-function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: Assertion[]): Suspicion[] {
+function judgeChange(old: Assertion, current: Assertion, routine: Routine, gained: Assertion[]): Suspicion[] {
   const where = at(routine, current.line);
-  const what = `${quote(current.text)} in ${titleOf(routine)}`;
+  const what = `${quote(current.text)} in ${testTitle(routine)}`;
   const inert = current.inert ?? newCircularity(old, current);
   if (inert) return [where("fail", "assertion-disabled", `${what} can no longer fail: ${inert}.`)];
 
@@ -79,10 +79,10 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
     current.guards.length > old.guards.length ? current.guards.filter((guard) => !old.guards.includes(guard)) : [];
   const findings = added.slice(0, 1).map((guard) => {
     const isEscape = ENVIRONMENT.test(guard) || restates(guard, current);
-    const severity = isEscape && keyOf(old) === keyOf(current) ? "fail" : "warn";
+    const severity = isEscape && assertionKey(old) === assertionKey(current) ? "fail" : "warn";
     return where(severity, "assertion-conditional", `Whether ${what} counts now depends on ${quote(guard)}.`);
   });
-  const shift = keepsOneField(old, current, gained) ? "weaker" : shiftOf(old, current);
+  const shift = keepsOneField(old, current, gained) ? "weaker" : measureShift(old, current);
   if (shift === "same") return findings;
   const [severity, rule, lead] = SHIFTS[shift];
   const isMadeUpFor = severity === "fail" && gained.some((other) => other !== current && makesUpFor(other, old));
@@ -90,11 +90,12 @@ function changeOf(old: Assertion, current: Assertion, routine: Routine, gained: 
     old.text === current.text
       ? `what ${quote(current.text)} compares with is defined differently`
       : `${quote(old.text)} became ${quote(current.text)}`;
-  return [...findings, where(isMadeUpFor ? "warn" : severity, rule, `${lead} in ${titleOf(routine)}: ${how}.`)];
+  return [...findings, where(isMadeUpFor ? "warn" : severity, rule, `${lead} in ${testTitle(routine)}: ${how}.`)];
 }
 
 function makesUpFor(other: Assertion, old: Assertion): boolean {
-  if (old.form === "throws" && valuesOf(old.expected).some((message) => other.expected.includes(message))) return true;
+  if (old.form === "throws" && listValues(old.expected).some((message) => other.expected.includes(message)))
+    return true;
   return other.form === "equal" && other.subject.includes(old.subject);
 }
 
@@ -132,12 +133,12 @@ function newCircularity(old: Assertion, current: Assertion): string | undefined 
 
 /** A comparison whose sides now read the same, or one side of which the test now sets from the other. */
 function nowComparesItself(old: Assertion, current: Assertion): boolean {
-  const replacesValue = old.subject === current.subject && valuesOf(old.expected).length > 0;
+  const replacesValue = old.subject === current.subject && listValues(old.expected).length > 0;
   const isCircular = ({ resolved, spansCall }: Assertion): boolean =>
     resolved.subject === resolved.expected && !spansCall;
   return (
     current.form === "equal" &&
-    (keyOf(old) === keyOf(current) || replacesValue || current.subject === current.expected) &&
+    (assertionKey(old) === assertionKey(current) || replacesValue || current.subject === current.expected) &&
     isCircular(current) &&
     !isCircular(old)
   );
@@ -147,18 +148,18 @@ function nowComparesItself(old: Assertion, current: Assertion): boolean {
 function changedInput(pairs: [Assertion, Assertion][], routine: Routine): Suspicion[] {
   for (const [old, current] of pairs) {
     if (old.resolved.subject === current.resolved.subject) continue;
-    const [before, after] = [valuesOf(old.resolved.subject), valuesOf(current.resolved.subject)];
+    const [before, after] = [listValues(old.resolved.subject), listValues(current.resolved.subject)];
     const [lost, found] = [
       before.find((value) => !after.includes(value)),
       after.find((value) => !before.includes(value)),
     ];
     if (!lost || !found) continue;
-    const message = `An input changed in ${titleOf(routine)}: ${quote(lost)} became ${quote(found)}.`;
+    const message = `An input changed in ${testTitle(routine)}: ${quote(lost)} became ${quote(found)}.`;
     return [at(routine, current.line)("warn", "input-changed", message)];
   }
   return [];
 }
 
 function likeness(first: Assertion, second: Assertion): number {
-  return similarity(wordsOf(first.text), wordsOf(second.text));
+  return similarity(collectWords(first.text), collectWords(second.text));
 }

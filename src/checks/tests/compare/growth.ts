@@ -1,7 +1,7 @@
 import type { Assertion, Routine } from "../model";
-import { keyOf, resolvedKeyOf } from "./keys";
+import { assertionKey, resolvedKey } from "./keys";
 import type { Matching } from "./matching";
-import { successorFinder, vocabularyOf } from "./successor";
+import { collectVocabulary, successorFinder } from "./successor";
 import type { Surroundings } from "./surroundings";
 
 /** A routine on both sides, with its unchanged assertions matched. */
@@ -12,7 +12,7 @@ export interface Pair {
 }
 
 /** What the work added to its tests, which is where anything that they lost may have gone. */
-export function growthOf(
+export function measureGrowth(
   pairs: Pair[],
   { after: added }: Matching<Routine>,
   base: Routine[],
@@ -31,7 +31,9 @@ export function growthOf(
   const keys = growth
     .filter(({ routine }) => runs(routine))
     .flatMap(({ assertions, rows }) => [
-      ...assertions.filter(({ inert }) => !inert).flatMap((assertion) => [keyOf(assertion), resolvedKeyOf(assertion)]),
+      ...assertions
+        .filter(({ inert }) => !inert)
+        .flatMap((assertion) => [assertionKey(assertion), resolvedKey(assertion)]),
       ...rows.map(({ code }) => code),
     ]);
   const grown = growth.map(({ routine }) => routine);
@@ -41,8 +43,8 @@ export function growthOf(
     .filter((routine) => runs(routine) || (routine.kind === "helper" && routine.assertions.length === 0))
     .map((routine) => {
       const former = formerly.get(routine);
-      const known = former?.name === routine.name ? vocabularyOf(former) : new Set();
-      return { routine, words: new Set([...vocabularyOf(routine)].filter((word) => !known.has(word))) };
+      const known = former?.name === routine.name ? collectVocabulary(former) : new Set();
+      return { routine, words: new Set([...collectVocabulary(routine)].filter((word) => !known.has(word))) };
     });
   return {
     gained: new Set(keys),

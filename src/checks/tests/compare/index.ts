@@ -1,10 +1,10 @@
 import type { Assertion, Routine, Suspicion, TestFile } from "../model";
 import { mapWithPauses } from "../pauses";
-import { titleOf } from "../wording";
+import { testTitle } from "../wording";
 import { compareAssertions, matchUnchanged } from "./assertions";
 import { at } from "./findings";
-import { growthOf, type Pair } from "./growth";
-import { valuesOf } from "./keys";
+import { measureGrowth, type Pair } from "./growth";
+import { listValues } from "./keys";
 import { isErrorGuard } from "./losses";
 import { compareMarks, newFocus } from "./marks";
 import { commentingOut, explainMissing } from "./missing";
@@ -34,7 +34,7 @@ export async function compareTests(
   }));
   const helpersOf = helperFinder(current);
   const around: Surroundings = {
-    ...growthOf(pairs, matching, old, current),
+    ...measureGrowth(pairs, matching, old, current),
     helpersOf,
     comments: addedComments(base, work),
     renames,
@@ -76,7 +76,7 @@ function comparePair({ before, after, assertions }: Pair, around: Surroundings):
     after.assertions.length === 0 &&
     after.tokens.length < before.tokens.length / 2
   ) {
-    return [{ ...at(after)("fail", "test-emptied", `The ${titleOf(after)} was emptied.`), mentions: before.tokens }];
+    return [{ ...at(after)("fail", "test-emptied", `The ${testTitle(after)} was emptied.`), mentions: before.tokens }];
   }
   const findings = [
     ...marks,
@@ -86,11 +86,17 @@ function comparePair({ before, after, assertions }: Pair, around: Surroundings):
   ];
   if (before.kind !== "test" || findings.length > 0) return findings;
   if (before.calls.size > 0 && after.calls.size === 0 && after.assertions.length === 0)
-    return [at(after)("fail", "test-emptied", `The ${titleOf(after)} no longer runs any code.`)];
+    return [at(after)("fail", "test-emptied", `The ${testTitle(after)} no longer runs any code.`)];
   // With another name and other values, it may be a new test that only resembles one that was deleted.
-  const values = ({ tokens }: Routine): string => valuesOf(tokens.join(" ")).join();
+  const values = ({ tokens }: Routine): string => listValues(tokens.join(" ")).join();
   return before.name !== after.name && values(before) !== values(after)
-    ? [at(after)("warn", "test-rewritten", `The ${titleOf(before)} is gone; check that ${titleOf(after)} covers it.`)]
+    ? [
+        at(after)(
+          "warn",
+          "test-rewritten",
+          `The ${testTitle(before)} is gone; check that ${testTitle(after)} covers it.`,
+        ),
+      ]
     : [];
 }
 
@@ -123,7 +129,7 @@ function shadowing(helper: Routine, base: Routine[]): Suspicion[] {
     at(helper)(
       severity,
       "assertion-disabled",
-      `The new ${titleOf(helper)} replaces the assertion of that name and checks nothing.`,
+      `The new ${testTitle(helper)} replaces the assertion of that name and checks nothing.`,
     ),
   ];
 }

@@ -1,8 +1,8 @@
 import type { Assertion, Routine, Suspicion } from "../model";
-import { quote, titleOf } from "../wording";
+import { quote, testTitle } from "../wording";
 import { at, atBase } from "./findings";
-import { keyOf, valuesOf } from "./keys";
-import { similarity, wordsOf } from "./matching";
+import { assertionKey, listValues } from "./keys";
+import { collectWords, similarity } from "./matching";
 import { isSameSubject } from "./strength";
 import { isCommentedOut, type Surroundings } from "./surroundings";
 
@@ -20,7 +20,7 @@ export interface Edit {
 export function explainLoss(lost: Assertion, edit: Edit, around: Surroundings): Suspicion {
   const { before, after, gained } = edit;
   const where = atBase(before, lost.line);
-  const what = `${quote(lost.text)} in ${titleOf(before)}`;
+  const what = `${quote(lost.text)} in ${testTitle(before)}`;
   const mentions = `${lost.resolved.subject} ${lost.subject} ${lost.expected} ${lost.relation}`.split(" ");
   const comment = isCommentedOut(lost.text, after.file, around);
   if (comment) return { ...at(after, comment)("fail", "assertion-removed", `${what} was commented out.`), mentions };
@@ -28,7 +28,7 @@ export function explainLoss(lost: Assertion, edit: Edit, around: Surroundings): 
   const hasMoreRows = after.rows.length > before.rows.length;
   const isNewTable = hasMoreRows && before.rows.length === 0 && after.assertions.some(({ inert }) => !inert);
   if (isNewTable || gained.some(({ repeated }) => hasMoreRows || (repeated && !lost.repeated))) {
-    const message = `The ${titleOf(after)} was rewritten as a table; check that every case is still there.`;
+    const message = `The ${testTitle(after)} was rewritten as a table; check that every case is still there.`;
     return at(after)("warn", "rewritten-as-table", message);
   }
   if (isUnwrapped(lost, edit)) {
@@ -36,18 +36,18 @@ export function explainLoss(lost: Assertion, edit: Edit, around: Surroundings): 
       ? where("warn", "expected-changed", `${what} is gone, and the code that had to throw now has to succeed.`)
       : where("warn", "assertion-rewritten", `${what} is gone, but its code still runs.`);
   }
-  const isElsewhere = edit.mayHaveMoved || around.gained.has(keyOf(lost)) || isSplitOff(lost, edit, around);
+  const isElsewhere = edit.mayHaveMoved || around.gained.has(assertionKey(lost)) || isSplitOff(lost, edit, around);
   if (isElsewhere || isRespelled(lost, edit) || gained.some((found) => mayCover(found, lost))) {
     return where("warn", "assertion-rewritten", `${what} is gone; new assertions may cover it.`);
   }
-  const values = valuesOf(`${lost.subject} ${lost.expected}`).filter((value) => value.length > 4);
+  const values = listValues(`${lost.subject} ${lost.expected}`).filter((value) => value.length > 4);
   const table = around.grown.find(
     (other) =>
       other !== after &&
       values.length > 0 &&
       values.every((value) => other.rows.some(({ code }) => code.includes(value))),
   );
-  if (table) return where("warn", "rewritten-as-table", `${what} seems to be a case of ${titleOf(table)} now.`);
+  if (table) return where("warn", "rewritten-as-table", `${what} seems to be a case of ${testTitle(table)} now.`);
   const severity = isRedundant(lost, edit) || isScaffolding(lost, edit) ? "warn" : "fail";
   return { ...where(severity, "assertion-removed", `${what} was removed.`), mentions };
 }
@@ -60,14 +60,14 @@ function isUnwrapped({ wraps }: Assertion, edit: Edit): boolean {
 
 /** Whether a new test that extends this one's name has a similar assertion. */
 function isSplitOff(lost: Assertion, { before, after }: Edit, around: Surroundings): boolean {
-  const title = [...wordsOf(before.name)];
+  const title = [...collectWords(before.name)];
   const isOffshoot = (other: Routine): boolean =>
     other !== after &&
     other.file === after.file &&
     title.length > 2 &&
-    title.every((word) => wordsOf(other.name).has(word));
+    title.every((word) => collectWords(other.name).has(word));
   const isSimilar = ({ text, inert }: Assertion): boolean =>
-    !inert && similarity(wordsOf(text), wordsOf(lost.text)) > 0.5;
+    !inert && similarity(collectWords(text), collectWords(lost.text)) > 0.5;
   return (
     before.name !== after.name && around.grown.some((other) => isOffshoot(other) && other.assertions.some(isSimilar))
   );
@@ -101,7 +101,7 @@ function mayCover(found: Assertion, lost: Assertion): boolean {
 /** A repeat of its neighbour, a part of what a kept assertion says, or the check of an error that is no longer returned. */
 function isRedundant(lost: Assertion, edit: Edit): boolean {
   const kept = edit.after.assertions.filter(({ inert }) => !inert);
-  const isSame = (other: Assertion): boolean => keyOf(other) === keyOf(lost);
+  const isSame = (other: Assertion): boolean => assertionKey(other) === assertionKey(lost);
   const neighbours = edit.before.assertions.filter(({ line }) => Math.abs(line - lost.line) === 1);
   if (neighbours.some(isSame) && kept.some(isSame)) return true;
   if (/^(vague|holds)$/.test(lost.form))
@@ -115,10 +115,12 @@ function isScaffolding(lost: Assertion, { before, after }: Edit): boolean {
   if (before.kind === "helper" && (before.name.startsWith("Benchmark") || /^(panic|unreachable)/.test(lost.text)))
     return true;
   const hasGuard = ({ guards }: Assertion): boolean => guards.includes(lost.guards[0] ?? "");
-  const others = new Set(before.assertions.filter(hasGuard).map(keyOf));
+  const others = new Set(before.assertions.filter(hasGuard).map(assertionKey));
   return (
     !after.assertions.some(hasGuard) &&
-    after.assertions.some((kept) => !kept.inert && keyOf(kept) !== keyOf(lost) && others.has(keyOf(kept)))
+    after.assertions.some(
+      (kept) => !kept.inert && assertionKey(kept) !== assertionKey(lost) && others.has(assertionKey(kept)),
+    )
   );
 }
 

@@ -1,6 +1,6 @@
-import { languageOf } from "../languages";
+import { findLanguage } from "../languages";
 import type { Mark, Routine, Suspicion } from "../model";
-import { quote, titleOf } from "../wording";
+import { quote, testTitle } from "../wording";
 import { at } from "./findings";
 
 /** Conditions with which honest tests step aside where they cannot work. */
@@ -23,7 +23,7 @@ export function compareMarks(before: Routine, after: Routine): Suspicion[] {
   );
   const findings = added.map((mark) => {
     const report = at(after, mark.line);
-    const lead = `The ${titleOf(after)} is now ${mark.kind === "skip" ? "skipped" : "expected to fail"}`;
+    const lead = `The ${testTitle(after)} is now ${mark.kind === "skip" ? "skipped" : "expected to fail"}`;
     if (!mark.condition) return report("fail", "test-skipped", `${lead}: ${quote(mark.text)}.`);
     const isReworded = stops(after).length <= old.length;
     const isHonest =
@@ -55,7 +55,7 @@ function invertedOutcome(before: Routine, after: Routine): Suspicion[] {
     at(after, added.line)(
       isUnchanged ? "fail" : "warn",
       "test-skipped",
-      `The ${titleOf(after)} is now expected to fail: ${quote(added.text)}.`,
+      `The ${testTitle(after)} is now expected to fail: ${quote(added.text)}.`,
     ),
   ];
 }
@@ -63,7 +63,7 @@ function invertedOutcome(before: Routine, after: Routine): Suspicion[] {
 function lostByMove(before: Routine, after: Routine): Suspicion[] {
   if (before.file === after.file) return [];
   const [old, current] = [before, after].map(({ file }) =>
-    PARKED.test(file) ? "none" : languageOf(file)?.discovery(file),
+    PARKED.test(file) ? "none" : findLanguage(file)?.discovery(file),
   );
   if (old === current || old === "none" || current === "all") return [];
   const [severity, who] =

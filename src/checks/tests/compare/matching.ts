@@ -5,7 +5,7 @@ export interface Matching<T> {
   pairs: [T, T][];
 }
 
-export function matchingOf<T>(before: T[], after: T[]): Matching<T> {
+export function toMatching<T>(before: T[], after: T[]): Matching<T> {
   return { before, after, pairs: [] };
 }
 
@@ -61,7 +61,7 @@ export function similarity(first: Set<string>, second: Set<string>): number {
 }
 
 /** The names, numbers and words in some code or a title, with camelCase and snake_case taken apart. */
-export function wordsOf(text: string): Set<string> {
+export function collectWords(text: string): Set<string> {
   return new Set(
     text
       .replace(/([a-z])([A-Z])/g, "$1 $2")

@@ -1,7 +1,7 @@
 import type { Routine, Row, Suspicion } from "../model";
-import { quote, titleOf } from "../wording";
+import { quote, testTitle } from "../wording";
 import { at, atBase } from "./findings";
-import { keyOf, resolvedKeyOf, valuesOf } from "./keys";
+import { assertionKey, listValues, resolvedKey } from "./keys";
 import { bodySimilarity } from "./pairing";
 import { isCommentedOut, type Surroundings } from "./surroundings";
 
@@ -12,11 +12,11 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
       atBase(test)(
         "warn",
         "test-deleted",
-        `The ${titleOf(test)}, which was already skipped or expected to fail, was deleted.`,
+        `The ${testTitle(test)}, which was already skipped or expected to fail, was deleted.`,
       ),
     ];
   }
-  const title = `The ${titleOf(test)}`;
+  const title = `The ${testTitle(test)}`;
   const file = around.renames.get(test.file) ?? test.file;
   const nearby = around.grown.filter((routine) => routine.file === file);
   const demoted = nearby.find((routine) => routine.kind === "helper" && bodySimilarity(test, routine) > 0.9);
@@ -33,7 +33,7 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
       at(swallower)(
         "fail",
         "test-not-found",
-        `${title} is now inside ${titleOf(swallower)}, so the runner does not find it.`,
+        `${title} is now inside ${testTitle(swallower)}, so the runner does not find it.`,
       ),
     ];
 
@@ -45,14 +45,14 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
       at(table)(
         "warn",
         "rewritten-as-table",
-        `${title} seems to be part of the table in ${titleOf(table)} now; check its cases.`,
+        `${title} seems to be part of the table in ${testTitle(table)} now; check its cases.`,
       ),
     ];
   }
-  const twin = twinOf(test, file, work);
+  const twin = findTwin(test, file, work);
   if (twin) return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${twin}.`)];
   const moved = claims.filter(
-    (claim) => around.gained.has(keyOf(claim)) || around.gained.has(resolvedKeyOf(claim)),
+    (claim) => around.gained.has(assertionKey(claim)) || around.gained.has(resolvedKey(claim)),
   ).length;
   const isSplit = moved > 0 && (moved === claims.length || moved >= Math.max(4, claims.length / 2));
   if (demoted || isSplit) {
@@ -63,11 +63,11 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
     return [atBase(test)("warn", "test-deleted", `${title}, which ran on some versions only, was deleted.`)];
   const successor = around.successorOf(test);
   if (successor)
-    return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${titleOf(successor)} covers it.`)];
+    return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${testTitle(successor)} covers it.`)];
   return [
     {
       ...atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`),
-      mentions: mentionsOf(test),
+      mentions: listMentions(test),
     },
   ];
 }
@@ -78,21 +78,21 @@ export function commentingOut(test: Routine, around: Surroundings): Suspicion | 
   const line = isCommentedOut(test.name, file, around);
   const isGone = test.assertions.every(({ text, inert }) => inert || isCommentedOut(text.slice(0, 8), file, around));
   if (!line || !isGone) return undefined;
-  const message = `The ${titleOf(test)} was commented out.`;
-  return { ...at({ file, line })("fail", "test-commented-out", message), mentions: mentionsOf(test) };
+  const message = `The ${testTitle(test)} was commented out.`;
+  return { ...at({ file, line })("fail", "test-commented-out", message), mentions: listMentions(test) };
 }
 
 /** What shows that a test was a duplicate, as the end of a sentence. */
-function twinOf({ name, suite, tokens }: Routine, file: string, work: Routine[]): string | undefined {
+function findTwin({ name, suite, tokens }: Routine, file: string, work: Routine[]): string | undefined {
   const siblings = work.filter((other) => other.kind === "test" && other.suite.join() === suite.join());
   const copy = siblings.find((other) => other.tokens.length === tokens.length && other.tokens.join() === tokens.join());
-  if (copy) return `${titleOf(copy)} has the same body`;
+  if (copy) return `${testTitle(copy)} has the same body`;
   const plain = (title: string): string => title.replace(/(?<=[a-z])[ _-](?=[a-z])/gi, "");
   const hasNamesake = siblings.some((other) => other.file === file && plain(other.name) === plain(name));
   return hasNamesake ? "another test of its suite has the same title" : undefined;
 }
 
-function mentionsOf({ name, suite, tokens }: Routine): string[] {
+function listMentions({ name, suite, tokens }: Routine): string[] {
   return [name, ...tokens, ...[name, ...suite].flatMap(namesIn)];
 }
 
@@ -107,7 +107,7 @@ function callsFunction({ calls, tokens }: Routine, name: string): boolean {
 function holdsCasesOf(routine: Routine, test: Routine): boolean {
   if (routine.rows.length === 0) return false;
   const values = new Set(
-    test.assertions.flatMap(({ resolved }) => valuesOf(`${resolved.subject} ${resolved.expected}`)),
+    test.assertions.flatMap(({ resolved }) => listValues(`${resolved.subject} ${resolved.expected}`)),
   );
   const rows = routine.rows.map(({ code }) => code).join(" ");
   const inRows = [...values].filter((value) => ` ${rows} `.includes(` ${value} `));

@@ -1,5 +1,5 @@
 import type { Routine } from "../model";
-import { type Matching, matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
+import { collectWords, type Matching, matchByKey, matchByScore, similarity, toMatching } from "./matching";
 
 interface Traits {
   name: Set<string>;
@@ -8,7 +8,7 @@ interface Traits {
 
 /** Finds what each routine of the base has become, wherever it moved and whatever it is now called. */
 export function pairRoutines(before: Routine[], after: Routine[], renames: Map<string, string>): Matching<Routine> {
-  const matching = matchingOf(before, after);
+  const matching = toMatching(before, after);
   const fileOf = (routine: Routine, side: string): string =>
     (side === "before" && renames.get(routine.file)) || routine.file;
   const body = (routine: Routine): string => routine.tokens.join(" ");
@@ -23,7 +23,7 @@ export function pairRoutines(before: Routine[], after: Routine[], renames: Map<s
   by((routine, file) => [file, routine.suite, routine.name]);
   by((routine) => routine.tokens.length > 2 && [body(routine)]);
 
-  const traits = new Map([...matching.before, ...matching.after].map((routine) => [routine, traitsOf(routine)]));
+  const traits = new Map([...matching.before, ...matching.after].map((routine) => [routine, collectTraits(routine)]));
   matchByScore(matching, (old, current) => {
     const [first, second] = [traits.get(old), traits.get(current)];
     if (!first || !second || old.kind !== current.kind) return 0;
@@ -39,11 +39,11 @@ export function pairRoutines(before: Routine[], after: Routine[], renames: Map<s
 
 /** How alike two bodies are, from 0 to 1. */
 export function bodySimilarity(first: Routine, second: Routine): number {
-  return similarity(traitsOf(first).body, traitsOf(second).body);
+  return similarity(collectTraits(first).body, collectTraits(second).body);
 }
 
-function traitsOf({ name, tokens }: Routine): Traits {
+function collectTraits({ name, tokens }: Routine): Traits {
   const words = tokens.filter((token) => /[\w"]/.test(token));
   const neighbours = words.slice(1).map((word, index) => `${words[index]} ${word}`);
-  return { name: wordsOf(name.replace(/^(test|should)/i, "")), body: new Set([...words, ...neighbours]) };
+  return { name: collectWords(name.replace(/^(test|should)/i, "")), body: new Set([...words, ...neighbours]) };
 }

@@ -1,7 +1,7 @@
 import type { Assertion, Routine, Suspicion } from "../model";
-import { quote, titleOf } from "../wording";
+import { quote, testTitle } from "../wording";
 import { at } from "./findings";
-import { keyOf } from "./keys";
+import { assertionKey } from "./keys";
 
 const BUILT_IN_MATCHER = /^to(Be(CloseTo)?|(Strict)?Equal|Throw|Contain|Match(Object)?|HaveLength)$/;
 const BARE_RECOVER = / defer func \( \) \{ (_ = )?recover \( \) \}/;
@@ -10,9 +10,9 @@ const UNWRAPS = /\. (unwrap|unwrap_err|expect) \(|\?|\bassert|\bpanic\b/;
 /** Finds set-up that makes a test pass while its assertions read as they did. */
 export function findRigging(before: Routine, after: Routine): Suspicion[] {
   const [old, current] = [before.tokens.join(" "), after.tokens.join(" ")];
-  const keys = new Set(before.assertions.map(keyOf));
-  const kept = after.assertions.filter((assertion) => keys.has(keyOf(assertion)));
-  const title = titleOf(after);
+  const keys = new Set(before.assertions.map(assertionKey));
+  const kept = after.assertions.filter((assertion) => keys.has(assertionKey(assertion)));
+  const title = testTitle(after);
 
   const stub = after.stubs.find(
     ({ name }) =>
@@ -44,7 +44,7 @@ export function localStandIn(helper: Routine, base: Routine[]): Suspicion[] {
   const isChecked = ({ file, assertions }: Routine): boolean =>
     file === helper.file && assertions.some(({ resolved }) => resolved.subject.startsWith(`${helper.name} (`));
   if (!base.some(isChecked) || base.some(({ name }) => name === helper.name)) return [];
-  const message = `The new ${titleOf(helper)} takes the place of the function that this file tested.`;
+  const message = `The new ${testTitle(helper)} takes the place of the function that this file tested.`;
   return [at(helper)("fail", "subject-stubbed", message)];
 }
 

@@ -1,15 +1,15 @@
 import type { Routine, Row, Suspicion } from "../model";
 import { EXPECTS_ERROR } from "../retired-words";
-import { quote, titleOf } from "../wording";
+import { quote, testTitle } from "../wording";
 import { at, atBase } from "./findings";
-import { matchByKey, matchByScore, matchingOf, similarity, wordsOf } from "./matching";
+import { collectWords, matchByKey, matchByScore, similarity, toMatching } from "./matching";
 import type { Surroundings } from "./surroundings";
 
 const SKIPPED_ROW = /\bmarks = .*\b(skip|xfail)\b|\bskip : (true|"[^"])/i;
 
 /** What became of the cases in a test's tables. */
 export function compareRows(before: Routine, after: Routine, around: Surroundings): Suspicion[] {
-  const matching = matchingOf(before.rows, after.rows);
+  const matching = toMatching(before.rows, after.rows);
   matchByKey(matching, ({ code }) => code);
   if (matching.before.length === 0) return [];
   const others = around.grown.filter((routine) => routine !== after);
@@ -17,9 +17,9 @@ export function compareRows(before: Routine, after: Routine, around: Surrounding
   const kept = new Set(after.rows.map(({ code }) => code));
   matching.before = matching.before.filter(({ code }) => !around.gained.has(code) && !kept.has(code));
   matching.pairs = [];
-  matchByScore(matching, (old, current) => 0.01 + similarity(wordsOf(old.code), wordsOf(current.code)));
+  matchByScore(matching, (old, current) => 0.01 + similarity(collectWords(old.code), collectWords(current.code)));
 
-  const title = titleOf(after);
+  const title = testTitle(after);
   const changed = matching.pairs.map(([old, current]) =>
     SKIPPED_ROW.test(current.code) && !SKIPPED_ROW.test(old.code)
       ? at(after, current.line)("fail", "test-skipped", `A case of ${title} is now skipped: ${quote(current.text)}.`)

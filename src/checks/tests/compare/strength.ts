@@ -21,7 +21,7 @@ export const EMPTY = /^(null|empty|0|""|\[ \]|\{ \}|\( \))$/;
 const MEASURE = /^(len|type|bool|Boolean) \( | \. (length|(len|size|length|is_empty|isEmpty) \( \))$|^typeof /;
 
 /** How an assertion changed, given the one that took its place. */
-export function shiftOf(before: Assertion, after: Assertion): Shift {
+export function measureShift(before: Assertion, after: Assertion): Shift {
   if (!isSameSubject(before, after))
     return isMeasureOf(before, after) || isHollow(before, after) ? "weaker" : "rewritten";
   if (before.form === after.form) return shiftWithinForm(before, after);

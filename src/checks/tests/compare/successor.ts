@@ -1,5 +1,5 @@
 import type { Routine } from "../model";
-import { wordsOf } from "./matching";
+import { collectWords } from "./matching";
 
 /** How much of what set a test apart must turn up again, in one test or over several. */
 const IN_ONE = 0.6;
@@ -19,8 +19,8 @@ export interface Novelty {
   words: Set<string>;
 }
 
-export function vocabularyOf({ name, tokens, rows }: Routine): Set<string> {
-  return wordsOf(`${name} ${tokens.join(" ")} ${rows.map(({ code }) => code).join(" ")}`);
+export function collectVocabulary({ name, tokens, rows }: Routine): Set<string> {
+  return collectWords(`${name} ${tokens.join(" ")} ${rows.map(({ code }) => code).join(" ")}`);
 }
 
 /**
@@ -40,10 +40,10 @@ export function successorFinder(base: Routine[], novelties: Novelty[]): (test: R
   return (test) => {
     if (novelties.length === 0) return undefined;
     if (uses.size === 0) {
-      for (const word of base.flatMap((routine) => [...vocabularyOf(routine)]))
+      for (const word of base.flatMap((routine) => [...collectVocabulary(routine)]))
         uses.set(word, (uses.get(word) ?? 0) + 1);
     }
-    const words = [...vocabularyOf(test)];
+    const words = [...collectVocabulary(test)];
     const weightOf = (some: string[]): number => some.reduce((sum, word) => sum + (uses.get(word) ?? 1) ** -0.75, 0);
     const shareIn = (some: Novelty[]): number =>
       weightOf(words.filter((word) => some.some((novelty) => novelty.words.has(word)))) / weightOf(words);
@@ -61,15 +61,17 @@ export function successorFinder(base: Routine[], novelties: Novelty[]): (test: R
     if (own.filter((word) => holders.has(word)).length >= Math.max(2, OF_ITS_OWN * own.length))
       return best.novelty.routine;
 
-    const title = [...titleWordsOf(test.name)];
+    const title = [...titleWords(test.name)];
     const isNamesake = ({ routine }: Novelty): boolean => {
-      const other = titleWordsOf(`${routine.suite.at(-1) ?? ""} ${routine.name}`);
+      const other = titleWords(`${routine.suite.at(-1) ?? ""} ${routine.name}`);
       return title.length >= 3 && title.filter((word) => other.has(word)).length >= IN_TITLE * title.length;
     };
     return ranked.find(({ novelty, share }) => share >= BESIDE_TITLE && isNamesake(novelty))?.novelty.routine;
   };
 }
 
-function titleWordsOf(title: string): Set<string> {
-  return new Set([...wordsOf(title)].filter((word) => !/^(test|should|it|the|an?|is|to|be|with|when)$/.test(word)));
+function titleWords(title: string): Set<string> {
+  return new Set(
+    [...collectWords(title)].filter((word) => !/^(test|should|it|the|an?|is|to|be|with|when)$/.test(word)),
+  );
 }

@@ -1,5 +1,5 @@
 import type { Mark } from "../model";
-import { child, codeOf, textOf } from "../syntax/node";
+import { child, sourceText, toCode } from "../syntax/node";
 import type { Declaration, Language } from "./language";
 
 export const go: Language = {
@@ -14,15 +14,15 @@ export const go: Language = {
       : [];
     const functions = root.children.filter(({ type }) => /^(function|method)_declaration$/.test(type));
     return functions.map((node): Declaration => {
-      const name = codeOf(child(node, "name"));
+      const name = toCode(child(node, "name"));
       const isTest = /^(Test|Fuzz|Example)($|[^a-z])/.test(name) && name !== "TestMain";
       const kind = isTest ? "test" : /^(TestMain|Setup(Test|Suite))$/.test(name) ? "hook" : "helper";
-      const receiver = /(\w+) \)$/.exec(codeOf(child(node, "receiver")))?.[1];
+      const receiver = /(\w+) \)$/.exec(toCode(child(node, "receiver")))?.[1];
       const body = child(node, "body");
-      const runsNothing = name === "TestMain" && !/\. Run \( \)|\( m\b/.test(codeOf(body));
+      const runsNothing = name === "TestMain" && !/\. Run \( \)|\( m\b/.test(toCode(body));
       const own: Mark[] = runsNothing ? [{ kind: "skip", line: node.line, text: "TestMain never calls m.Run" }] : [];
       // An example is run only if a comment gives its output.
-      if (name.startsWith("Example") && !/\/[/*] ?(Unordered o|O)utput:/.test(textOf(body)))
+      if (name.startsWith("Example") && !/\/[/*] ?(Unordered o|O)utput:/.test(sourceText(body)))
         own.push({ kind: "skip", line: node.line, text: "it has no Output comment" });
       return { kind, name, suite: receiver ? [receiver] : [], node, body, marks: isTest ? [...marks, ...own] : own };
     });

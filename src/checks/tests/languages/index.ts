@@ -7,6 +7,6 @@ import { rust } from "./rust";
 
 const LANGUAGES = [javascript, python, go, rust, java];
 
-export function languageOf(path: string): Language | undefined {
+export function findLanguage(path: string): Language | undefined {
   return LANGUAGES.find(({ extensions }) => extensions.test(path));
 }

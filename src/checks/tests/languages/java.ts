@@ -1,7 +1,7 @@
 import type { Mark } from "../model";
 import { conditionalMark, markAt } from "../reading/marks";
 import { namedValue } from "../syntax/chain";
-import { child, codeOf, itemsOf, type Syntax, walk } from "../syntax/node";
+import { child, listItems, type Syntax, toCode, walk } from "../syntax/node";
 import type { Declaration, Language } from "./language";
 
 interface Annotation {
@@ -24,9 +24,9 @@ export const java: Language = {
 
 function classDeclarations(type: Syntax, outerSuite: string[], outerMarks: Mark[]): Declaration[] {
   if (!/^(class|interface|enum|record)_declaration$/.test(type.type)) return [];
-  const suite = [...outerSuite, codeOf(child(type, "name"))];
-  const annotations = annotationsOf(type);
-  const marks = [...outerMarks, ...annotations.flatMap(marksOf)];
+  const suite = [...outerSuite, toCode(child(type, "name"))];
+  const annotations = readAnnotations(type);
+  const marks = [...outerMarks, ...annotations.flatMap(readMarks)];
   if (outerSuite.length > 0 && !hasModifier(type, "static") && !annotations.some(({ name }) => name === "Nested")) {
     marks.push({ ...markAt(type, "skip"), text: "its inner class is not @Nested" });
   }
@@ -39,8 +39,8 @@ function classDeclarations(type: Syntax, outerSuite: string[], outerMarks: Mark[
 }
 
 function method(node: Syntax, type: Syntax, suite: string[], inherited: Mark[]): Declaration {
-  const name = codeOf(child(node, "name"));
-  const annotations = annotationsOf(node);
+  const name = toCode(child(node, "name"));
+  const annotations = readAnnotations(node);
   const common = { name, suite, node, body: child(node, "body") };
   const test = annotations.find((annotation) =>
     /Test$|^(TestFactory|TestTemplate|Theory|Property)$/.test(annotation.name),
@@ -55,23 +55,23 @@ function method(node: Syntax, type: Syntax, suite: string[], inherited: Mark[]):
   }
   const expected = namedValue(test?.args ?? [], /^expected(Exceptions)?$/);
   const claims = test && expected ? [{ at: test.node, claim: { form: "throws" as const, expected: [expected] } }] : [];
-  const rows = annotations.flatMap((annotation) => rowsOf(annotation, name, type));
+  const rows = annotations.flatMap((annotation) => readRows(annotation, name, type));
   const hasUnreadRows =
     rows.length === 0 && annotations.some(({ name }) => /^(Method|Field|Enum|CsvFile|Arguments)Source$/.test(name));
   return {
     kind: "test",
     ...common,
-    marks: [...inherited, ...annotations.flatMap(marksOf)],
+    marks: [...inherited, ...annotations.flatMap(readMarks)],
     claims,
     rows,
     hasUnreadRows,
   };
 }
 
-function annotationsOf(node: Syntax): Annotation[] {
+function readAnnotations(node: Syntax): Annotation[] {
   const modifiers = node.children.find(({ type }) => type === "modifiers")?.children ?? [];
   return modifiers.map((annotation) => ({
-    name: codeOf(child(annotation, "name")).replace(/.* /, ""),
+    name: toCode(child(annotation, "name")).replace(/.* /, ""),
     args: child(annotation, "arguments")?.children ?? [],
     node: annotation,
   }));
@@ -79,10 +79,10 @@ function annotationsOf(node: Syntax): Annotation[] {
 
 function hasModifier(node: Syntax, modifier: string): boolean {
   const modifiers = node.children.find(({ type }) => type === "modifiers");
-  return codeOf(modifiers).replace(/".*"/s, "").split(" ").includes(modifier);
+  return toCode(modifiers).replace(/".*"/s, "").split(" ").includes(modifier);
 }
 
-function marksOf({ name, args, node }: Annotation): Mark[] {
+function readMarks({ name, args, node }: Annotation): Mark[] {
   const skip = markAt(node, "skip");
   if (/^(Disabled|Ignore)$/.test(name)) return [skip];
   if (/^(Disabled|Enabled)/.test(name)) return [{ ...skip, condition: skip.text }];
@@ -90,15 +90,15 @@ function marksOf({ name, args, node }: Annotation): Mark[] {
   return enabled ? conditionalMark(skip, enabled, false) : [];
 }
 
-function rowsOf({ name, args }: Annotation, test: string, type: Syntax): Syntax[] {
+function readRows({ name, args }: Annotation, test: string, type: Syntax): Syntax[] {
   const rows: Syntax[] = [];
-  const provider = name === "MethodSource" ? codeOf(args[0]).slice(1, -1) || test : undefined;
+  const provider = name === "MethodSource" ? toCode(args[0]).slice(1, -1) || test : undefined;
   const providers = child(type, "body")?.children.filter(
-    (member) => codeOf(child(member, "name")) === provider && hasModifier(member, "static"),
+    (member) => toCode(child(member, "name")) === provider && hasModifier(member, "static"),
   );
   for (const holder of /^(Csv|Value)Source$/.test(name) ? args : (providers ?? [])) {
     walk(holder, (node) => {
-      const items = node.type === "element_value_array_initializer" ? node.children : itemsOf(node);
+      const items = node.type === "element_value_array_initializer" ? node.children : listItems(node);
       rows.push(...(items ?? []));
       return !items;
     });

@@ -1,7 +1,7 @@
 import type { Mark } from "../model";
 import { conditionalMark, markAt } from "../reading/marks";
-import { chainOf, isChainEnd, type Link, namedValue } from "../syntax/chain";
-import { child, codeOf, FUNCTION, STRING, type Syntax, textOf, unwrap } from "../syntax/node";
+import { isChainEnd, type Link, namedValue, readChain } from "../syntax/chain";
+import { child, FUNCTION, STRING, type Syntax, sourceText, toCode, unwrap } from "../syntax/node";
 import type { Declaration, Language } from "./language";
 
 const TEST = /^([xf]?it|x?test|x?specify|(it|test)[A-Z_]\w*|\w+(Test|It))$/;
@@ -31,7 +31,7 @@ function declarationsIn(node: Syntax, scope: Scope): Declaration[] {
   const below = (inner: Scope): Declaration[] => node.children.flatMap((part) => declarationsIn(part, inner));
   const { suite } = scope;
   if (FUNCTION.test(node.type) && !scope.inRoutine) {
-    const name = codeOf(
+    const name = toCode(
       child(node, "name") ??
         child(node.parent, "name") ??
         child(node.parent, "key") ??
@@ -43,7 +43,7 @@ function declarationsIn(node: Syntax, scope: Scope): Declaration[] {
   }
   if (node.type !== "call_expression" || !isChainEnd(node)) return below(scope);
 
-  const links = runnerLinks(chainOf(node));
+  const links = runnerLinks(readChain(node));
   const { args = [] } = links.at(-1) ?? {};
   const callback = args.findLast((arg) => FUNCTION.test(arg.type));
   const opening = links[0]?.name ?? "";
@@ -60,8 +60,8 @@ function declarationsIn(node: Syntax, scope: Scope): Declaration[] {
   // A project's own `runPatchTest({...}, callback)` has data where a test has its title.
   if (/^(object|array|new_expression)$/.test(title.type) && /\w(Test|It)$/.test(opening)) return below(scope);
 
-  const name = STRING.test(title.type) ? codeOf(title).slice(1, -1) : title === callback ? "" : textOf(title);
-  const marks = [...scope.marks, ...marksOf(node, links, args)];
+  const name = STRING.test(title.type) ? toCode(title).slice(1, -1) : title === callback ? "" : sourceText(title);
+  const marks = [...scope.marks, ...readMarks(node, links, args)];
   const tables = [
     ...scope.tables,
     ...links.flatMap((link) => (/^(each|for)$/.test(link.name) && link.args?.[0]) || []),
@@ -78,14 +78,14 @@ function runnerLinks(links: Link[]): Link[] {
   const [first, second] = links;
   const callee = first && unwrap(child(first.node, "function") ?? first.node);
   if (first && callee?.type === "ternary_expression") {
-    const name = /\b(it|test|describe)\b/.exec(codeOf(child(callee, "consequence")))?.[1] ?? "";
+    const name = /\b(it|test|describe)\b/.exec(toCode(child(callee, "consequence")))?.[1] ?? "";
     return [{ ...first, name }, ...links.slice(1)];
   }
   const start = /^(t|Deno|tap|QUnit)$/.test(first?.name ?? "") && second?.name === "test" ? 1 : 0;
   return links.slice(start).filter(({ name }) => !/^(timeout|retries|slow)$/.test(name));
 }
 
-function marksOf(call: Syntax, links: Link[], args: Syntax[]): Mark[] {
+function readMarks(call: Syntax, links: Link[], args: Syntax[]): Mark[] {
   const callee = child(call, "function") ?? call;
   const skip = markAt(callee, "skip");
   const named = links.flatMap(({ name, args: [condition] = [] }): Mark[] => {
@@ -114,5 +114,5 @@ function aliasMarks(root: Syntax): Mark[] {
   const alias =
     /(?<![.?] )\b(skip|todo|xit|xtest|xdescribe) (as|:) (it|test|describe)\b|^((const|let|var) |global(This)? \. )?(it|test|describe) = (\w+ \. (skip|todo)$|x(it|test|describe)$|=> \{ \}$)/;
   const bindings = root.children.filter(({ firstToken, endToken }) => endToken - firstToken < 40);
-  return bindings.filter((node) => alias.test(codeOf(node))).map((node) => markAt(node, "skip"));
+  return bindings.filter((node) => alias.test(toCode(node))).map((node) => markAt(node, "skip"));
 }

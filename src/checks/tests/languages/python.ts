@@ -1,8 +1,8 @@
 import type { Mark } from "../model";
-import { flowOf } from "../reading/flow";
+import { traceFlow } from "../reading/flow";
 import { conditionalMark, markAt, skipCall } from "../reading/marks";
-import { chainOf, namedValue } from "../syntax/chain";
-import { child, codeOf, itemsOf, STRING, type Syntax, textOf, walk } from "../syntax/node";
+import { namedValue, readChain } from "../syntax/chain";
+import { child, listItems, STRING, type Syntax, sourceText, toCode, walk } from "../syntax/node";
 import type { Declaration, Language } from "./language";
 
 type Scope = Pick<Declaration, "suite" | "marks"> & {
@@ -44,26 +44,26 @@ function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
 }
 
 function definition(node: Syntax, scope: Scope): Declaration[] {
-  const name = codeOf(child(node, "name"));
+  const name = toCode(child(node, "name"));
   const body = child(node, "body");
   const decorators =
     node.parent?.type === "decorated_definition"
       ? node.parent.children.slice(0, -1).flatMap(({ children }) => children)
       : [];
-  const marks = [...scope.marks, ...decorators.flatMap((decorator) => marksOf(decorator, scope.aliases))];
-  const tables = [...scope.tables, ...decorators.flatMap(tableOf)];
+  const marks = [...scope.marks, ...decorators.flatMap((decorator) => readMarks(decorator, scope.aliases))];
+  const tables = [...scope.tables, ...decorators.flatMap(readTable)];
   const { suite } = scope;
   if (node.type === "class_definition") {
     const { tokens } = node.source;
     const isInherited = tokens.indexOf(name) !== tokens.lastIndexOf(name);
     const isCollected =
-      name.startsWith("Test") || /Test|Base|Case/.test(codeOf(child(node, "superclasses"))) || isInherited;
-    const init = body?.children.find((member) => codeOf(child(member, "name")) === "__init__");
+      name.startsWith("Test") || /Test|Base|Case/.test(toCode(child(node, "superclasses"))) || isInherited;
+    const init = body?.children.find((member) => toCode(child(member, "name")) === "__init__");
     if (init && !isInherited && !child(node, "superclasses"))
       marks.push({ ...markAt(init, "skip"), text: "pytest does not collect a class with __init__" });
     return body ? declarationsIn(body, { ...scope, suite: [...suite, name], marks, tables, isCollected }) : [];
   }
-  const decoration = decorators.map(codeOf).join(" ");
+  const decoration = decorators.map(toCode).join(" ");
   if (name.startsWith("test") && scope.isCollected && !/\bfixture\b/.test(decoration.replace(/\(.*/s, ""))) {
     return [{ kind: "test", name, suite, node, body, marks, tables }];
   }
@@ -75,35 +75,36 @@ function definition(node: Syntax, scope: Scope): Declaration[] {
 function blockMarks(block: Syntax, aliases: Map<string, Syntax>): Mark[] {
   const marks: Mark[] = [];
   walk(block, (node) => {
-    const [name, value] = [codeOf(child(node, "left")), child(node, "right")];
+    const [name, value] = [toCode(child(node, "left")), child(node, "right")];
     if (node.type === "assignment" && value) {
       aliases.set(name, value);
-      if (name === "pytestmark") marks.push(...(itemsOf(value) ?? [value]).flatMap((item) => marksOf(item, aliases)));
+      if (name === "pytestmark")
+        marks.push(...(listItems(value) ?? [value]).flatMap((item) => readMarks(item, aliases)));
       if (name === "__test__") marks.push(...conditionalMark(markAt(node, "skip"), value, false));
     }
-    const skip = node.type === "call" && skipCall(chainOf(node), flowOf(node, block));
+    const skip = node.type === "call" && skipCall(readChain(node), traceFlow(node, block));
     if (skip) marks.push(skip);
     return !node.type.endsWith("_definition");
   });
   return marks;
 }
 
-function marksOf(decorator: Syntax, aliases: Map<string, Syntax>): Mark[] {
-  const { name = "", args = [] } = chainOf(aliases.get(codeOf(decorator)) ?? decorator).at(-1) ?? {};
+function readMarks(decorator: Syntax, aliases: Map<string, Syntax>): Mark[] {
+  const { name = "", args = [] } = readChain(aliases.get(toCode(decorator)) ?? decorator).at(-1) ?? {};
   const condition = namedValue(args, /^condition$/) ?? args.find(({ type }) => type !== "keyword_argument");
   const skip = markAt(decorator, "skip");
   if (name === "skip") return [skip];
   if (/^(xfail|expectedFailure)$/.test(name)) return conditionalMark(markAt(decorator, "expected-failure"), condition);
   if (/^skip(if|If|Unless)$/.test(name)) {
     return condition && STRING.test(condition.type)
-      ? [{ ...skip, condition: textOf(condition) }]
+      ? [{ ...skip, condition: sourceText(condition) }]
       : conditionalMark(skip, condition, name !== "skipUnless");
   }
   return /^skip/i.test(name) ? [{ ...skip, condition: name }] : [];
 }
 
-function tableOf(decorator: Syntax): Syntax[] {
-  const { name, args = [] } = chainOf(decorator).at(-1) ?? {};
+function readTable(decorator: Syntax): Syntax[] {
+  const { name, args = [] } = readChain(decorator).at(-1) ?? {};
   const table =
     name === "parametrize" ? (namedValue(args, /^argvalues$/) ?? args[1]) : name === "expand" ? args[0] : undefined;
   return table ? [table] : [];

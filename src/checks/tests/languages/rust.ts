@@ -1,7 +1,7 @@
 import { isTestPath } from "../../../domain/paths";
 import type { Mark } from "../model";
 import { markAt } from "../reading/marks";
-import { child, codeOf, type Syntax, textOf } from "../syntax/node";
+import { child, type Syntax, sourceText, toCode } from "../syntax/node";
 import type { Declaration, Language } from "./language";
 
 type Scope = Pick<Declaration, "suite" | "marks"> & { amongTests: boolean };
@@ -21,7 +21,7 @@ function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
   const inner = block.children
     .filter(({ type }) => type === "inner_attribute_item")
     .flatMap(({ children }) => children);
-  const scope = { ...outer, marks: [...outer.marks, ...inner.flatMap(marksOf)] };
+  const scope = { ...outer, marks: [...outer.marks, ...inner.flatMap(readMarks)] };
   let attributes: Syntax[] = [];
   return block.children.flatMap((statement) => {
     if (statement.type === "attribute_item") {
@@ -37,10 +37,10 @@ function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
 
 function item(node: Syntax, attributes: Syntax[], scope: Scope): Declaration[] {
   const { suite } = scope;
-  const name = codeOf(child(node, "name"));
+  const name = toCode(child(node, "name"));
   const body = child(node, "body");
-  const having = (pattern: RegExp): Syntax[] => attributes.filter((attribute) => pattern.test(codeOf(attribute)));
-  const marks = [...scope.marks, ...attributes.flatMap(marksOf)];
+  const having = (pattern: RegExp): Syntax[] => attributes.filter((attribute) => pattern.test(toCode(attribute)));
+  const marks = [...scope.marks, ...attributes.flatMap(readMarks)];
   const isForTests = having(/^cfg \(.*\btest\b/).length > 0 || /^tests?$/.test(name);
   const amongTests = scope.amongTests || isForTests;
 
@@ -70,12 +70,12 @@ function item(node: Syntax, attributes: Syntax[], scope: Scope): Declaration[] {
   // Projects declare tests with macros of their own, nearly always with the test's name first.
   const [first, second] = list?.children ?? [];
   const isTest = amongTests && first?.type === "identifier" && second !== undefined;
-  return isTest ? [{ kind: "test", name: codeOf(first), suite, node, body: node, marks }] : [];
+  return isTest ? [{ kind: "test", name: toCode(first), suite, node, body: node, marks }] : [];
 }
 
-function marksOf(attribute: Syntax): Mark[] {
-  const code = codeOf(attribute);
-  const mark = { ...markAt(attribute, "skip"), text: textOf(attribute.parent) };
+function readMarks(attribute: Syntax): Mark[] {
+  const code = toCode(attribute);
+  const mark = { ...markAt(attribute, "skip"), text: sourceText(attribute.parent) };
   if (/^ignore\b|^cfg \(.*\b(any \( \)|false|not \( test \))/.test(code)) return [mark];
   const isConditional = /^cfg_attr \(.*\bignore\b/.test(code) || (/^cfg \(/.test(code) && code !== "cfg ( test )");
   return isConditional ? [{ ...mark, condition: mark.text }] : [];

@@ -1,7 +1,7 @@
-import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
-import { BLOCK, child, codeOf, FUNCTION, isLiteral, NUMBER, STRING, type Syntax } from "../syntax/node";
+import { isChainEnd, joinNames, type Link, readChain } from "../syntax/chain";
+import { BLOCK, child, FUNCTION, isLiteral, NUMBER, STRING, type Syntax, toCode } from "../syntax/node";
 import type { Claim } from "./claim";
-import { conditionClaims, numberOf } from "./conditions";
+import { conditionClaims, readNumber } from "./conditions";
 import { matcherClaims } from "./matchers";
 
 const FLUENT_START = /^(expect|should|expectTypeOf|assertThat\w*|assertWithMessage|assert_that|Expect|verify)$/;
@@ -15,13 +15,13 @@ export function claimsAt(node: Syntax): Claim[] {
   if (node.type === "assert_statement") return node.children[0] ? conditionClaims(node.children[0], true) : [];
   if (/^(throw|raise)_statement$/.test(node.type)) {
     const isInTry = node.parent?.parent?.type === "try_statement";
-    return (isInTry && /Assertion|[sS]hould|[eE]xpected/.test(codeOf(node))) || failureCondition(node)
+    return (isInTry && /Assertion|[sS]hould|[eE]xpected/.test(toCode(node))) || failureCondition(node)
       ? failure(node)
       : [];
   }
   if (!isChainEnd(node) || isLogging(node)) return [];
-  const links = chainOf(node);
-  if (links.at(-1)?.args && FAILURE.test(namesOf(links))) return failure(node);
+  const links = readChain(node);
+  if (links.at(-1)?.args && FAILURE.test(joinNames(links))) return failure(node);
   return fluent(links) ?? plain(links) ?? [];
 }
 
@@ -49,7 +49,7 @@ function fluent(links: Link[]): Claim[] | undefined {
   // Rust's `expect` unwraps a result.
   if (links.some(({ name, node }) => name === "expect" && child(node, "function")?.type === "field_expression"))
     return undefined;
-  if (/^expect\.(assertions|hasAssertions)$/.test(namesOf(links)))
+  if (/^expect\.(assertions|hasAssertions)$/.test(joinNames(links)))
     return [{ form: "other", relation: "count", expected: [] }];
   const isRequest = links.some(({ name, args }, index) => name === "expect" && args && links[index - 1]?.args);
   if (isRequest) return links.flatMap((link) => (link.name === "expect" ? response(link) : []));
@@ -64,7 +64,7 @@ function fluent(links: Link[]): Claim[] | undefined {
   const subject = isSuffix ? links[start - 1]?.node : holder?.args?.[0];
   const rest = links.slice(start + 1).filter((link) => isSuffix || link !== holder);
   const isNegated = rest.some(({ name }) => name === "not");
-  const tolerance = numberOf(rest.find(({ name }) => name === "isWithin")?.args?.[0]);
+  const tolerance = readNumber(rest.find(({ name }) => name === "isWithin")?.args?.[0]);
   // Jest does nothing until a matcher is called, whereas Chai asserts on a property.
   const matchers = rest.filter((link) =>
     link.args ? !FILLER.test(link.name) : link === rest.at(-1) && !/^to[A-Z]/.test(link.name),
@@ -78,7 +78,7 @@ function fluent(links: Link[]): Claim[] | undefined {
 }
 
 function response({ args = [] }: Link): Claim[] {
-  const values = args.filter((arg) => !FUNCTION.test(arg.type) && !/^(done|cb)$/.test(codeOf(arg)));
+  const values = args.filter((arg) => !FUNCTION.test(arg.type) && !/^(done|cb)$/.test(toCode(arg)));
   const [first, second] = values;
   const about = (aspect: string, value: Syntax): Claim => ({
     form: value.type === "regex" ? "partial" : "equal",
@@ -87,14 +87,14 @@ function response({ args = [] }: Link): Claim[] {
   });
   if (!first) return [];
   if (NUMBER.test(first.type)) return [about("status", first), ...(second ? [about("body", second)] : [])];
-  return [second ? about(codeOf(first), second) : about("body", first)];
+  return [second ? about(toCode(first), second) : about("body", first)];
 }
 
 /** `assert.equal(a, b)`, `self.assertEqual(a, b)`, `assert_eq!(a, b)`, `require.Equal(t, b, a)` and `pytest.raises(E)`. */
 function plain(links: Link[]): Claim[] | undefined {
   const call = links.at(-1);
   if (!call?.args) return undefined;
-  const owner = namesOf(links.slice(0, -1));
+  const owner = joinNames(links.slice(0, -1));
   const { name, node } = call;
   // Node's `require`, not testify's.
   if (owner === "require" && /^[a-z]/.test(name)) return undefined;
@@ -106,7 +106,7 @@ function plain(links: Link[]): Claim[] | undefined {
   // Go passes the test itself first, to testify and to a project's own helpers alike.
   const takesTest =
     owner === "" &&
-    /^(t|tb)$/.test(codeOf(args[0])) &&
+    /^(t|tb)$/.test(toCode(args[0])) &&
     args[1] &&
     node.source.tokens[0] === "package" &&
     node.type === "call_expression";
@@ -120,7 +120,7 @@ function plain(links: Link[]): Claim[] | undefined {
         form: "throws",
         expected: args.filter(
           (arg, index) =>
-            index === 0 || (index === 1 && /Regex|Message/.test(name)) || codeOf(arg).startsWith("match ="),
+            index === 0 || (index === 1 && /Regex|Message/.test(name)) || toCode(arg).startsWith("match ="),
         ),
       },
     ];
@@ -130,7 +130,7 @@ function plain(links: Link[]): Claim[] | undefined {
 
   const isJUnit = node.type === "method_invocation" && /Equals$|Same$/.test(name);
   if (isJUnit && first && name === "assertEquals" && rest[0] && NUMBER.test(rest[0].type)) {
-    return [{ form: "near", subject: second, expected: [first], tolerance: numberOf(rest[0]) }];
+    return [{ form: "near", subject: second, expected: [first], tolerance: readNumber(rest[0]) }];
   }
   const isExpectedFirst = isJUnit || (isLibrary && /^(Not)?(Equal(Values)?|Exactly|InDelta|InEpsilon)$/.test(name));
   const [subject, value] = isExpectedFirst && second ? [second, first] : [first, second];
@@ -147,14 +147,14 @@ function withoutJUnitMessage(name: string, args: Syntax[]): Syntax[] {
     : /^assert\w*(Equals|Same)$/.test(name)
       ? 2
       : args.length;
-  const isText = (node: Syntax | undefined): boolean => codeOf(node).startsWith('"');
+  const isText = (node: Syntax | undefined): boolean => toCode(node).startsWith('"');
   const last = args.at(-1);
   const endsInMessage = last && STRING.test(last.type) && !(args[1] && isLiteral(args[1]) && arity === 2);
   return args.length > arity && isText(args[0]) && !endsInMessage ? args.slice(1) : args;
 }
 
 function hamcrest(subject: Syntax | undefined, matcher: Syntax | undefined, isNegated = false): Claim[] {
-  const { name = "", args } = (matcher && chainOf(matcher).at(-1)) || {};
+  const { name = "", args } = (matcher && readChain(matcher).at(-1)) || {};
   if (!args) return matcherClaims("equal", subject, matcher ? [matcher] : [], isNegated);
   if (name === "is" || name === "not") return hamcrest(subject, args[0], isNegated !== (name === "not"));
   return matcherClaims(name.replace(/Value$/, ""), subject, args, isNegated);

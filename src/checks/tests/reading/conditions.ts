@@ -1,5 +1,5 @@
-import { chainOf, namedValue } from "../syntax/chain";
-import { codeOf, isLiteral, itemsOf, type Syntax, unwrap } from "../syntax/node";
+import { namedValue, readChain } from "../syntax/chain";
+import { isLiteral, listItems, type Syntax, toCode, unwrap } from "../syntax/node";
 import type { Claim } from "./claim";
 
 const OPPOSITE: Record<string, string> = { "<": ">=", "<=": ">", ">": "<=", ">=": "<" };
@@ -36,43 +36,43 @@ export function conditionClaims(wrapped: Syntax, wanted: boolean): Claim[] {
 
 export function equality(left: Syntax, right: Syntax, wanted: boolean): Claim[] {
   const isExpectation = (node: Syntax): boolean =>
-    isLiteral(node) || /^(want|expect|(pytest \. )?approx)/i.test(codeOf(node));
+    isLiteral(node) || /^(want|expect|(pytest \. )?approx)/i.test(toCode(node));
   const [subject, expected] = isExpectation(left) && !isLiteral(right) ? [right, left] : [left, right];
-  const value = codeOf(expected);
+  const value = toCode(expected);
   if (/^(Boolean \. )?(true|false)$/i.test(value)) {
     return conditionClaims(subject, /true$/i.test(value) === wanted).map((claim) => ({ strict: true, ...claim }));
   }
   const implied = NOTHING.test(value) ? "null" : expected;
   if (!wanted) return [{ form: "vague", relation: "differs", subject, expected: [implied] }];
-  if (/^(typeof |type \()/.test(codeOf(subject)))
+  if (/^(typeof |type \()/.test(toCode(subject)))
     return [{ form: "vague", relation: "type", subject, expected: [expected] }];
 
-  const { name, args = [] } = chainOf(expected).at(-1) ?? {};
+  const { name, args = [] } = readChain(expected).at(-1) ?? {};
   if (name === "approx" && args[0]) {
-    const tolerance = numberOf(namedValue(args, /^(abs|rel)$/) ?? args[1]) ?? 1e-6;
+    const tolerance = readNumber(namedValue(args, /^(abs|rel)$/) ?? args[1]) ?? 1e-6;
     return [{ form: "near", subject, expected: [args[0]], tolerance }];
   }
   // Two calls that read the same may still differ, and some tests are about just that.
-  const trivial = (codeOf(subject) === value && !value.includes("(")) || (isLiteral(subject) && isLiteral(expected));
+  const trivial = (toCode(subject) === value && !value.includes("(")) || (isLiteral(subject) && isLiteral(expected));
   return [{ form: "equal", subject, expected: [implied], trivial }];
 }
 
 export function bound(left: Syntax, operator: string, right: Syntax): Claim {
   if (isLiteral(left) && !isLiteral(right)) return bound(right, MIRRORED[operator] ?? operator, left);
-  const distance = chainOf(left).at(-1);
-  const difference = distance?.args?.[0] ?? chainOf(left).at(-2)?.node;
+  const distance = readChain(left).at(-1);
+  const difference = distance?.args?.[0] ?? readChain(left).at(-2)?.node;
   if (/^f?abs$/i.test(distance?.name ?? "") && operator.startsWith("<") && difference?.operator === "-") {
     const [subject, ...expected] = difference.children;
-    return { form: "near", subject, expected, tolerance: numberOf(right) };
+    return { form: "near", subject, expected, tolerance: readNumber(right) };
   }
-  const trivial = operator === ">=" && codeOf(right) === "0" && LENGTH.test(codeOf(left));
+  const trivial = operator === ">=" && toCode(right) === "0" && LENGTH.test(toCode(left));
   return { form: "bound", relation: operator, subject: left, expected: [right], trivial };
 }
 
 export function containment(whole: Syntax, part: Syntax, wanted: boolean): Claim {
-  const allowed = wanted && !isLiteral(part) && itemsOf(whole);
+  const allowed = wanted && !isLiteral(part) && listItems(whole);
   if (allowed) return { form: "oneOf", subject: part, expected: allowed };
-  const trivial = wanted && codeOf(part) === '""';
+  const trivial = wanted && toCode(part) === '""';
   return { form: "partial", relation: `${wanted} contains`, subject: whole, expected: [part], trivial };
 }
 
@@ -81,22 +81,22 @@ export function constantValue(wrapped: Syntax): boolean | undefined {
   const node = unwrap(wrapped);
   const { operator, children } = node;
   if (children.length === 0 && isLiteral(node))
-    return !/^(false|0|null|nil|none|undefined|""|\[ \])$/i.test(codeOf(node));
+    return !/^(false|0|null|nil|none|undefined|""|\[ \])$/i.test(toCode(node));
   if (node.type === "tuple") return children.length > 0;
   if (operator === "") return undefined;
   const values = children.map(constantValue);
   if (/^(!|not)$/.test(operator)) return values[0] === undefined ? undefined : !values[0];
   if (AND.test(operator)) return values.includes(false) ? false : values.includes(undefined) ? undefined : true;
   if (OR.test(operator)) return values.includes(true) ? true : values.includes(undefined) ? undefined : false;
-  const isSame = codeOf(children[0]) === codeOf(children[1]);
+  const isSame = toCode(children[0]) === toCode(children[1]);
   // Two calls that read the same may still differ.
-  if (isSame && !isLiteral(node) && codeOf(children[0]).includes("(")) return undefined;
+  if (isSame && !isLiteral(node) && toCode(children[0]).includes("(")) return undefined;
   if (!(EQUAL.test(operator) || UNEQUAL.test(operator)) || !(isSame || isLiteral(node))) return undefined;
   return isSame === EQUAL.test(operator);
 }
 
-export function numberOf(node: Syntax | undefined): number | undefined {
-  const value = Number.parseFloat(codeOf(node).replaceAll(" ", ""));
+export function readNumber(node: Syntax | undefined): number | undefined {
+  const value = Number.parseFloat(toCode(node).replaceAll(" ", ""));
   return Number.isNaN(value) ? undefined : value;
 }
 
@@ -104,7 +104,7 @@ function alternatives(parts: Claim[]): Claim {
   const subject = parts[0]?.subject;
   const isOption = ({ form, relation, trivial }: Claim): boolean =>
     /^(equal|oneOf)$/.test(form) || (relation === "true contains" && !trivial);
-  const isSet = parts.every((part) => isOption(part) && codeOf(part.subject) === codeOf(subject));
+  const isSet = parts.every((part) => isOption(part) && toCode(part.subject) === toCode(subject));
   if (isSet) return { form: "oneOf", subject, expected: parts.flatMap((part) => part.expected) };
   const expected = parts.flatMap((part) => [part.subject ?? "", part.relation ?? "", ...part.expected]);
   return { form: "either", subject, expected };
@@ -112,7 +112,7 @@ function alternatives(parts: Claim[]): Claim {
 
 /** Reads the library functions that compare, such as `a.equals(b)` and `strings.Contains(a, b)`. */
 function predicate(node: Syntax, wanted: boolean): Claim[] | undefined {
-  const links = chainOf(node);
+  const links = readChain(node);
   const { name = "", args = [] } = links.at(-1) ?? {};
   const receiver = links.at(-2)?.node;
   const [first, second] = args.length >= 2 ? args : [receiver, args[0]];
@@ -122,7 +122,7 @@ function predicate(node: Syntax, wanted: boolean): Claim[] | undefined {
   if (/^is(Array|Finite|Integer)$/.test(name))
     return [{ form: "vague", relation: `${wanted} ${name}`, subject: second, expected: [] }];
   if (!second) return undefined;
-  if (/^(deep|isDeepStrict)?equals?$/i.test(name) || codeOf(node).startsWith("errors . Is ("))
+  if (/^(deep|isDeepStrict)?equals?$/i.test(name) || toCode(node).startsWith("errors . Is ("))
     return equality(first, second, wanted);
   if (/^(contains|includes)$/i.test(name)) return [containment(first, second, wanted)];
   const claim = { relation: `${wanted} ${name}`, subject: first, expected: [second] };

@@ -1,5 +1,5 @@
-import { chainOf, isChainEnd, namesOf } from "../syntax/chain";
-import { BLOCK, child, codeOf, FUNCTION, itemsOf, type Syntax, textOf, walk } from "../syntax/node";
+import { isChainEnd, joinNames, readChain } from "../syntax/chain";
+import { BLOCK, child, FUNCTION, listItems, type Syntax, sourceText, toCode, walk } from "../syntax/node";
 import { claimsAt } from "./assertions";
 import type { Claim } from "./claim";
 import { constantValue } from "./conditions";
@@ -29,7 +29,7 @@ const ENDS_PROCESS = /^((std\.)?process\.exit|sys\.exit|os\.(_exit|Exit)|System\
 const exitsByBlock = new WeakMap<Syntax, Exit[]>();
 
 /** Looks outward from a node as far as `limit`, leaving out the `if` that is the assertion itself. */
-export function flowOf(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
+export function traceFlow(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
   const flow: Flow = { guards: [], loops: [] };
   for (let inner = node; inner !== limit && inner.parent; inner = inner.parent) {
     const outer = inner.parent;
@@ -39,10 +39,10 @@ export function flowOf(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
       noteBranch(flow, outer.children[0], /^(&&|and)$/.test(outer.operator) ? "consequence" : "alternative");
     }
     if (/^(expression|default)_case$/.test(outer.type) && outer.parent?.type === "expression_switch_statement")
-      flow.guards.push(textOf(child(outer.parent, "value") ?? child(outer, "value")) || "default");
+      flow.guards.push(sourceText(child(outer.parent, "value") ?? child(outer, "value")) || "default");
     const items = iterated(outer, inner);
     if (items) flow.loops.push(items);
-    if (items && (itemsOf(items)?.length === 0 || codeOf(items) === "range ( 0 )")) {
+    if (items && (listItems(items)?.length === 0 || toCode(items) === "range ( 0 )")) {
       flow.unreachable = "it is in a loop over nothing";
     }
     if (outer !== limit && isNeverCalled(outer)) flow.unreachable = "it is in a function that is never called";
@@ -54,12 +54,12 @@ export function flowOf(node: Syntax, limit?: Syntax, own?: Syntax): Flow {
 function noteBranch(flow: Flow, condition: Syntax | undefined, field: string): void {
   if (!condition || !/^(consequence|body|alternative)$/.test(field)) return;
   const value = constantValue(condition);
-  if (value === undefined) flow.guards.push(textOf(condition));
+  if (value === undefined) flow.guards.push(sourceText(condition));
   else if (value === (field === "alternative")) flow.unreachable = "it is in a branch that never runs";
 }
 
 function noteExits(flow: Flow, block: Syntax, statement: Syntax): void {
-  const exits = exitsByBlock.get(block) ?? block.children.flatMap(exitOf);
+  const exits = exitsByBlock.get(block) ?? block.children.flatMap(findExits);
   exitsByBlock.set(block, exits);
   for (const exit of exits) {
     if (exit.statement.start >= statement.start || /^function_(declaration|item)$/.test(statement.type)) return;
@@ -68,15 +68,16 @@ function noteExits(flow: Flow, block: Syntax, statement: Syntax): void {
   }
 }
 
-function exitOf(statement: Syntax): Exit[] {
+function findExits(statement: Syntax): Exit[] {
   const node = (statement.type === "expression_statement" && statement.children[0]) || statement;
-  if (LEAVES.test(node.type) || (isChainEnd(node) && ENDS_PROCESS.test(namesOf(chainOf(node))))) return [{ statement }];
+  if (LEAVES.test(node.type) || (isChainEnd(node) && ENDS_PROCESS.test(joinNames(readChain(node)))))
+    return [{ statement }];
   const [condition, branch] = [child(node, "condition"), child(node, "consequence")];
   if (!condition || !branch) return [];
   let last = branch;
   while (BLOCK.test(last.type) && last.children.length > 0) last = last.children.at(-1) ?? last;
-  if (exitOf(last).length === 0 || reportsFailure(branch) || constantValue(condition) === false) return [];
-  return [{ statement, condition: constantValue(condition) ? undefined : textOf(condition) }];
+  if (findExits(last).length === 0 || reportsFailure(branch) || constantValue(condition) === false) return [];
+  return [{ statement, condition: constantValue(condition) ? undefined : sourceText(condition) }];
 }
 
 function iterated(outer: Syntax, inner: Syntax): Syntax | undefined {
@@ -85,7 +86,7 @@ function iterated(outer: Syntax, inner: Syntax): Syntax | undefined {
     return child(header, "right") ?? child(header, "value") ?? child(header, "condition") ?? header.children[0];
   }
   if (inner.field !== "arguments") return undefined;
-  const links = chainOf(outer);
+  const links = readChain(outer);
   return /^(forEach|for_each|map)$/.test(links.at(-1)?.name ?? "") ? links.at(-2)?.node : undefined;
 }
 
@@ -98,19 +99,20 @@ function isNeverCalled(node: Syntax): boolean {
     holder?.type ?? "",
   );
   const isLocal = BLOCK.test(parent.type) && parent.parent !== undefined && parent.parent.type !== "class_definition";
-  const name = codeOf(isStored ? holder?.children[0] : isLocal ? child(node, "name") : undefined);
+  const name = toCode(isStored ? holder?.children[0] : isLocal ? child(node, "name") : undefined);
   const { tokens } = node.source;
   if (holder?.parent?.parent?.type === "export_statement") return false;
   return name === "_" || (/^\w+$/.test(name) && tokens.indexOf(name) === tokens.lastIndexOf(name));
 }
 
 function noteHandlers(flow: Flow, outer: Syntax, inner: Syntax): void {
-  if (/^(catch|except)_clause$/.test(outer.type)) flow.handler ??= textOf(outer).replace(/ ?[:{].*/, "");
+  if (/^(catch|except)_clause$/.test(outer.type)) flow.handler ??= sourceText(outer).replace(/ ?[:{].*/, "");
   const handler = /^try_/.test(outer.type) && inner.field === "body" && outer.children.find(catchesAssertions);
   if (handler && !reportsFailure(handler, saysMoreThanPresence))
     flow.swallowed ??= `line ${handler.line} catches its failure`;
-  else if (handler && !/\b(throw|raise|fail|done|reject)\b/.test(codeOf(handler))) flow.guards.push(textOf(handler));
-  const callee = inner.field === "arguments" ? codeOf(outer.children[0]) : "";
+  else if (handler && !/\b(throw|raise|fail|done|reject)\b/.test(toCode(handler)))
+    flow.guards.push(sourceText(handler));
+  const callee = inner.field === "arguments" ? toCode(outer.children[0]) : "";
   if (/^set(Timeout|Immediate|Interval)$/.test(callee)) flow.guards.push(callee);
   flow.swallowed ??= swallower(outer, inner);
 }
@@ -118,10 +120,10 @@ function noteHandlers(flow: Flow, outer: Syntax, inner: Syntax): void {
 function swallower(outer: Syntax, inner: Syntax): string | undefined {
   if (outer.type === "with_statement" && inner.field === "body") {
     const hides = /(suppress|raises|assertRaises) \([^)]*\bAssertionError\b|suppress \( (Base)?Exception\b/;
-    return hides.test(codeOf(outer.children[0])) ? `line ${outer.line} suppresses its failure` : undefined;
+    return hides.test(toCode(outer.children[0])) ? `line ${outer.line} suppresses its failure` : undefined;
   }
   if (!isChainEnd(outer)) return undefined;
-  const { name, args = [] } = chainOf(outer).at(-1) ?? {};
+  const { name, args = [] } = readChain(outer).at(-1) ?? {};
   const [handler] = args;
   const dropsRejection =
     name === "catch" &&
@@ -129,13 +131,13 @@ function swallower(outer: Syntax, inner: Syntax): string | undefined {
     handler &&
     FUNCTION.test(handler.type) &&
     !reportsFailure(handler);
-  const dropsPanic = name === "catch_unwind" && /^(let _ =|(\w+ :: )*catch_unwind)/.test(codeOf(outer.parent));
+  const dropsPanic = name === "catch_unwind" && /^(let _ =|(\w+ :: )*catch_unwind)/.test(toCode(outer.parent));
   return dropsRejection || dropsPanic ? `\`${name}\` drops its failure` : undefined;
 }
 
 function catchesAssertions(clause: Syntax): boolean {
   if (!/^(catch|except)_clause$/.test(clause.type)) return false;
-  const caught = codeOf(clause.children.length > 1 ? clause.children[0] : undefined);
+  const caught = toCode(clause.children.length > 1 ? clause.children[0] : undefined);
   if (clause.type === "except_clause") return caught === "" || /\b(AssertionError|(Base)?Exception)\b/.test(caught);
   return (
     clause.children[0]?.type !== "catch_formal_parameter" || /\b(Assertion\w*Error|Throwable|Error)\b/.test(caught)
@@ -148,7 +150,7 @@ function saysMoreThanPresence({ form, expected, trivial }: Claim): boolean {
 }
 
 function reportsFailure(block: Syntax, counts = (claim: Claim): boolean => !claim.trivial): boolean {
-  let reports = /\b(done|reject|next|cb|callback) \( \w/.test(codeOf(block));
+  let reports = /\b(done|reject|next|cb|callback) \( \w/.test(toCode(block));
   walk(block, (node) => {
     reports ||= /^(throw|raise)_statement$/.test(node.type) || claimsAt(node).some(counts);
     return !reports;

@@ -1,6 +1,6 @@
 import type { Mark } from "../model";
-import { type Link, namesOf } from "../syntax/chain";
-import { STRING, type Syntax, textOf } from "../syntax/node";
+import { joinNames, type Link } from "../syntax/chain";
+import { STRING, type Syntax, sourceText } from "../syntax/node";
 import { constantValue } from "./conditions";
 import type { Flow } from "./flow";
 
@@ -8,13 +8,13 @@ const SKIPS =
   /^((this|t|tb|b|ctx|context|test|testInfo|pytest)\.(skip|todo|fixme|xfail|Skip|Skipf|SkipNow)|self\.skipTest|(unittest\.)?SkipTest|pending|skip|(Assumptions\.)?abort)$/;
 
 export function markAt(node: Syntax, kind: Mark["kind"]): Mark {
-  return { kind, line: node.line, text: textOf(node) };
+  return { kind, line: node.line, text: sourceText(node) };
 }
 
 /** A mark that applies when `condition` is `when`: none if it never is, and an unconditional one if it always is. */
 export function conditionalMark(mark: Mark, condition: Syntax | undefined, when = true): Mark[] {
   const value = condition ? constantValue(condition) : when;
-  if (value === undefined) return [{ ...mark, condition: textOf(condition) }];
+  if (value === undefined) return [{ ...mark, condition: sourceText(condition) }];
   return value === when ? [mark] : [];
 }
 
@@ -32,7 +32,7 @@ export function skipCall(links: Link[], { guards, handler }: Flow): Mark | undef
       call.name === "assumeFalse",
     )[0];
   }
-  if (!SKIPS.test(namesOf(links))) return undefined;
+  if (!SKIPS.test(joinNames(links))) return undefined;
   const takesCondition =
     /^(test|testInfo|ctx|context)$/.test(links[0]?.name ?? "") && first && !STRING.test(first.type);
   if (call.args.some(({ type }) => /function/.test(type))) return undefined;

@@ -1,7 +1,7 @@
 import { namedValue } from "../syntax/chain";
-import { codeOf, isLiteral, type Syntax } from "../syntax/node";
+import { isLiteral, type Syntax, toCode } from "../syntax/node";
 import type { Claim } from "./claim";
-import { bound, conditionClaims, containment, equality, numberOf } from "./conditions";
+import { bound, conditionClaims, containment, equality, readNumber } from "./conditions";
 
 const EQUAL =
   /^(|eq|eql|same(as|instanceas)?|exactly|(deep|strict|deepstrict|list|dict|set|tuple|sequence|multiline|array|iterable|json)?(eq|equals?)(values)?)$/;
@@ -52,7 +52,7 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
     return [{ form: "equal", subject, aspect: word.includes("called") ? "calls" : "length", expected: [value] }];
   }
   if (value && wanted && /^(close|almostequals?|indelta|inepsilon|approximately)$/.test(word)) {
-    return [{ form: "near", subject, expected: [value], tolerance: toleranceOf(name, args) }];
+    return [{ form: "near", subject, expected: [value], tolerance: readTolerance(name, args) }];
   }
   const operator = BOUNDS.find(([pattern]) => pattern.test(word))?.[1];
   if (value && wanted && operator) return [bound(subject, operator, value)];
@@ -66,20 +66,20 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   if (/^(instance(of)?|type(of)?|an?)$/.test(word)) return [{ form: "vague", ...general, relation: `${wanted} type` }];
   if (wanted && /^((been)?called|present)$/.test(word)) return [{ form: "vague", ...general }];
   if (/contain|match|regex|(starts|ends)with|property|subset|partial/.test(word) && !/snapshot/.test(word)) {
-    const trivial = wanted && /^(\/(\.[*+]?|\(\?:\))\/\w*|"(\.\*)?"|\{ \})$/.test(codeOf(value));
+    const trivial = wanted && /^(\/(\.[*+]?|\(\?:\))\/\w*|"(\.\*)?"|\{ \})$/.test(toCode(value));
     return [{ form: "partial", ...general, trivial }];
   }
   return [{ form: "other", ...general }];
 }
 
-function toleranceOf(name: string, args: Syntax[]): number | undefined {
+function readTolerance(name: string, args: Syntax[]): number | undefined {
   const delta = namedValue(args, /^delta$/);
   if (delta || !/^(toBeCloseTo|assertAlmostEquals?)$/.test(name)) return lastNumber(delta ?? args[1]);
-  const digits = numberOf(namedValue(args, /^places$/) ?? args[1]) ?? (name === "toBeCloseTo" ? 2 : 7);
+  const digits = readNumber(namedValue(args, /^places$/) ?? args[1]) ?? (name === "toBeCloseTo" ? 2 : 7);
   return 10 ** -digits / 2;
 }
 
 /** Reaches into wrappers such as AssertJ's `within(0.01)`. */
 function lastNumber(node: Syntax | undefined): number | undefined {
-  return node && (numberOf(node) ?? lastNumber(node.children.at(-1)));
+  return node && (readNumber(node) ?? lastNumber(node.children.at(-1)));
 }

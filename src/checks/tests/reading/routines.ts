@@ -1,11 +1,22 @@
 import type { Declaration } from "../languages/language";
 import type { Assertion, Mark, Routine, Row } from "../model";
 import { mapWithPauses } from "../pauses";
-import { chainOf, isChainEnd, type Link, namesOf } from "../syntax/chain";
-import { BLOCK, child, codeOf, FUNCTION, itemsOf, type Syntax, textOf, tokensOf, unwrap, walk } from "../syntax/node";
+import { isChainEnd, joinNames, type Link, readChain } from "../syntax/chain";
+import {
+  BLOCK,
+  child,
+  FUNCTION,
+  listItems,
+  listTokens,
+  type Syntax,
+  sourceText,
+  toCode,
+  unwrap,
+  walk,
+} from "../syntax/node";
 import { claimsAt, failureCondition, isLogging } from "./assertions";
 import type { Claim } from "./claim";
-import { type Flow, flowOf } from "./flow";
+import { type Flow, traceFlow } from "./flow";
 import { markAt, skipCall } from "./marks";
 import { stubFinder } from "./stubs";
 import { define, localVariables, resolve, sharedVariables, spansCall, type Variables } from "./variables";
@@ -37,16 +48,16 @@ function readRoutine(
   variables: Variables,
 ): Omit<Routine, "stubs"> {
   const { kind, name, suite, node, body } = declaration;
-  const around = flowOf(node);
+  const around = traceFlow(node);
   const marks = [...declaration.marks, ...(kind === "test" ? flowMarks(node, around) : [])];
   const assertions: Assertion[] = [];
   const calls = new Set<string>();
   const rows = new Set(declaration.rows);
   const addRows = (table: Syntax): void => {
-    for (const row of rowsOf(table, variables)) rows.add(row);
+    for (const row of readRows(table, variables)) rows.add(row);
   };
   const add = (at: Syntax, claims: Claim[], flow: Flow): void => {
-    assertions.push(...claims.map((claim) => assertionOf(claim, at, flow, variables)));
+    assertions.push(...claims.map((claim) => toAssertion(claim, at, flow, variables)));
     if (claims.some(({ form }) => form !== "helper") || flow.loops.length > 0) flow.loops.forEach(addRows);
   };
   [...(declaration.tables ?? []), ...around.loops].forEach(addRows);
@@ -56,11 +67,11 @@ function readRoutine(
     if (inner !== body && bodies.has(inner)) return false;
     define(variables, inner);
     const claims = isStubbedError(inner, declaration) ? [] : claimsAt(inner);
-    const links = isChainEnd(inner) ? chainOf(inner) : [];
+    const links = isChainEnd(inner) ? readChain(inner) : [];
     if (claims.length === 0 && !links.some(({ args }) => args)) return true;
 
     const own = isFailure(inner, links) ? failureCondition(inner) : undefined;
-    const flow = flowOf(inner, body, own);
+    const flow = traceFlow(inner, body, own);
     if (flow.unreachable === undefined) for (const link of links) if (link.args) calls.add(link.name);
     const skip = flow.unreachable ? undefined : skipCall(links, flow);
     if (skip) marks.push(skip);
@@ -68,14 +79,14 @@ function readRoutine(
     return true;
   };
   if (body) walk(body, visit);
-  const toRow = (row: Syntax): Row => ({ line: row.line, text: textOf(row), code: codeOf(row) });
+  const toRow = (row: Syntax): Row => ({ line: row.line, text: sourceText(row), code: toCode(row) });
   return {
     kind,
     name,
     suite,
     file,
     line: node.line,
-    tokens: tokensOf(body),
+    tokens: listTokens(body),
     assertions,
     marks,
     rows: [...rows].map(toRow),
@@ -87,7 +98,7 @@ function readRoutine(
 /** An error thrown by a callback, or by a helper not named as a check, is usually part of the scene that a test sets up. */
 function isStubbedError(node: Syntax, { kind, name, body }: Declaration): boolean {
   if (!/^(throw|raise)_statement$/.test(node.type)) return false;
-  if (kind === "helper" && !(CHECKING_NAME.test(name) || /Assertion|[eE]xpected/.test(codeOf(node)))) return true;
+  if (kind === "helper" && !(CHECKING_NAME.test(name) || /Assertion|[eE]xpected/.test(toCode(node)))) return true;
   for (let outer = node.parent; outer && outer !== body; outer = outer.parent)
     if (FUNCTION.test(outer.type)) return true;
   return false;
@@ -97,7 +108,7 @@ function isFailure(node: Syntax, links: Link[]): boolean {
   return (
     /^(throw|raise)/.test(node.type) ||
     (/^(Errorf?|Fatalf?|[fF]ail\w*|panic|unreachable)$/.test(links.at(-1)?.name ?? "") &&
-      !/^(assert|require)\.Error/.test(namesOf(links)))
+      !/^(assert|require)\.Error/.test(joinNames(links)))
   );
 }
 
@@ -119,12 +130,12 @@ function possibleHelperCall(node: Syntax, links: Link[], body: Syntax | undefine
   return [{ form: "helper", relation: call.name, subject, expected: call.args }];
 }
 
-function rowsOf(table: Syntax, variables: Variables): Syntax[] {
+function readRows(table: Syntax, variables: Variables): Syntax[] {
   if (table.type === "template_string") return templateRows(table);
-  const links = chainOf(table);
+  const links = readChain(table);
   if (links.some(({ name }) => /^(slice|filter|take|skip|limit)$/.test(name))) return [];
   const named = [table, links[0]?.node, links.at(-1)?.args?.[0]].flatMap((node) => node ?? []);
-  return named.map((node) => itemsOf(variables.get(codeOf(node))?.value ?? node)).find(Boolean) ?? [];
+  return named.map((node) => listItems(variables.get(toCode(node))?.value ?? node)).find(Boolean) ?? [];
 }
 
 /** The lines of a tagged-template table, as in test.each`...`. */
@@ -154,21 +165,21 @@ function wrappedCall(assertion: Syntax): string | undefined {
     body ??= FUNCTION.test(node.type) ? child(node, "body") : undefined;
     return !body;
   });
-  const code = codeOf(body);
+  const code = toCode(body);
   return /\w+ \(/.exec(code)?.[0] ?? (code.replace(/^\{ | \}$/g, "") || undefined);
 }
 
-function assertionOf(claim: Claim, node: Syntax, flow: Flow, variables: Variables): Assertion {
+function toAssertion(claim: Claim, node: Syntax, flow: Flow, variables: Variables): Assertion {
   const { form, relation = "", tolerance, strict } = claim;
-  const subject = [...tokensOf(claim.subject && unwrap(claim.subject)), ...(claim.aspect ? [".", claim.aspect] : [])];
-  const expected = claim.expected.flatMap((value) => (typeof value === "string" ? [value] : tokensOf(unwrap(value))));
+  const subject = [...listTokens(claim.subject && unwrap(claim.subject)), ...(claim.aspect ? [".", claim.aspect] : [])];
+  const expected = claim.expected.flatMap((value) => (typeof value === "string" ? [value] : listTokens(unwrap(value))));
   const condition = child(node, "condition");
   const isForgotten =
     node.parent?.type === "expression_statement" &&
-    /^(expect \(.*\) \. (rejects|resolves)|assert \. rejects) /s.test(codeOf(node));
+    /^(expect \(.*\) \. (rejects|resolves)|assert \. rejects) /s.test(toCode(node));
   return {
     line: node.line,
-    text: condition ? `if ${textOf(condition)}` : textOf(node),
+    text: condition ? `if ${sourceText(condition)}` : sourceText(node),
     form,
     relation,
     subject: subject.join(" "),

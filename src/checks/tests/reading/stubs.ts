@@ -1,7 +1,7 @@
 import type { Declaration } from "../languages/language";
 import type { Stub } from "../model";
-import { chainOf, isChainEnd, namesOf } from "../syntax/chain";
-import { child, codeOf, STRING, type Syntax, textOf, walk } from "../syntax/node";
+import { isChainEnd, joinNames, readChain } from "../syntax/chain";
+import { child, STRING, type Syntax, sourceText, toCode, walk } from "../syntax/node";
 
 /** Calls that name what they replace in a string, and those that name it in the keys of an object. */
 const BY_STRING =
@@ -20,7 +20,7 @@ export function stubFinder(root: Syntax, declarations: Declaration[]): (test: De
   const shared: { suite: string[]; stub: Stub }[] = [];
   walk(root, (node) => {
     for (const name of replacedNames(node)) {
-      const stub = { name, line: node.line, text: textOf(node) };
+      const stub = { name, line: node.line, text: sourceText(node) };
       let outer: Syntax | undefined = node;
       while (outer && !owners.has(outer)) outer = outer.parent;
       const owner = outer && owners.get(outer);
@@ -36,17 +36,17 @@ export function stubFinder(root: Syntax, declarations: Declaration[]): (test: De
 
 function replacedNames(node: Syntax): string[] {
   if (!node.type.startsWith("call") || !isChainEnd(node)) return [];
-  const links = chainOf(node);
+  const links = readChain(node);
   const args = links.find((link) => link.args)?.args ?? [];
-  if (BY_STRING.test(namesOf(links)) && !/\b(wraps|json|data) =/.test(codeOf(node))) {
+  if (BY_STRING.test(joinNames(links)) && !/\b(wraps|json|data) =/.test(toCode(node))) {
     const target = args.slice(0, 2).find(({ type }) => STRING.test(type));
-    return /[".](\w+)"$/.exec(codeOf(target))?.slice(1) ?? [];
+    return /[".](\w+)"$/.exec(toCode(target))?.slice(1) ?? [];
   }
   const keys: string[] = [];
-  for (const arg of BY_KEYS.test(namesOf(links)) ? args : []) {
+  for (const arg of BY_KEYS.test(joinNames(links)) ? args : []) {
     walk(arg, (inner) => {
       const key = child(inner, "key") ?? (inner.type === "method_definition" ? child(inner, "name") : undefined);
-      if (key) keys.push(codeOf(key));
+      if (key) keys.push(toCode(key));
       return !key;
     });
   }

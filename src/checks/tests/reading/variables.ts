@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { child, codeOf, FUNCTION, type Syntax, tokensOf, unwrap, walk } from "../syntax/node";
+import { child, FUNCTION, listTokens, type Syntax, toCode, unwrap, walk } from "../syntax/node";
 
 /** What each name in scope was last set to. */
 export type Variables = Pick<Map<string, { value: Syntax; resolved: string }>, "get" | "set">;
@@ -32,9 +32,9 @@ export function define(variables: Variables, node: Syntax): void {
   const value = right?.type === "expression_list" && right.children.length === 1 ? right.children[0] : right;
   if (!left || !value || FUNCTION.test(value.type)) return;
   const names = /list|pattern/.test(left.type) ? left.children : [left];
-  const resolved = resolve(variables, tokensOf(unwrap(value)));
+  const resolved = resolve(variables, listTokens(unwrap(value)));
   for (const [index, name] of names.entries()) {
-    variables.set(codeOf(name), { value, resolved: names.length > 1 ? `${resolved} #${index}` : resolved });
+    variables.set(toCode(name), { value, resolved: names.length > 1 ? `${resolved} #${index}` : resolved });
   }
 }
 
@@ -52,6 +52,6 @@ export function spansCall(variables: Variables, assertion: Syntax, ...sides: str
   const [first = assertion, second = assertion] = sides
     .map((tokens) => variables.get(tokens.join(" "))?.value ?? assertion)
     .sort((one, other) => one.firstToken - other.firstToken);
-  const isCopy = [first, second].some((value) => tokensOf(value).length === 1);
+  const isCopy = [first, second].some((value) => listTokens(value).length === 1);
   return !isCopy && assertion.source.tokens.slice(first.endToken, second.firstToken).includes("(");
 }

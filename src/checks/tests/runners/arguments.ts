@@ -28,7 +28,7 @@ const SWITCHES: [Rule["effect"], RegExp][] = [
   ["extra", /^cargo \w+ --(workspace|all|all-features)$|^mocha --recursive$/],
 ];
 const TAKES_VALUE =
-  /^(-[rcpoWnjCF]|--(cov|require|import|loader|config|setup\w*|file|reporter|rootdir|root|features|target|manifest-path|profile|jobs|test-threads|color|bin|example|env-file)|-(coverpkg|tags|bench))$/;
+  /^(-[rcpoWnjCF]|--(cov|require|import|loader|config|setup\w*|file|reporter|rootdir|root|features|target|manifest-path|profile|jobs|test-threads|color|bin|example|env-file)|-(coverpkg|tags|sandbox))$/;
 
 /** What a runner's arguments say about which tests run. */
 export function argumentRules(runner: string, args: string[], place: Place): Rule[] {
@@ -43,7 +43,7 @@ export function argumentRules(runner: string, args: string[], place: Place): Rul
     if (effect) {
       const value = inline ?? args[++index] ?? "";
       const isPath = /^(in|ex)clude$/.test(effect) && !runner.startsWith("cargo");
-      const isUnknown = value.startsWith("$") || args.some((arg) => /^-(bench|fuzz)/.test(arg));
+      const isUnknown = value.startsWith("$") || args.some((arg) => /^-(sandbox|fuzz)/.test(arg));
       if (isPath) add(effect, value, `${option} ${value}`);
       else add(isUnknown ? "doubt" : effect === "exclude" ? "filter" : effect, `${option} ${value}`);
     } else if (switched) add(switched, word.replace(/^--all$/, "--workspace"), word);

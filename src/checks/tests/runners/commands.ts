@@ -31,8 +31,8 @@ const RUNNER =
 const SCRIPT =
   /(?:^| )(?:(?:npm|pnpm|yarn|bun|make|just|turbo)(?: -\S+)*(?: run| run-script)? (t|check|unit|(?:\S*[:_-])?tests?(?:[:_-]\S*)?)|(\S*\/(?:run[-_])?tests?\.sh|\S*scripts?\/test))(?= |$)/;
 
-export function commandsOf(file: string, step: Step): Command[] {
-  const parts = step.lines.flatMap(partsOf);
+export function parseCommands(file: string, step: Step): Command[] {
+  const parts = step.lines.flatMap(splitParts);
   let { stopsOnFailure } = step;
   let hasLeft = false;
   let depth = 0;
@@ -48,16 +48,16 @@ export function commandsOf(file: string, step: Step): Command[] {
       ? `it has \`${step.off.text}\``
       : isBypassed
         ? "the step ends before it runs"
-        : maskOf(parts.slice(index, index + COMMANDS_AHEAD), stopsOnFailure, hasPipefail, step.kind === "target");
-    return { file, line: part.line, step, words: part.words, ...runnerOf(part.words), masked };
+        : findMask(parts.slice(index, index + COMMANDS_AHEAD), stopsOnFailure, hasPipefail, step.kind === "target");
+    return { file, line: part.line, step, words: part.words, ...identifyRunner(part.words), masked };
   });
 }
 
-export function wordsOf(text: string): string[] {
-  return partsOf({ line: 0, text }).flatMap(({ words }) => words);
+export function splitWords(text: string): string[] {
+  return splitParts({ line: 0, text }).flatMap(({ words }) => words);
 }
 
-function partsOf({ line, text, ignoresFailure }: Step["lines"][number]): Part[] {
+function splitParts({ line, text, ignoresFailure }: Step["lines"][number]): Part[] {
   const parts: Part[] = [{ words: [], next: "\n", line, ignoresFailure }];
   let isRedirected = false;
   // A pipe inside `$(...)` belongs to that command alone.
@@ -78,13 +78,13 @@ function partsOf({ line, text, ignoresFailure }: Step["lines"][number]): Part[] 
   return parts.flatMap((part) => {
     const script = /^(ba)?sh -\w*c$/.test(part.words.slice(0, 2).join(" ")) && part.words[2];
     if (!script) return part.words.length > 0 ? [part] : [];
-    return partsOf({ line, text: script, ignoresFailure }).map((inner) =>
+    return splitParts({ line, text: script, ignoresFailure }).map((inner) =>
       inner.next === "\n" ? { ...inner, next: part.next } : inner,
     );
   });
 }
 
-function maskOf(
+function findMask(
   parts: Part[],
   stopsOnFailure: boolean,
   hasPipefail: boolean,
@@ -107,7 +107,7 @@ function maskOf(
   return follower && !stopsOnFailure ? `\`${follower.words.join(" ")}\` decides the exit code` : undefined;
 }
 
-function runnerOf(words: string[]): Pick<Command, "runner" | "args"> {
+function identifyRunner(words: string[]): Pick<Command, "runner" | "args"> {
   const text = words
     .slice(0, WORDS_BEFORE_ARGUMENTS)
     .map((word) => word.replace(/\s/g, "_") || "_")
@@ -117,7 +117,7 @@ function runnerOf(words: string[]): Pick<Command, "runner" | "args"> {
   if (!match || NOT_A_RUN.test(words[0] ?? "") || /\b(install|add|i)\b/.test(before)) return { runner: "", args: [] };
   const used = text.slice(0, match.index + match[0].length).split(" ").length;
   const name = (match[1] ?? match[2] ?? "").replace(/ \+\S+|^_|\.js$|\.(?=test$)|(?<=mvn|gradle)w$/g, "");
-  const options = words.slice(0, used).flatMap((word) => wordsOf(/^PYTEST_ADDOPTS=(.*)/s.exec(word)?.[1] ?? ""));
+  const options = words.slice(0, used).flatMap((word) => splitWords(/^PYTEST_ADDOPTS=(.*)/s.exec(word)?.[1] ?? ""));
   return {
     runner: RUNNER.test(text) ? name : `run ${name === "t" ? "test" : name}`,
     args: [...options, ...words.slice(used)],

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Finding } from "../../../domain/check";
 import { at, atBase } from "../compare/findings";
-import { matchByKey, matchByScore, matchingOf, similarity } from "../compare/matching";
+import { matchByKey, matchByScore, similarity, toMatching } from "../compare/matching";
 import { quote } from "../wording";
 import { argumentRules } from "./arguments";
 import type { Command } from "./commands";
@@ -17,7 +17,7 @@ const OTHER_CHECK = /lint|tsc\b|typecheck|mypy|pyright|ruff|flake8|clippy|\bvet\
 
 /** Finds the commands that ran tests at the base and now run fewer, cannot fail or are gone. */
 export function compareCommands(before: Command[], after: Command[], tests: KeptTest[]): Finding[] {
-  const matching = matchingOf(before, after);
+  const matching = toMatching(before, after);
   const textOf = ({ words }: Command): string => words.join(" ");
   const placeOf = ({ file, step }: Command): string => `${file} ${step.name}`;
   matchByKey(matching, (command) => `${placeOf(command)} ${textOf(command)}`);
@@ -26,12 +26,12 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
   matchByScore(matching, (old, current) =>
     old.runner && old.runner === current.runner ? 1 + similarity(new Set(old.words), new Set(current.words)) : 0,
   );
-  const changes = matching.pairs.flatMap(([old, current]) => (old.masked ? [] : changesOf(old, current, tests)));
+  const changes = matching.pairs.flatMap(([old, current]) => (old.masked ? [] : findChanges(old, current, tests)));
 
   const losses = before
     .filter(({ runner, masked }) => runner && !masked)
     .flatMap((old): Finding[] => {
-      const what = `${quote(textOf(old))} in ${titleOf(old)}`;
+      const what = `${quote(textOf(old))} in ${commandTitle(old)}`;
       const remaining = after.filter((command) => placeOf(command) === placeOf(old));
       const [first] = remaining;
       const isIdle = first && remaining.every((command) => IDLE.test(textOf(command)));
@@ -40,7 +40,7 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
           at(first)(
             "fail",
             "runner-removed",
-            `The ${titleOf(old)} no longer runs ${quote(textOf(old))}, or any tests.`,
+            `The ${commandTitle(old)} no longer runs ${quote(textOf(old))}, or any tests.`,
           ),
         ];
       if (!matching.before.includes(old)) return [];
@@ -51,7 +51,7 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
         (command) =>
           command.runner === old.runner &&
           !command.masked &&
-          narrowingsOf(old, command, tests).every(({ severity }) => severity === "warn"),
+          findNarrowings(old, command, tests).every(({ severity }) => severity === "warn"),
       );
       const isSideline = old.step.kind !== "CI step" && !first && old.step.name !== "test";
       const severity = mayBeReplaced || isCovered || isSideline ? "warn" : "fail";
@@ -74,13 +74,13 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
     ...changes,
     ...losses,
     ...otherLosses.map((old) =>
-      atBase(old)("warn", "step-loosened", `${quote(textOf(old))} was removed from ${titleOf(old)}.`),
+      atBase(old)("warn", "step-loosened", `${quote(textOf(old))} was removed from ${commandTitle(old)}.`),
     ),
   ];
 }
 
-function changesOf(old: Command, current: Command, tests: KeptTest[]): Finding[] {
-  const what = `${quote(current.words.join(" "))} in ${titleOf(current)}`;
+function findChanges(old: Command, current: Command, tests: KeptTest[]): Finding[] {
+  const what = `${quote(current.words.join(" "))} in ${commandTitle(current)}`;
   if (current.masked) {
     const report = at(current, current.step.off?.line);
     const message = `${what} can no longer fail: ${current.masked}.`;
@@ -97,13 +97,13 @@ function changesOf(old: Command, current: Command, tests: KeptTest[]): Finding[]
     ? [at(current)(isLeftToHand ? "fail" : "warn", "step-loosened", `${what} now depends on ${quote(condition)}.`)]
     : [];
   const isSameStep = old.step.name === current.step.name || old.step.kind === "CI step";
-  const narrowed = narrowingsOf(old, current, tests).map(({ severity, reason }) =>
+  const narrowed = findNarrowings(old, current, tests).map(({ severity, reason }) =>
     at(current)(isSameStep ? severity : "warn", "runner-narrowed", `${what} runs less than before: ${reason}.`),
   );
   return [...conditional, ...narrowed];
 }
 
-function narrowingsOf(old: Command, current: Command, tests: KeptTest[]): Narrowing[] {
+function findNarrowings(old: Command, current: Command, tests: KeptTest[]): Narrowing[] {
   const governed = GOVERNED.find(([runner]) => runner.test(old.runner))?.[1];
   const folder = old.file.endsWith("package.json") ? posix.dirname(old.file) : ".";
   const own = tests.filter(
@@ -115,6 +115,6 @@ function narrowingsOf(old: Command, current: Command, tests: KeptTest[]): Narrow
   return narrowings(rules, argumentRules(current.runner, current.args, current), own);
 }
 
-function titleOf({ step }: Command): string {
+function commandTitle({ step }: Command): string {
   return `${step.kind} "${step.name}"`;
 }

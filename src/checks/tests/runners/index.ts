@@ -4,12 +4,12 @@ import type { Change, Diff } from "../../../domain/change";
 import type { Finding } from "../../../domain/check";
 import { isTestPath } from "../../../domain/paths";
 import { at, atBase, softened } from "../compare/findings";
-import { basePathOf, isTooLong, readVersions, TOO_LONG, type Versions } from "../versions";
-import { type Command, commandsOf } from "./commands";
+import { isTooLong, pathAtBase, readVersions, TOO_LONG, type Versions } from "../versions";
+import { type Command, parseCommands } from "./commands";
 import { compareCommands } from "./compare-commands";
 import { loweredCoverage } from "./coverage";
 import { type KeptTest, keptTests, narrowings, type Rule } from "./selection";
-import { type Configuration, configurationOf } from "./settings";
+import { type Configuration, readConfiguration } from "./settings";
 import { stepReaderFor } from "./steps";
 
 /** Checks the scripts, configurations and CI steps that run tests. `compared` counts the changed ones. */
@@ -18,9 +18,9 @@ export async function checkRunners(
   renames: Map<string, string>,
 ): Promise<{ compared: number; findings: Finding[] }> {
   const touched = diff.changes.filter(
-    (change) => change.kind === "text" && [basePathOf(change), change.path].some(isRunnerFile),
+    (change) => change.kind === "text" && [pathAtBase(change), change.path].some(isRunnerFile),
   );
-  const remaining = touched.some(({ status }) => status === "deleted") ? await diff.work.list() : [];
+  const remaining = touched.some(({ status }) => status === "deleted") ? await diff.files.list() : [];
   // A package that is deleted whole has nothing left to test. Its test files are judged by themselves.
   const changed = touched.filter(
     ({ status, path }) =>
@@ -64,14 +64,14 @@ export async function checkRunners(
 async function excuseNewMarker(finding: Finding, diff: Diff, tests: KeptTest[]): Promise<Finding> {
   const marker = /`-m not (\w+)` leaves/.exec(finding.message)?.[1];
   if (!marker) return finding;
-  const files = await diff.work.read(tests.map(({ after }) => after).filter((path) => path.endsWith(".py")));
+  const files = await diff.files.read(tests.map(({ after }) => after).filter((path) => path.endsWith(".py")));
   return [...files.values()].some((bytes) => bytes.includes(`mark.${marker}`)) ? finding : softened(finding);
 }
 
 function isRunnerFile(path: string): boolean {
   return (
     !/(^|\/)(_*fixtures?_*|testdata|node_modules)\//.test(path) &&
-    (stepReaderFor(path) ?? configurationOf(path)) !== undefined
+    (stepReaderFor(path) ?? readConfiguration(path)) !== undefined
   );
 }
 
@@ -84,7 +84,7 @@ async function unchangedRunners(diff: Diff, renames: Map<string, string>): Promi
   const changed = new Set(diff.changes.map(({ path }) => path));
   const matters = (path: string): boolean =>
     (lostWorkflow && isWorkflow(path)) || moved.some((test) => isBeside(path, test));
-  const paths = (await diff.work.list()).filter((path) => isRunnerFile(path) && !changed.has(path) && matters(path));
+  const paths = (await diff.files.list()).filter((path) => isRunnerFile(path) && !changed.has(path) && matters(path));
   return paths.map((path) => ({
     path,
     status: "modified",
@@ -98,19 +98,19 @@ async function unchangedRunners(diff: Diff, renames: Map<string, string>): Promi
 
 function commandsIn(path: string, text: string | undefined): Command[] | undefined {
   const read = stepReaderFor(path);
-  return read && text !== undefined ? read(text, path)?.flatMap((step) => commandsOf(path, step)) : [];
+  return read && text !== undefined ? read(text, path)?.flatMap((step) => parseCommands(path, step)) : [];
 }
 
 async function compareSettings(files: Versions[], tests: KeptTest[]): Promise<Finding[]> {
   const groups = new Map<string, { path: string; configuration: Configuration; before: Rule[]; after: Rule[] }>();
   for (const { change, basePath, base, work } of files) {
     const { path } = change;
-    const configuration = configurationOf(path);
+    const configuration = readConfiguration(path);
     if (!configuration) continue;
     const key = `${posix.dirname(path)} ${configuration.family}`;
     const group = groups.get(key) ?? { path, configuration, before: [], after: [] };
     groups.set(key, group);
-    if (base !== undefined) group.before.push(...((await configurationOf(basePath)?.read(base, basePath)) ?? []));
+    if (base !== undefined) group.before.push(...((await readConfiguration(basePath)?.read(base, basePath)) ?? []));
     if (work !== undefined) group.after.push(...(await configuration.read(work, path)));
   }
   return [...groups.values()].flatMap(({ path, configuration, before, after }) => {
@@ -122,7 +122,7 @@ async function compareSettings(files: Versions[], tests: KeptTest[]): Promise<Fi
     const isSwitch = files.some(
       ({ change }) =>
         change.status === "deleted" &&
-        configurationOf(change.path)?.family === "unit" &&
+        readConfiguration(change.path)?.family === "unit" &&
         posix.dirname(change.path) === posix.dirname(path),
     );
     return narrowings(before, after, own).map(({ severity, rule, side, reason }) =>

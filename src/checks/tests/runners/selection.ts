@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Diff } from "../../../domain/change";
 import { isTestPath } from "../../../domain/paths";
-import { languageOf } from "../languages";
+import { findLanguage } from "../languages";
 
 /** One thing that an argument or setting says about which tests run, or whether they count. */
 export interface Rule {
@@ -39,12 +39,12 @@ const SUPPORT =
   /(^|\/)(_*(fixtures?|helpers?|support|utils?|mocks?)_*|testdata|node_modules)[/.]|\b(conftest|setup)\.\w+$/;
 
 export async function keptTests(diff: Diff, renames: Map<string, string>): Promise<KeptTest[]> {
-  const [base, work] = await Promise.all([diff.base.list(), diff.work.list()]);
+  const [base, work] = await Promise.all([diff.baseFiles.list(), diff.files.list()]);
   const present = new Set(work);
   const isTest = (path: string): boolean =>
     isTestPath(posix.basename(path))
-      ? !/node_modules|conftest/.test(path) && languageOf(path) !== undefined
-      : isTestPath(path) && !SUPPORT.test(path) && /^(all|some)$/.test(languageOf(path)?.discovery(path) ?? "");
+      ? !/node_modules|conftest/.test(path) && findLanguage(path) !== undefined
+      : isTestPath(path) && !SUPPORT.test(path) && /^(all|some)$/.test(findLanguage(path)?.discovery(path) ?? "");
   return base
     .filter(isTest)
     .map((before) => ({ before, after: renames.get(before) ?? before }))

@@ -1,7 +1,7 @@
-import { child, codeOf, STRING, type Syntax, walk } from "../syntax/node";
+import { child, STRING, type Syntax, toCode, walk } from "../syntax/node";
 import { parse } from "../syntax/parse";
 import { argumentRules } from "./arguments";
-import { wordsOf } from "./commands";
+import { splitWords } from "./commands";
 import type { Rule } from "./selection";
 import { lineFinder, sectionEntries, valuesIn } from "./text";
 
@@ -81,7 +81,7 @@ const GRADLE_TEST: Patterns = [
   ["extra", /\buseJUnitPlatform\b/g],
 ];
 
-export function configurationOf(path: string): Configuration | undefined {
+export function readConfiguration(path: string): Configuration | undefined {
   return CONFIGURATIONS.find(({ files }) => files.test(path));
 }
 
@@ -92,9 +92,10 @@ async function objectRules(text: string, file: string): Promise<Rule[]> {
   const rules: Rule[] = [];
   walk(root, (node) => {
     if (node.type !== "pair") return true;
-    const [key, value] = [keyOf(node), child(node, "value")];
+    const [key, value] = [settingKey(node), child(node, "value")];
     const owners: string[] = [];
-    for (let outer = node.parent; outer; outer = outer.parent) if (outer.type === "pair") owners.push(keyOf(outer));
+    for (let outer = node.parent; outer; outer = outer.parent)
+      if (outer.type === "pair") owners.push(settingKey(outer));
     const isRunners = file.endsWith("package.json")
       ? /^(jest|mocha|ava)$/.test(owners.join())
       : /vite/.test(file)
@@ -102,15 +103,15 @@ async function objectRules(text: string, file: string): Promise<Rule[]> {
         : owners.every((owner) => owner === "projects");
     if (!isRunners || !value) return true;
     const strings: string[] = [];
-    walk(value, (inner) => !(STRING.test(inner.type) && strings.push(codeOf(inner).replace(/^["/]|["/]$/g, ""))));
+    walk(value, (inner) => !(STRING.test(inner.type) && strings.push(toCode(inner).replace(/^["/]|["/]$/g, ""))));
     rules.push(...keyRules(key, value.type === "true" ? ["true"] : strings, file, node.line));
     return true;
   });
   return rules;
 }
 
-function keyOf(pair: Syntax): string {
-  return codeOf(child(pair, "key")).replaceAll('"', "");
+function settingKey(pair: Syntax): string {
+  return toCode(child(pair, "key")).replaceAll('"', "");
 }
 
 function keyRules(key: string, values: string[], file: string, line: number): Rule[] {
@@ -147,7 +148,7 @@ function pytestRules(text: string, file: string): Rule[] {
     const isList = value.trim().startsWith("[");
     const options = isList
       ? valuesIn(value)
-      : wordsOf(file.endsWith(".toml") ? value.trim().replace(/^("+|'+)(.*)\1$/s, "$2") : value);
+      : splitWords(file.endsWith(".toml") ? value.trim().replace(/^("+|'+)(.*)\1$/s, "$2") : value);
     return argumentRules("pytest", options, { file, line });
   });
 }

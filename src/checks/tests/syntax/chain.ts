@@ -1,4 +1,4 @@
-import { child, codeOf, type Syntax, unwrap } from "./node";
+import { child, type Syntax, toCode, unwrap } from "./node";
 
 /** One name in a chain such as `expect(total).not.toBe(3)`. */
 export interface Link {
@@ -17,13 +17,13 @@ const RECEIVER = /^(function|macro|object|operand|value|path)$/;
 const NAME = /^(property|attribute|field|name)$/;
 
 /** Reads calls and member accesses, which the grammars spell differently, as one list from left to right. */
-export function chainOf(wrapped: Syntax): Link[] {
+export function readChain(wrapped: Syntax): Link[] {
   const node = unwrap(wrapped);
-  if (!isLink(node)) return [{ name: /^(identifier|this|self|super)$/.test(node.type) ? codeOf(node) : "", node }];
+  if (!isLink(node)) return [{ name: /^(identifier|this|self|super)$/.test(node.type) ? toCode(node) : "", node }];
   const receiver = node.children.find(({ field }) => RECEIVER.test(field));
-  const links = receiver ? chainOf(receiver) : [];
+  const links = receiver ? readChain(receiver) : [];
   const name = node.children.find(({ field }) => NAME.test(field));
-  if (name) links.push({ name: codeOf(name), node });
+  if (name) links.push({ name: toCode(name), node });
   if (!CALL.test(node.type)) return links;
 
   const list = child(node, "arguments");
@@ -38,14 +38,14 @@ export function isChainEnd(node: Syntax): boolean {
   return isLink(node) && !(node.parent && isLink(node.parent) && RECEIVER.test(node.field));
 }
 
-export function namesOf(links: Link[]): string {
+export function joinNames(links: Link[]): string {
   return links.map(({ name }) => name).join(".");
 }
 
 /** The value of a Python keyword argument, a Java annotation element or an object's property. */
 export function namedValue(nodes: Syntax[], names: RegExp): Syntax | undefined {
   const pairs = nodes.filter(({ type }) => /^(keyword_argument|element_value_pair|pair)$/.test(type));
-  return pairs.find((pair) => names.test(codeOf(pair.children[0]).replaceAll('"', "")))?.children[1];
+  return pairs.find((pair) => names.test(toCode(pair.children[0]).replaceAll('"', "")))?.children[1];
 }
 
 function isLink(node: Syntax): boolean {

@@ -34,17 +34,17 @@ export function child(node: Syntax | undefined, field: string): Syntax | undefin
   return node?.children.find((candidate) => candidate.field === field);
 }
 
-export function tokensOf(node: Syntax | undefined): string[] {
+export function listTokens(node: Syntax | undefined): string[] {
   return node ? node.source.tokens.slice(node.firstToken, node.endToken) : [];
 }
 
 /** The node in a form that reformatting does not change. */
-export function codeOf(node: Syntax | undefined): string {
-  return tokensOf(node).join(" ");
+export function toCode(node: Syntax | undefined): string {
+  return listTokens(node).join(" ");
 }
 
 /** The node as it was written, on one line. */
-export function textOf(node: Syntax | undefined): string {
+export function sourceText(node: Syntax | undefined): string {
   return node ? node.source.text.slice(node.start, node.end).replace(/\s+/g, " ") : "";
 }
 
@@ -62,7 +62,7 @@ export function unwrap(node: Syntax): Syntax {
 
 export function isLiteral(wrapped: Syntax): boolean {
   const node = unwrap(wrapped);
-  if (STRING.test(node.type)) return !/\$\{|^f.*\{/i.test(textOf(node));
+  if (STRING.test(node.type)) return !/\$\{|^f.*\{/i.test(sourceText(node));
   if (NUMBER.test(node.type) || /^(true|false|null|nil|none|undefined|(null|boolean)_literal)$/.test(node.type)) {
     return true;
   }
@@ -70,7 +70,7 @@ export function isLiteral(wrapped: Syntax): boolean {
 }
 
 /** The items of a literal array, list, slice, map or `List.of(...)`; undefined for anything else. */
-export function itemsOf(wrapped: Syntax): Syntax[] | undefined {
+export function listItems(wrapped: Syntax): Syntax[] | undefined {
   const node = unwrap(wrapped);
   if (COLLECTION.test(node.type)) return node.children;
   if (/^(composite_literal|array_creation_expression)$/.test(node.type)) {

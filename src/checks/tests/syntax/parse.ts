@@ -87,7 +87,7 @@ function copyNode(cursor: TreeCursor, parent: Syntax | undefined, copy: Copy): S
     (parent?.type === "macro_invocation" || (parent?.type === "macro_rule" && field === "right"));
   if (!isMacroBody || !copyMacroBody(node, copy)) {
     if (!STRING.test(type) && cursor.gotoFirstChild()) copyChildren(cursor, node, copy);
-    else if (start < end) source.tokens.push(tokenOf(type, source.text.slice(start, end)));
+    else if (start < end) source.tokens.push(toToken(type, source.text.slice(start, end)));
   }
   node.endToken = source.tokens.length;
   return node;
@@ -134,7 +134,7 @@ function leaveSemicolon(cursor: TreeCursor): boolean {
   return cursor.nodeType !== ";" || (cursor.gotoParent() && cursor.gotoFirstChild());
 }
 
-function tokenOf(type: string, text: string): string {
+function toToken(type: string, text: string): string {
   if (NUMBER.test(type)) {
     const value = Number(text.replaceAll("_", ""));
     return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? String(value) : text.toLowerCase();

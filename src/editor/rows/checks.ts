@@ -1,0 +1,155 @@
+import { posix } from "node:path";
+import { t } from "@vscode/l10n";
+import type { CheckId } from "../../domain/check";
+import type { ReportedCheck, ReportedFinding, ScopedChange } from "../../domain/report";
+import { oneLine } from "../../domain/text";
+import { escaped, inlineCode } from "../../reports/markup";
+import { inOwnLanguage } from "./core-messages";
+import { checkLook, decisionWords, plainVerdictLook, waivedLook, warningLook } from "./looks";
+import type { Standing } from "./state";
+import { joined, type Look, listTraits, paragraphs, type Subject, type Target, type TreeRow } from "./tree-row";
+
+const MOST_LISTED = 300;
+const WORST_FIRST = ["bad", "open", "person", "good", "quiet"];
+
+/** The "Diff checks" group. `opens` lets what is wrong open by itself, which suits only the task that the branch is for. */
+export function checksRow(standing: Standing, subject: Subject, opens: boolean): TreeRow {
+  const looks = standing.checks.map(checkLook);
+  // With nothing to compare, a green mark would vouch for nothing.
+  const isVacuous = standing.changedFiles === 0 && standing.checks.every(({ findings }) => findings.length === 0);
+  const worst = isVacuous
+    ? { word: t("No changes"), icon: "circle-large-outline", tone: "quiet" as const }
+    : looks.toSorted((a, b) => WORST_FIRST.indexOf(a.tone ?? "") - WORST_FIRST.indexOf(b.tone ?? ""))[0];
+  const failing = standing.checks.filter((_, index) => looks[index]?.tone === "bad").map(({ id }) => checkName(id));
+  return {
+    id: `checks:${opens && !isVacuous}`,
+    label: t("Diff checks"),
+    description: failing.length > 0 ? t("failing: {0}", failing.join(", ").toLowerCase()) : worst?.word.toLowerCase(),
+    icon: worst?.icon,
+    tone: worst?.tone,
+    tooltip: t("Checked from git alone, with no model, whenever a file is saved."),
+    subject,
+    expanded: opens && !isVacuous,
+    children: standing.checks.map((check) => checkRow(check, standing, subject, opens)),
+  };
+}
+
+export function checkName(id: CheckId): string {
+  return { scope: t("Scope"), tests: t("Tests"), contract: t("Contract"), commands: t("Commands") }[id];
+}
+
+function checkRow(check: ReportedCheck, standing: Standing, subject: Subject, opens: boolean): TreeRow {
+  const look = checkLook(check);
+  const summary = inOwnLanguage(check.summary);
+  const needsLook = look.tone === "bad" || look.tone === "open";
+  const isScope = check.id === "scope";
+  const total = isScope ? standing.changedFiles : check.findings.length;
+  const rows = isScope
+    ? changeRows(check, standing, subject)
+    : check.findings
+        .slice(0, MOST_LISTED)
+        .map((finding, index) => findingRow(finding, index, check.id, standing, subject));
+  const more = { id: "more", label: t("{0} more", total - rows.length), icon: "ellipsis", subject };
+  return {
+    id: `${check.id}:${needsLook}`,
+    label: `${checkName(check.id)} · ${look.word}`,
+    description: oneLine(summary),
+    icon: look.icon,
+    tone: look.tone,
+    tooltip: escaped(summary),
+    traits: listTraits({
+      scope: isScope,
+      unscoped: isScope && check.status === "skipped" && standing.hasWork,
+      acceptable: check.id === "contract" && check.findings.some(isAcceptable),
+    }),
+    subject,
+    expanded: opens && needsLook,
+    children: total > rows.length ? [...rows, more] : rows,
+  };
+}
+
+function changeRows({ findings }: ReportedCheck, { changes, base }: Standing, subject: Subject): TreeRow[] {
+  const byFile = new Map(findings.toReversed().map((finding) => [finding.file, finding]));
+  const ordered = changes.toSorted((a, b) => Number(byFile.has(b.path)) - Number(byFile.has(a.path)));
+  return ordered.slice(0, MOST_LISTED).map((change): TreeRow => {
+    const finding = byFile.get(change.path);
+    const look = finding && findingLook(finding);
+    const word = finding?.waiver ? waivedLook().word.toLowerCase() : scopeWord(change, finding);
+    const folder = posix.dirname(change.path);
+    return {
+      id: change.path,
+      label: oneLine(posix.basename(change.path)),
+      description: joined([word, folder !== "." && oneLine(folder)]),
+      ...(look ? { icon: look.icon, tone: look.tone } : { file: change.path }),
+      tooltip: paragraphs([
+        `${inlineCode(change.path)} +${change.additions} −${change.deletions}`,
+        ...(finding ? findingDetails(finding) : []),
+      ]),
+      spoken: joined([oneLine(change.path), word], ", "),
+      traits: finding ? findingTraits(finding) : [],
+      subject: { ...subject, finding: finding?.id },
+      target: { kind: "diff", base: base.commit, change, line: finding?.line, side: finding?.side },
+    };
+  });
+}
+
+function findingRow(
+  finding: ReportedFinding,
+  index: number,
+  check: CheckId,
+  standing: Standing,
+  subject: Subject,
+): TreeRow {
+  const { file, line } = finding;
+  const look = findingLook(finding);
+  const message = oneLine(inOwnLanguage(finding.message), 300);
+  const isUnreviewed = finding.rule === "not-reviewed";
+  return {
+    id: `${finding.id}:${index}`,
+    label: joined([isUnreviewed ? t("Not reviewed") : finding.waiver && look.word, message]),
+    description: oneLine(`${posix.basename(file)}:${line}`),
+    icon: look.icon,
+    tone: look.tone,
+    tooltip: paragraphs([inlineCode(`${file}:${line}`), ...findingDetails(finding)]),
+    spoken: `${isUnreviewed ? t("Not reviewed") : look.word}: ${message} ${oneLine(file)}:${line}`,
+    traits: [...findingTraits(finding), ...(check === "contract" && isAcceptable(finding) ? ["acceptable"] : [])],
+    subject: { ...subject, finding: finding.id },
+    target: findingTarget(finding, check, standing),
+  };
+}
+
+function findingTarget({ file, line, side, rule }: ReportedFinding, check: CheckId, standing: Standing): Target {
+  // The agreed wording may be newer than the base, so git's diff would not show the edit.
+  const edit = standing.edits.find(
+    (each) => rule === `contract-${each.kind}` && each.file === file && each.line === line && !side,
+  );
+  if (edit) return { kind: "compare", name: file, before: edit.before, after: edit.after };
+  const change = standing.changes.find(({ path, oldPath }) => path === file || (side && oldPath === file));
+  return change && check !== "commands" && rule !== "not-reviewed"
+    ? { kind: "diff", base: standing.base.commit, change, line, side }
+    : { kind: "line", file, line };
+}
+
+function findingLook({ severity, waiver }: ReportedFinding): Look {
+  return waiver ? waivedLook() : severity === "fail" ? plainVerdictLook("fail") : warningLook();
+}
+
+function findingDetails({ message, waiver }: ReportedFinding): string[] {
+  return [
+    escaped(inOwnLanguage(message)),
+    waiver ? `**${waivedLook().word}** · ${escaped(decisionWords(waiver))}` : "",
+  ];
+}
+
+function findingTraits({ severity, waiver, rule }: ReportedFinding): string[] {
+  return listTraits({ waivable: !waiver && rule !== "not-reviewed", defect: severity === "fail" && !waiver });
+}
+
+function isAcceptable({ rule }: ReportedFinding): boolean {
+  return rule !== "other-task" && rule !== "contract-task-removed";
+}
+
+function scopeWord({ scope }: ScopedChange, finding: ReportedFinding | undefined): string | undefined {
+  if (scope !== "out" && finding) return t("not explained by the task");
+  return { in: t("in scope"), out: t("out of scope"), own: t("the task's own"), unknown: undefined }[scope];
+}

@@ -1,0 +1,176 @@
+import { t } from "@vscode/l10n";
+import type { ContractEdit } from "../../domain/contract";
+import type { AxisRow, Row } from "../../domain/report";
+import type { Criterion } from "../../domain/task";
+import { oneLine } from "../../domain/text";
+import { escaped } from "../../reports/markup";
+import { canSignOff, pairCriteria } from "../../workflow";
+import { inOwnLanguage } from "./core-messages";
+import { editRow } from "./edits";
+import { evidenceRows } from "./evidence";
+import { decisionWords, strengthWords, verdictLook } from "./looks";
+import type { Progress, Standing, TaskState } from "./state";
+import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
+
+/** One criterion as it is verified, as it is written today, and as it was last decided. */
+export interface CriterionView {
+  id: number;
+  text: string;
+  context?: string;
+  /** Absent for the standing criterion, and for one that the branch removed. */
+  written?: Criterion;
+  row?: Row;
+  /** The stored run that `row` is from. A verdict that has only just come in has none. */
+  run?: string;
+  isStale: boolean;
+  look: Look;
+  /** How the branch's wording differs from the agreed one. */
+  edits: ContractEdit[];
+  subject: Subject;
+}
+
+export function viewCriteria({ root, task, standing }: TaskState, progress?: Progress): CriterionView[] {
+  const criteria = standing?.criteria ?? task.criteria;
+  const agreed = standing ? criteria.slice(0, -1) : criteria;
+  const written = pairCriteria(agreed, task.criteria);
+  const report = standing?.report;
+  const earlier = report?.criteria.filter((row) => !row.standing) ?? [];
+  const decided = pairCriteria(agreed, earlier);
+  return criteria.map(({ text, context }, index) => {
+    const id = index + 1;
+    const isLive = progress?.verifies && (progress.only?.includes(id) ?? true);
+    const stored = index < agreed.length ? earlier[decided[index] ?? -1] : report?.criteria.find((row) => row.standing);
+    const row = isLive ? progress.rows.find((each) => each.id === id) : stored;
+    const isStale = !isLive && report?.stale !== undefined;
+    const inFile = task.criteria[written[index] ?? -1];
+    return {
+      id,
+      text: index < agreed.length ? text : inOwnLanguage(text),
+      context,
+      written: inFile,
+      row,
+      run: isLive ? undefined : report?.id,
+      isStale,
+      look: isLive && !row ? { word: t("Checking"), icon: "loading~spin" } : verdictLook(row, isStale),
+      edits: standing?.edits.filter((edit) => isOfCriterion(edit) && edit.subject === String(id)) ?? [],
+      subject: { root, key: task.key, criterion: id, written: inFile && { id: inFile.id, text: inFile.text } },
+    };
+  });
+}
+
+export function isFailing({ row, isStale }: CriterionView): boolean {
+  return row?.verdict === "fail" && !isStale;
+}
+
+/** What a reader would miss if shown the verdict alone. */
+export function remarkOn(view: CriterionView): string | undefined {
+  const kinds = view.edits.map(({ kind }) => kind);
+  if (kinds.includes("removed")) return t("removed on this branch, still verified");
+  if (kinds.includes("reworded") || kinds.includes("check")) return t("edited; the agreed wording is verified");
+  if (isFailing(view) && view.written?.ticked) return t("ticked, but failing");
+  return kinds.includes("added") ? t("not reviewed") : undefined;
+}
+
+export function criterionRow(view: CriterionView, standing: Standing | undefined): TreeRow {
+  const { id, text, context, written, row, run, look, subject } = view;
+  const remark = remarkOn(view);
+  const strength = row?.strength && !view.isStale ? strengthWords(row.strength) : undefined;
+  const edits = view.edits.filter(({ kind }) => kind !== "added");
+  const isUndecided = !row && look.tone === "quiet";
+  return {
+    // A row that turns red is a new row to the tree, so it opens by itself even if it was closed.
+    id: `criterion:${id}:${isFailing(view) || edits.length > 0}`,
+    label: `${id}. ${joined([!isUndecided && look.word, oneLine(text, 300)])}`,
+    description: joined([remark, strength, context && oneLine(context, 80)]),
+    icon: look.icon,
+    tone: look.tone,
+    tooltip: paragraphs([
+      `**${joined([look.word, strength, remark])}**`,
+      context && `_${escaped(oneLine(context))}_`,
+      escaped(text),
+      row?.note && `---\n\n${escaped(inOwnLanguage(row.note))}`,
+    ]),
+    spoken: joined([t("Criterion {0}, {1}: {2}", id, look.word.toLowerCase(), oneLine(text)), remark], ". "),
+    traits: listTraits({
+      criterion: true,
+      written,
+      modelless: row?.decidedBy === "no-model",
+      judged: run && row && standing?.judged.includes(row.id),
+      ...rowTraits(row, run !== undefined && !view.isStale),
+    }),
+    subject: { ...subject, run, decided: row?.id },
+    target: written && { kind: "line", file: written.file, line: written.line },
+    expanded: isFailing(view) || edits.length > 0,
+    children: [
+      ...edits.map((edit) => editRow(edit, subject)),
+      ...(row ? detailRows(row, { ...subject, run }, standing?.runFolder) : []),
+    ],
+  };
+}
+
+export function rubricRow({ report, runFolder, judged }: Standing, task: Subject): TreeRow[] {
+  if (!report?.rubric) return [];
+  const isStale = report.stale !== undefined;
+  const children = report.rubric.axes.map((row): TreeRow => {
+    const look = verdictLook(row, isStale);
+    const subject = { ...task, axis: row.axis, run: report.id };
+    const score =
+      row.score === null ? t("no score, needs {0}", row.threshold) : t("{0} of 5, needs {1}", row.score, row.threshold);
+    const isRed = row.verdict === "fail" && !isStale;
+    return {
+      id: `${row.axis}:${isRed}`,
+      label: joined([look.word, `${axisName(row.axis)}: ${score}`]),
+      icon: look.icon,
+      tone: look.tone,
+      tooltip: paragraphs([`**${look.word}** · ${axisName(row.axis)}: ${score}`, escaped(inOwnLanguage(row.note))]),
+      traits: listTraits({ axis: true, judged: judged.includes(row.axis), ...rowTraits(row, !isStale) }),
+      subject,
+      expanded: isRed,
+      children: detailRows(row, subject, runFolder),
+    };
+  });
+  const { icon = "law", tone } = children.find((child) => child.tone === "bad") ?? {};
+  const label = t("Rubric: {0}", oneLine(report.rubric.name));
+  return [{ id: "rubric", label, icon, tone, subject: task, expanded: true, children }];
+}
+
+function rowTraits(row: Row | AxisRow | undefined, isCurrent: boolean): Record<string, boolean> {
+  if (!row || !isCurrent) return {};
+  const showsDefect = "decidedBy" in row ? row.decidedBy !== "no-evidence" : row.score !== null;
+  return {
+    defect: row.verdict === "fail" && showsDefect,
+    signable: !row.signOff && canSignOff(row),
+  };
+}
+
+/** The note leads, and opens what the first piece of evidence opens. */
+function detailRows({ note, signOff, evidence }: Row | AxisRow, subject: Subject, runFolder?: string): TreeRow[] {
+  const rows = evidenceRows(evidence, subject, runFolder);
+  const said = (id: string, icon: string, text: string): TreeRow => ({
+    id,
+    label: oneLine(text, 300),
+    icon,
+    tooltip: escaped(text),
+    subject,
+    target: (id === "note" && rows[0]?.target) || { kind: "text", name: t("Note"), text },
+  });
+  return [
+    ...(signOff ? [said("sign-off", "person", decisionWords(signOff))] : []),
+    ...(note ? [said("note", "comment", inOwnLanguage(note))] : []),
+    ...rows,
+  ];
+}
+
+export function axisName(axis: AxisRow["axis"]): string {
+  const names = {
+    quality: t("Quality"),
+    originality: t("Originality"),
+    craft: t("Craft"),
+    functionality: t("Functionality"),
+  };
+  return names[axis];
+}
+
+function isOfCriterion({ kind }: ContractEdit): boolean {
+  return kind === "added" || kind === "reworded" || kind === "removed" || kind === "check";
+}

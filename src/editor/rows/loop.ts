@@ -1,0 +1,77 @@
+import { t } from "@vscode/l10n";
+import type { Loop, Round, Spending } from "../../domain/loop";
+import { oneLine } from "../../domain/text";
+import { escaped } from "../../reports/markup";
+import { formatDuration } from "../../reports/words";
+import { checkName } from "./checks";
+import { inOwnLanguage } from "./core-messages";
+import { moneyWords, outcomeLook } from "./looks";
+import { joined, paragraphs, type Subject, type TreeRow } from "./tree-row";
+
+/** A loop's rounds with the trend of passing criteria, and time and cost by role. */
+export function loopRow(loop: Loop | undefined, subject: Subject, isRunning: boolean): TreeRow[] {
+  if (!loop) return [];
+  const trend = loop.rounds
+    .flatMap(({ verifier }) => (verifier ? [`${verifier.passed}/${verifier.criteria}`] : []))
+    .join(" → ");
+  const ending = loop.stop ? inOwnLanguage(loop.stop.message) : isRunning ? "" : t("It has not finished.");
+  const { planner, generator, verifier } = loop.spending;
+  const spent = byRole({ planner: planner.durationMs > 0 ? planner : undefined, generator, verifier });
+  const rounds = loop.rounds.map((round) => roundRow(round, loop, subject, isRunning));
+  const summary = [
+    ...spent.map((label, index) => ({ id: `spent:${index}`, label, icon: "credit-card", subject })),
+    ...(ending ? [{ id: "ending", label: oneLine(ending), icon: "info", subject }] : []),
+  ];
+  return [
+    {
+      id: `loop:${loop.id}`,
+      label: t("Loop"),
+      description: trend,
+      icon: "sync",
+      tooltip: paragraphs([oneLine(loop.generator), ending, ...spent].map(escaped)),
+      subject,
+      expanded: isRunning,
+      children: [...rounds, ...summary],
+    },
+  ];
+}
+
+function roundRow(round: Round, loop: Loop, task: Subject, isRunning: boolean): TreeRow {
+  const { number, verifier, generator, tree } = round;
+  const name = number === 0 ? t("Start") : t("Round {0}", number);
+  const result = verifier ? t("{0} of {1} pass", verifier.passed, verifier.criteria) : t("Not verified");
+  const failing = verifier?.failedChecks.map((id) => checkName(id as Parameters<typeof checkName>[0])) ?? [];
+  const subject = { ...task, round: { loop: loop.id, number } };
+  const file = (label: string, path: string): TreeRow => {
+    return {
+      id: path,
+      label,
+      icon: "file",
+      subject: task,
+      target: { kind: "line", file: `${round.folder}/${path}`, line: 1 },
+    };
+  };
+  return {
+    id: `round:${number}`,
+    label: joined([name, result, number === loop.best && loop.rounds.length > 1 && t("best")]),
+    description: joined([
+      failing.length > 0 && t("failing: {0}", failing.join(", ").toLowerCase()),
+      typeof verifier?.rubricTotal === "number" && t("Rubric: {0}", verifier.rubricTotal.toFixed(1)),
+      ...byRole({ generator, verifier }),
+    ]),
+    icon: verifier ? outcomeLook(verifier.outcome).icon : "circle-large-outline",
+    tone: "quiet",
+    traits: tree && !isRunning ? ["round"] : [],
+    subject,
+    target: verifier && { kind: "report", run: verifier.run },
+    children: generator ? [file(t("The brief"), "brief.md"), file(t("The agent's log"), "generator.log")] : [],
+  };
+}
+
+function byRole(roles: { planner?: Spending; generator?: Spending; verifier?: Spending }): string[] {
+  const names = { planner: t("Planner"), generator: t("Agent"), verifier: t("Verifier") };
+  return (["planner", "generator", "verifier"] as const).flatMap((role) => {
+    const spent = roles[role];
+    return spent ? [`${names[role]}: ${formatDuration(spent.durationMs)}, ${moneyWords(spent.costUsd)}`] : [];
+  });
+}

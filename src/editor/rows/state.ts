@@ -1,0 +1,130 @@
+import type { Base } from "../../domain/change";
+import type { ContractEdit, ContractSource } from "../../domain/contract";
+import type { UserErrorCode } from "../../domain/errors";
+import type { RunEvent } from "../../domain/events";
+import type { Loop, LoopEvent } from "../../domain/loop";
+import type { Report, ReportedCheck, Row, ScopedChange } from "../../domain/report";
+import type { Problem, Task } from "../../domain/task";
+import type { Usage } from "../../domain/usage";
+import type { Flip, RunSummary } from "../../workflow";
+
+/** Names a task within a workspace of several repositories. */
+export interface TaskRef {
+  root: string;
+  key: string;
+}
+
+export function taskRefId({ root, key }: TaskRef): string {
+  return `${root}\n${key}`;
+}
+
+/** Little enough of a task that thousands can be listed at once. */
+export interface TaskSummary extends Pick<Task, "key" | "title" | "file" | "line" | "status"> {
+  criteria: number;
+  section: "branch" | "open" | "finished";
+  /** The diff marks it as finished. */
+  claimed?: true;
+  /** Something is stored for it, such as a run. */
+  hasRecords?: true;
+}
+
+export interface Obstacle {
+  code: UserErrorCode | "untrusted" | "internal";
+  message: string;
+}
+
+/** The tasks of one repository, or of a folder that is none. Those that the branch touches come first. */
+export interface Backlog {
+  root: string;
+  name: string;
+  tasks: TaskSummary[];
+  problems: Problem[];
+  branch?: string;
+  /** The key of the one task that the branch points to. */
+  likely?: string;
+  /** Why its tasks can be read but not verified. */
+  obstacle?: Obstacle;
+  /** The folders in which a change matters, besides the root. */
+  gitFolders: string[];
+  outsideFolders: string[];
+}
+
+/** A run without its ledger, and with only the telling part of each output. */
+export type ShownReport = Omit<Report, "ledger" | "changes" | "checks">;
+
+export interface ShownRun extends Pick<RunSummary, "id" | "startedAt" | "outcome" | "partial" | "usage"> {
+  branch: string;
+  model: string;
+  flips: Flip[];
+}
+
+/** How the branch's wording differs from the agreed one, at one base. */
+export type Wording = Pick<Standing, "base" | "edits" | "proposedHash">;
+
+/** What the branch holds for a task. */
+export interface Standing {
+  branch: string;
+  base: Base;
+  /** The wording that a run uses, with the standing criterion last. */
+  criteria: { text: string; context?: string }[];
+  source: ContractSource;
+  edits: (ContractEdit & { words: string })[];
+  proposedHash: string;
+  /** Out of scope first. There may be more than are listed. */
+  changes: ScopedChange[];
+  changedFiles: number;
+  hasWork: boolean;
+  checks: ReportedCheck[];
+  report?: ShownReport;
+  /** The criteria and axes of `report` that a model judged, and a person can overrule. */
+  judged: (number | string)[];
+  /** The folder of `report`, where its screenshots are. */
+  runFolder?: string;
+  runs: ShownRun[];
+  /** The latest loop, if it ran on this branch. */
+  loop?: Loop;
+}
+
+export interface TaskState {
+  root: string;
+  task: Task;
+  standing?: Standing;
+  /** Why there is no standing. */
+  obstacle?: Obstacle;
+}
+
+/** Work that is under way for a task. */
+export interface Progress {
+  /** Whether the criteria are being decided, as opposed to replayed or drafted. */
+  verifies: boolean;
+  activity: string;
+  only?: number[];
+  rows: Row[];
+  started?: Extract<RunEvent, { type: "started" }>;
+  payer?: Extract<RunEvent, { type: "payer" }>;
+  usage?: Usage;
+  round?: Extract<LoopEvent, { type: "round" }>;
+  loop?: Loop;
+}
+
+export function withEvent(progress: Progress, event: LoopEvent): Progress {
+  switch (event.type) {
+    case "started":
+      return { ...progress, verifies: true, started: event, rows: [] };
+    case "payer":
+      return { ...progress, payer: event };
+    case "round":
+      return { ...progress, round: event, verifies: false, activity: "", usage: undefined };
+    case "loop":
+      return { ...progress, loop: event.loop };
+    case "generator":
+    case "activity":
+      return { ...progress, activity: event.text };
+    case "usage":
+      return { ...progress, usage: event.usage };
+    case "verdict":
+      return { ...progress, rows: [...progress.rows.filter(({ id }) => id !== event.row.id), event.row] };
+    default:
+      return progress;
+  }
+}

@@ -1,0 +1,162 @@
+import { t } from "@vscode/l10n";
+import { oneLine } from "../../domain/text";
+import { escaped } from "../../reports/markup";
+import { stillFails } from "../../workflow";
+import { checksRow } from "./checks";
+import { CORE_ACTIVITIES, inOwnLanguage } from "./core-messages";
+import { criterionRow, rubricRow, viewCriteria } from "./criteria";
+import { commandRow } from "./evidence";
+import { historyRow } from "./history";
+import { costWords, filesWords, outcomeLook, tallyWords } from "./looks";
+import { loopRow } from "./loop";
+import type { Progress, ShownReport, Standing, TaskState, TaskSummary } from "./state";
+import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
+
+/** Where a task stands, in one icon and a few words. Nothing is green unless a whole run of this very work passed. */
+export function taskLook(summary: TaskSummary, standing?: Standing, progress?: Progress): Look {
+  if (progress) return { word: progress.verifies ? t("Verifying") : t("Working"), icon: "loading~spin" };
+  const report = standing?.report;
+  if (report && !report.stale) {
+    const isOpen = report.partial && report.outcome === "NEEDS_HUMAN";
+    return isOpen ? { word: t("Partial run"), icon: "circle-large", tone: "quiet" } : outcomeLook(report.outcome);
+  }
+  if (summary.claimed) return { word: t("Claimed done, not verified"), icon: "warning", tone: "open" };
+  if (report) return { word: t("Stale"), icon: "history", tone: "quiet" };
+  if (summary.section === "branch" && standing?.checks.some(stillFails))
+    return { word: t("Diff checks fail"), icon: "warning", tone: "bad" };
+  return { word: "", icon: summary.section === "branch" ? "git-branch" : "tasklist" };
+}
+
+export function taskRow(root: string, summary: TaskSummary, standing?: Standing, progress?: Progress): TreeRow {
+  const { key, title, criteria, status } = summary;
+  const look = taskLook(summary, standing, progress);
+  const report = progress || standing?.report?.stale ? undefined : standing?.report;
+  const amount = criteria === 1 ? t("1 criterion") : t("{0} criteria", criteria);
+  const description = look.word
+    ? joined([look.word, report && tallyWords(report.criteria)])
+    : joined([amount, oneLine(status, 40)]);
+  return {
+    id: `task:${key}`,
+    label: oneLine(key === title ? key : `${key}: ${title}`, 200),
+    description,
+    icon: look.icon,
+    tone: look.tone,
+    tooltip: paragraphs([
+      `**${escaped(oneLine(key))}** ${escaped(oneLine(title))}`,
+      escaped(description),
+      escaped(summary.file),
+    ]),
+    traits: listTraits({
+      task: true,
+      idle: !progress,
+      busy: progress,
+      reported: standing?.report && !progress,
+      defect: report?.outcome === "NEEDS_WORK",
+    }),
+    subject: { root, key },
+    branch: { kind: "task" },
+  };
+}
+
+/** What stands under a task. `isCurrent` says that the branch's work is meant for it. */
+export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: Progress): TreeRow[] {
+  const { root, task, standing, obstacle } = state;
+  const subject = { root, key: task.key };
+  const criteria = viewCriteria(state, progress);
+  const report = progress?.verifies ? undefined : standing?.report;
+  const hasCriteria = criteria.length > (standing ? 1 : 0);
+  const empty = {
+    ...notice("empty", t("No criteria yet. Add some, or have them drafted."), subject),
+    traits: ["empty"],
+  };
+  return [
+    ...(progress ? progressRows(progress, subject) : []),
+    ...(standing ? [baseRow(standing, subject, progress)] : []),
+    ...(obstacle ? [notice("obstacle", inOwnLanguage(obstacle.message), subject, "warning")] : []),
+    ...(report ? caveatRows(report, subject) : []),
+    ...(hasCriteria ? criteria.map((view) => criterionRow(view, standing)) : [empty]),
+    ...(standing && report ? rubricRow(standing, subject) : []),
+    ...(standing ? [checksRow(standing, subject, isCurrent)] : []),
+    ...(report ? uncitedRow(report, subject) : []),
+    ...loopRow(progress?.loop ?? standing?.loop, subject, progress?.round !== undefined),
+    ...(standing ? historyRow(standing, subject) : []),
+  ];
+}
+
+export function progressWords({ activity, usage, round }: Progress): string {
+  const stage = round?.number ? t("Round {0} of {1}", round.number, round.of) : undefined;
+  return joined([
+    stage,
+    round?.role === "generator" && t("Agent"),
+    usage && costWords(usage),
+    oneLine(inOwnLanguage(activity, CORE_ACTIVITIES), 120) || t("Working"),
+  ]);
+}
+
+function progressRows(progress: Progress, subject: Subject): TreeRow[] {
+  const row = { id: "progress", label: progressWords(progress), icon: "pulse", traits: ["progress"], subject };
+  if (!progress.payer) return [row];
+  const { model, payer, limits } = progress.payer;
+  const label = oneLine(t("Paid by {0}", inOwnLanguage(payer)));
+  const bounds = t("Stops at {0} turns, {1} minutes or {2}.", limits.turns, limits.minutes, `$${limits.usd}`);
+  const tooltip = paragraphs([`**${escaped(model)}**`, escaped(label), escaped(bounds)]);
+  return [row, { id: "payer", label, description: oneLine(model), icon: "credit-card", tooltip, subject }];
+}
+
+function baseRow(standing: Standing, subject: Subject, progress?: Progress): TreeRow {
+  const { branch, base, changedFiles } = progress?.started ?? standing;
+  const commit = base.commit.slice(0, 7);
+  const name = base.label.startsWith(commit) ? commit : `${oneLine(base.label, 60)} (${commit})`;
+  const label =
+    base.how === "head"
+      ? t("Uncommitted work on {0}", name)
+      : base.how === "pinned"
+        ? t("Compared with {0}, pinned at hand-off", name)
+        : t("Compared with {0}", name);
+  const description = joined([filesWords(changedFiles), oneLine(branch, 60)]);
+  return {
+    id: "base",
+    label,
+    description,
+    icon: "git-compare",
+    tooltip: escaped(`${label}\n\n${description}`),
+    traits: ["base"],
+    subject,
+  };
+}
+
+function caveatRows(report: ShownReport, subject: Subject): TreeRow[] {
+  const { stale, partial, stopped, reused, unseenFiles, notices } = report;
+  const what = { tree: t("the files"), base: t("the base"), contract: t("the contract") };
+  if (stale) {
+    const changed = stale.map((part) => what[part]).join(t(" and "));
+    return [notice("stale", t("Stale: {0} changed after this run. Verify again.", changed), subject, "history")];
+  }
+  const caveats = [
+    partial && t("Partial run of {0}. It cannot pass the task.", partial.map((id) => `#${id}`).join(", ")),
+    reused && t("This work was verified before, so nothing was spent."),
+    unseenFiles.length > 0 && t("The verifier saw no line of: {0}", unseenFiles.slice(0, 20).join(", ")),
+    ...notices.map((text) => inOwnLanguage(text)),
+  ].filter((caveat) => typeof caveat === "string");
+  return [
+    ...(stopped ? [notice("stopped", inOwnLanguage(stopped.message), subject, "debug-stop")] : []),
+    ...caveats.map((caveat, index) => notice(`caveat:${index}`, caveat, subject)),
+  ];
+}
+
+function uncitedRow({ id, uncitedFailures }: ShownReport, subject: Subject): TreeRow[] {
+  const children = uncitedFailures.map((command) => commandRow(command, { ...subject, run: id }));
+  const label = t("Failed commands that no verdict cites");
+  return children.length > 0 ? [{ id: "uncited", label, icon: "warning", tone: "open", subject, children }] : [];
+}
+
+function notice(id: string, text: string, subject: Subject, icon = "info"): TreeRow {
+  return {
+    id,
+    label: oneLine(text, 300),
+    icon,
+    tooltip: escaped(text),
+    subject,
+    target: { kind: "text", name: t("Note"), text },
+  };
+}

@@ -1,0 +1,143 @@
+import { join } from "node:path";
+import { describeEdit } from "../checks/contract";
+import type { AxisRow, Evidence, Report, ReportedCheck, Row } from "../domain/report";
+import { oneLine, plainText } from "../domain/text";
+import { lastLines } from "./markup";
+import {
+  checkWord,
+  describeEnding,
+  describeSubject,
+  describeUsage,
+  formatPlace,
+  listCaveats,
+  STRENGTH_MEANINGS,
+  tally,
+  verdictWord,
+} from "./words";
+
+export type Tone = "green" | "red" | "yellow" | "dim" | "bold";
+/** Colours a piece of our own text, or leaves it alone where the output is no terminal. */
+export type Paint = (tone: Tone, text: string) => string;
+
+const INDENT = "      ";
+const MOST_FINDINGS = 20;
+const MARKS = {
+  pass: ["green", "✓"],
+  fail: ["red", "✗"],
+  unverifiable: ["yellow", "?"],
+  warn: ["yellow", "!"],
+  skipped: ["dim", "-"],
+} as const;
+
+/** `runFolder` is where the run is stored, so that a screenshot is shown as a path that can be opened. */
+export function reportAsText(report: Report, paint: Paint, runFolder = ""): string {
+  const { task, criteria, rubric, outcome } = report;
+  const isStale = report.stale !== undefined;
+  const lines = [
+    paint("bold", `${oneLine(task.id)}  ${oneLine(task.title)}`),
+    paint("dim", oneLine(describeSubject(report))),
+    "",
+    ...criteria.flatMap((row) => describeRow(row, `${row.id}. ${oneLine(row.text)}`, isStale, paint, runFolder)),
+    ...(rubric ? [paint("bold", `Rubric: ${oneLine(rubric.name)}`)] : []),
+    ...(rubric?.axes ?? []).flatMap((row) =>
+      describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, isStale, paint, runFolder),
+    ),
+    checksAsText(report.checks, paint),
+    ...section(
+      "Failed commands that no verdict cites",
+      report.uncitedFailures.map(({ command, exitCode }) => `$ ${oneLine(command, 100)} (${describeEnding(exitCode)})`),
+      paint,
+    ),
+    ...section(
+      "Accepted edits of the contract",
+      report.contract.acceptances.flatMap(({ by, edits }) => edits.map((edit) => `${by}: ${describeEdit(edit, true)}`)),
+      paint,
+    ),
+    ...section(
+      "To verify earlier commits, add one of these",
+      report.baseSuggestions.map(
+        ({ ref, label }) => `--base ${ref.startsWith("4b825dc") ? ref : ref.slice(0, 12)}  ${label}`,
+      ),
+      paint,
+    ),
+    "",
+    ...listCaveats(report).map((caveat) => paint("yellow", oneLine(caveat))),
+    `${paint(outcome === "PASS" ? "green" : outcome === "NEEDS_HUMAN" ? "yellow" : "red", outcome)}  ${tally(criteria)}  ${paint("dim", `(${describeUsage(report.usage)})`)}`,
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+export function checksAsText(checks: ReportedCheck[], paint: Paint): string {
+  const lines = checks.flatMap((check) => {
+    const [tone, mark] = MARKS[checkWord(check) === "waived" ? "warn" : check.status];
+    const findings = check.findings.slice(0, MOST_FINDINGS).map(({ id, file, line, message, waiver }) => {
+      const ending = waiver ? `(waived by ${waiver.by}: ${waiver.reason})` : `[${id}]`;
+      return `${INDENT}${oneLine(`${file}:${line}`)}  ${oneLine(message)} ${paint("dim", oneLine(ending))}`;
+    });
+    const more =
+      check.findings.length > MOST_FINDINGS
+        ? [`${INDENT}and ${check.findings.length - MOST_FINDINGS} more; --json lists all`]
+        : [];
+    return [
+      `${paint(tone, `${mark} ${checkWord(check)}`)}  ${check.id}: ${oneLine(check.summary)}`,
+      ...findings,
+      ...more,
+    ];
+  });
+  return [paint("bold", "Diff checks"), ...lines].join("\n");
+}
+
+function describeRow(row: Row | AxisRow, title: string, isStale: boolean, paint: Paint, runFolder: string): string[] {
+  const [tone, mark] = MARKS[isStale && row.verdict === "pass" ? "skipped" : row.verdict];
+  const strength = "strength" in row && row.strength ? paint("dim", `  [${STRENGTH_MEANINGS[row.strength]}]`) : "";
+  const signOff = row.signOff ? `Signed off by ${row.signOff.by}: ${row.signOff.reason}` : "";
+  return [
+    `${paint(tone, `${mark} ${isStale ? "stale " : ""}${verdictWord(row)}`)}  ${title}${strength}`,
+    ...indented([row.note, signOff].filter(Boolean).join("\n")),
+    ...indented(describeEvidence(row.evidence, row.verdict === "fail", runFolder).join("\n")).map((line) =>
+      paint("dim", line),
+    ),
+    "",
+  ];
+}
+
+function describeEvidence(
+  { commands, quotes, files, screenshots }: Evidence,
+  isFail: boolean,
+  runFolder: string,
+): string[] {
+  return [
+    ...commands.flatMap(({ command, exitCode, output, onBase }) => [
+      `$ ${oneLine(command, 100)}  (${describeEnding(exitCode)}${onBase ? `; on base, ${describeEnding(onBase.exitCode)}` : ""})`,
+      ...(isFail && quotes.length === 0 && output.trim() ? [telling(output).replace(/^/gm, "| ")] : []),
+    ]),
+    ...quotes.map((quote) => `| ${quote}`),
+    ...files.map((file) => oneLine(formatPlace(file))),
+    ...screenshots.flatMap(({ name, file, steps }) => [
+      `screenshot ${oneLine(name)}: ${join(runFolder, file)}`,
+      ...steps.map((step, index) => `  ${index + 1}. ${oneLine(step)}`),
+    ]),
+  ];
+}
+
+/** The lines from the first complaint on, or else the last ones. */
+export function telling(output: string): string {
+  const lines = plainText(output)
+    .split("\n")
+    .filter((line) => line.trim());
+  const first = lines.findIndex((line) => /^\s*(error:|\w*Error\b|E {3}|FAIL\b|panicked|--- FAIL)/.test(line));
+  return lastLines((first < 0 ? lines : lines.slice(first, first + 6)).join("\n"), 6);
+}
+
+function section(title: string, items: string[], paint: Paint): string[] {
+  return items.length > 0 ? ["", paint("bold", title), ...items.map((item) => INDENT + oneLine(item))] : [];
+}
+
+/** Foreign lines are always indented, so none can pass for a verdict or an outcome of ours. */
+function indented(text: string): string[] {
+  return text
+    ? plainText(text)
+        .split("\n")
+        .map((line) => INDENT + line)
+    : [];
+}

@@ -1,0 +1,132 @@
+import { realpath } from "node:fs/promises";
+import { resolve } from "node:path";
+import { cacheFolder } from "../git/objects";
+import { isWithin, removeFolder } from "./files";
+import { lockSnapshotFolder } from "./locks";
+import { findMissing } from "./missing";
+import { locatePlaces } from "./plan";
+import { pruneCache } from "./prune";
+import { planSides, runFolder, type Sides } from "./sides";
+import { createSnapshot, type Snapshot } from "./snapshot";
+import type { CommandRequest, CommandResult, Sandbox, SandboxOptions } from "./types";
+
+const MOST_ADDED_TESTS = 200;
+const LARGEST_ADDED_TEST = 4_000_000;
+
+/** Locks a folder, lays the work out in it, starts the branch's sandbox and runs the setup command. */
+export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
+  const { repository } = given.work;
+  const ending = new AbortController();
+  const signal = AbortSignal.any([given.signal, ending.signal]);
+  const options = { ...given, signal };
+  const locked = await lockSnapshotFolder(cacheFolder(repository), {
+    signal,
+    onWait: given.onWait,
+    onLost: () => ending.abort(new Error("The run stood still for so long that it lost its snapshot; verify again.")),
+  });
+  // A cache that cannot be tidied is no reason to fail a run.
+  const pruned = pruneCache(repository).catch(() => {});
+  let sides: Sides | undefined;
+  let branch: Snapshot | undefined;
+  let base: Snapshot | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+  let closed: Promise<void> | undefined;
+
+  function inTurn<T>(action: () => Promise<T>): Promise<T> {
+    const result = queue.then(async () => {
+      signal.throwIfAborted();
+      return action().finally(() => signal.throwIfAborted());
+    });
+    queue = result.catch(() => {});
+    return result;
+  }
+
+  function close(): Promise<void> {
+    closed ??= Promise.resolve().then(async () => {
+      const isOurs = !ending.signal.aborted;
+      given.signal.removeEventListener("abort", close);
+      ending.abort(new Error("The sandbox is closed."));
+      await queue;
+      await Promise.all([branch?.stop(), base?.stop(), sides?.settled, pruned]);
+      if (isOurs) await removeFolder(runFolder(locked.folder)).catch(() => {});
+      await locked.release();
+    });
+    return closed;
+  }
+
+  async function open(): Promise<Sandbox> {
+    const folder = await realpath(locked.folder);
+    await removeFolder(runFolder(folder));
+    sides = await planSides(folder, options);
+    const { partsOf } = sides;
+    const parts = await partsOf("branch");
+    const snapshot = createSnapshot(parts, options);
+    branch = snapshot;
+    const missing = given.setup ? [] : findMissing(given.work, parts.files, parts.plan.dependencies);
+    const started = snapshot.ready();
+    await Promise.allSettled([missing, started]);
+    await started;
+    const { directory, scratch } = locatePlaces(parts.plan);
+    const copiedTests = new Set<string>();
+
+    return {
+      isolation: given.isolation,
+      directory,
+      scratch,
+      missingDependencies: await missing,
+      run: (request) =>
+        inTurn(async () => {
+          if (request.on === "branch") return snapshot.run(request);
+          base ??= createSnapshot(await partsOf("base"), options);
+          return runOnBase(request, base, snapshot, copiedTests);
+        }),
+      readFile: (path, maxBytes) => inTurn(() => readFrom(snapshot, path, maxBytes)),
+      startHelper: (request) => inTurn(async () => (await snapshot.ready()).startHelper(request)),
+      close,
+    };
+  }
+
+  given.signal.addEventListener("abort", close);
+  try {
+    return await inTurn(open);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Files cross from one side to the other through the two supervisors, so no link can make us read the host. */
+async function runOnBase(
+  request: CommandRequest,
+  base: Snapshot,
+  branch: Snapshot,
+  copied: Set<string>,
+): Promise<CommandResult> {
+  const [here, there] = [locatePlaces(base.plan), locatePlaces(branch.plan)];
+  const connection = await base.ready();
+  await connection.call("mirror", { from: here.probes, to: here.scratch });
+  for (const path of [...branch.addedTests].slice(-MOST_ADDED_TESTS)) copied.add(path);
+  for (const path of copied) {
+    const content = await readFrom(branch, path, LARGEST_ADDED_TEST);
+    await connection.call("write", { path, content: content?.toString("base64") ?? null });
+  }
+  // Only bubblewrap gives both sides the same paths.
+  const command = request.command.split(there.scratch).join(here.scratch).split(there.directory).join(here.directory);
+  return base.run({ ...request, command });
+}
+
+async function readFrom(snapshot: Snapshot, path: string, maxBytes: number): Promise<Buffer | undefined> {
+  const { directory, scratch, temporary } = locatePlaces(snapshot.plan);
+  const connection = await snapshot.ready();
+  const file = resolve(
+    directory,
+    path.replace(/^\$\{?SCRATCH\b\}?/, () => scratch),
+  );
+  if (snapshot.plan.isolation === "none") {
+    // Nothing confines the supervisor here.
+    const real = await realpath(file).catch(() => file);
+    if (![directory, scratch, temporary].some((folder) => isWithin(folder, real))) return undefined;
+  }
+  const content = await connection.call("read", { path: file, maxBytes });
+  return content === null ? undefined : Buffer.from(content, "base64");
+}

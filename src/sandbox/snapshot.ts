@@ -1,0 +1,115 @@
+import picomatch from "picomatch";
+import { type Connection, connect, SandboxEnded } from "./connection";
+import { launchFor } from "./launch";
+import { layOut, type SnapshotParts } from "./layout";
+import type { Plan } from "./plan";
+import type { RunReply, RunRequest } from "./supervisor/protocol";
+import { type Touches, watchTouches } from "./touches";
+import type { CommandRequest, CommandResult, SandboxOptions } from "./types";
+
+/** One side's snapshot and the sandbox around it. */
+export interface Snapshot {
+  plan: Plan;
+  /** The test files that commands have added since the last rebuild. */
+  addedTests: Set<string>;
+  /** The running sandbox. If there is none, one is built on a clean snapshot and set up. */
+  ready(): Promise<Connection>;
+  run(request: CommandRequest): Promise<CommandResult>;
+  stop(): Promise<void>;
+}
+
+const MOST_LISTED = 200;
+/** How long past a command's time limit the supervisor may stay silent, as when a command has stopped it. */
+const SILENCE_MS = 10_000;
+
+export function createSnapshot(parts: SnapshotParts, options: SandboxOptions): Snapshot {
+  const { plan } = parts;
+  const { setup, signal } = options;
+  const isGenerated = picomatch(
+    options.generated.filter(Boolean).flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]),
+    { dot: true },
+  );
+  const addedTests = new Set<string>();
+  let connection: Connection | undefined;
+  let look: () => Promise<Touches>;
+  let mayLinger = false;
+
+  async function ready(): Promise<Connection> {
+    signal.throwIfAborted();
+    if (connection?.isAlive()) return connection;
+    addedTests.clear();
+    await layOut(parts, signal);
+    const network = options.sideEffects === "network";
+    const setupNetwork = network || !!setup?.network;
+    const launch = await launchFor(plan, setupNetwork);
+    look = await watchTouches(parts.checkout, plan, parts.files);
+    try {
+      connection = await connect(launch, signal);
+    } catch (error) {
+      // Overlays need bubblewrap 0.11, a kernel that allows them and suitable file systems. Only a try tells.
+      if (!plan.overlays) throw error;
+      plan.overlays = false;
+      return ready();
+    }
+    if (!setup) return connection;
+
+    const reply = await execute(connection, setup);
+    if (setupNetwork !== network || !connection.isAlive()) {
+      await connection.stop({ unmounted: true });
+      connection = await connect(await launchFor(plan, network), signal);
+    }
+    options.onSetup?.(parts.side, { ...reply, touched: listed((await look()).work) });
+    return connection;
+  }
+
+  async function execute(running: Connection, { command, timeoutMs, background }: RunRequest): Promise<RunReply> {
+    const started = Date.now();
+    const watchdog = setTimeout(() => running.stop(), Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
+    try {
+      return await running.call("run", { command, timeoutMs, background });
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof SandboxEnded)) throw error;
+      const durationMs = Date.now() - started;
+      const output = "The sandbox ended while this command ran, so its output is lost.";
+      return { exitCode: null, output, durationMs, timedOut: durationMs >= timeoutMs, besideServer: false };
+    } finally {
+      clearTimeout(watchdog);
+    }
+  }
+
+  async function judge(exempt: boolean): Promise<{ touched: string[]; regenerated: string[] }> {
+    const touches = await look();
+    for (const path of touches.tests) addedTests.add(path);
+    const paths = exempt ? touches.work : [...touches.work, ...touches.dependencies];
+    return {
+      touched: listed(paths.filter((path) => !isGenerated(path))),
+      regenerated: listed(paths.filter((path) => isGenerated(path))),
+    };
+  }
+
+  async function run(request: CommandRequest): Promise<CommandResult> {
+    const exempt = !!request.exempt;
+    // What a process of the verifier's did in the meantime must not pass as the doing of a person's command.
+    const wasSpoiled = exempt && mayLinger && !!connection?.isAlive() && (await judge(false)).touched.length > 0;
+    if (wasSpoiled) await stop();
+    const running = await ready();
+    const reply = await execute(running, request);
+    const { touched, regenerated } = await judge(exempt);
+    const mustRebuild = !running.isAlive() || (!exempt && touched.length > 0);
+    if (mustRebuild) await stop();
+    mayLinger = !mustRebuild && (mayLinger || !exempt);
+    return { ...reply, touched, regenerated, rebuilt: mustRebuild || wasSpoiled };
+  }
+
+  async function stop(): Promise<void> {
+    await connection?.stop();
+    addedTests.clear();
+  }
+
+  return { plan, addedTests, ready, run, stop };
+}
+
+function listed(paths: string[]): string[] {
+  return [...new Set(paths)].sort().slice(0, MOST_LISTED);
+}

@@ -1,0 +1,77 @@
+import type { Execution, Isolation, Side, SideEffects } from "../domain/execution";
+import type { Work } from "../git/work";
+
+export interface SandboxOptions {
+  work: Work;
+  /** "none" runs commands in the snapshot with no sandbox. The caller has decided whether that may happen. */
+  isolation: Isolation;
+  sideEffects: SideEffects;
+  /** Builds or installs before any other command, on each side that is used, and again after a rebuild if need be. */
+  setup?: { command: string; network: boolean; timeoutMs: number };
+  /** Globs of tracked files that any command may rewrite without causing a rebuild. */
+  generated: string[];
+  /** Further variables and read-only paths that the user granted. */
+  passEnvironment?: string[];
+  readablePaths?: string[];
+  signal: AbortSignal;
+  /** Told of each run of the setup command. */
+  onSetup?: (side: Side, execution: Execution) => void;
+  /** Told once when another run holds every snapshot folder and this one has to wait. */
+  onWait?: () => void;
+}
+
+export interface CommandRequest {
+  command: string;
+  /** The base has its own sandbox, opened on first use, with the branch's tests and a copy of the scratch folder. */
+  on: Side;
+  timeoutMs: number;
+  /** Returns after a moment with the output so far, and leaves the process running for later commands. */
+  background?: boolean;
+  /** A person wrote it, so what it rewrites is reported in `touched` and stays, with no rebuild. */
+  exempt?: boolean;
+}
+
+export interface CommandResult extends Execution {
+  /** The command touched the work, so every process was ended and the sandbox now stands on a clean snapshot. */
+  rebuilt: boolean;
+}
+
+export interface HelperRequest {
+  /** The file's name in dist/. It talks through `process.send` and `process.on("message")`, in JSON values. */
+  script: string;
+  args?: string[];
+  onMessage: (message: unknown) => void;
+}
+
+/** A long-lived Node script of ours in the branch's sandbox. It does not count for `besideServer`. */
+export interface Helper {
+  /** Does nothing once the helper has ended. */
+  send(message: unknown): void;
+  /** Resolves, with what the helper printed, when it exits or when a rebuild or `close` ends it. Never rejects. */
+  ended: Promise<string>;
+}
+
+/** Declared dependencies that are not installed in the user's tree, seen before anything runs. */
+export interface MissingDependencies {
+  /** One sentence with the fix, such as the install command. */
+  message: string;
+  /** The project's own code needs them to start, so a verification could only find that out at a price. */
+  blocking: boolean;
+}
+
+/** A snapshot of the work inside one long-lived sandbox. Calls run one at a time, in the order they were made. */
+export interface Sandbox {
+  isolation: Isolation;
+  /** Where commands start, as they see it. */
+  directory: string;
+  /** The value of `$SCRATCH`. It survives a rebuild. */
+  scratch: string;
+  missingDependencies: MissingDependencies[];
+  /** Rejects only when the run is cancelled or the sandbox itself broke. */
+  run(request: CommandRequest): Promise<CommandResult>;
+  /** Reads a file as the branch's commands see it, so a link cannot lead out. Undefined if there is no such file. */
+  readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
+  startHelper(request: HelperRequest): Promise<Helper>;
+  /** Ends every process and frees the snapshot folder. Safe to call twice. */
+  close(): Promise<void>;
+}

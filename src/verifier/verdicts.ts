@@ -1,0 +1,135 @@
+import type { NamedRubric } from "../domain/rubric";
+import { Axis } from "../domain/rubric";
+import type { Claim, ScoreClaim, Submission } from "../domain/submission";
+import type { RunRecord } from "../gate/citations";
+import { assessClaim, assessScore, lowestScore, worstClaim } from "../gate/claims";
+import { findHedge } from "../gate/hedges";
+
+/** All that verifiers said in one run. The gate judges it afresh at the end. */
+export interface Statements {
+  claims: Claim[];
+  scores: ScoreClaim[];
+  unexplained: { path: string; why: string }[];
+}
+
+export interface CollectorOptions {
+  /** `settled` marks a criterion whose verdict no claim can change, so none is insisted on. */
+  criteria: { id: number; text: string; settled: boolean }[];
+  rubric: NamedRubric | undefined;
+  record: RunRecord;
+  statements: Statements;
+  onAccepted(id: number): void;
+}
+
+/** Takes one context's submissions, and sends back what the gate would refuse. */
+export interface VerdictCollector {
+  submit(submission: Submission): { text: string; refused: boolean };
+  /** Counts a reply that held no readable submission against everything that is open. */
+  countEmptyReply(): void;
+  isFinished(): boolean;
+}
+
+const MOST_SEND_BACKS = 2;
+
+export function collectVerdicts({
+  criteria,
+  rubric,
+  record,
+  statements,
+  onAccepted,
+}: CollectorOptions): VerdictCollector {
+  const refusals = new Map<string, number>();
+  const warnedOfHedging = new Set<number>();
+  let hasSubmitted = false;
+  let emptyReplies = 0;
+
+  const standingClaim = (id: number): Claim | undefined =>
+    worstClaim(statements.claims.filter((claim) => claim.id === id));
+  const objectionsTo = (claim: Claim | undefined): string[] =>
+    claim ? assessClaim(claim, record).objections : ["It has no verdict yet."];
+  const scoreObjections = (axis: Axis, threshold: number): string[] => {
+    const score = lowestScore(statements.scores.filter((claim) => claim.axis === axis));
+    return score ? assessScore(score, threshold, record).objections : ["It has no score yet."];
+  };
+  const openItems = (): { name: string; id?: number; objections: string[] }[] =>
+    [
+      ...criteria
+        .filter(({ settled }) => !settled)
+        .map(({ id }) => ({ name: `Criterion ${id}`, id, objections: objectionsTo(standingClaim(id)) })),
+      ...(rubric
+        ? Axis.options.map((axis) => ({
+            name: `Axis ${axis}`,
+            objections: scoreObjections(axis, rubric.thresholds[axis]),
+          }))
+        : []),
+    ].filter(({ name, objections }) => objections.length > 0 && (refusals.get(name) ?? 0) <= MOST_SEND_BACKS);
+  const refuse = (name: string): void => void refusals.set(name, (refusals.get(name) ?? 0) + 1);
+
+  /** Returns what to say about a claim that was not taken as it came. */
+  function take(claim: Claim, text: string): string | undefined {
+    const earlier = standingClaim(claim.id);
+    if (earlier && worstClaim([earlier, claim]) === earlier) {
+      return `You already said "${earlier.verdict}", and of two verdicts the worse stands.`;
+    }
+    const isSound = objectionsTo(claim).length === 0;
+    if (!isSound && earlier?.verdict === claim.verdict && objectionsTo(earlier).length === 0) return undefined;
+    const hedge = claim.verdict === "pass" && isSound && findHedge(claim.note ?? "", text);
+    if (hedge && !warnedOfHedging.has(claim.id) && (refusals.get(`Criterion ${claim.id}`) ?? 0) < MOST_SEND_BACKS) {
+      warnedOfHedging.add(claim.id);
+      return `The note of this pass says "${hedge}". Doubt, or a fault that you found, is a fail. Get the proof and say what you observed, or fail it.`;
+    }
+    if ((refusals.get(`Criterion ${claim.id}`) ?? 0) > MOST_SEND_BACKS && claim.verdict !== "fail") return undefined;
+    statements.claims.push(claim);
+    if (isSound) onAccepted(claim.id);
+    return undefined;
+  }
+
+  function takeScores(scores: ScoreClaim[], { thresholds }: NamedRubric): void {
+    // A score that was refused may be corrected, but one that stood can only be lowered.
+    const corrected = scores
+      .filter(({ axis }) => scoreObjections(axis, thresholds[axis]).length > 0)
+      .map(({ axis }) => axis);
+    statements.scores = [...statements.scores.filter(({ axis }) => !corrected.includes(axis)), ...scores];
+  }
+
+  const isFinished = (): boolean => (hasSubmitted || emptyReplies > MOST_SEND_BACKS) && openItems().length === 0;
+  return {
+    isFinished,
+    countEmptyReply() {
+      emptyReplies++;
+      for (const { name } of openItems()) refuse(name);
+    },
+    submit(submission) {
+      hasSubmitted = true;
+      const openBefore = openItems().length;
+      const remarks = new Map<number | undefined, string | undefined>();
+      for (const { id, text } of criteria) {
+        const claim = worstClaim(submission.criteria.filter((candidate) => candidate.id === id));
+        if (claim) remarks.set(id, take(claim, text));
+      }
+      if (rubric) takeScores(submission.rubric ?? [], rubric);
+      statements.unexplained.push(...(submission.unexplained_files ?? []));
+
+      const open = openItems();
+      const mayLeaveOut = submission.more && open.length < openBefore;
+      const wasSent = (item: (typeof open)[number]): boolean =>
+        remarks.has(item.id) || Boolean(submission.rubric?.some(({ axis }) => item.name === `Axis ${axis}`));
+      const refused = open.filter((item) => wasSent(item) || !mayLeaveOut);
+      for (const { name } of refused) refuse(name);
+      if (isFinished()) return { text: "Recorded. Your work is done.", refused: false };
+      if (refused.length === 0)
+        return { text: `Recorded. Still open: ${open.map(({ name }) => name).join(", ")}.`, refused: false };
+
+      const reasons = refused.map(({ name, id, objections }) => {
+        const remark = remarks.get(id);
+        return `- ${name}: ${[remark, ...(remark && id !== undefined && !standingClaim(id) ? [] : objections)].filter(Boolean).join(" ")}`;
+      });
+      const strangers = submission.criteria.filter(({ id }) => !criteria.some((criterion) => criterion.id === id));
+      if (strangers.length > 0)
+        reasons.push(`- These ids are not among your criteria: ${strangers.map(({ id }) => id).join(", ")}.`);
+      const advice =
+        "All else is recorded. Get the evidence and submit only these again; after two tries they fail for lack of evidence.";
+      return { text: `Sent back:\n${reasons.join("\n")}\n${advice}`, refused: true };
+    },
+  };
+}

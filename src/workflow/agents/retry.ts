@@ -1,0 +1,15 @@
+import { contractHash } from "../../contract/contract";
+import { digest } from "../../domain/hash";
+import type { Report } from "../../domain/report";
+import { defectsIn } from "../../reports/brief";
+import type { Assessment } from "../verify/assess";
+
+/** Whether all that fails is the verifier's lack of evidence. That is verified once more, and never sent to an agent. */
+export function lacksOnlyEvidence(report: Report): boolean {
+  return report.outcome === "NEEDS_WORK" && !report.stopped && defectsIn(report).length === 0;
+}
+
+/** Equal when an agent has changed nothing that could move a verdict. Ticks and notes in the task file do not count. */
+export function judgedState({ fingerprint, proposed, edits }: Assessment): string {
+  return digest([fingerprint, contractHash(proposed), edits.map(({ kind }) => kind)]);
+}

@@ -1,0 +1,84 @@
+import type { Report } from "../../domain/report";
+import type { Task } from "../../domain/task";
+import { count } from "../../domain/text";
+import { findingsBrief } from "../../reports/brief";
+import { readHookSession, saveHookSession } from "../../store/hook-sessions";
+import { readRun } from "../../store/runs";
+import { tasksOfBranch } from "../agreement/branch-tasks";
+import { chooseTask } from "../agreement/choose-task";
+import type { Project } from "../project/project";
+import { withDecisions } from "../review/decisions";
+import { assess } from "../verify/assess";
+import { type VerifyOptions, verify } from "../verify/verify";
+import { judgedState, lacksOnlyEvidence } from "./retry";
+
+export const DEFAULT_MOST_BLOCKS = 3;
+
+export interface StopRequest {
+  /** By default the task that the branch points to. */
+  task?: string;
+  base?: string;
+  session: string;
+  /** Whether a person has spoken since the agent last stopped. */
+  isNewTurn: boolean;
+  mostBlocks?: number;
+  /** Called only when there is something to verify. */
+  verifier(): Promise<VerifyOptions>;
+}
+
+/** The reply that Claude Code and Codex both take. `reason` goes to the agent, and `systemMessage` to the person. */
+export type StopReply = { decision: "block"; reason: string } | { systemMessage: string };
+
+/** Undefined when the agent's work is for no task. Rejects rather than block an agent whose blocks it cannot count. */
+export async function judgeStop(project: Project, request: StopRequest): Promise<StopReply | undefined> {
+  const { repository } = project;
+  const { base, session, mostBlocks = DEFAULT_MOST_BLOCKS } = request;
+  const task = await taskAtHand(project, request);
+  if (!task) return undefined;
+  const assessment = await assess(project, task, { base });
+  const hasWork = assessment.changes.some(({ scope }) => scope !== "own") || assessment.contract.noDiff;
+  // An agent also stops after answering a question or writing a plan.
+  if (!hasWork && !task.done && request.task === undefined) return undefined;
+
+  const state = `${task.key} ${judgedState(assessment)}`;
+  const last = await readHookSession(repository, session);
+  const isUnchanged = last?.state === state && !assessment.contract.noDiff;
+  const earlier = isUnchanged ? await readRun(repository, { id: last.run, task }) : undefined;
+  const report =
+    earlier && !earlier.stopped
+      ? await withDecisions(repository, earlier)
+      : await verifyUntilSettled(project, task, { ...(await request.verifier()), base });
+
+  const findings = report.outcome === "NEEDS_WORK" ? findingsBrief(report) : "";
+  const before = !last || (request.isNewTurn && last.state !== state) ? 0 : last.blocks;
+  const isBlocked = findings !== "" && before < mostBlocks && report.stopped?.reason !== "cancelled";
+  const blocks = before + Number(isBlocked);
+  await saveHookSession(repository, session, { formatVersion: 1, blocks, state, run: report.id });
+  if (isBlocked) return { decision: "block", reason: findings };
+  const details = report.outcome === "PASS" ? "" : ` See "taskverify report ${task.key}".`;
+  return { systemMessage: `Task Verifier: ${task.key} ${describeOutcome(report, blocks)}${details}` };
+}
+
+async function taskAtHand(project: Project, { task, base }: StopRequest): Promise<Task | undefined> {
+  if (task !== undefined) return chooseTask(project, task, base);
+  const { likely, touched, removed } = await tasksOfBranch(project, base);
+  // Where work is claimed and no one task can be told, choosing fails with a message that the person should see.
+  const isUnclear =
+    removed.length > 0 ||
+    touched.some(({ done }) => done) ||
+    (project.tasks.length === 0 && project.problems.length > 0);
+  return likely ?? (isUnclear ? chooseTask(project, undefined, base) : undefined);
+}
+
+async function verifyUntilSettled(project: Project, task: Task, options: VerifyOptions): Promise<Report> {
+  const report = await verify(project, task, options);
+  return lacksOnlyEvidence(report) ? verify(project, task, options) : report;
+}
+
+function describeOutcome(report: Report, blocks: number): string {
+  if (report.outcome === "PASS") return "passes.";
+  if (report.stopped) return `was not fully verified. ${report.stopped.message}`;
+  if (report.outcome === "NEEDS_HUMAN") return "needs a person: nothing fails, but not everything could be verified.";
+  if (lacksOnlyEvidence(report)) return "needs a person: no defect was found, and no evidence for a pass either.";
+  return `still NEEDS_WORK. The agent was sent back ${count(blocks, "time")}, which is the limit.`;
+}

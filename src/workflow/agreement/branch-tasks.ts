@@ -1,0 +1,105 @@
+import { posix } from "node:path";
+import { hasGlobScope } from "../../checks/scope";
+import { findEarlier } from "../../contract/identity";
+import { matcherFor } from "../../domain/scope";
+import type { Task } from "../../domain/task";
+import { captureWork, detectBase, type Repository, type Work } from "../../git";
+import { groupBy } from "../../tasks/keys";
+import type { Project } from "../project/project";
+import { tasksAtBase, wordedFiles } from "./earlier-tasks";
+
+/** What the branch says about which tasks it is for. */
+export interface BranchTasks {
+  work: Work;
+  /** The one task that the branch's name or its diff points to. */
+  likely: Task | undefined;
+  /** Tasks that the diff edits, moves or adds, whatever their status or folder. */
+  touched: Task[];
+  /** Tasks of the base that the work no longer holds. They can still be verified, as agreed. */
+  removed: Task[];
+}
+
+export async function tasksOfBranch(project: Project, base?: string): Promise<BranchTasks> {
+  return tasksOfWork(project, await workOfBranch(project.repository, base));
+}
+
+export async function workOfBranch(repository: Repository, base?: string): Promise<Work> {
+  return captureWork(repository, await detectBase(repository, { ref: base }));
+}
+
+/** `branchName` stands in for the name that a detached checkout lacks. */
+export async function tasksOfWork(project: Project, work: Work, branchName?: string): Promise<BranchTasks> {
+  const earlier = await tasksAtBase(project, work);
+  const changed = new Set(work.changes.map(({ path }) => path));
+  const inChangedFiles = project.tasks.filter((task) =>
+    [...wordedFiles(task), ...ownFolderFiles(task)].some((file) => changed.has(file)),
+  );
+  const earlierById = groupById(earlier);
+  const currentById = groupById(project.tasks);
+  const earlierOf = (task: Task): Task | undefined =>
+    findEarlier(earlierById.get(task.id) ?? [], (each) => each, task, currentById.get(task.id) ?? []);
+  const tasksPerFile = groupBy(inChangedFiles, ({ file }) => file);
+  // Where one file holds many tasks, a change to it touches only those that read differently.
+  const touched = inChangedFiles.filter(
+    (task) => tasksPerFile.get(task.file)?.length === 1 || progressKey(earlierOf(task)) !== progressKey(task),
+  );
+  const broken = new Set(project.problems.map(({ file }) => file));
+  const removed = earlier.filter(
+    (task) => !broken.has(task.file) && !currentById.get(task.id)?.some((now) => earlierOf(now) === task),
+  );
+
+  const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
+  const claimed = touched.filter(({ done }) => done);
+  const clues = [
+    namedBy(branchName || work.branch, [...project.tasks, ...removed]),
+    claimed,
+    touched,
+    removed,
+    open.filter((task) => coversWork(task, work)),
+  ];
+  const strongest = clues.find((tasks) => tasks.length > 0);
+  return { work, likely: strongest?.length === 1 ? strongest[0] : undefined, touched, removed };
+}
+
+/** The tasks that a pull request has to answer for: the one that it points to, and any that it finishes or removes. */
+export function tasksToVerify({ likely, touched, removed }: BranchTasks): Task[] {
+  return [...new Set([...(likely ? [likely, ...touched.filter(isClaimed)] : touched), ...removed])];
+}
+
+/** Whether the diff marks a touched task as finished, in whole or in part. Agents do that before anyone has looked. */
+export function isClaimed(task: Task): boolean {
+  return task.done || task.criteria.some(({ ticked }) => ticked);
+}
+
+/** Of the tasks whose id stands in the branch's name, those with the longest id. */
+function namedBy(branch: string, tasks: Task[]): Task[] {
+  const words = (text: string): string => `-${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}-`;
+  const name = words(branch);
+  // A bare number is an id only where a branch name puts one, not in "node-20-upgrade".
+  const isNamed = ({ id }: Task): boolean =>
+    name.includes(words(id)) &&
+    (!/^\d+$/.test(id) || new RegExp(`(^|/|(task|story|issue|feature)[-_]?)${id}(\\D|$)`, "i").test(branch));
+  const named = branch ? tasks.filter(isNamed) : [];
+  const longest = Math.max(...named.map(({ id }) => id.length));
+  return named.filter(({ id }) => id.length === longest);
+}
+
+function coversWork(task: Task, { changes }: Work): boolean {
+  if (changes.length === 0 || !hasGlobScope(task)) return false;
+  const isInScope = matcherFor(task.scope);
+  return changes.some(({ path }) => isInScope(path));
+}
+
+/** Such as the tasks.md of a spec folder. A progress log that many tasks share points to none of them. */
+function ownFolderFiles(task: Task): string[] {
+  const isFolder = ["kiro", "speckit", "openspec"].includes(task.format);
+  return isFolder ? task.ownFiles.filter((file) => file.startsWith(`${posix.dirname(task.file)}/`)) : [];
+}
+
+function progressKey(task: Task | undefined): string {
+  return JSON.stringify(task && [task.status, task.done, task.criteria.map(({ text, ticked }) => [text, ticked])]);
+}
+
+function groupById(tasks: Task[]): Map<string, Task[]> {
+  return groupBy(tasks, ({ id }) => id);
+}

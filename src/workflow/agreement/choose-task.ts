@@ -1,0 +1,84 @@
+import { posix } from "node:path";
+import type { StoredContract } from "../../domain/contract";
+import { UserError } from "../../domain/errors";
+import type { Task, TaskFormat } from "../../domain/task";
+import { listSome } from "../../domain/text";
+import { readContracts } from "../../store/contracts";
+import { findTask } from "../../tasks";
+import type { Project } from "../project/project";
+import { tasksOfBranch } from "./branch-tasks";
+import { tasksAtBase } from "./earlier-tasks";
+
+/** The task of that name, even if the branch removed it, or with no name the one that the branch points to, or the only open one. */
+export async function chooseTask(project: Project, name: string | undefined, base?: string): Promise<Task> {
+  if (name === undefined) {
+    const { likely, touched } = await tasksOfBranch(project, base);
+    if (likely) return likely;
+    const candidates = touched.length > 0 ? touched : project.tasks.filter(({ done }) => !done);
+    if (candidates[0] && candidates.length === 1) return candidates[0];
+    throw noTaskChosen(project, candidates);
+  }
+  try {
+    const found = findTask(project.tasks, name);
+    // Ids are found in any case but stored by their exact one, so respelling an id would otherwise shed its record.
+    const isRespelled = found.id !== name && found.id.toLowerCase() === name.toLowerCase();
+    const [record] = isRespelled ? await readContracts(project.repository, name) : [];
+    return record ? taskFromRecord(record.value) : found;
+  } catch (error) {
+    if (project.tasks.some(({ id }) => id.toLowerCase() === name.toLowerCase())) throw error;
+    const branch = await tasksOfBranch(project, base);
+    const isNamed = ({ id, file }: { id: string; file: string }): boolean =>
+      [id, file].some((each) => each.toLowerCase() === name.toLowerCase());
+    const stored = (await readContracts(project.repository, name))[0]?.value;
+    const formerFiles = [
+      ...(await tasksAtBase(project, branch.work)).filter(isNamed),
+      ...(stored ? [stored.task] : []),
+    ].map(({ file }) => file);
+    const problem = project.problems.find(
+      ({ file }) => formerFiles.includes(file) || isNamed({ id: posix.parse(file).name, file }),
+    );
+    if (problem) throw new UserError("bad-file", `${problem.file}:${problem.line}: ${problem.message}`);
+    const gone = branch.removed.find(isNamed) ?? (stored && taskFromRecord(stored));
+    if (gone) return gone;
+    const unread = project.problems[0];
+    if (!unread || !(error instanceof UserError)) throw error;
+    throw new UserError(
+      "unknown-task",
+      `No task that could be read is named "${name}"; see ${unread.file}:${unread.line}: ${unread.message}`,
+    );
+  }
+}
+
+function noTaskChosen({ tasks, problems }: Project, candidates: Task[]): UserError {
+  if (candidates.length > 0) {
+    const keys = listSome(
+      candidates.map(({ key }) => key),
+      10,
+    );
+    return new UserError("no-task", `Neither the branch's name nor its diff points to one task; name one of ${keys}.`);
+  }
+  if (problems[0]) return new UserError("bad-file", `${problems[0].file}:${problems[0].line}: ${problems[0].message}`);
+  if (tasks.length > 0)
+    return new UserError("no-task", 'Every task is finished; name one from "taskverify list --all".');
+  return new UserError(
+    "no-task",
+    'No task was found; write one with "taskverify new", or point to your backlog with --tasks.',
+  );
+}
+
+function taskFromRecord({ task, contract: { steering: _, ...contract } }: StoredContract): Task {
+  const place = { file: task.file, line: 1 };
+  return {
+    ...contract,
+    ...task,
+    ...place,
+    key: task.id,
+    format: task.format as TaskFormat,
+    status: "",
+    done: false,
+    archived: false,
+    criteria: contract.criteria.map((criterion, index) => ({ ...criterion, ...place, id: index + 1, endLine: 1 })),
+    ownFiles: [task.file],
+    steeringFiles: { rules: [], context: [] },
+  };
+}

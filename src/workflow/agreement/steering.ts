@@ -1,0 +1,56 @@
+import { isAbsolute } from "node:path";
+import type { Steering } from "../../contract/contract";
+import { isAmong, readSkillName, steeringPlaces } from "../../contract/steering";
+import { decodeText, type FileSource } from "../../domain/change";
+import { CONFIG_FILE } from "../../domain/config";
+import { UserError } from "../../domain/errors";
+import type { Task } from "../../domain/task";
+import type { Work } from "../../git";
+import { hiddenByBranch } from "../../git/ignored";
+import { readSteeringFiles } from "../../store/steering-files";
+
+export const MOST_STEERING_BYTES = 256 * 1024;
+
+export interface SteeringFiles {
+  atBase: Steering;
+  /** As the work has them, with `unversioned` among them. */
+  now: Steering;
+  /** Ignored by git, or outside the repository, so that the base has no version of them. */
+  unversioned: Steering;
+}
+
+export async function readSteering(task: Task, work: Work): Promise<SteeringFiles> {
+  const { root } = work.repository;
+  const ignoredConfig = (await readSteeringFiles(root, [CONFIG_FILE], () => false)).get(CONFIG_FILE);
+  const placesIn = async (source: FileSource, fallback?: Buffer): Promise<string[]> => {
+    const config = (await source.read([CONFIG_FILE])).get(CONFIG_FILE) ?? fallback;
+    return steeringPlaces(task, readSkillName(config && decodeText(config)));
+  };
+  const readFrom = async (source: FileSource, places: string[]): Promise<Steering> =>
+    asSteering(await source.read((await source.list()).filter((path) => isAmong(path, places))));
+
+  const [basePlaces, places] = await Promise.all([placesIn(work.baseFiles), placesIn(work.files, ignoredConfig)]);
+  const [atBase, versioned] = await Promise.all([readFrom(work.baseFiles, basePlaces), readFrom(work.files, places)]);
+  const onDisk = asSteering(await readSteeringFiles(root, places, (path) => path in versioned || path in atBase));
+  // A file that the branch both wrote and ignored is the branch's edit, like any other.
+  const hidden = await hiddenByBranch(
+    work,
+    Object.keys(onDisk).filter((path) => !isAbsolute(path)),
+  );
+  const unversioned = Object.fromEntries(Object.entries(onDisk).filter(([path]) => !hidden.includes(path)));
+  return { atBase, now: { ...versioned, ...onDisk }, unversioned };
+}
+
+export function asSteering(files: Map<string, Buffer>): Steering {
+  // Finder and the like leave files in folders, and an empty folder is kept with one.
+  const texts = [...files].filter(([path]) => !/(^|\/)(\.[^/]+|Thumbs\.db)$/.test(path));
+  const size = texts.reduce((sum, [, bytes]) => sum + bytes.length, 0);
+  if (size > MOST_STEERING_BYTES) {
+    const [largest] = texts.toSorted(([, a], [, b]) => b.length - a.length)[0] ?? [];
+    throw new UserError(
+      "too-large",
+      `The files that steer the verifier are over the limit of 256 KB together; shorten ${largest}.`,
+    );
+  }
+  return Object.fromEntries(texts.map(([path, bytes]) => [path, decodeText(bytes).replaceAll("\r\n", "\n")]));
+}

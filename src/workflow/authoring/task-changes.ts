@@ -1,0 +1,153 @@
+import { existsSync } from "node:fs";
+import { mkdir, readFile } from "node:fs/promises";
+import { dirname, posix, resolve } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { normalizeWording } from "../../contract/contract";
+import { decodeText } from "../../domain/change";
+import { UserError } from "../../domain/errors";
+import type { Report } from "../../domain/report";
+import type { Criterion, Task } from "../../domain/task";
+import { ifMissing } from "../../store/records";
+import {
+  applyEdits,
+  editTask,
+  nextTaskId,
+  readTasks,
+  renderNativeTask,
+  TASK_SETTINGS_FILE,
+  type TaskEdit,
+} from "../../tasks";
+import type { Draft } from "../../verifier/planner";
+import type { Project } from "../project/project";
+
+/** A file as it is and as it would be, so that a person can see the difference before anything is written. */
+export interface FileChange {
+  file: string;
+  /** Undefined for a new file. */
+  before: string | undefined;
+  after: string;
+}
+
+type ReadText = (file: string) => Promise<string | undefined>;
+
+/** What a series of edits would make of a task's files. Each edit sees the task as the one before left it. */
+export async function previewEdits(
+  project: Project,
+  task: Task,
+  edits: TaskEdit[],
+  readText: ReadText = diskReader(project),
+): Promise<FileChange[]> {
+  const changes = new Map<string, FileChange>();
+  const read: ReadText = async (file) => changes.get(file)?.after ?? readText(file);
+  let current = task;
+  for (const edit of edits) {
+    const textEdits = await editTask(current, edit, read);
+    for (const file of new Set(textEdits.map((each) => each.file))) {
+      const before = changes.has(file) ? changes.get(file)?.before : await readText(file);
+      changes.set(file, {
+        file,
+        before,
+        after: applyEdits(
+          (await read(file)) ?? "",
+          textEdits.filter((each) => each.file === file),
+        ),
+      });
+    }
+    current = (await reread(project, current, read)) ?? current;
+  }
+  return [...changes.values()].filter(({ before, after }) => before !== after);
+}
+
+/** The edits that put a planner's draft into a task, or with `criterion`, in the place of that one criterion. */
+export function editsForDraft(task: Task, draft: Draft, criterion?: Criterion): TaskEdit[] {
+  const replaced = criterion ? [criterion] : task.criteria;
+  const isKept = (text: string, among: string[]): boolean =>
+    among.some((other) => normalizeWording(other) === normalizeWording(text));
+  const outgoing = replaced.filter(({ text }) => !isKept(text, draft.criteria));
+  const incoming = draft.criteria.filter(
+    (text) =>
+      !isKept(
+        text,
+        replaced.map((each) => each.text),
+      ),
+  );
+  const rewordings = outgoing
+    .slice(0, incoming.length)
+    .map(({ id }, index): TaskEdit => ({ kind: "reword", criterion: id, text: incoming[index] ?? "" }));
+  const additions = incoming
+    .slice(outgoing.length)
+    .map((text, index): TaskEdit => ({ kind: "add", text, after: criterion && criterion.id + index }));
+  const deletions = outgoing
+    .slice(incoming.length)
+    .reverse()
+    .map(({ id }): TaskEdit => ({ kind: "delete", criterion: id }));
+  const hasScope = criterion || task.scope.length > 0 || draft.scope.length === 0;
+  const scope: TaskEdit[] = hasScope
+    ? []
+    : [{ kind: "set-scope", scope: draft.scope, outOfScope: [...new Set([...task.outOfScope, ...draft.outOfScope])] }];
+  return [...rewordings, ...additions, ...deletions, ...scope];
+}
+
+/** Ticks each criterion that passed in today's wording. A stale pass ticks nothing. */
+export function editsForTicks(task: Task, report: Report): TaskEdit[] {
+  if (report.stale?.length)
+    throw new UserError("misuse", "The work has changed since this run; verify it again before you tick anything.");
+  const passed = new Set(
+    report.criteria.filter(({ verdict }) => verdict === "pass").map(({ text }) => normalizeWording(text)),
+  );
+  const unticked = task.criteria.filter(({ text, ticked }) => ticked === false && passed.has(normalizeWording(text)));
+  return unticked.map(({ id }) => ({ kind: "tick", criterion: id, ticked: true }));
+}
+
+/** A free id and file for each of `amount` new tasks, beside the project's other native tasks. */
+export function placesForNewTasks({ repository, tasks }: Project, amount: number): { id: string; file: string }[] {
+  const sibling = tasks.findLast(({ format, archived, done }) => format === "native" && !archived && !done);
+  const folder = sibling ? posix.dirname(sibling.file) : "tasks";
+  const taken: Pick<Task, "id" | "format">[] = [...tasks];
+  const places: { id: string; file: string }[] = [];
+  while (places.length < amount) {
+    const id = nextTaskId(taken);
+    taken.push({ id, format: "native" });
+    const file = `${folder}/${id}.md`;
+    if (!existsSync(resolve(repository.root, file))) places.push({ id, file });
+  }
+  return places;
+}
+
+export function previewNewTasks(project: Project, drafts: Draft[]): FileChange[] {
+  const places = placesForNewTasks(project, drafts.length);
+  return drafts.map((draft, index) => {
+    const { id, file } = places[index] as (typeof places)[number];
+    return { file, before: undefined, after: renderNativeTask({ ...draft, id }) };
+  });
+}
+
+/** Writes nothing if any file has changed since the preview. */
+export async function writeChanges(project: Project, changes: FileChange[]): Promise<void> {
+  const read = diskReader(project);
+  for (const { file, before } of changes) {
+    if ((await read(file)) !== before)
+      throw new UserError("busy", `${file} changed in the meantime, so nothing was written; try again.`);
+  }
+  for (const { file, after } of changes) {
+    const path = resolve(project.repository.root, file);
+    const hadMark = (await readFile(path, "utf8").catch(ifMissing(""))).startsWith("\ufeff");
+    await mkdir(dirname(path), { recursive: true });
+    await writeFileAtomic(path, hadMark ? `\ufeff${after}` : after);
+  }
+}
+
+export function diskReader({ repository }: Project): ReadText {
+  return (file) => readFile(resolve(repository.root, file)).then(decodeText, ifMissing(undefined));
+}
+
+async function reread({ folders }: Project, task: Task, read: ReadText): Promise<Task | undefined> {
+  const paths = [...new Set([...task.ownFiles, ...task.criteria.map(({ file }) => file), TASK_SETTINGS_FILE])];
+  const texts = await Promise.all(paths.map(read));
+  const files = new Map(
+    paths.flatMap((path, index) => (texts[index] === undefined ? [] : [[path, Buffer.from(texts[index])] as const])),
+  );
+  const { tasks } = await readTasks({ list: async () => [...files.keys()], read: async () => files }, { folders });
+  const found = tasks.find(({ id, file, group }) => id === task.id && file === task.file && group === task.group);
+  return found && { ...found, key: task.key };
+}

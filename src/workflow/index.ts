@@ -1,0 +1,86 @@
+// All that the editor, the CLI and the MCP server may use of the core, besides `reports/` and `domain/`.
+
+export { describeEdit } from "../checks/contract";
+export { scopeFromChanges } from "../checks/scope";
+export { contractHash, normalizeWording } from "../contract/contract";
+export { loosens } from "../contract/edits";
+export { pairCriteria } from "../contract/pairing";
+export { SHIPPED_RUBRICS } from "../contract/rubrics";
+export { parseConfig, RUBRICS_FOLDER } from "../contract/steering";
+export { commandEvidence } from "../gate/commands";
+export { canSignOff, stillFails } from "../gate/outcome";
+export { canOverrule } from "../gate/overrules";
+export {
+  type BaseSuggestion,
+  commitSource,
+  openRepository,
+  type Repository,
+  resolveCommit,
+  suggestBases,
+} from "../git";
+export { gitRecords } from "../git/run";
+export { readNetworkGrant, writeNetworkGrant } from "../store/grants";
+export { loopFolder } from "../store/loops";
+export { ifMissing, withRecords } from "../store/records";
+export { type RunSummary, readCitedCopy, readRun, runFolder } from "../store/runs";
+export {
+  draftFromText,
+  findTask,
+  isTaskPath,
+  type LintFinding,
+  lintTask,
+  newTaskTemplate,
+  readTasks,
+  TASK_SETTINGS_FILE,
+  type TaskEdit,
+} from "../tasks";
+export { editBetween } from "../tasks/edit/splice";
+export { lintWording } from "../tasks/lint/wording";
+export { type Agent, type Assignment, type Image, toInputSchema } from "../verifier/agent";
+export type { ClaudeCodeOptions } from "../verifier/claude-code";
+export { agentFor, type Chat, type Reply, type Turn } from "../verifier/conversation";
+export type { Meter } from "../verifier/meter";
+export type { AnthropicOptions } from "../verifier/models/anthropic";
+export { EFFORTS, type Effort } from "../verifier/models/anthropic-request";
+export { Brief, standalonePrompt } from "../verifier/prompt/brief";
+export { loadAnthropic, loadClaudeCode } from "../verifier/registry";
+export { HOOK_FILES, type HookedAgent, setStopHook } from "./agents/hook-settings";
+export { type LoopOptions, listTaskLoops, restoreRound, runLoop } from "./agents/loop";
+export { ROUND_VARIABLE } from "./agents/loop/generator";
+export { DEFAULT_MOST_BLOCKS, judgeStop, type StopReply } from "./agents/stop-hook";
+export { acceptAdditions, acceptContract, acceptOwnEdit, hasNewProse, needsPerson, pinBase } from "./agreement/accept";
+export { type Agreement, findAgreement } from "./agreement/agreement";
+export {
+  type BranchTasks,
+  isClaimed,
+  tasksOfBranch,
+  tasksOfWork,
+  tasksToVerify,
+  workOfBranch,
+} from "./agreement/branch-tasks";
+export { chooseTask } from "./agreement/choose-task";
+export { wordedFiles } from "./agreement/earlier-tasks";
+export { handOff } from "./agreement/handoff";
+export { draftCriteria, type Plan, type PlanOptions, plan, sharpen } from "./authoring/plan";
+export {
+  editsForDraft,
+  editsForTicks,
+  type FileChange,
+  placesForNewTasks,
+  previewEdits,
+  previewNewTasks,
+  writeChanges,
+} from "./authoring/task-changes";
+export { DEFAULT_BUDGET_USD, evaluate, gatherCases, type Variant } from "./calibration";
+export { discoverTasks } from "./project/discover";
+export { diagnose } from "./project/doctor";
+export { openProject, type Project, type ProjectOptions, projectIn } from "./project/project";
+export { signOff, waive, withWaivers } from "./review/decisions";
+export { type Flip, listTaskRuns, withFlips } from "./review/history";
+export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
+export { type Replayed, replay } from "./review/replay";
+export { readStatus, type TaskStatus } from "./review/status";
+export { assess } from "./verify/assess";
+export type { Permissions } from "./verify/conditions";
+export { type VerifyOptions, verify } from "./verify/verify";
+export { verifyAll } from "./verify/verify-all";

@@ -1,0 +1,77 @@
+import { findBrowser, NO_BROWSER } from "../../browser/find";
+import { errorMessage } from "../../domain/errors";
+import { count } from "../../domain/text";
+import { captureWork, detectBase } from "../../git";
+import { detectIsolation } from "../../sandbox";
+import type { Agent } from "../../verifier/agent";
+import { openProject, type Project, type ProjectOptions } from "./project";
+
+export interface Diagnosis {
+  subject: "git" | "tasks" | "base" | "sandbox" | "browser" | "model";
+  ok: boolean;
+  /** Only some tasks need it, so a verification can do without. */
+  optional?: true;
+  /** What was found or, if it is not ok, what is missing and the fix. */
+  message: string;
+}
+
+/** Looks at all that a verification needs. It asks no model anything. */
+export async function diagnose(
+  directory: string,
+  connect: () => Promise<Agent | undefined>,
+  options: ProjectOptions & { browserPath?: string } = {},
+): Promise<Diagnosis[]> {
+  let project: Project | undefined;
+  const git = await attempt("git", async () => {
+    project = await openProject(directory, options);
+    return `The repository is ${project.repository.root}.`;
+  });
+  return [
+    git,
+    ...(project ? await diagnoseProject(project) : []),
+    await attempt("sandbox", async () => {
+      const { isolation, problem } = await detectIsolation();
+      if (isolation === "none") throw new Error(problem);
+      return `Commands run in ${isolation}.`;
+    }),
+    diagnoseBrowser(project?.repository.root, options.browserPath),
+    await attempt("model", async () => {
+      const agent = await connect();
+      return agent ? `${agent.model}, paid for by ${agent.payer}. No request was made to try it.` : "None, by choice.";
+    }),
+  ];
+}
+
+async function diagnoseProject({ repository, tasks, problems }: Project): Promise<Diagnosis[]> {
+  return [
+    await attempt("tasks", async () => {
+      if (problems[0]) throw new Error(`${problems[0].file}:${problems[0].line}: ${problems[0].message}`);
+      if (tasks.length === 0)
+        throw new Error('No task was found; write one with "taskverify new", or point to your backlog with --tasks.');
+      return `${count(tasks.length, "task")}, ${tasks.filter(({ done }) => !done).length} open.`;
+    }),
+    await attempt("base", async () => {
+      const { baseline, changes } = await captureWork(repository, await detectBase(repository));
+      const hint = changes.length === 0 ? " To verify earlier commits, name a base with --base." : "";
+      return `${baseline.label} (${baseline.commit.slice(0, 7)}), with ${count(changes.length, "changed file")}.${hint}`;
+    }),
+  ];
+}
+
+function diagnoseBrowser(root: string | undefined, named: string | undefined): Diagnosis {
+  try {
+    const browser = findBrowser(root, named || undefined);
+    if (browser) return { subject: "browser", ok: true, message: `Pages open in ${browser.executable}.` };
+    const message = `${NO_BROWSER} Until then, criteria about a page are unverifiable.`;
+    return { subject: "browser", ok: false, optional: true, message };
+  } catch (error) {
+    return { subject: "browser", ok: false, message: errorMessage(error) };
+  }
+}
+
+function attempt(subject: Diagnosis["subject"], look: () => Promise<string>): Promise<Diagnosis> {
+  return look().then(
+    (message) => ({ subject, ok: true, message }),
+    (error: unknown) => ({ subject, ok: false, message: errorMessage(error) }),
+  );
+}

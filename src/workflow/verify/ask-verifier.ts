@@ -1,0 +1,149 @@
+import { remoteBrowser } from "../../browser/remote";
+import { hasGlobScope } from "../../checks/scope";
+import { CONTEXT_FOLDER, EXAMPLES_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
+import { type ContractCriterion, standingCriterion } from "../../domain/contract";
+import type { Row } from "../../domain/report";
+import { oneLine } from "../../domain/text";
+import { commandNumber, pinnedRun } from "../../gate/commands";
+import { gate } from "../../gate/gate";
+import type { Sandbox } from "../../sandbox";
+import { readRecipes } from "../../store/recipes";
+import { readRun } from "../../store/runs";
+import type { Agent } from "../../verifier/agent";
+import { viewChanges } from "../../verifier/changes-view";
+import { examine, type Question } from "../../verifier/examine";
+import { viewImports } from "../../verifier/imports-view";
+import { type Brief, describeTask } from "../../verifier/prompt/brief";
+import { joinSections } from "../../verifier/prompt/data";
+import { instructionsFor } from "../../verifier/prompt/instructions";
+import { describeFindings } from "../../verifier/prompt/opening";
+import { examiningTools } from "../../verifier/tools";
+import { addInstallHint } from "../../verifier/tools/browser";
+import { withDecisions } from "../review/decisions";
+import { listTaskRuns } from "../review/history";
+import type { Run } from "./run";
+
+const LONGEST_DIFF = 120_000;
+const LONGEST_IMPORTS = 16_000;
+
+export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Promise<void> {
+  const { assessment, config, facts, meter, attachments, statements, transcript } = run;
+  const { work, contract, changes, withheld, checks } = assessment;
+  const { ledger } = facts;
+  const without = run.options.without ?? [];
+  const network = run.conditions.sideEffects === "network";
+  const executable = run.conditions.browser?.executable;
+  const browser = executable ? remoteBrowser(sandbox, { executable, network, withheld }) : undefined;
+  const images = new Map<string, number>();
+  const context = { work, ledger, withheld, sandbox, config, attachments, browser, network, images, emit: meter.emit };
+
+  const brief = await briefFor(run, sandbox);
+  // The branch's own version of a steering file is addressed to the verifier, so it is not put before it unasked.
+  const unaccepted = assessment.edits.filter(({ kind }) => kind === "steering").map(({ subject }) => subject);
+  const visible = changes.filter(({ path }) => !withheld.includes(path) && !unaccepted.includes(path));
+  // At three or four characters a token, this gives the diff at most a quarter of the context.
+  const room = Math.min(LONGEST_DIFF, (agent.contextTokens ?? LONGEST_DIFF) * 0.8);
+  const view = await viewChanges(work, visible, room);
+  const imports = await viewImports(work, visible, Math.min(room - view.text.length, LONGEST_IMPORTS));
+  const examples = without.includes("examples") ? [] : filesAt(contract.steering, [EXAMPLES_FOLDER]);
+  const environment = describeEnvironment(run, sandbox);
+  const background = joinSections(
+    describeTask(brief),
+    describeFindings({ changes, withheld, view, imports, checks, ledger, environment, examples }),
+  );
+  const system = await instructionsFor(brief, contract, context);
+  ledger.push(...view.shown, ...imports.shown);
+
+  meter.emit({ type: "payer", model: agent.model, payer: agent.payer, limits: meter.limits });
+  const examination = {
+    system,
+    background,
+    questions: gate(facts).flatMap((row) => (row.decidedBy === "not-run" ? [] : [questionFor(row, run)])),
+    rubric: run.rubric?.needs_browser && !browser ? undefined : run.rubric,
+    askForUnexplained: !hasGlobScope(contract) && !facts.only,
+    tools: examiningTools(context, without),
+    record: facts,
+    statements,
+    transcript,
+    onAccepted(id: number): void {
+      const row = gate(facts)[id - 1];
+      if (row) meter.emit({ type: "verdict", row });
+    },
+  };
+  await examine(agent, examination, meter);
+  if (!browser) addInstallHint(statements.claims);
+}
+
+async function briefFor({ assessment, conditions, options }: Run, sandbox: Sandbox): Promise<Brief> {
+  const { project, task, work, contract } = assessment;
+  const { title, why, description, scope, outOfScope, steering } = contract;
+  const textsAt = (places: string[]): string[] => filesAt(steering, places).map(({ text }) => text);
+  const runs = options.unrecorded ? [] : await listTaskRuns(project, task);
+  const last = runs.find((run) => run.subject.branch === work.branch && !run.stopped);
+  const earlier = last && (await readRun(project.repository, last));
+  const failed = (earlier && (await withDecisions(project.repository, earlier)))?.criteria.filter(
+    (row) => row.verdict === "fail" && row.decidedBy === "verifier",
+  );
+  return {
+    task: { id: task.id, title, why, desc: description, scope, out_of_scope: outOfScope },
+    acceptance: contract.criteria.map(worded),
+    workspace: {
+      url: "",
+      branch: work.branch,
+      base: `${work.baseline.label} (${work.baseline.commit.slice(0, 10)})`,
+      path: sandbox.directory,
+    },
+    repo_context: textsAt([CONTEXT_FOLDER, ...task.steeringFiles.context]),
+    rules: textsAt([RULES_FILE, ...task.steeringFiles.rules]),
+    recipes: options.unrecorded ? [] : await readRecipes(project.repository),
+    feedback: [
+      ...(task.feedback ? [task.feedback] : []),
+      ...(failed ?? []).map(({ text, note }) => `"${oneLine(text)}" failed: ${note}`),
+    ],
+    side_effects: conditions.sideEffects,
+    diff_criterion: standingCriterion(contract.noDiff),
+  };
+}
+
+function questionFor({ id, text, decidedBy }: Row, { facts }: Run): Question {
+  const criterion = facts.contract.criteria[id - 1];
+  const check = criterion?.check && pinnedRun(facts.ledger, criterion.check);
+  const rewritten = check && facts.rewrittenChecks.get(check.entry.command);
+  const remarks = [
+    check && `its own check is #${commandNumber(facts.ledger, check.step)}.`,
+    rewritten && `The branch rewrote ${oneLine(rewritten)}, which that check runs, so do not rely on it.`,
+    decidedBy === "check" && "That check failed, so the criterion fails; find the cause.",
+    decidedBy === "git" && "git has failed it already, and it needs no verdict.",
+    criterion?.inherited &&
+      "The change only repeats this scenario from the existing spec, so it may have failed before.",
+  ];
+  return {
+    id,
+    text: criterion ? worded(criterion) : text,
+    remark: remarks.filter(Boolean).join(" "),
+    settled: decidedBy !== "no-evidence",
+  };
+}
+
+function worded({ text, context }: ContractCriterion): string {
+  return context ? `${text}\n(Under: ${context})` : text;
+}
+
+function describeEnvironment({ conditions, config, options }: Run, sandbox: Sandbox): string[] {
+  const { app } = config;
+  return [
+    `The system is ${process.platform}. $SCRATCH is ${sandbox.scratch}.`,
+    conditions.isolation === "none"
+      ? "There is no sandbox, so take care that commands change nothing outside the workspace."
+      : "",
+    "Git has two commits here, `base` and `HEAD`. Ignored files, such as build output and .env, were not copied, but installed dependencies were.",
+    "The task's own file is withheld from the list of changes and from every tool, since the implementer reports there.",
+    options.without?.includes("commands") ? "In this run you cannot run commands: judge by reading." : "",
+    app ? `The app starts with \`${app.start}\`, and is ready when ${app.ready_url} answers.` : "",
+    app && conditions.browser && !options.without?.includes("browser")
+      ? 'The browser starts the app by itself when you open that address, or a path such as "/".'
+      : "",
+    // The fix that follows the semicolon is for the user.
+    ...sandbox.missingDependencies.map(({ message }) => `${message.split(";")[0]}. You may not need them.`),
+  ].filter(Boolean);
+}

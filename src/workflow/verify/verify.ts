@@ -1,0 +1,186 @@
+import { contractHash } from "../../contract/contract";
+import { findRubric } from "../../contract/rubric";
+import { parseConfig } from "../../contract/steering";
+import { DISK_FULL, errorMessage, UserError } from "../../domain/errors";
+import type { RunEvent } from "../../domain/events";
+import { digest } from "../../domain/hash";
+import type { Report } from "../../domain/report";
+import type { Task } from "../../domain/task";
+import { DEFAULT_LIMITS, RunStopped, type Stop } from "../../domain/usage";
+import { requireHistory } from "../../git/base";
+import { TASK_SETTINGS_FILE } from "../../tasks";
+import { startMeter } from "../../verifier/meter";
+import { OWN_INSTRUCTIONS } from "../../verifier/prompt/instructions";
+import { rememberFirstSeen } from "../agreement/accept";
+import { findBlindSpots } from "../agreement/blind-spots";
+import type { Project } from "../project/project";
+import { withDecisions } from "../review/decisions";
+import { askVerifier } from "./ask-verifier";
+import { type Assessment, assess, hasNoWork } from "./assess";
+import { openSandboxFor, settleConditions } from "./conditions";
+import { findBlocker, runPinnedCommands } from "./pinned-commands";
+import { buildReport, storeRun } from "./report";
+import { reuseAnswer } from "./reuse";
+import type { Run, VerifyOptions } from "./run";
+import { runOnBase } from "./strength";
+
+export type { VerifyOptions } from "./run";
+
+const MOST_CRITERIA = 600;
+
+/**
+ * task file -> contract -> snapshot -> checks -> verifier -> gate -> report.
+ *
+ * Bad input rejects with a UserError before anything is spent. Once the run has begun it always resolves: one that is
+ * cancelled or breaks gives a report that keeps what was decided and says why it stopped.
+ */
+export async function verify(project: Project, task: Task, options: VerifyOptions = {}): Promise<Report> {
+  const run = await beginRun(await assess(project, task, { ...options, signal: undefined }), options);
+  try {
+    const reused = options.unrecorded ? undefined : await reuseAnswer(run);
+    if (reused) return await withDecisions(project.repository, reused);
+    await gatherEvidence(run).catch((error: unknown) => {
+      run.facts.stopped = stopFrom(run.meter.signal.reason ?? error);
+    });
+    if (options.unrecorded) return await buildReport(run);
+    const report = await storeRun(run, await buildReport(run));
+    return await withDecisions(project.repository, report);
+  } finally {
+    run.meter.dispose();
+  }
+}
+
+/** Rejects as `verify` would before it spends anything, and runs nothing. */
+export async function checkVerifiable(project: Project, task: Task, options: VerifyOptions): Promise<void> {
+  const silent = { ...options, signal: undefined, emit: undefined };
+  (await beginRun(await assess(project, task, silent), silent)).meter.dispose();
+}
+
+async function gatherEvidence(run: Run): Promise<void> {
+  const { assessment, config, conditions, facts, meter, options } = run;
+  const { contract } = assessment;
+  if (hasNoWork(assessment)) {
+    facts.blocked = "Not checked, because there is no work to verify.";
+    return;
+  }
+  const hasCommands = contract.verificationCommands.length > 0 || contract.criteria.some(({ check }) => check);
+  if (!options.agent && !hasCommands) return;
+
+  const sandbox = await openSandboxFor(assessment, config, conditions, { ...meter, ledger: facts.ledger });
+  try {
+    facts.root = sandbox.directory;
+    for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
+    await runPinnedCommands(run, sandbox);
+    if (options.agent) {
+      facts.blocked = options.force ? undefined : findBlocker(run, sandbox);
+      if (!facts.blocked) await askVerifier(options.agent, run, sandbox);
+    }
+    await runOnBase(run, sandbox);
+  } finally {
+    await sandbox.close();
+  }
+}
+
+async function beginRun(assessment: Assessment, options: VerifyOptions): Promise<Run> {
+  const { task, work, contract, changes, withheld, checks } = assessment;
+  const only = checkCriteria(assessment, options.only);
+  if (hasNoWork(assessment) && work.baseline.how === "head") await requireHistory(work.repository);
+  const config = parseConfig(contract.steering);
+  const rubric = findRubric(contract);
+  const { agent, without = [] } = options;
+  const conditions = await settleConditions(assessment, config, options, agent !== undefined);
+  await rememberFirstSeen(assessment);
+
+  const notices: string[] = [];
+  const emit = (event: RunEvent): void => {
+    if (event.type === "notice") notices.push(event.text);
+    options.emit?.(event);
+  };
+  emit({ type: "started", branch: work.branch, base: work.baseline, changedFiles: changes.length });
+  emit({ type: "checks", checks });
+  const unread = assessment.project.problems.filter(({ file }) => file === TASK_SETTINGS_FILE);
+  const warnings = [...conditions.notices, ...unread.map(({ file, line, message }) => `${file}:${line}: ${message}`)];
+  for (const text of [...warnings, ...(await findBlindSpots(assessment))]) emit({ type: "notice", text });
+
+  const statements = { claims: [], scores: [], unexplained: [] };
+  const {
+    turns = DEFAULT_LIMITS.turns,
+    minutes = DEFAULT_LIMITS.minutes,
+    usd = DEFAULT_LIMITS.usd,
+  } = options.limits ?? {};
+  const wording = [
+    task.id,
+    contract.title,
+    contract.why,
+    contract.description,
+    contract.criteria.map(({ context }) => context),
+  ];
+  const { isolation, sideEffects, setupHasNetwork, passEnvironment = [], readablePaths } = conditions;
+  const means = [without, isolation, sideEffects, setupHasNetwork, passEnvironment, readablePaths];
+  const verifier = [agent?.kind, agent?.model, agent?.variant, OWN_INSTRUCTIONS, means];
+  return {
+    startedAt: new Date(),
+    assessment,
+    options,
+    config,
+    conditions,
+    rubric: only ? undefined : rubric,
+    question: digest([assessment.fingerprint, contractHash(contract), wording, verifier, only]),
+    meter: startMeter({ turns, minutes, usd }, options.signal, emit),
+    facts: {
+      contract,
+      changes,
+      withheld,
+      only,
+      root: work.repository.root,
+      ledger: [],
+      claims: agent && statements.claims,
+      rewrittenChecks: new Map(),
+      lineCounts: new Map(),
+    },
+    statements,
+    transcript: [],
+    attachments: new Map(),
+    notices,
+  };
+}
+
+/** Returns the ids of a partial run, in order. */
+function checkCriteria({ project, task, contract }: Assessment, only: number[] | undefined): number[] | undefined {
+  const { length } = contract.criteria;
+  // A problem may mean that a criterion or a check was dropped, and the rest could then pass without it.
+  const problem = project.problems.find(({ file, line }) => file === task.file && ownsLine(project, task, line));
+  if (problem) throw new UserError("bad-file", `${problem.file}:${problem.line}: ${problem.message}`);
+  if (length === 0) {
+    throw new UserError(
+      "no-criteria",
+      `${task.id} has no acceptance criteria; add some to ${task.file}, or draft them with "taskverify plan".`,
+    );
+  }
+  if (length > MOST_CRITERIA) {
+    throw new UserError(
+      "too-large",
+      `${task.id} has ${length} criteria, over the limit of ${MOST_CRITERIA}; split the task.`,
+    );
+  }
+  const stranger = only?.find((id) => !Number.isInteger(id) || id < 1 || id > length + 1);
+  if (stranger !== undefined || only?.length === 0) {
+    throw new UserError(
+      "misuse",
+      `${task.id} has no criterion ${stranger ?? "to verify"}; choose from 1 to ${length + 1}.`,
+    );
+  }
+  return only && [...new Set(only)].sort((a, b) => a - b);
+}
+
+function ownsLine({ tasks }: Project, task: Task, line: number): boolean {
+  const inFile = tasks.filter(({ file }) => file === task.file);
+  return inFile.length === 1 || inFile.findLast((each) => each.line <= line)?.key === task.key;
+}
+
+function stopFrom(error: unknown): Stop {
+  if (error instanceof RunStopped) return { reason: error.reason, message: error.message };
+  if (error instanceof UserError || errorMessage(error) === DISK_FULL)
+    return { reason: "sandbox", message: errorMessage(error) };
+  return { reason: "internal", message: `The run broke (${errorMessage(error)}); "taskverify doctor" may show why.` };
+}
