@@ -32,5 +32,5 @@ export const DISK_FULL = "The disk is full; free some space and try again.";
 export function errorMessage(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   // Whichever write happens to hit it, the fix is the same. A checkout by git gives no reason for a write that failed.
-  return /^ENOSPC\b|No space left on device|error: unable to write file /.test(message) ? DISK_FULL : message;
+  return /^(ENOSPC|EDQUOT)\b|No space left on device|error: unable to write file /.test(message) ? DISK_FULL : message;
 }

@@ -27,7 +27,7 @@ export async function saveHookSession(repository: Repository, id: string, sessio
   for (const name of await namesIn(sessionsFolder(repository))) {
     const path = join(sessionsFolder(repository), name);
     const stats = await stat(path).catch(() => undefined);
-    if (stats && Date.now() - stats.mtimeMs > KEPT_MS) await rm(path, { force: true });
+    if (stats && Date.now() - stats.mtimeMs > KEPT_MS) await rm(path, { recursive: true, force: true });
   }
 }
 

@@ -1,10 +1,10 @@
-import { mkdir, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { Loop, type Round } from "../domain/loop";
 import { Report } from "../domain/report";
 import type { Repository } from "../git";
 import { namesIn, readRecord, taskFolder, writeRecord } from "./records";
+import { writeWhole } from "./write";
 
 const LOOPS_KEPT_PER_TASK = 20;
 
@@ -33,8 +33,7 @@ export async function saveRoundFile(
   file: keyof typeof ROUND_FILES,
   data: string | Buffer,
 ): Promise<void> {
-  await mkdir(round.folder, { recursive: true });
-  await writeFileAtomic(join(round.folder, ROUND_FILES[file]), data);
+  await writeWhole(join(round.folder, ROUND_FILES[file]), data);
 }
 
 /** Newest first. A damaged loop is left out, and hides no other. */

@@ -1,10 +1,10 @@
-import { mkdir, readdir, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { z } from "zod";
 import { UserError } from "../domain/errors";
 import { digest } from "../domain/hash";
 import type { Repository } from "../git";
+import { writeWhole } from "./write";
 
 /** Our folder in git's common directory, which every worktree, the editor and the CLI share. */
 export function recordsFolder(repository: Repository): string {
@@ -31,9 +31,8 @@ function safeStem(taskId: string): string {
   return taskId.replace(/[^\w-]+/g, "_").slice(0, 40);
 }
 
-export async function writeRecord(path: string, value: unknown): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFileAtomic(path, `${JSON.stringify(value, null, 1)}\n`);
+export function writeRecord(path: string, value: unknown): Promise<void> {
+  return writeWhole(path, `${JSON.stringify(value, null, 1)}\n`);
 }
 
 /** Undefined if there is no such file. One that cannot be read is an error, never an absence. */

@@ -1,14 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { appendFile, mkdir, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { applyEdits, type JSONPath, modify } from "jsonc-parser";
-import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { decodeText } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { parseJsonFile } from "../../domain/json-file";
 import { ask, type Repository } from "../../git/repository";
 import { ifMissing } from "../../store/records";
+import { type FileToWrite, writeTogether } from "../../store/write";
 
 /** The command holds paths of this machine, so for Claude Code it goes into the file that is not shared. */
 export const HOOK_FILES = { "claude-code": ".claude/settings.local.json", codex: ".codex/hooks.json" };
@@ -43,11 +43,10 @@ export async function setStopHook(
   const before = decodeText(bytes);
   const after = withStopHook(file, before, hook && { type: "command", ...hook, statusMessage: STATUS });
   const isTracked = (await ask(repository, ["ls-files", "--", file])) !== "";
-  if (after !== before) {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, after);
-  }
-  if (hook && !isTracked) await keepOutOfDiff(repository, file);
+  await writeTogether([
+    ...(hook && !isTracked ? await keepOutOfDiff(repository, file) : []),
+    ...(after === before ? [] : [{ path, content: after }]),
+  ]);
   return { file, hasChanged: after !== before, isTracked };
 }
 
@@ -68,9 +67,9 @@ function withStopHook(file: string, text: string, entry: object | undefined): st
 }
 
 /** An untracked file counts as work, and this one would fail every task's scope. */
-async function keepOutOfDiff(repository: Repository, file: string): Promise<void> {
-  if (await ask(repository, ["check-ignore", "--", file])) return;
-  const excludes = join(repository.commonDirectory, "info", "exclude");
-  await mkdir(dirname(excludes), { recursive: true });
-  await appendFile(excludes, `\n/${file}\n`);
+async function keepOutOfDiff(repository: Repository, file: string): Promise<FileToWrite[]> {
+  if (await ask(repository, ["check-ignore", "--", file])) return [];
+  const path = join(repository.commonDirectory, "info", "exclude");
+  const rules = await readFile(path).catch(ifMissing(Buffer.alloc(0)));
+  return [{ path, content: Buffer.concat([rules, Buffer.from(`\n/${file}\n`)]) }];
 }

@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { UserError } from "../../../domain/errors";
 import { digest } from "../../../domain/hash";
 import type { Loop } from "../../../domain/loop";
@@ -10,6 +9,7 @@ import { applyPatch, patchTo } from "../../../git/restore";
 import { tryLockFolder } from "../../../sandbox/locks";
 import { listLoops, loopFolder, ROUND_FILES } from "../../../store/loops";
 import { newRecordId } from "../../../store/records";
+import { writeWhole } from "../../../store/write";
 import type { Project } from "../../project/project";
 
 /** The stored loops of a task, newest first. */
@@ -35,7 +35,7 @@ export async function restoreRound({ repository }: Project, loop: Loop, number: 
     if (now.tree === round.tree) return undefined;
     const { forward, back } = await patchTo(now, await readFile(join(round.folder, ROUND_FILES.patch)));
     const undo = join(loopFolder(repository, loop), `undo-${newRecordId()}.patch`);
-    await writeFileAtomic(undo, back);
+    await writeWhole(undo, back);
     await applyPatch(repository, forward);
     return undo;
   });
