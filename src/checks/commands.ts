@@ -1,5 +1,6 @@
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Ledger } from "../domain/ledger";
+import { say } from "../domain/message";
 import { count, listSome, oneLine } from "../domain/text";
 import { commandSteps, isRed, pinnedRun, type Step } from "../gate/commands";
 import { environmentGap } from "../gate/missing";
@@ -19,7 +20,7 @@ export function checkCommands(commands: string[], ledger: Ledger, place: { file:
   ];
   const findings = remarks.map((remark) => ({ ...remark, ...place }));
   if (commands.length === 0)
-    return { id: "commands", status: "skipped", summary: "The task pins no commands.", findings };
+    return { ...checkFrom("commands", say("The task pins no commands."), []), status: "skipped", findings };
   const green = commands.map((command) => pinnedRun(ledger, command)).filter((run) => run && !isRed(run.entry));
   return checkFrom("commands", `${green.length} of ${count(commands.length, "pinned command")} succeeded.`, findings);
 }

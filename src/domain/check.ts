@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { type Message, toMessage } from "./message";
+import { Phrase } from "./phrase";
 
 export const Finding = z.object({
   severity: z.enum(["fail", "warn"]),
@@ -9,6 +11,7 @@ export const Finding = z.object({
   /** Set when `file` and `line` are the base's, because the work no longer has them. */
   side: z.literal("base").optional(),
   message: z.string(),
+  phrase: Phrase.optional(),
 });
 export type Finding = z.infer<typeof Finding>;
 
@@ -20,14 +23,16 @@ export const Check = z.object({
   status: z.enum(["pass", "fail", "warn", "skipped"]),
   /** One sentence on what was and was not checked. */
   summary: z.string(),
+  phrase: Phrase.optional(),
   findings: z.array(Finding),
 });
 export type Check = z.infer<typeof Check>;
 
 /** Builds a check whose status is that of its worst finding, with failures first. */
-export function checkFrom(id: CheckId, summary: string, findings: Finding[]): Check {
+export function checkFrom(id: CheckId, summary: string | Message, findings: Finding[]): Check {
   const failures = findings.filter((finding) => finding.severity === "fail");
   const warnings = findings.filter((finding) => finding.severity === "warn");
   const status = failures.length > 0 ? "fail" : warnings.length > 0 ? "warn" : "pass";
-  return { id, status, summary, findings: [...failures, ...warnings] };
+  const { message, phrase } = toMessage(summary);
+  return { id, status, summary: message, phrase, findings: [...failures, ...warnings] };
 }

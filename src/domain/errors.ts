@@ -1,3 +1,5 @@
+import { type Message, toMessage } from "./message";
+import type { Phrase } from "./phrase";
 /** Lets a face react to the cause, for example with a welcome view or a picker. */
 export type UserErrorCode =
   | "no-git"
@@ -19,11 +21,15 @@ export type UserErrorCode =
 
 /** A problem that the user can fix. The message is one sentence that names the cause and the fix. */
 export class UserError extends Error {
+  readonly phrase?: Phrase;
+
   constructor(
     readonly code: UserErrorCode,
-    message: string,
+    text: string | Message,
   ) {
+    const { message, phrase } = toMessage(text);
     super(message);
+    this.phrase = phrase;
   }
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { RunEvent } from "./events";
+import { Phrase } from "./phrase";
 import { Outcome, Report } from "./report";
 
 export const DEFAULT_ROUNDS = 5;
@@ -61,6 +62,7 @@ export const LOOP_OUTCOMES = {
 export const LoopStop = z.object({
   reason: z.enum(Object.keys(LOOP_OUTCOMES) as (keyof typeof LOOP_OUTCOMES)[]),
   message: z.string(),
+  phrase: Phrase.optional(),
 });
 export type LoopStop = z.infer<typeof LoopStop>;
 

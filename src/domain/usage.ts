@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { type Message, toMessage } from "./message";
+import { Phrase } from "./phrase";
 
 export const Usage = z.object({
   requests: z.number(),
@@ -44,15 +46,20 @@ export const Stop = z.object({
   reason: z.enum(["cancelled", "turns", "time", "budget", "refusal", "context", "service", "sandbox", "internal"]),
   /** One sentence with the cause and what to do. */
   message: z.string(),
+  phrase: Phrase.optional(),
 });
 export type Stop = z.infer<typeof Stop>;
 
 /** Ends a run that cannot go on. Whoever catches it keeps what was decided. */
 export class RunStopped extends Error {
+  readonly phrase?: Phrase;
+
   constructor(
     readonly reason: Stop["reason"],
-    message: string,
+    text: string | Message,
   ) {
+    const { message, phrase } = toMessage(text);
     super(message);
+    this.phrase = phrase;
   }
 }

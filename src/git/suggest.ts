@@ -1,3 +1,5 @@
+import { type Message, say } from "../domain/message";
+import type { Phrase } from "../domain/phrase";
 import { emptyTree, isShallow } from "./base";
 import { headCommit, type Repository } from "./repository";
 import { gitRecords } from "./run";
@@ -6,6 +8,7 @@ export interface BaseSuggestion {
   /** To pass as the `ref` of `detectBase`. */
   ref: string;
   label: string;
+  phrase?: Phrase;
 }
 
 const MOST_PER_KIND = 4;
@@ -30,8 +33,8 @@ export async function suggestBases(
     task.files.length > 0 ? log("--", ...task.files) : [],
   ]);
 
-  const suggestions = new Map<string, string>();
-  const offer = (records: string[], describe: (commit: string) => string): void => {
+  const suggestions = new Map<string, Message>();
+  const offer = (records: string[], describe: (commit: string) => Message): void => {
     for (const record of records) {
       const [parents = "", commit = ""] = record.split("\n");
       // The first commit of a shallow clone only seems to have no parent.
@@ -39,8 +42,8 @@ export async function suggestBases(
       if (ref && !suggestions.has(ref)) suggestions.set(ref, describe(commit));
     }
   };
-  offer(recent.slice(0, 1), (commit) => `The last commit: ${commit}`);
-  offer(naming, (commit) => `From the commit that names ${task.id}: ${commit}`);
-  offer(touching, (commit) => `From the commit that touches the task's files: ${commit}`);
-  return [...suggestions].map(([ref, label]) => ({ ref, label }));
+  offer(recent.slice(0, 1), (commit) => say("The last commit: {0}", commit));
+  offer(naming, (commit) => say("From the commit that names {0}: {1}", task.id, commit));
+  offer(touching, (commit) => say("From the commit that touches the task's files: {0}", commit));
+  return [...suggestions].map(([ref, { message, phrase }]) => ({ ref, label: message, phrase }));
 }

@@ -1,3 +1,4 @@
+import { activity } from "../domain/events";
 import { RunStopped } from "../domain/usage";
 import { type Agent, type Assignment, errorReply, type ToolReply } from "./agent";
 import type { Meter } from "./meter";
@@ -41,7 +42,7 @@ async function converse(chat: Chat, assignment: Assignment, meter: Meter): Promi
   let brokenReplies = 0;
   while (!assignment.isFinished()) {
     meter.startTurn();
-    meter.emit({ type: "activity", text: "Thinking" });
+    meter.emit(activity("Thinking"));
     const reply = await chat.send(turn);
     for (const { reply: sent } of turn.results) sent.onDelivered?.(reply.sawImages);
     if (reply.text) assignment.onText?.(reply.text);

@@ -1,4 +1,5 @@
 import type { Emit } from "../domain/events";
+import { say } from "../domain/message";
 import { addUsage, type Limits, NO_USAGE, RunStopped, type Usage } from "../domain/usage";
 
 /** Counts what one run spends, across all its contexts, and ends the run at its limits. */
@@ -24,10 +25,10 @@ const LAST_MINUTES_SHARE = 0.85;
 export function startMeter(limits: Limits, cancel: AbortSignal | undefined, emit: Emit): Meter {
   const started = Date.now();
   const controller = new AbortController();
-  const onCancel = (): void => controller.abort(new RunStopped("cancelled", "The run was cancelled."));
+  const onCancel = (): void => controller.abort(new RunStopped("cancelled", say("The run was cancelled.")));
   const timeUp = new RunStopped(
     "time",
-    `The limit of ${limits.minutes} minutes was reached; raise it and verify again.`,
+    say("The limit of {0} minutes was reached; raise it and verify again.", limits.minutes),
   );
   const timer = setTimeout(() => controller.abort(timeUp), Math.min(limits.minutes * 60_000, 2 ** 31 - 1));
   if (cancel?.aborted) onCancel();
@@ -52,7 +53,10 @@ export function startMeter(limits: Limits, cancel: AbortSignal | undefined, emit
     startTurn() {
       controller.signal.throwIfAborted();
       if (turns >= limits.turns) {
-        throw new RunStopped("turns", `The limit of ${limits.turns} turns was reached; raise it and verify again.`);
+        throw new RunStopped(
+          "turns",
+          say("The limit of {0} turns was reached; raise it and verify again.", limits.turns),
+        );
       }
       turns++;
     },
@@ -73,6 +77,6 @@ export function startMeter(limits: Limits, cancel: AbortSignal | undefined, emit
 export function budgetSpent({ limits }: Meter): RunStopped {
   return new RunStopped(
     "budget",
-    `Another request could exceed the limit of $${limits.usd}; raise it and verify again.`,
+    say("Another request could exceed the limit of {0}; raise it and verify again.", `$${limits.usd}`),
   );
 }

@@ -9,10 +9,14 @@ export const sourceOf = (patterns) =>
 
 export const EDITOR_SOURCE = ["src/extension.ts", "src/editor/**/*.ts"];
 
-/** Every text that the editor can show in another language. */
+const LITERAL = String.raw`"(?:[^"\\]|\\.)*"|'[^'\\]*'`;
+
+/** Every text that the editor can show in another language: its own, and the keys of the core's messages. */
 export function translatableStrings() {
-  const calls = sourceOf(EDITOR_SOURCE).matchAll(/\bt\(\s*("(?:[^"\\]|\\.)*")/g);
-  return [
-    ...new Set([...[...calls].map(([, literal]) => JSON.parse(literal)), ...CORE_MESSAGES, ...CORE_ACTIVITIES]),
-  ].sort();
+  const own = sourceOf(EDITOR_SOURCE).matchAll(new RegExp(String.raw`\bt\(\s*(${LITERAL})`, "g"));
+  const core = sourceOf(["src/**/*.ts"]).matchAll(
+    new RegExp(String.raw`\b(?:(?:say|activity)\(|advise\(\s*(?:${LITERAL}),)\s*(${LITERAL})`, "g"),
+  );
+  const keys = [...own, ...core].map(([, text]) => (text.startsWith("'") ? text.slice(1, -1) : JSON.parse(text)));
+  return [...new Set([...keys, ...CORE_MESSAGES, ...CORE_ACTIVITIES])].sort();
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Diff } from "../../domain/change";
 import { type Check, checkFrom, type Finding } from "../../domain/check";
+import { type Message, say } from "../../domain/message";
 import { isTestPath } from "../../domain/paths";
 import { compareTests } from "./compare";
 import { softened } from "./compare/findings";
@@ -27,10 +28,10 @@ export async function checkTests(diff: Diff): Promise<Check> {
   return checkFrom("tests", summarize(files, runners.compared, all), all);
 }
 
-function summarize({ compared, foreign }: TestFiles, runners: number, findings: Finding[]): string {
+function summarize({ compared, foreign }: TestFiles, runners: number, findings: Finding[]): string | Message {
   const unchecked = findings.filter(({ rule, file }) => rule === "not-checked" && !foreign.includes(file)).length;
   if (compared + runners + foreign.length + findings.length === 0)
-    return "No test, test script or runner configuration changed.";
+    return say("No test, test script or runner configuration changed.");
   const extensions = [...new Set(foreign.map((path) => posix.extname(path)))].join(", ");
   const files = [
     (compared > 0 || runners === 0) && count(compared, "test file"),

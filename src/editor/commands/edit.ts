@@ -101,7 +101,10 @@ async function askWording(title: string, value: string): Promise<string> {
       if (!typed.trim()) return t("Type something, or press Escape.");
       const fault = lintWording(typed);
       return (
-        fault && { message: inert(inOwnLanguage(fault.message)), severity: vscode.InputBoxValidationSeverity.Warning }
+        fault && {
+          message: inert(inOwnLanguage(fault.message, fault.phrase)),
+          severity: vscode.InputBoxValidationSeverity.Warning,
+        }
       );
     },
   });

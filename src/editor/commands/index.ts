@@ -59,7 +59,7 @@ function explain(error: unknown, log: vscode.LogOutputChannel): void {
       [t("Choose verifier")]: ["taskverify.chooseVerifier"],
       [t("Set API Key")]: ["taskverify.setApiKey"],
     } satisfies Parameters<typeof notify>[2];
-    notify("error", inOwnLanguage(error.message), error.code === "no-model" ? buttons : {});
+    notify("error", inOwnLanguage(error.message, error.phrase), error.code === "no-model" ? buttons : {});
     return;
   }
   log.error(error instanceof Error ? error : String(error));

@@ -23,7 +23,7 @@ export async function loop(services: Services, argument: Argument): Promise<void
     return ended;
   });
   if (!stop || stop.reason === "cancelled") return;
-  notify(outcome === "ERROR" ? "error" : "info", `${ref.key}: ${inOwnLanguage(stop.message)}`, {
+  notify(outcome === "ERROR" ? "error" : "info", `${ref.key}: ${inOwnLanguage(stop.message, stop.phrase)}`, {
     [t("Show")]: ["taskverify.showTask", ref],
   });
 }

@@ -25,8 +25,8 @@ export async function askBase(
   const automatic = { label: `$(git-branch) ${t("The usual base of this branch")}`, ref: undefined };
   const choice = await pick<vscode.QuickPickItem & { ref?: string }>(title, [
     ...(offersDefault ? [automatic] : []),
-    ...suggestions.map(({ ref: base, label }) => ({
-      label: `$(git-commit) ${inert(inOwnLanguage(label))}`,
+    ...suggestions.map(({ ref: base, label, phrase }) => ({
+      label: `$(git-commit) ${inert(inOwnLanguage(label, phrase))}`,
       ref: base,
     })),
     other,

@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
+import type { Message } from "../../domain/message";
 import { oneLine } from "../../domain/text";
 import { inOwnLanguage } from "../rows/core-messages";
 import { toRange } from "../ui";
 
-export interface Complaint {
+export interface Complaint extends Message {
   uri: vscode.Uri;
   line: number;
   endLine?: number;
-  message: string;
   severity: vscode.DiagnosticSeverity;
   code?: string;
 }
@@ -31,10 +31,10 @@ export class Diagnostics implements vscode.Disposable {
     this.shown = shown;
     this.collection.clear();
     this.collection.set(
-      complaints.map(({ uri, line, endLine, message, severity, code }) => {
+      complaints.map(({ uri, line, endLine, message, phrase, severity, code }) => {
         const diagnostic = new vscode.Diagnostic(
           toRange(line, endLine),
-          oneLine(inOwnLanguage(message), 1000),
+          oneLine(inOwnLanguage(message, phrase), 1000),
           severity,
         );
         return [uri, [Object.assign(diagnostic, { source: "Task Verifier", code })]];

@@ -42,10 +42,11 @@ function findings({ root, standing }: TaskState): Complaint[] {
     check.findings
       .filter(({ waiver }) => !waiver)
       .slice(0, MOST_PER_CHECK)
-      .map(({ file, line, message, severity }) => ({
+      .map(({ file, line, message, phrase, severity }) => ({
         uri: fileUri(root, file),
         line,
         message,
+        phrase,
         severity: severity === "fail" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning,
         code: check.id,
       })),

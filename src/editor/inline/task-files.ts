@@ -113,7 +113,7 @@ export class TaskFiles implements vscode.Disposable {
       ...saved.filter((complaint) => !isReadLive(complaint)),
       ...open.flatMap(({ root, problems }) => problems.map((problem) => broken(root, problem))),
       ...open.flatMap(({ uri, lint }) =>
-        lint.map(({ line, message, rule }) => ({ uri, line, message, severity: Warning, code: rule })),
+        lint.map(({ line, message, phrase, rule }) => ({ uri, line, message, phrase, severity: Warning, code: rule })),
       ),
     ];
   }

@@ -40,7 +40,7 @@ export function checkName(id: CheckId): string {
 
 function checkRow(check: ReportedCheck, standing: Standing, subject: Subject, opens: boolean): TreeRow {
   const look = checkLook(check);
-  const summary = inOwnLanguage(check.summary);
+  const summary = inOwnLanguage(check.summary, check.phrase);
   const needsLook = look.tone === "bad" || look.tone === "open";
   const isScope = check.id === "scope";
   const total = isScope ? standing.changedFiles : check.findings.length;
@@ -102,7 +102,7 @@ function findingRow(
 ): TreeRow {
   const { file, line } = finding;
   const look = findingLook(finding);
-  const message = oneLine(inOwnLanguage(finding.message), 300);
+  const message = oneLine(inOwnLanguage(finding.message, finding.phrase), 300);
   const isUnreviewed = finding.rule === "not-reviewed";
   return {
     id: `${finding.id}:${index}`,
@@ -134,9 +134,9 @@ function findingLook({ severity, waiver }: ReportedFinding): Look {
   return waiver ? waivedLook() : severity === "fail" ? plainVerdictLook("fail") : warningLook();
 }
 
-function findingDetails({ message, waiver }: ReportedFinding): string[] {
+function findingDetails({ message, phrase, waiver }: ReportedFinding): string[] {
   return [
-    escaped(inOwnLanguage(message)),
+    escaped(inOwnLanguage(message, phrase)),
     waiver ? `**${waivedLook().word}** · ${escaped(decisionWords(waiver))}` : "",
   ];
 }

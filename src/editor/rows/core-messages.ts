@@ -1,4 +1,6 @@
 import { t } from "@vscode/l10n";
+import { inEnglish } from "../../domain/message";
+import type { Phrase } from "../../domain/phrase";
 
 /**
  * The core speaks English, and its words are stored in reports. These are the sentences of its that the editor shows
@@ -30,7 +32,6 @@ export const CORE_SENTENCES = [
   "File| |modified| |outside the task's scope|.",
   "File| |deleted| |in the task's out_of_scope|.",
   "File| |deleted| |outside the task's scope|.",
-  "No test, test script or runner configuration changed.",
   "The contract is |as at the base|.",
   "The contract is |as handed off|.",
   "The contract is |as last accepted|.",
@@ -39,7 +40,6 @@ export const CORE_SENTENCES = [
   "The contract was edited. It is verified |as handed off| until a person accepts the edit.",
   "The contract was edited. It is verified |as last accepted| until a person accepts the edit.",
   "The contract was edited. It is verified |as first verified| until a person accepts the edit.",
-  "The task pins no commands.",
   "No model was used, and this criterion has no check that could decide it.",
   "Its check fails on the base and succeeds on the branch.",
   "Its check is green, but it did not fail on the base, so it does not show that the work did this.",
@@ -51,19 +51,7 @@ export const CORE_SENTENCES = [
   "The last commit: {0}",
   "From the commit that names {0}: {1}",
   "From the commit that touches the task's files: {0}",
-  "Every criterion passes.",
-  "Nothing fails, and what is left takes a person: check it and sign off.",
-  "The generator changed nothing that is verified; its log may say why.",
-  "The same things failed {0} times in a row; read the findings, or give the agent a hint.",
   "Not checked, because there is no work to verify.",
-  "This task has no acceptance criteria: add at least one.",
-  "This repeats criterion {0}: delete one.",
-  '"{0}" is a placeholder: write what must be true.',
-  "Nothing here can be observed: say what someone does and what they then see.",
-  '"{0}" can be judged either way: name the result, limit or cases that you mean.',
-  "This makes two claims that can fail apart: give each a criterion of its own.",
-  'The scope "{0}" matches no file: correct it, unless the task creates it.',
-  'The out-of-scope "{0}" matches no file: check its spelling.',
 ];
 
 /** Apart from the rest, so that a verifier's note which begins with "Running" is left as it is. */
@@ -97,8 +85,20 @@ export const EDITOR_ADVICE: Record<string, string> = {
 const LONGEST_TRANSLATED = 1000;
 const patterns = new Map<string, RegExp>();
 
-/** A message of the core's in the editor's language and terms. One that is not known stays in English. */
-export function inOwnLanguage(message: string, templates = CORE_MESSAGES): string {
+/**
+ * A text of the core's in the editor's language and terms. Code that copies a record and rewrites its text leaves the
+ * old phrase behind, so a phrase counts only while it still says that text.
+ */
+export function inOwnLanguage(text: string, phrase?: Phrase | string[]): string {
+  if (Array.isArray(phrase)) return byWording(text, phrase);
+  return phrase && inEnglish(phrase) === text ? translate(phrase) : byWording(text);
+}
+
+function translate({ key, editorKey, args }: Phrase): string {
+  return t(editorKey ?? key, ...args.map((each) => (typeof each === "string" ? each : translate(each))));
+}
+
+function byWording(message: string, templates = CORE_MESSAGES): string {
   if (message.length > LONGEST_TRANSLATED) return message;
   for (const template of templates) {
     const match = patternOf(template).exec(message);

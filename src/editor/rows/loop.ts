@@ -14,7 +14,11 @@ export function loopRow(loop: Loop | undefined, subject: Subject, isRunning: boo
   const trend = loop.rounds
     .flatMap(({ verifier }) => (verifier ? [`${verifier.passed}/${verifier.criteria}`] : []))
     .join(" → ");
-  const ending = loop.stop ? inOwnLanguage(loop.stop.message) : isRunning ? "" : t("It has not finished.");
+  const ending = loop.stop
+    ? inOwnLanguage(loop.stop.message, loop.stop.phrase)
+    : isRunning
+      ? ""
+      : t("It has not finished.");
   const { planner, generator, verifier } = loop.spending;
   const spent = byRole({ planner: planner.durationMs > 0 ? planner : undefined, generator, verifier });
   const rounds = loop.rounds.map((round) => roundRow(round, loop, subject, isRunning));

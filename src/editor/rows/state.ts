@@ -3,6 +3,7 @@ import type { ContractEdit, ContractSource } from "../../domain/contract";
 import type { UserErrorCode } from "../../domain/errors";
 import type { RunEvent } from "../../domain/events";
 import type { Loop, LoopEvent } from "../../domain/loop";
+import type { Phrase } from "../../domain/phrase";
 import type { Report, ReportedCheck, Row, ScopedChange } from "../../domain/report";
 import type { Problem, Task } from "../../domain/task";
 import type { Usage } from "../../domain/usage";
@@ -98,6 +99,7 @@ export interface Progress {
   /** Whether the criteria are being decided, as opposed to replayed or drafted. */
   verifies: boolean;
   activity: string;
+  phrase?: Phrase;
   only?: number[];
   rows: Row[];
   started?: Extract<RunEvent, { type: "started" }>;
@@ -119,7 +121,7 @@ export function withEvent(progress: Progress, event: LoopEvent): Progress {
       return { ...progress, loop: event.loop };
     case "generator":
     case "activity":
-      return { ...progress, activity: event.text };
+      return { ...progress, activity: event.text, phrase: "phrase" in event ? event.phrase : undefined };
     case "usage":
       return { ...progress, usage: event.usage };
     case "verdict":

@@ -1,15 +1,15 @@
+import { type Message, say } from "../../domain/message";
 import { isGlob, matcherFor } from "../../domain/scope";
 import type { Task } from "../../domain/task";
 import { comparable } from "../text";
 import { lintWording, type WordingRule } from "./wording";
 
-export interface LintFinding {
+export interface LintFinding extends Message {
   rule: WordingRule | "duplicate" | "no-criteria" | "empty-scope";
   file: string;
   line: number;
   /** Absent for a finding about the task as a whole. */
   criterion?: number;
-  message: string;
 }
 
 export interface LintOptions {
@@ -25,7 +25,7 @@ export function lintTask(task: Task, options: LintOptions = {}): LintFinding[] {
     findings.push({
       rule: "no-criteria",
       ...place,
-      message: "This task has no acceptance criteria: add at least one.",
+      ...say("This task has no acceptance criteria: add at least one."),
     });
   }
 
@@ -37,7 +37,7 @@ export function lintTask(task: Task, options: LintOptions = {}): LintFinding[] {
     const first = seen.get(wording);
     if (!first) seen.set(wording, id);
     const fault = first
-      ? { rule: "duplicate" as const, message: `This repeats criterion ${first}: delete one.` }
+      ? { rule: "duplicate" as const, ...say("This repeats criterion {0}: delete one.", first) }
       : lintWording(text);
     if (fault) findings.push({ ...fault, file, line, criterion: id });
   }
@@ -50,14 +50,14 @@ export function lintTask(task: Task, options: LintOptions = {}): LintFinding[] {
     findings.push({
       rule: "empty-scope",
       ...place,
-      message: `The scope "${glob}" matches no file: correct it, unless the task creates it.`,
+      ...say('The scope "{0}" matches no file: correct it, unless the task creates it.', glob),
     });
   }
   for (const glob of unmatched(task.outOfScope)) {
     findings.push({
       rule: "empty-scope",
       ...place,
-      message: `The out-of-scope "${glob}" matches no file: check its spelling.`,
+      ...say('The out-of-scope "{0}" matches no file: check its spelling.', glob),
     });
   }
   return findings;

@@ -1,3 +1,4 @@
+import { type Message, say } from "../../domain/message";
 import { isPlaceholder } from "../markdown/labels";
 
 export type WordingRule = "placeholder" | "unobservable" | "vague" | "two-claims";
@@ -28,33 +29,33 @@ const SECOND_CLAIM =
 const TWO_DUTIES = /\b(?:must|should)\b[^.;\n]*,? and (?:the|an?|all|every) [^.;\n,]{1,40}\b(?:must|should)\b/i;
 
 /** What is wrong with one criterion's wording: the gravest fault only, since mending it usually mends the rest. */
-export function lintWording(text: string): { rule: WordingRule; message: string } | undefined {
+export function lintWording(text: string): (Message & { rule: WordingRule }) | undefined {
   // Quoted text and code are what the product must show, not the writer's own words.
   const prose = text
     .slice(0, LONGEST_READ)
     .replace(/```[\s\S]*?```|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」/g, "§")
     .replace(/\*\*/g, "");
   const blank = isPlaceholder(text) ? text : PLACEHOLDER.exec(prose)?.[0];
-  if (blank) return { rule: "placeholder", message: `"${blank}" is a placeholder: write what must be true.` };
+  if (blank) return { rule: "placeholder", ...say('"{0}" is a placeholder: write what must be true.', blank) };
 
   const hasMeasure = MEASURE.test(prose);
   if (!hasMeasure && UNOBSERVABLE.some((pattern) => pattern.test(prose))) {
     return {
       rule: "unobservable",
-      message: "Nothing here can be observed: say what someone does and what they then see.",
+      ...say("Nothing here can be observed: say what someone does and what they then see."),
     };
   }
   const vague = OPEN_ENDED.exec(prose)?.[0] ?? (hasMeasure ? undefined : VAGUE.exec(prose)?.[0]);
   if (vague)
     return {
       rule: "vague",
-      message: `"${vague}" can be judged either way: name the result, limit or cases that you mean.`,
+      ...say('"{0}" can be judged either way: name the result, limit or cases that you mean.', vague),
     };
 
   if (SECOND_CLAIM.test(prose) || TWO_DUTIES.test(prose)) {
     return {
       rule: "two-claims",
-      message: "This makes two claims that can fail apart: give each a criterion of its own.",
+      ...say("This makes two claims that can fail apart: give each a criterion of its own."),
     };
   }
   return undefined;

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
+import { activity } from "../../domain/events";
 import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import type { UserProgram } from "../../sandbox/user-program";
@@ -43,7 +44,7 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
     callsToCome = 0;
     for (const { reply, withImages } of onTheWay.splice(0)) reply.onDelivered?.(withImages);
     meter.startTurn();
-    meter.emit({ type: "activity", text: "Thinking" });
+    meter.emit(activity("Thinking"));
   }
 
   function endReply(): void {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { decodeText } from "../../domain/change";
+import { activity } from "../../domain/events";
 import type { LinesEntry } from "../../domain/ledger";
 import { cut, oneLine, splitLines } from "../../domain/text";
 import { relativePath } from "../../gate/citations";
@@ -35,7 +36,7 @@ export async function readFile(
   context: ReadingContext | ToolContext,
 ): Promise<ToolReply> {
   const path = pathIn(context, input.path);
-  context.emit({ type: "activity", text: `Reading ${oneLine(path, 80)}` });
+  context.emit(activity("Reading {0}", oneLine(path, 80)));
   if (context.withheld.includes(path)) return errorReply(`${path} ${WITHHELD}`);
   if ("sandbox" in context && isImagePath(path)) return readImage(path, context);
   const bytes = (await context.work.files.read([path])).get(path);
@@ -60,7 +61,7 @@ export function searchTool(context: ReadingContext): Tool {
     ignore_case: z.boolean().nullish(),
   });
   return defineTool("search", "Finds matching lines in the files of the work.", schema, async (input) => {
-    context.emit({ type: "activity", text: `Searching for ${oneLine(input.pattern, 80)}` });
+    context.emit(activity("Searching for {0}", oneLine(input.pattern, 80)));
     const path = input.path ? pathIn(context, input.path) : undefined;
     const query = { pattern: input.pattern, path, ignoreCase: input.ignore_case ?? false, limit: MOST_MATCHES + 1 };
     const found = await context.work.search(query).catch((error: Error) => error);
@@ -80,7 +81,7 @@ export function showDiffTool(context: ReadingContext): Tool {
   });
   return defineTool("show_diff", "Shows how the work differs from the base.", schema, async (input) => {
     const path = pathIn(context, input.path ?? ".");
-    context.emit({ type: "activity", text: `Reading the diff of ${oneLine(path, 80)}` });
+    context.emit(activity("Reading the diff of {0}", oneLine(path, 80)));
     if (context.withheld.includes(path)) return errorReply(`${path} ${WITHHELD}`);
     const changes = context.work.changes.filter(
       (change) => isUnder(change.path, path) && !context.withheld.includes(change.path),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { decodeText } from "../../domain/change";
+import { activity } from "../../domain/events";
 import type { CommandEntry, Ledger } from "../../domain/ledger";
 import { cut, oneLine, plainText, splitLines } from "../../domain/text";
 import { commandNumber, objectionTo, type Step } from "../../gate/commands";
@@ -29,10 +30,8 @@ export function runCommandTool(context: ToolContext): Tool {
       return errorReply(`A command is 1 to ${LONGEST_COMMAND} characters of text.`);
     }
     const on = input.on ?? "branch";
-    context.emit({
-      type: "activity",
-      text: `Running ${oneLine(input.command, 80)}${on === "base" ? " on the base" : ""}`,
-    });
+    const shown = oneLine(input.command, 80);
+    context.emit(on === "base" ? activity("Running {0} on the base", shown) : activity("Running {0}", shown));
     const timeoutMs = Math.min(Math.max(input.timeout_s ?? DEFAULT_TIMEOUT_S, 1), LONGEST_TIMEOUT_S) * 1000;
     const request = { command: input.command, on, timeoutMs, background: input.background ?? false };
     const run = await runAndRecord(context.sandbox, context.ledger, request, "verifier", input.expect_exit ?? 0);

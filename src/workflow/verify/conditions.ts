@@ -1,7 +1,7 @@
 import { findBrowser, type InstalledBrowser } from "../../browser/find";
 import type { Config } from "../../domain/config";
 import { UserError } from "../../domain/errors";
-import type { Emit } from "../../domain/events";
+import { activity, type Emit } from "../../domain/events";
 import type { Isolation, SideEffects } from "../../domain/execution";
 import type { Ledger } from "../../domain/ledger";
 import { oneLine } from "../../domain/text";
@@ -77,7 +77,7 @@ export function openSandboxFor(
   { ledger, signal, emit }: { ledger: Ledger; signal: AbortSignal; emit: Emit },
 ): Promise<Sandbox> {
   const command = config.setup;
-  emit({ type: "activity", text: command ? `Setting up: ${oneLine(command, 80)}` : "Taking a snapshot" });
+  emit(command ? activity("Setting up: {0}", oneLine(command, 80)) : activity("Taking a snapshot"));
   return openSandbox({
     ...conditions,
     work,
@@ -94,6 +94,6 @@ export function openSandboxFor(
         background: false,
         ...execution,
       }),
-    onWait: () => emit({ type: "activity", text: "Waiting for another run of this repository" }),
+    onWait: () => emit(activity("Waiting for another run of this repository")),
   });
 }

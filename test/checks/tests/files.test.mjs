@@ -11,7 +11,7 @@ const CODE = "export function total() {}\nexport function applyCoupon() {}\n";
 const BASE = { "src/cart.js": CODE, "src/cart.test.js": TOTAL + COUPON };
 
 test("a change that touches no test passes, and says that nothing was compared", async () => {
-  expect(await check(BASE, { "src/cart.js": `${CODE}\n` })).toEqual({
+  expect(await check(BASE, { "src/cart.js": `${CODE}\n` })).toMatchObject({
     id: "tests",
     status: "pass",
     summary: "No test, test script or runner configuration changed.",

@@ -1,5 +1,6 @@
 import { normalizeWording } from "../../../contract/contract";
 import { knownCost, type Loop, type LoopStop, type Round, sumSpending, type Verification } from "../../../domain/loop";
+import { say } from "../../../domain/message";
 import type { Report } from "../../../domain/report";
 import { count } from "../../../domain/text";
 import { stillFails } from "../../../gate/outcome";
@@ -38,15 +39,14 @@ export function summarizeRound(reports: Report[], report: Report): Verification 
 /** Why no further round should follow this report, if none should. */
 export function stopAfter(loop: Loop, report: Report): LoopStop | undefined {
   const { rounds, limits } = loop;
-  if (report.outcome === "PASS") return { reason: "pass", message: "Every criterion passes." };
+  if (report.outcome === "PASS") return { reason: "pass", ...say("Every criterion passes.") };
   if (report.stopped) {
-    const { reason, message } = report.stopped;
-    return { reason: reason === "cancelled" ? reason : "error", message };
+    return { ...report.stopped, reason: report.stopped.reason === "cancelled" ? "cancelled" : "error" };
   }
   if (report.outcome === "NEEDS_HUMAN") {
     return {
       reason: "unverifiable",
-      message: "Nothing fails, and what is left takes a person: check it and sign off.",
+      ...say("Nothing fails, and what is left takes a person: check it and sign off."),
     };
   }
   if (defectsIn(report).length === 0) {
@@ -54,8 +54,10 @@ export function stopAfter(loop: Loop, report: Report): LoopStop | undefined {
     return { reason: "no-evidence", message };
   }
   if (isStuck(rounds)) {
-    const message = `The same things failed ${STUCK_AFTER} times in a row; read the findings, or give the agent a hint.`;
-    return { reason: "stuck", message };
+    return {
+      reason: "stuck",
+      ...say("The same things failed {0} times in a row; read the findings, or give the agent a hint.", STUCK_AFTER),
+    };
   }
   if (rounds.length > limits.rounds) {
     return {

@@ -13,6 +13,7 @@ import {
   type Round,
   sumSpending,
 } from "../../../domain/loop";
+import { say } from "../../../domain/message";
 import type { Report } from "../../../domain/report";
 import type { Task } from "../../../domain/task";
 import { DEFAULT_LIMITS } from "../../../domain/usage";
@@ -211,7 +212,7 @@ function stopUnverified({ loop, options }: Running, hasChanged: boolean, failure
   if (hasChanged) return undefined;
   return failure
     ? { reason: "generator", message: `The generator failed (${failure}); put that right and loop again.` }
-    : { reason: "no-change", message: "The generator changed nothing that is verified; its log may say why." };
+    : { reason: "no-change", ...say("The generator changed nothing that is verified; its log may say why.") };
 }
 
 function addRound({ project, loop }: Running): Round {
