@@ -33,13 +33,3 @@ export interface Operations {
   /** Scales an image down to what a model's API takes. */
   shrink(image: { mediaType: string; data: string; width: number; height: number }): Promise<EncodedImage>;
 }
-
-export interface Call {
-  operation: keyof Operations;
-  request: unknown;
-}
-
-export interface Answer {
-  result?: unknown;
-  error?: string;
-}

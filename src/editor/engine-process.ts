@@ -4,8 +4,9 @@ import type { BirpcReturn } from "birpc";
 import type * as vscode from "vscode";
 import { assetPath } from "../domain/assets";
 import { UserError } from "../domain/errors";
+import { connect } from "../domain/rpc";
 import type { Engine } from "./engine/main";
-import { connect, type Host } from "./engine/protocol";
+import type { Host } from "./engine/protocol";
 
 export type RemoteEngine = BirpcReturn<Engine, Host>;
 

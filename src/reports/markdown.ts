@@ -73,7 +73,7 @@ export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}):
       report.ledger.length > 0 &&
       `## Steps\n\n${report.ledger.map((entry, index) => `${index + 1}. ${describeStep(entry)}`).join("\n")}`,
     "---",
-    `Task Verifier, ${report.startedAt.slice(0, 16).replace("T", " ")} UTC. ${verifier.model ? inlineCode(verifier.model) : "No model"}; ${describeUsage(report.usage)}. Sandbox: ${report.isolation}. Tree ${inlineCode(report.subject.tree.slice(0, 10))}, contract ${inlineCode(contract.hash)}.`,
+    `Task Verifier, ${report.startedAt.slice(0, 16).replace("T", " ")} UTC. ${verifier.model ? inlineCode(verifier.model) : "No model"}; ${describeUsage(report.usage)}${verifier.payer && `, paid for by ${escaped(oneLine(verifier.payer))}`}. Sandbox: ${report.isolation}. Tree ${inlineCode(report.subject.tree.slice(0, 10))}, contract ${inlineCode(contract.hash)}.`,
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }

@@ -62,6 +62,9 @@ export function reportAsText(report: Report, paint: Paint, runFolder = ""): stri
     ),
     "",
     ...listCaveats(report).map((caveat) => paint("yellow", oneLine(caveat))),
+    ...(report.verifier.payer
+      ? [paint("dim", oneLine(`${report.verifier.model}, paid for by ${report.verifier.payer}.`))]
+      : []),
     `${paint(outcome === "PASS" ? "green" : outcome === "NEEDS_HUMAN" ? "yellow" : "red", outcome)}  ${tally(criteria)}  ${paint("dim", `(${describeUsage(report.usage)})`)}`,
   ];
   return `${lines.join("\n")}\n`;

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { createInterface } from "node:readline";
-import type { Answer, Operations } from "./supervisor/protocol";
+import { connect as connectTo } from "../domain/rpc";
+import { lineChannel, type Operations, type Reports } from "./supervisor/protocol";
 import type { Helper, HelperRequest } from "./types";
 
 /** How to start a supervisor, with whatever sandbox wraps it. */
@@ -12,10 +12,10 @@ export interface Launch {
 
 /** The host's end of one running supervisor. */
 export interface Connection {
-  /** Rejects with `SandboxEnded` if the supervisor is gone before it answers. */
+  /** Rejects with `SandboxEnded` if the supervisor is gone, garbled or silent before it answers. */
   call<Name extends keyof Operations>(
     operation: Name,
-    request: Parameters<Operations[Name]>[0],
+    ...request: Parameters<Operations[Name]>
   ): ReturnType<Operations[Name]>;
   startHelper(request: HelperRequest): Helper;
   isAlive(): boolean;
@@ -29,9 +29,11 @@ export interface Connection {
 export class SandboxEnded extends Error {}
 
 const STOP_WAIT_MS = 2000;
+/** For all but commands and helpers, which have time limits of their own. */
+const PATIENCE_MS = 180_000;
 
 /** Resolves once the supervisor is ready. The signal stops it. */
-export async function connect(launch: Launch, signal: AbortSignal): Promise<Connection> {
+export async function connect(launch: Launch, signal: AbortSignal, patienceMs = PATIENCE_MS): Promise<Connection> {
   signal.throwIfAborted();
   const [program = "", ...args] = launch.argv;
   // Detached, it outlives a Ctrl+C or kill that hits us for long enough to see its input close and end its commands.
@@ -41,16 +43,18 @@ export async function connect(launch: Launch, signal: AbortSignal): Promise<Conn
     detached: true,
     windowsHide: true,
   });
-  const waiting = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   const listeners = new Map<number, HelperRequest["onMessage"]>();
-  let lastId = 0;
+  const reports: Reports = { helperSaid: (helper, message) => listeners.get(helper)?.(message) };
+  const supervisor = connectTo<Operations>(reports, lineChannel(child.stdout, child.stdin), () =>
+    giveUp("its answer was garbled"),
+  );
   let complaint = "";
   let failure: SandboxEnded | undefined;
 
   const ended = new Promise<void>((resolve) => {
     const finish = (cause: unknown): void => {
       failure ??= new SandboxEnded(`The sandbox stopped: ${complaint.trim() || cause}`);
-      for (const { reject } of waiting.values()) reject(failure);
+      supervisor.$close(failure);
       signal.removeEventListener("abort", cancel);
       resolve();
     };
@@ -62,23 +66,19 @@ export async function connect(launch: Launch, signal: AbortSignal): Promise<Conn
   child.stderr.on("data", (chunk) => {
     complaint = `${complaint}${chunk}`.slice(-2000);
   });
-  createInterface({ input: child.stdout }).on("line", (line) => {
-    const answer = parseAnswer(line);
-    if (!answer) return;
-    if ("helper" in answer) return listeners.get(answer.helper)?.(answer.message);
-    if (answer.error === undefined) waiting.get(answer.id)?.resolve(answer.result);
-    else waiting.get(answer.id)?.reject(new Error(answer.error));
-    waiting.delete(answer.id);
-  });
   signal.addEventListener("abort", cancel);
 
-  function answerTo(id: number): Promise<unknown> {
-    return failure ? Promise.reject(failure) : new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));
+  /** Calls are rejected only once the supervisor has gone, so that nobody lays out a snapshot under its commands. */
+  function giveUp(cause: string): void {
+    failure ??= new SandboxEnded(`The sandbox stopped: ${cause}`);
+    void stop();
   }
 
-  function call(operation: keyof Operations, request: unknown): Promise<unknown> {
-    child.stdin.write(`${JSON.stringify({ id: ++lastId, operation, request })}\n`);
-    return answerTo(lastId);
+  async function call(operation: keyof Operations, request?: unknown): Promise<unknown> {
+    if (supervisor.$closed) throw failure;
+    const hasOwnLimit = operation === "run" || operation === "runHelper";
+    const timer = hasOwnLimit ? undefined : setTimeout(giveUp, patienceMs, "it did not answer");
+    return supervisor.$callRaw({ method: operation, args: [request] }).finally(() => clearTimeout(timer));
   }
 
   function startHelper({ script, args = [], onMessage }: HelperRequest): Helper {
@@ -99,15 +99,6 @@ export async function connect(launch: Launch, signal: AbortSignal): Promise<Conn
     await ended;
   }
 
-  await answerTo(0);
-  return { call: call as Connection["call"], startHelper, isAlive: () => !failure, stop };
-}
-
-/** Electron may print lines of its own. */
-function parseAnswer(line: string): Answer | undefined {
-  try {
-    return line.startsWith("{") ? JSON.parse(line) : undefined;
-  } catch {
-    return undefined;
-  }
+  await call("ready");
+  return { call: call as Connection["call"], startHelper, isAlive: () => !supervisor.$closed, stop };
 }

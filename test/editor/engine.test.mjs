@@ -1,7 +1,7 @@
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/editor/engine/protocol";
+import { connect } from "../../src/domain/rpc";
 import { httpRequests } from "../../src/editor/http";
 import { readStatus } from "../../src/workflow/review/status";
 import { DUMMY_KEY } from "../support/cli.mjs";

@@ -4,9 +4,9 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "playwright-core";
-import { errorMessage } from "../../domain/errors";
+import { connect, parentChannel } from "../../domain/rpc";
 import { oneLine } from "../../domain/text";
-import type { Answer, Call, DriverSettings, Observation, Operations } from "../protocol";
+import type { DriverSettings, Observation, Operations } from "../protocol";
 import { act } from "./act";
 import { shrink } from "./images";
 import { openSession, type Session } from "./session";
@@ -65,17 +65,4 @@ async function launched(): Promise<Browser> {
 // Commands often stop their servers by the name "node".
 process.title = "taskverify-view";
 process.on("disconnect", () => process.exit(0));
-process.on("message", async ({ operation, request }: Call) => {
-  const answer: Answer = await operations[operation](request as never).then(
-    (result) => ({ result }),
-    (error: unknown) => ({ error: `The browser failed: ${complaintIn(errorMessage(error))}` }),
-  );
-  process.send?.(answer);
-});
-
-/** A failed launch quotes the whole command line, and then what the browser printed. */
-function complaintIn(message: string): string {
-  const printed = [...new Set(message.match(/(?<=\[err\] ).*/g))];
-  const fatal = printed.filter((line) => line.includes("FATAL"));
-  return oneLine([message.split("\n")[0], ...(fatal.length > 0 ? fatal : printed.slice(-3))].join(" "), 600);
-}
+connect(operations, parentChannel);

@@ -1,12 +1,10 @@
-import { connect, type Host } from "./protocol";
+import { connect, parentChannel } from "../../domain/rpc";
+import type { Host } from "./protocol";
 
 /** Filled in by main.ts, which knows every function that the engine serves. */
 export const served: Record<string, unknown> = {};
 
-export const host = connect<Host, typeof served>(served, {
-  send: (message, onSent) => process.send?.(message, onSent),
-  on: (event, listener) => process.on(event, listener),
-});
+export const host = connect<Host, typeof served>(served, parentChannel);
 
 /** Makes a request of the host that ends when `signal` aborts, whether or not the host answers. */
 export function abortable<Result>(

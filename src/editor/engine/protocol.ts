@@ -1,5 +1,3 @@
-import { type BirpcReturn, createBirpc } from "birpc";
-import { errorMessage, UserError, type UserErrorCode } from "../../domain/errors";
 import type { LoopEvent } from "../../domain/loop";
 import type { Limits } from "../../domain/usage";
 import type { AnthropicOptions, ClaudeCodeOptions, FileChange, Image, Permissions, Reply } from "../../workflow";
@@ -57,39 +55,4 @@ export interface Job {
   verifier: Verifier;
   limits: Partial<Limits>;
   permissions: Permissions;
-}
-
-interface Channel {
-  send(message: object, onSent: (error: Error | null) => void): unknown;
-  on(event: "message", listener: (message: unknown) => void): unknown;
-}
-
-/** Joins the two processes. An error crosses as data, so that a UserError keeps its code. */
-export function connect<Remote extends object, Local extends object>(
-  local: Local,
-  channel: Channel,
-): BirpcReturn<Remote, Local> {
-  return createBirpc<Remote, Local>(local, {
-    // A message to a process that has gone is lost, and whoever sees it go closes the connection.
-    post: (message) => channel.send(message, () => undefined),
-    on: (listener) => channel.on("message", listener),
-    serialize: (message) => (message.e ? { ...message, e: asData(message.e) } : message),
-    deserialize: (message) => (message.e ? { ...message, e: asError(message.e) } : message),
-    timeout: -1,
-  });
-}
-
-interface ErrorData {
-  message: string;
-  code?: UserErrorCode;
-  stack?: string;
-}
-
-function asData(error: unknown): ErrorData {
-  const code = error instanceof UserError ? error.code : undefined;
-  return { message: errorMessage(error), code, stack: error instanceof Error ? error.stack : undefined };
-}
-
-function asError({ message, code, stack }: ErrorData): Error {
-  return code ? new UserError(code, message) : Object.assign(new Error(message), { stack });
 }

@@ -1,5 +1,6 @@
 import { t } from "@vscode/l10n";
 import { oneLine } from "../../domain/text";
+import type { Limits } from "../../domain/usage";
 import { escaped } from "../../reports/markup";
 import { stillFails } from "../../workflow";
 import { checksRow } from "./checks";
@@ -80,6 +81,7 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
     ...(report ? uncitedRow(report, subject) : []),
     ...loopRow(progress?.loop ?? standing?.loop, subject, progress?.round !== undefined),
     ...(standing ? historyRow(standing, subject) : []),
+    ...(!progress && report?.verifier.payer ? [payerRow(report.verifier, subject)] : []),
   ];
 }
 
@@ -95,12 +97,14 @@ export function progressWords({ activity, usage, round }: Progress): string {
 
 function progressRows(progress: Progress, subject: Subject): TreeRow[] {
   const row = { id: "progress", label: progressWords(progress), icon: "pulse", traits: ["progress"], subject };
-  if (!progress.payer) return [row];
-  const { model, payer, limits } = progress.payer;
+  return progress.payer ? [row, payerRow(progress.payer, subject, progress.payer.limits)] : [row];
+}
+
+function payerRow({ model, payer }: { model: string; payer: string }, subject: Subject, limits?: Limits): TreeRow {
   const label = oneLine(t("Paid by {0}", inOwnLanguage(payer)));
-  const bounds = t("Stops at {0} turns, {1} minutes or {2}.", limits.turns, limits.minutes, `$${limits.usd}`);
-  const tooltip = paragraphs([`**${escaped(model)}**`, escaped(label), escaped(bounds)]);
-  return [row, { id: "payer", label, description: oneLine(model), icon: "credit-card", tooltip, subject }];
+  const bounds = limits && t("Stops at {0} turns, {1} minutes or {2}.", limits.turns, limits.minutes, `$${limits.usd}`);
+  const tooltip = paragraphs([`**${escaped(model)}**`, escaped(label), bounds && escaped(bounds)]);
+  return { id: "payer", label, description: oneLine(model), icon: "credit-card", tooltip, subject };
 }
 
 function baseRow(standing: Standing, subject: Subject, progress?: Progress): TreeRow {

@@ -5,18 +5,18 @@ import { fork } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
-import { errorMessage } from "../../domain/errors";
+import { connect } from "../../domain/rpc";
 import { runCommand } from "./command";
 import { boundedOutput } from "./output";
 import { endEverything, newMark, track } from "./processes";
-import type { Answer, Call, Operations, Settings } from "./protocol";
+import { lineChannel, type Operations, type Reports, type Settings } from "./protocol";
 
 const settings: Settings = JSON.parse(process.argv[2] ?? "");
 const helpers = new Map<number, ChildProcess>();
 
 const operations: Operations = {
+  async ready() {},
   run: (request) => runCommand(request, settings),
   async read({ path, maxBytes }) {
     try {
@@ -50,7 +50,7 @@ const operations: Operations = {
     const family = track(child, mark, "helper");
     const output = boundedOutput();
     for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", output.add);
-    child.on("message", (message) => answer({ helper, message }));
+    child.on("message", (message) => host.helperSaid.asEvent(helper, message));
     child.on("exit", () => family.end());
     helpers.set(helper, child);
     return new Promise((resolve, reject) => child.on("error", reject).on("close", () => resolve(output.text())));
@@ -65,21 +65,8 @@ process.title = "taskverify-box";
 process.on("SIGUSR1", () => {});
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, settings.contained ? () => {} : shutDown);
 process.stdout.on("error", shutDown);
-createInterface({ input: process.stdin }).on("line", serve).on("close", shutDown);
-answer({ id: 0 });
-
-async function serve(line: string): Promise<void> {
-  const { id, operation, request }: Call = JSON.parse(line);
-  try {
-    answer({ id, result: await operations[operation](request as never) });
-  } catch (error) {
-    answer({ id, error: errorMessage(error) });
-  }
-}
-
-function answer(message: Answer): void {
-  process.stdout.write(`${JSON.stringify(message)}\n`);
-}
+process.stdin.on("end", shutDown).on("error", shutDown);
+const host = connect<Reports>(operations, lineChannel(process.stdin, process.stdout), shutDown);
 
 function shutDown(): void {
   // The kernel would end a namespace's processes too, but only after the host has seen us exit.

@@ -1,4 +1,7 @@
+import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
 import type { Execution } from "../../domain/execution";
+import type { Channel } from "../../domain/rpc";
 
 export interface RunRequest {
   command: string;
@@ -10,6 +13,7 @@ export type RunReply = Omit<Execution, "touched">;
 
 /** What the supervisor does on request. Paths are as commands see them, and file contents are base64. */
 export interface Operations {
+  ready(): Promise<void>;
   run(request: RunRequest): Promise<RunReply>;
   read(request: { path: string; maxBytes: number }): Promise<string | null>;
   /** Null deletes the file. */
@@ -21,14 +25,10 @@ export interface Operations {
   tellHelper(request: { helper: number; message: unknown }): Promise<void>;
 }
 
-/** Each message is one line of JSON on the supervisor's standard input or output. */
-export interface Call {
-  id: number;
-  operation: keyof Operations;
-  request: unknown;
+/** What the supervisor tells the host unasked. */
+export interface Reports {
+  helperSaid(helper: number, message: unknown): void;
 }
-
-export type Answer = { id: number; result?: unknown; error?: string } | { helper: number; message: unknown };
 
 /** The supervisor's one argument. */
 export interface Settings {
@@ -38,4 +38,22 @@ export interface Settings {
   shell: string[];
   /** A private folder for the pipes. */
   temporary: string;
+}
+
+/** Each message is a line of JSON. Electron may print text of its own, so other lines are passed over. */
+export function lineChannel(input: Readable, output: Writable): Channel {
+  return {
+    send: (message, onSent) => output.write(`\n${JSON.stringify(message)}\n`, (error) => onSent(error ?? null)),
+    on: (_, listener) =>
+      createInterface({ input }).on("line", (line) => line.startsWith("{") && listener(parseLine(line))),
+  };
+}
+
+/** Undefined for a damaged line, which the listener then takes for garbled. */
+function parseLine(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
 }
