@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
 
@@ -24,10 +25,24 @@ export interface ProgramOptions {
 }
 
 const GRACE_MS = 3000;
+const LONGEST_LINE = 32_000_000;
+
+/**
+ * No code of ours runs after kill -9, but the system closes this shell's input. It then ends the program's process group
+ * and, on Linux, whatever left the group but still has the mark in its environment.
+ */
+const WATCHDOG = `read group; read end; kill -9 "-$group"
+for pass in 1 2; do grep -lsF "$0" /proc/[0-9]*/environ | cut -d/ -f3 | xargs kill -9; done`;
 
 export function startProgram(file: string, args: string[], options: ProgramOptions): UserProgram {
   const isWindows = process.platform === "win32";
-  const child = execa(file, args, { ...options, extendEnv: false, detached: !isWindows, buffer: false, reject: false });
+  const mark = `TASKVERIFY_PROGRAM_${randomUUID().slice(0, 8)}`;
+  const common = { extendEnv: false, detached: !isWindows, buffer: false, reject: false } as const;
+  const watchdog = isWindows
+    ? undefined
+    : execa("/bin/sh", ["-c", WATCHDOG, mark], { ...common, cwd: "/", env: { PATH: process.env.PATH } });
+  const child = execa(file, args, { ...options, ...common, env: { ...options.env, [mark]: "1" } });
+  watchdog?.stdin.on("error", () => {}).write(`${child.pid ?? ""}\n`);
   const signal = (name: NodeJS.Signals): void => {
     if (child.pid === undefined) return;
     try {
@@ -37,7 +52,10 @@ export function startProgram(file: string, args: string[], options: ProgramOptio
       // Nothing of it is left.
     }
   };
-  const kill = (): void => signal("SIGKILL");
+  const kill = (): void => {
+    signal("SIGKILL");
+    watchdog?.stdin.end();
+  };
   const timers: NodeJS.Timeout[] = [];
   process.once("exit", kill);
   child.once("exit", () => {
@@ -49,8 +67,10 @@ export function startProgram(file: string, args: string[], options: ProgramOptio
   child.stdin.on("error", () => {});
 
   let isOver = false;
-  const ended = child.then(() => {
+  const ended = child.then(async () => {
     isOver = true;
+    watchdog?.stdin.end();
+    await watchdog;
     process.off("exit", kill);
     timers.forEach(clearTimeout);
     return child.exitCode;
@@ -68,6 +88,25 @@ export function startProgram(file: string, args: string[], options: ProgramOptio
     end,
     kill: () => void (isOver || kill()),
   };
+}
+
+/** A program's output, line by line, until its pipe closes for any reason. The end of an overlong line is dropped. */
+export async function* readLines(output: Readable): AsyncGenerator<string> {
+  let line = "";
+  try {
+    for await (const chunk of output.setEncoding("utf8")) {
+      for (const [index, piece] of (chunk as string).split("\n").entries()) {
+        if (index > 0) {
+          yield line;
+          line = "";
+        }
+        if (line.length < LONGEST_LINE) line += piece;
+      }
+    }
+  } catch {
+    // We closed the pipe, since a daemon held it open.
+  }
+  if (line) yield line;
 }
 
 /** Claude Code prefers either of these to the login, and would then bill an account that nobody chose. */

@@ -1,9 +1,8 @@
 import { EventEmitter, once } from "node:events";
-import { createInterface } from "node:readline";
 import { activity } from "../../domain/events";
 import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
-import type { UserProgram } from "../../sandbox/user-program";
+import { readLines, type UserProgram } from "../../sandbox/user-program";
 import type { Assignment, Tool, ToolReply } from "../agent";
 import { budgetSpent, type Meter } from "../meter";
 import { type Event, eventIn, type Message, priced } from "./events";
@@ -125,9 +124,7 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
       complaint = `${complaint}${chunk}`.slice(-300);
     });
     say(assignment.opening);
-    const lines = createInterface({ input: program.stdout });
-    void program.ended.then(() => lines.close());
-    for await (const line of lines) {
+    for await (const line of readLines(program.stdout)) {
       const event = !ending.signal.aborted && eventIn(line);
       if (event) await take(event, say);
       changes.emit("change");

@@ -1,8 +1,7 @@
-import { createInterface } from "node:readline";
 import { z } from "zod";
 import { GENERATOR_PRESETS, type Spending } from "../../../domain/loop";
 import { oneLine } from "../../../domain/text";
-import { claudeEnvironment, startProgram } from "../../../sandbox/user-program";
+import { claudeEnvironment, readLines, startProgram } from "../../../sandbox/user-program";
 
 /** Set for a generator, so that a Stop hook of ours does not pay for a verification that the loop is about to make. */
 export const ROUND_VARIABLE = "TASKVERIFY_ROUND";
@@ -29,6 +28,8 @@ export interface Generation extends Spending {
 }
 
 const LONGEST_LOG = 4_000_000;
+/** A flood of lines would pile up in the terminal or the editor, so the rest go only to the log. */
+const LINES_SHOWN_PER_SECOND = 100;
 
 /** Claude Code's events. Any generator can report its cost with such a line. */
 const JsonLine = z.object({
@@ -54,17 +55,20 @@ export async function generate(request: GeneratorRequest): Promise<Generation> {
   let log = "";
   let lastWords = "";
   let costUsd: number | null = null;
-  for (const input of [program.stdout, program.stderr]) {
-    createInterface({ input }).on("line", (line) => {
+  let shown = { second: 0, lines: 0 };
+  const reading = [program.stdout, program.stderr].map(async (output) => {
+    for await (const line of readLines(output)) {
       log += `${line}\n`;
       if (log.length > 2 * LONGEST_LOG) log = log.slice(-LONGEST_LOG);
       const said = readLine(line);
       costUsd = said.costUsd ?? costUsd;
-      if (!said.text) return;
+      if (!said.text) continue;
       lastWords = said.text;
-      request.onLine(said.text);
-    });
-  }
+      const second = Math.floor(Date.now() / 1000);
+      if (second !== shown.second) shown = { second, lines: 0 };
+      if (shown.lines++ < LINES_SHOWN_PER_SECOND) request.onLine(said.text);
+    }
+  });
 
   let isLate = false;
   const onLate = (): void => {
@@ -74,7 +78,7 @@ export async function generate(request: GeneratorRequest): Promise<Generation> {
   const timer = setTimeout(onLate, Math.min(minutes * 60_000, 2 ** 31 - 1));
   signal?.addEventListener("abort", program.end);
   if (signal?.aborted) program.end();
-  const exitCode = await program.ended;
+  const [exitCode] = await Promise.all([program.ended, ...reading]);
   clearTimeout(timer);
   signal?.removeEventListener("abort", program.end);
 
@@ -90,11 +94,13 @@ function generatorCommand({ generator, usd }: GeneratorRequest): string {
 }
 
 function readLine(line: string): { text: string; costUsd?: number } {
+  const brief = (text = ""): string => oneLine(text.slice(0, 2000), 200);
+  if (!/^\s*\{/.test(line)) return { text: brief(line) };
   try {
     const { total_cost_usd, result, message } = JsonLine.parse(JSON.parse(line));
     const words = result ?? message?.content.map(({ text, name }) => text ?? name ?? "").join(" ");
-    return { text: oneLine(words ?? "", 200), costUsd: total_cost_usd };
+    return { text: brief(words), costUsd: total_cost_usd };
   } catch {
-    return { text: oneLine(line.slice(0, 2000), 200) };
+    return { text: brief(line) };
   }
 }
