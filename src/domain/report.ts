@@ -54,6 +54,14 @@ export type Decision = z.infer<typeof Decision>;
 export const Overrule = Decision.extend({ said: Verdict, verdict: Verdict, score: z.number().optional() });
 export type Overrule = z.infer<typeof Overrule>;
 
+/** The earlier run that a row of a combined result is from. `firstStep` is where that run's ledger begins in the report's. */
+const Origin = z.object({
+  run: z.string(),
+  criterion: z.number().optional(),
+  model: z.string(),
+  firstStep: z.number(),
+});
+
 export const Row = z.object({
   id: z.number(),
   text: z.string(),
@@ -69,6 +77,7 @@ export const Row = z.object({
   preExisting: z.literal(true).optional(),
   signOff: Decision.optional(),
   overruled: Overrule.optional(),
+  from: Origin.optional(),
 });
 export type Row = z.infer<typeof Row>;
 
@@ -82,6 +91,7 @@ export const AxisRow = z.object({
   evidence: Evidence,
   signOff: Decision.optional(),
   overruled: Overrule.optional(),
+  from: Origin.optional(),
 });
 export type AxisRow = z.infer<typeof AxisRow>;
 
@@ -162,6 +172,8 @@ export const Report = z.object({
   /** Other bases to try, when there was no diff. */
   baseSuggestions: z.array(z.object({ ref: z.string(), label: z.string() })),
   stopped: Stop.optional(),
+  /** Why the latest run stopped, in a result that earlier runs of the same work complete. */
+  interrupted: Stop.optional(),
   /** The criteria of a partial run. Such a run is never a PASS. */
   partial: z.array(z.number()).optional(),
   /** Equal for two runs that asked the same verifier the same question. */

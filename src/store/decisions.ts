@@ -1,8 +1,13 @@
+import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
-import { Decision } from "../domain/report";
+import { Base } from "../domain/change";
+import { Contract } from "../domain/contract";
+import { Decision, Overrule, Report } from "../domain/report";
+import { Axis } from "../domain/rubric";
 import type { Repository } from "../git";
-import { newRecordId, readRecords, taskFolder, writeRecord } from "./records";
+import { ifMissing, namesIn, newRecordId, readRecords, recordsFolder, taskFolder, writeRecord } from "./records";
 
 export const StoredDecision = Decision.extend({
   formatVersion: z.literal(1),
@@ -20,4 +25,53 @@ export async function readDecisions(repository: Repository, taskId: string): Pro
 /** Each has its own file, so the editor and the CLI cannot overwrite each other's. */
 export function addDecision(repository: Repository, taskId: string, decision: StoredDecision): Promise<void> {
   return writeRecord(join(taskFolder(repository, taskId), "decisions", `${newRecordId()}.json`), decision);
+}
+
+/** A wrong verdict, with all that is needed to put the same question again after the run and its branch are gone. */
+export const StoredOverrule = Overrule.extend({
+  formatVersion: z.literal(1),
+  task: Report.shape.task,
+  run: z.string(),
+  /** One of these two names the row. */
+  criterion: z.string().optional(),
+  axis: Axis.optional(),
+  /** The verifier's own note. */
+  note: z.string(),
+  /** Identifies the work, apart from the task's own files and our settings. Its patch is stored under this name. */
+  work: z.string().regex(/^\w+$/),
+  base: Base,
+  contract: Contract,
+});
+export type StoredOverrule = z.infer<typeof StoredOverrule>;
+
+/** Oldest first. */
+export function readOverrules(repository: Repository, taskId: string): Promise<StoredOverrule[]> {
+  return readIn(taskFolder(repository, taskId));
+}
+
+export async function readAllOverrules(repository: Repository): Promise<StoredOverrule[]> {
+  const tasks = join(recordsFolder(repository), "tasks");
+  return (await Promise.all((await namesIn(tasks)).map((name) => readIn(join(tasks, name))))).flat();
+}
+
+export async function addOverrule(
+  repository: Repository,
+  overrule: StoredOverrule,
+  patch: Buffer | undefined,
+): Promise<void> {
+  const folder = join(taskFolder(repository, overrule.task.id), "overrules");
+  await mkdir(folder, { recursive: true });
+  if (patch) await writeFileAtomic(join(folder, `${overrule.work}.patch`), patch);
+  await writeRecord(join(folder, `${newRecordId()}.json`), overrule);
+}
+
+export function readOverruledPatch(
+  repository: Repository,
+  { task, work }: StoredOverrule,
+): Promise<Buffer | undefined> {
+  return readFile(join(taskFolder(repository, task.id), "overrules", `${work}.patch`)).catch(ifMissing(undefined));
+}
+
+async function readIn(folder: string): Promise<StoredOverrule[]> {
+  return (await readRecords(join(folder, "overrules"), StoredOverrule)).map(({ value }) => value);
 }

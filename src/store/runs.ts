@@ -1,4 +1,4 @@
-import { cp, mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { digest } from "../domain/hash";
@@ -27,22 +27,14 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 type RunName = { id: string; task: { id: string } };
 
-/**
- * Stores a run whole or not at all. `attachments` are screenshots, cited files and the transcript, by relative path, or
- * the earlier run whose answer this one reuses.
- */
-export async function saveRun(
-  repository: Repository,
-  report: Report,
-  attachments: Map<string, Buffer> | RunName,
-): Promise<void> {
+/** Stores a run whole or not at all. `attachments` are screenshots, cited files and the transcript, by relative path. */
+export async function saveRun(repository: Repository, report: Report, attachments: Map<string, Buffer>): Promise<void> {
   const folder = runFolder(repository, report);
   const unfinished = join(dirname(folder), `.${report.id}`);
   try {
-    if (!(attachments instanceof Map)) await cp(runFolder(repository, attachments), unfinished, { recursive: true });
     await writeRecord(join(unfinished, "report.json"), report);
     await writeRecord(join(unfinished, "summary.json"), RunSummary.parse(report));
-    for (const [path, bytes] of attachments instanceof Map ? attachments : []) {
+    for (const [path, bytes] of attachments) {
       await mkdir(dirname(join(unfinished, path)), { recursive: true });
       await writeFile(join(unfinished, path), bytes);
     }
@@ -50,7 +42,7 @@ export async function saveRun(
   } finally {
     await rm(unfinished, { recursive: true, force: true });
   }
-  await prune(dirname(folder));
+  await prune(dirname(folder), await listRuns(repository, report.task.id));
 }
 
 /** Newest first. Tasks that share an id share this list. A damaged run is left out, and hides no other. */
@@ -85,12 +77,26 @@ export function readCitedCopy(
   return readFile(join(runFolder(repository, run), citedCopyName(file))).catch(ifMissing(undefined));
 }
 
-async function prune(folder: string): Promise<void> {
+async function prune(folder: string, runs: RunSummary[]): Promise<void> {
   const names = await namesIn(folder);
-  const doomed = names.filter((name) => !name.startsWith(".")).slice(0, -RUNS_KEPT_PER_TASK);
+  const inForce = findInForce(runs);
+  const old = names.filter((name) => !name.startsWith(".")).slice(0, -RUNS_KEPT_PER_TASK);
+  const doomed = old.filter((name) => !inForce.has(name));
   for (const name of names.filter((each) => each.startsWith("."))) {
     const stats = await stat(join(folder, name)).catch(ifMissing(undefined));
     if (stats && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) doomed.push(name);
   }
   for (const name of doomed) await rm(join(folder, name), { recursive: true, force: true });
+}
+
+/** The runs that a branch's result may rest on: those of its latest work that say something which no newer one repeats. */
+function findInForce(runs: RunSummary[]): Set<string> {
+  const finished = runs.filter(({ stopped }) => !stopped).reverse();
+  const latest = [...new Map(finished.map(({ subject }) => [subject.branch, subject.fingerprint])).values()];
+  const sayings = runs
+    .filter(({ subject }) => latest.includes(subject.fingerprint))
+    .flatMap(({ id, question, outcome, stopped, criteria }) =>
+      criteria.map((row) => [JSON.stringify([question, outcome, !stopped, row]), id] as const),
+    );
+  return new Set(new Map(sayings.reverse()).values());
 }

@@ -8,8 +8,8 @@ export { pairCriteria } from "../contract/pairing";
 export { SHIPPED_RUBRICS } from "../contract/rubrics";
 export { parseConfig, RUBRICS_FOLDER } from "../contract/steering";
 export { commandEvidence } from "../gate/commands";
+export { canOverrule } from "../gate/decisions";
 export { canSignOff, stillFails } from "../gate/outcome";
-export { canOverrule } from "../gate/overrules";
 export {
   type BaseSuggestion,
   commitSource,
@@ -82,5 +82,5 @@ export { type Replayed, replay } from "./review/replay";
 export { readStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";
 export type { Permissions } from "./verify/conditions";
-export { type VerifyOptions, verify } from "./verify/verify";
+export { type VerifyOptions, verify, verifyForResult } from "./verify/verify";
 export { verifyAll } from "./verify/verify-all";

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, saveRun } from "../../src/store/runs";
 import { signOff, waive } from "../../src/workflow/review/decisions";
 import { withFlips } from "../../src/workflow/review/history";
+import { overrule } from "../../src/workflow/review/overrule";
 import { replay } from "../../src/workflow/review/replay";
 import { readStatus } from "../../src/workflow/review/status";
 import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
@@ -148,4 +149,111 @@ test("only the newest runs of a task are kept", async () => {
   const ids = (await listRuns(opened, "T-1")).map(({ id }) => id);
   expect(ids).toHaveLength(RUNS_KEPT_PER_TASK);
   expect([ids[0], ids.at(-1)]).toEqual([report.id, "1999-103"]);
+});
+
+const verdicts = async (repository) => (await status(repository)).report.criteria.map(({ verdict }) => verdict);
+const only = (repository, claim) => verifyWith(repository, [[submit([claim])]], { only: [claim.id] });
+
+test("a partial run adds its verdict and erases none, and each row keeps its own run's evidence", async () => {
+  const repository = greeterRepository();
+  const first = await verifyWith(repository, [
+    [run("touch $SCRATCH/mark"), run("test -e $SCRATCH/mark && node src/greet.js", { expect_exit: 1 })],
+    [submit([pass(1, LINES), fail(2, { ...LINES, commands: ["#2"] }), pass(3, LINES)])],
+  ]);
+  const probe = "test ! -e $SCRATCH/mark && node src/greet.js Ada";
+  await verifyWith(repository, [[run(probe)], [submit([pass(1, { commands: ["#1"] })])]], { only: [1] });
+
+  const { report } = await status(repository);
+  expect([report.outcome, report.partial]).toEqual(["NEEDS_WORK", undefined]);
+  expect(report.criteria.map(({ from }) => from?.run)).toEqual([undefined, first.report.id, first.report.id]);
+  const cited = report.criteria.flatMap(({ evidence }) => evidence.commands);
+  expect(cited.map(({ step }) => report.ledger[step].command)).toEqual(cited.map(({ command }) => command));
+  const replayed = await replay(...(await openTask(repository)), report, { noSandbox });
+  expect(replayed.map(({ criteria, change }) => `${criteria} ${change}`)).toEqual(["1 none", "2 none"]);
+
+  await overrule(...(await openTask(repository)), report, { which: 2, right: "pass", reason: "It does refuse" });
+  expect(await state(repository)).toBe("PASS");
+  expect((await status(repository)).runs.map(({ outcome }) => outcome)).toEqual(["NEEDS_HUMAN", "PASS"]);
+});
+
+test("partial runs alone never pass the task, and one that mends the last failure of a whole run does", async () => {
+  const repository = greeterRepository();
+  for (const id of [1, 2, 3]) await only(repository, pass(id, LINES));
+  expect((await status(repository)).report).toMatchObject({ outcome: "NEEDS_HUMAN", partial: [1, 2, 3] });
+  await verifyWith(repository, saying(fail(2, LINES)));
+  await only(repository, pass(2, LINES));
+  expect(await state(repository)).toBe("PASS");
+});
+
+test("a refused or cancelled run leaves a pass and its sign-off, with a notice, and the next run is free", async () => {
+  const repository = greeterRepository();
+  const { report } = await verifyWith(repository, saying(unverifiable(2)));
+  await signOff((await openTask(repository))[0].repository, report, 2, "Tried it");
+  for (const [reason, options] of [["service"], ["cancelled", { signal: AbortSignal.abort() }]]) {
+    expect((await verifyWith(repository, [{ status: 401 }], { force: true, ...options })).report.outcome).toBe("ERROR");
+    expect((await status(repository)).report).toMatchObject({ outcome: "PASS", interrupted: { reason } });
+  }
+  expect(await verifyWith(repository, ALL_PASS)).toMatchObject({ requests: [], report: { outcome: "PASS" } });
+  const after = await status(repository);
+  expect([after.report.interrupted, after.runs[0].outcome]).toEqual([undefined, "PASS"]);
+});
+
+test("a run with no model erases no verdict of a model's, and says that the result differs", async () => {
+  const acceptance = ["Greets the person named", { text: "Takes a name", check: "grep -q argv src/greet.js" }];
+  const repository = greeterRepository({ acceptance });
+  await verifyWith(repository, saying(fail(2, LINES)));
+  const { report } = await verifyWith(repository);
+  expect(report.criteria[1].verdict).toBe("pass");
+  expect(report.notices.join()).toContain("the task's result is NEEDS_WORK");
+  expect(await verdicts(repository)).toEqual(["pass", "fail", "pass"]);
+});
+
+test.for([
+  ["a criterion's check", (check) => ({ acceptance: ["Greets", { text: "Refuses", check }] }), 1],
+  ["a task's command", (check) => ({ verification_commands: [check] }), 0],
+])("the failure of %s beats an older pass, and is run again for nothing", async ([, fields, toDecide]) => {
+  const installed = { base: { ".gitignore": "node_modules\n", "package.json": "{}" } };
+  const open = () => greeterRepository(fields("grep -q good node_modules/dep/state"), installed);
+  const verifyAt = async (repository, state, script) => {
+    repository.write({ "node_modules/dep/state": state });
+    const { report, requests } = await verifyWith(repository, script);
+    return [report.outcome, requests.length];
+  };
+  const repository = open();
+  expect(await verifyAt(repository, "good", ALL_PASS)).toEqual(["PASS", 1]);
+  expect(await verifyAt(repository, "bad")).toEqual(["NEEDS_WORK", 0]);
+  expect(await verifyAt(repository, "bad", ALL_PASS)).toEqual(["NEEDS_WORK", 0]);
+  expect(await state(repository)).toBe("NEEDS_WORK");
+  expect(await verifyAt(repository, "good", ALL_PASS)).toEqual(["PASS", 0]);
+  expect(await state(repository)).toBe("PASS");
+
+  const flaky = open();
+  expect(await verifyAt(flaky, "bad", ALL_PASS)).toEqual(["NEEDS_WORK", 1]);
+  expect(await verifyAt(flaky, "good", ALL_PASS)).toEqual(["PASS", toDecide]);
+});
+
+test("a sibling branch and a new task with the same id see none of the verdicts, and the target sees them once merged", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, ALL_PASS);
+  repository.git("checkout", "-b", "sibling", "main");
+  repository.commit({ "src/other.js": "// Other work\n" });
+  expect((await status(repository)).report).toBeUndefined();
+
+  repository.git("checkout", "main");
+  repository.git("merge", "work");
+  expect(await state(repository)).toBe("PASS");
+  repository.commit({ "tasks/T-1.md": nativeTask({ title: "Log in", acceptance: ["Asks for a password"] }) });
+  expect(await status(repository)).toMatchObject({ report: undefined, runs: [] });
+});
+
+test("the runs that a branch's result rests on outlast any number of newer ones", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, saying(fail(2, LINES)));
+  const { report } = await only(repository, pass(1, LINES));
+  const [{ repository: opened }] = await openTask(repository);
+  const elsewhere = { ...report.subject, branch: "other", fingerprint: "other" };
+  for (let n = 0; n < RUNS_KEPT_PER_TASK + 2; n++)
+    await saveRun(opened, { ...report, id: `2999-${100 + n}`, subject: n % 2 ? elsewhere : report.subject }, new Map());
+  expect(await listRuns(opened, "T-1")).toHaveLength(RUNS_KEPT_PER_TASK + 1);
+  expect(await verdicts(repository)).toEqual(["pass", "fail", "pass"]);
 });

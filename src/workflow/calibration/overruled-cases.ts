@@ -7,7 +7,7 @@ import { UserError } from "../../domain/errors";
 import type { Task } from "../../domain/task";
 import { commitSource } from "../../git";
 import { treeFromPatch } from "../../git/patches";
-import { readAllOverrules, readOverruledPatch, type StoredOverrule } from "../../store/overrules";
+import { readAllOverrules, readOverruledPatch, type StoredOverrule } from "../../store/decisions";
 import { findAgreement } from "../agreement/agreement";
 import { tasksIn } from "../agreement/earlier-tasks";
 import type { Project } from "../project/project";

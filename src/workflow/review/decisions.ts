@@ -1,32 +1,14 @@
-import { normalizeWording } from "../../contract/contract";
 import { UserError } from "../../domain/errors";
-import { digest } from "../../domain/hash";
-import type { AxisRow, Decision, Report, ReportedCheck, Row } from "../../domain/report";
+import type { Decision, Report, ReportedCheck } from "../../domain/report";
+import * as gate from "../../gate/decisions";
 import { canSignOff, decideOutcome } from "../../gate/outcome";
-import { withCorrection, workKey } from "../../gate/overrules";
-import { weightedMean } from "../../gate/rubric";
 import { type Repository, userName } from "../../git";
-import { addDecision, readDecisions, type StoredDecision } from "../../store/decisions";
-import { readOverrules } from "../../store/overrules";
+import { addDecision, readDecisions, readOverrules, type StoredDecision } from "../../store/decisions";
 
-/** A report with the overrules, sign-offs and waivers that hold for its work, and the outcome that follows. The stored run is never changed. */
 export async function withDecisions(repository: Repository, report: Report): Promise<Report> {
-  const decisions = await readDecisions(repository, report.task.id);
-  const work = workKey(report);
-  const corrections = (await readOverrules(repository, report.task.id)).filter((each) => each.work === work);
-  const signed = <Kind extends Row | AxisRow>(stored: Kind): Kind => {
-    const row = withCorrection(stored, corrections);
-    const signOff = canSignOff(row) ? decisionOn(signOffKey(row, report), "sign-off", decisions) : undefined;
-    return signOff ? { ...row, signOff } : row;
-  };
-  const axes = report.rubric?.axes.map(signed) ?? [];
-  const decided = {
-    ...report,
-    criteria: report.criteria.map(signed),
-    rubric: report.rubric && { ...report.rubric, axes, total: weightedMean(axes) },
-    checks: waived(report.checks, decisions),
-  };
-  return { ...decided, outcome: decideOutcome(decided) };
+  const { id } = report.task;
+  const [decisions, overrules] = await Promise.all([readDecisions(repository, id), readOverrules(repository, id)]);
+  return gate.withDecisions(report, { runs: [], decisions, overrules });
 }
 
 /** A report without the sign-offs and waivers that are not among `allowed`, such as those made while a generator ran. */
@@ -53,7 +35,7 @@ export async function withWaivers(
   taskId: string,
   checks: ReportedCheck[],
 ): Promise<ReportedCheck[]> {
-  return waived(checks, await readDecisions(repository, taskId));
+  return gate.withWaivers(checks, await readDecisions(repository, taskId));
 }
 
 /** Lifts one unverifiable criterion (by id) or axis (by name) for exactly the work that was verified. Only for a person. */
@@ -75,7 +57,7 @@ export async function signOff(
       `Criterion ${which} ${state}; only one that was found unverifiable can be signed off.`,
     );
   }
-  await record(repository, report.task.id, "sign-off", signOffKey(row, report), reason);
+  await record(repository, report.task.id, "sign-off", gate.signOffKey(row, report), reason);
 }
 
 /** Lifts one finding for as long as it and its file stay as they are. Only for a person. */
@@ -110,23 +92,4 @@ async function record(
     by,
     at: new Date().toISOString(),
   });
-}
-
-function waived(checks: ReportedCheck[], decisions: StoredDecision[]): ReportedCheck[] {
-  return checks.map((check) => ({
-    ...check,
-    findings: check.findings.map((finding) => {
-      const waiver = decisionOn(finding.id, "waiver", decisions);
-      return waiver ? { ...finding, waiver } : finding;
-    }),
-  }));
-}
-
-function decisionOn(subject: string, kind: StoredDecision["kind"], decisions: StoredDecision[]): Decision | undefined {
-  const decision = decisions.findLast((each) => each.subject === subject && each.kind === kind);
-  return decision && { reason: decision.reason, by: decision.by, at: decision.at };
-}
-
-function signOffKey(row: Row | AxisRow, { subject }: Report): string {
-  return digest(["axis" in row ? row.axis : normalizeWording(row.text), subject.fingerprint]);
 }

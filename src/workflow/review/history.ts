@@ -22,7 +22,7 @@ export async function listTaskRuns({ repository, tasks }: Project, task: Task): 
 export function withFlips(runs: RunSummary[]): (RunSummary & { flips: Flip[] })[] {
   const known = new Map<string, Verdict>();
   const annotated = runs.toReversed().map((run) => {
-    const looked = run.criteria.filter(({ decidedBy }) => decidedBy !== "not-run" && decidedBy !== "stopped");
+    const looked = run.criteria.filter(({ decidedBy }) => !["not-run", "stopped", "no-model"].includes(decidedBy));
     const flips = looked.flatMap(({ id, text, verdict: to }) => {
       const from = known.get(normalizeWording(text));
       return from && from !== to ? [{ id, text, from, to }] : [];

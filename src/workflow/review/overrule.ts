@@ -10,11 +10,11 @@ import type { AxisRow, Overrule, Report, Row } from "../../domain/report";
 import { Verdict } from "../../domain/submission";
 import type { Task } from "../../domain/task";
 import { plainText } from "../../domain/text";
-import { isRed } from "../../gate/commands";
-import { canOverrule, workKey } from "../../gate/overrules";
+import { canOverrule, workKey } from "../../gate/decisions";
+import { citedFailures } from "../../gate/outcome";
 import { userName } from "../../git";
 import { patchOfTree } from "../../git/patches";
-import { addOverrule } from "../../store/overrules";
+import { addOverrule } from "../../store/decisions";
 import { ifMissing } from "../../store/records";
 import { readRun } from "../../store/runs";
 import { acceptSteeringFiles } from "../agreement/accept";
@@ -22,8 +22,6 @@ import { type Agreement, findAgreement } from "../agreement/agreement";
 import { MOST_STEERING_BYTES } from "../agreement/steering";
 import { diskReader, writeChanges } from "../authoring/task-changes";
 import type { Project } from "../project/project";
-
-export { canOverrule } from "../../gate/overrules";
 
 export interface OverruleRequest {
   /** A criterion's id or an axis's name. */
@@ -53,10 +51,11 @@ export async function overrule(
   request: OverruleRequest,
 ): Promise<Overruled> {
   const { repository } = project;
-  checkOverrule(shown, request);
+  const { from } = checkOverrule(shown, request);
   // What is shown may carry an earlier overrule, and the record is about what the verifier said.
-  const report = (await readRun(repository, shown)) ?? shown;
-  const row = findRow(report, request.which);
+  const stored = await readRun(repository, { id: from?.run ?? shown.id, task });
+  const report = stored ?? shown;
+  const row = findRow(report, (stored && from?.criterion) ?? request.which);
   const right: Overrule = {
     ...rightAnswer(row, request.right),
     said: row.verdict,
@@ -103,19 +102,13 @@ export function checkOverrule(report: Report, { which, right, reason }: Overrule
     );
   }
   const { verdict, score } = rightAnswer(row, right);
-  if (verdict !== "fail" && row.verdict === "fail" && hasFailedCheck(row, report))
+  if (verdict !== "fail" && row.verdict === "fail" && citedFailures(row, report.ledger).length > 0)
     throw new UserError("misuse", `That criterion fails because its own check failed; mend the work or the check.`);
   if ("axis" in row ? score === row.score : verdict === (row.overruled?.verdict ?? row.verdict))
     throw new UserError("misuse", `That is what ${nameRow(row)} has already; give the right one.`);
   if (!plainText(reason).trim() || reason.length > LONGEST_REASON)
     throw new UserError("misuse", `Say what the verifier missed or misjudged, in 1 to ${LONGEST_REASON} characters.`);
   return row;
-}
-
-/** The verifier's note stands in for that of a failed check when it found the cause, but the check decided the row. */
-function hasFailedCheck({ evidence }: Row | AxisRow, { ledger }: Report): boolean {
-  const runs = evidence.commands.map(({ step }) => ledger[step]);
-  return runs.some((run) => run?.kind === "command" && run.by === "pinned" && !run.background && isRed(run));
 }
 
 function findRow({ criteria, rubric }: Report, which: number | string): Row | AxisRow {

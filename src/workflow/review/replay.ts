@@ -2,7 +2,7 @@ import { parseConfig } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
 import type { Emit } from "../../domain/events";
 import type { Ledger } from "../../domain/ledger";
-import type { Report } from "../../domain/report";
+import type { Report, Row } from "../../domain/report";
 import type { Task } from "../../domain/task";
 import { oneLine, plainText } from "../../domain/text";
 import { commandSteps, objectionTo, type Step } from "../../gate/commands";
@@ -37,44 +37,47 @@ export async function replay(
   options: ReplayOptions = {},
 ): Promise<Replayed[]> {
   const { signal = new AbortController().signal, emit = (): void => undefined } = options;
-  const citing = (step: number): number[] =>
-    report.criteria.filter((row) => row.evidence.commands.some((run) => run.step === step)).map(({ id }) => id);
+  const citing = (step: number): Row[] =>
+    report.criteria.filter((row) => row.evidence.commands.some((run) => run.step === step));
   const recorded = commandSteps(report.ledger).filter(
     ({ entry }) => entry.on === "branch" && (entry.by === "verifier" || entry.by === "pinned"),
   );
   const wanted = recorded.filter(({ step }) =>
     options.steps ? options.steps.includes(step) : citing(step).length > 0,
   );
-  const last = wanted.at(-1);
-  if (!last)
+  if (wanted.length === 0)
     throw new UserError("no-run", "This run cites no command, so there is nothing to replay; verify the task again.");
-  const needsEarlier = wanted.some(({ entry }) => entry.by === "verifier");
-  const toRun = recorded.filter(
-    (run) => wanted.includes(run) || (needsEarlier && run.step < last.step && mayPrepare(run)),
-  );
 
   const agreement = await findAgreement(project, task);
   const config = parseConfig(agreement.contract.steering);
-  const conditions = await settleConditions(agreement, config, options, needsEarlier);
-  const ledger: Ledger = [];
-  const sandbox = await openSandboxFor(agreement, config, conditions, { ledger, signal, emit });
-  try {
-    const results: Replayed[] = [];
-    for (const run of toRun) {
-      const { command, background, by, expectExit, durationMs } = run.entry;
-      emit({ type: "activity", text: `Running ${oneLine(command, 80)}` });
-      const timeoutMs = Math.min(Math.max(durationMs * 5, 60_000), PINNED_TIMEOUT_MS);
-      const request = { command, on: "branch" as const, timeoutMs, background, exempt: by === "pinned" };
-      const again = await runAndRecord(sandbox, ledger, request, by, expectExit);
-      if (!wanted.includes(run)) continue;
-      const [before, after] = [run, again].map(({ entry: { exitCode, output } }) => ({ exitCode, output }));
-      if (before && after)
-        results.push({ command, criteria: citing(run.step), before, after, change: changeBetween(run, again) });
+  const isProbe = ({ entry }: Step): boolean => entry.by === "verifier";
+  const conditions = await settleConditions(agreement, config, options, wanted.some(isProbe));
+  const firstStep = ({ step }: Step): number => citing(step)[0]?.from?.firstStep ?? 0;
+  const results: Replayed[] = [];
+  // A result may draw on several runs. Each began with an empty sandbox, so each is repeated in one.
+  for (const first of new Set(wanted.map(firstStep))) {
+    const own = wanted.filter((run) => firstStep(run) === first);
+    const prepares = (run: Step): boolean =>
+      own.some(isProbe) && first <= run.step && own.some(({ step }) => run.step < step) && mayPrepare(run);
+    const ledger: Ledger = [];
+    const sandbox = await openSandboxFor(agreement, config, conditions, { ledger, signal, emit });
+    try {
+      for (const run of recorded.filter((each) => own.includes(each) || prepares(each))) {
+        const { command, background, by, expectExit, durationMs } = run.entry;
+        emit({ type: "activity", text: `Running ${oneLine(command, 80)}` });
+        const timeoutMs = Math.min(Math.max(durationMs * 5, 60_000), PINNED_TIMEOUT_MS);
+        const request = { command, on: "branch" as const, timeoutMs, background, exempt: by === "pinned" };
+        const again = await runAndRecord(sandbox, ledger, request, by, expectExit);
+        const [before, after] = [run, again].map(({ entry: { exitCode, output } }) => ({ exitCode, output }));
+        const criteria = citing(run.step).map(({ id }) => id);
+        if (own.includes(run) && before && after)
+          results.push({ command, criteria, before, after, change: changeBetween(run, again) });
+      }
+    } finally {
+      await sandbox.close();
     }
-    return results;
-  } finally {
-    await sandbox.close();
   }
+  return results;
 }
 
 /** An earlier command may have written a probe, built the project or started a server. */

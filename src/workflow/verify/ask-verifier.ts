@@ -6,9 +6,10 @@ import type { Row } from "../../domain/report";
 import { oneLine } from "../../domain/text";
 import { commandNumber, pinnedRun } from "../../gate/commands";
 import { gate } from "../../gate/gate";
+import { lacksEvidence } from "../../gate/outcome";
+import { deriveResult } from "../../gate/result";
 import type { Sandbox } from "../../sandbox";
 import { readRecipes } from "../../store/recipes";
-import { readRun } from "../../store/runs";
 import type { Agent } from "../../verifier/agent";
 import { viewChanges } from "../../verifier/changes-view";
 import { examine, type Question } from "../../verifier/examine";
@@ -19,8 +20,7 @@ import { instructionsFor } from "../../verifier/prompt/instructions";
 import { describeFindings } from "../../verifier/prompt/opening";
 import { examiningTools } from "../../verifier/tools";
 import { addInstallHint } from "../../verifier/tools/browser";
-import { withDecisions } from "../review/decisions";
-import { listTaskRuns } from "../review/history";
+import { describeToday } from "../review/status";
 import type { Run } from "./run";
 
 const LONGEST_DIFF = 120_000;
@@ -74,14 +74,12 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
   if (!browser) addInstallHint(statements.claims);
 }
 
-async function briefFor({ assessment, conditions, options }: Run, sandbox: Sandbox): Promise<Brief> {
+async function briefFor({ assessment, conditions, options, records }: Run, sandbox: Sandbox): Promise<Brief> {
   const { project, task, work, contract } = assessment;
   const { title, why, description, scope, outOfScope, steering } = contract;
   const textsAt = (places: string[]): string[] => filesAt(steering, places).map(({ text }) => text);
-  const runs = options.unrecorded ? [] : await listTaskRuns(project, task);
-  const last = runs.find((run) => run.subject.branch === work.branch && !run.stopped);
-  const earlier = last && (await readRun(project.repository, last));
-  const failed = (earlier && (await withDecisions(project.repository, earlier)))?.criteria.filter(
+  const finished = records.runs.filter(({ stopped }) => !stopped);
+  const failed = deriveResult({ ...records, runs: finished }, describeToday(assessment))?.criteria.filter(
     (row) => row.verdict === "fail" && row.decidedBy === "verifier",
   );
   return {
@@ -105,7 +103,8 @@ async function briefFor({ assessment, conditions, options }: Run, sandbox: Sandb
   };
 }
 
-function questionFor({ id, text, decidedBy }: Row, { facts }: Run): Question {
+function questionFor(row: Row, { facts }: Run): Question {
+  const { id, text, decidedBy } = row;
   const criterion = facts.contract.criteria[id - 1];
   const check = criterion?.check && pinnedRun(facts.ledger, criterion.check);
   const rewritten = check && facts.rewrittenChecks.get(check.entry.command);
@@ -121,7 +120,7 @@ function questionFor({ id, text, decidedBy }: Row, { facts }: Run): Question {
     id,
     text: criterion ? worded(criterion) : text,
     remark: remarks.filter(Boolean).join(" "),
-    settled: decidedBy !== "no-evidence",
+    settled: !lacksEvidence(row),
   };
 }
 

@@ -1,6 +1,5 @@
 import { NO_BROWSER } from "../../browser/find";
 import { checkCommands } from "../../checks/commands";
-import { contractHash, steeringHashes } from "../../contract/contract";
 import type { Finding } from "../../domain/check";
 import { errorMessage } from "../../domain/errors";
 import { ledgerEntries } from "../../domain/ledger";
@@ -8,13 +7,15 @@ import type { CommandEvidence, Evidence, Report, ReportedCheck } from "../../dom
 import { relativePath } from "../../gate/citations";
 import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/commands";
 import { gate } from "../../gate/gate";
-import { decideOutcome } from "../../gate/outcome";
+import { decideOutcome, listRows } from "../../gate/outcome";
+import { mergeChecks } from "../../gate/result";
 import { gateRubric } from "../../gate/rubric";
 import { suggestBases } from "../../git";
 import { addRecipes } from "../../store/recipes";
 import { newRecordId } from "../../store/records";
 import { citedCopyName, saveRun } from "../../store/runs";
-import { type Assessment, atFirstChangedLines, hasNoWork, withIds } from "./assess";
+import { describeToday } from "../review/status";
+import { atFirstChangedLines, hasNoWork, withIds } from "./assess";
 import type { Run } from "./run";
 
 const LARGEST_COPY = 2 * 1024 * 1024;
@@ -38,7 +39,7 @@ export async function buildReport(run: Run): Promise<Report> {
     id: newRecordId(run.startedAt),
     startedAt: run.startedAt.toISOString(),
     outcome: decideOutcome(rulings),
-    ...describeSubject(assessment, options.committed ?? false),
+    ...describeToday(assessment, options.committed),
     verifier: { kind, model, payer },
     isolation: conditions.isolation,
     sideEffects: conditions.sideEffects,
@@ -52,37 +53,6 @@ export async function buildReport(run: Run): Promise<Report> {
       : [],
     question: run.question,
     ledger: facts.ledger,
-  };
-}
-
-export function describeSubject(
-  assessment: Assessment,
-  committedOnly: boolean,
-): Pick<Report, "task" | "subject" | "contract" | "changes"> {
-  const { task, work, contract, fingerprint, changes } = assessment;
-  const { id, key, format, file, line, group } = task;
-  const { branch, head, tree, baseline } = work;
-  return {
-    task: { id, key, title: contract.title, format, file, line, group },
-    subject: {
-      branch,
-      base: baseline.commit,
-      baseLabel: baseline.label,
-      baseHow: baseline.how,
-      head,
-      tree,
-      committedOnly,
-      fingerprint,
-    },
-    contract: {
-      hash: contractHash(contract),
-      proposedHash: contractHash(assessment.proposed),
-      source: assessment.source,
-      pendingEdits: assessment.edits,
-      acceptances: assessment.record?.value.acceptances ?? [],
-      steering: steeringHashes(contract),
-    },
-    changes,
   };
 }
 
@@ -115,17 +85,6 @@ export async function currentChecks({ assessment, facts, statements }: Run): Pro
   );
 }
 
-/** Today's checks of the diff, with what only a run can add: its commands, and the files that its verifier named. */
-export function mergeChecks(ofDiff: ReportedCheck[], ofRun: ReportedCheck[]): ReportedCheck[] {
-  const unexplained = ofRun.flatMap(({ findings }) => findings).filter(({ rule }) => rule === "unexplained");
-  return [
-    ...ofDiff.map((check) =>
-      check.id === "scope" ? { ...check, findings: [...check.findings, ...unexplained] } : check,
-    ),
-    ...ofRun.filter(({ id }) => id === "commands"),
-  ];
-}
-
 /** A run that was paid for is shown even if it cannot be stored. */
 export async function storeRun(
   { assessment: { project, work }, attachments, transcript }: Run,
@@ -152,8 +111,8 @@ export async function storeRun(
   return report;
 }
 
-function evidenceIn({ criteria, rubric }: Pick<Report, "criteria" | "rubric">): Evidence[] {
-  return [...criteria, ...(rubric?.axes ?? [])].map(({ evidence }) => evidence);
+function evidenceIn(report: Pick<Report, "criteria" | "rubric">): Evidence[] {
+  return listRows(report).map(({ evidence }) => evidence);
 }
 
 /** Short commands that need nothing from the run that made them. */

@@ -1,52 +1,67 @@
-import type { Report } from "../../domain/report";
-import { NO_USAGE } from "../../domain/usage";
-import { decideOutcome } from "../../gate/outcome";
-import { newRecordId } from "../../store/records";
-import { readRun, saveRun } from "../../store/runs";
-import { withDecisions } from "../review/decisions";
-import { listTaskRuns } from "../review/history";
-import { describeSubject, mergeChecks } from "./report";
+import type { AxisRow, Report, Row } from "../../domain/report";
+import { citedFailures, findNamedRun, lacksEvidence, listRows } from "../../gate/outcome";
+import { findSameRow, isSameWork, readColour, showRuns } from "../../gate/result";
+import { describeToday } from "../review/status";
+import { buildReport, storeRun } from "./report";
 import type { Run } from "./run";
 
-/** The last answer to the same question, if it decided everything. Asking again would cost money and could only add noise. */
+/**
+ * The task's result, if this verifier has answered the same question and the result still says what it said. Asking again
+ * would cost money and could only add noise. A pinned command's failure counts only once this run has seen it again.
+ */
 export async function reuseAnswer(run: Run): Promise<Report | undefined> {
-  const { assessment, options, conditions, question, startedAt } = run;
+  const { assessment, options, conditions, question, records } = run;
   if (!options.agent || options.force || options.fresh || options.only) return undefined;
   // Such a result lies outside git, so the same tree says nothing of it.
   const seesOutside = conditions.sideEffects === "network" || options.readablePaths?.length || options.noSandbox;
   if (assessment.contract.noDiff && seesOutside) return undefined;
-  const { project, task } = assessment;
-  const runs = await listTaskRuns(project, task);
-  const last = runs.find((each) => each.question === question);
-  const earlier = last && (await readRun(project.repository, last).catch(() => undefined));
-  if (!earlier || !isDecided(await withDecisions(project.repository, earlier))) return undefined;
-  // A later partial run, or another verifier, may have found a fault in this same work.
-  const later = runs
-    .slice(0, runs.indexOf(last))
-    .filter(({ subject }) => subject.fingerprint === assessment.fingerprint);
-  const isContradicted = later.some(({ criteria }) =>
-    criteria.some(
-      ({ id, verdict, decidedBy }) => decidedBy === "verifier" && verdict !== earlier.criteria[id - 1]?.verdict,
-    ),
-  );
-  if (isContradicted) return undefined;
+  const today = describeToday(assessment, options.committed);
+  const earlier = records.runs.filter((each) => isSameWork(each, today));
+  const own = earlier.filter((each) => each.question === question);
+  if (!own.some(({ stopped, criteria }) => !stopped && criteria.some(({ decidedBy }) => decidedBy === "verifier")))
+    return undefined;
 
-  const updated = {
-    ...earlier,
-    ...describeSubject(assessment, options.committed ?? false),
-    checks: mergeChecks(assessment.checks, earlier.checks),
+  const withoutModel = {
+    ...run,
+    options: { ...options, agent: undefined },
+    facts: { ...run.facts, claims: undefined },
   };
-  const report: Report = { ...updated, outcome: decideOutcome(updated), usage: NO_USAGE, reused: true };
-  if (last === runs[0]) return report;
-  const newest = { ...report, id: newRecordId(startedAt), startedAt: startedAt.toISOString() };
-  await saveRun(project.repository, newest, earlier);
-  return newest;
+  const now: Report = { ...(await buildReport(withoutModel)), reused: true };
+  const result = showRuns([now, ...earlier], records, today);
+  const failing = listFailingCommands(result);
+  if (failing.some((command) => readColour(now, command) !== "red")) return undefined;
+  const [rows, answers] = [listRows(result), listRows(showRuns([now, ...own], records))];
+  const isAnswered = rows.every((row) => {
+    const answer = findSameRow(row, rows, answers);
+    // While a pinned command fails, no answer of a model's could change the outcome.
+    return answer?.verdict === row.verdict && (failing.length > 0 || isSettled(answer));
+  });
+  if (!isAnswered) return undefined;
+
+  // Stored only if it adds something: commands that ran, another branch or base, a pending edit, or the end of a notice.
+  const [last] = records.runs;
+  const isRepeat =
+    last === earlier[0] &&
+    !last?.stopped &&
+    last?.subject.branch === today.subject.branch &&
+    last.contract.proposedHash === today.contract.proposedHash;
+  if (!isRepeat || now.ledger.length > 0) await storeRun(run, { ...now, outcome: result.outcome });
+  return { ...result, task: today.task, subject: today.subject, usage: now.usage, reused: true };
+}
+
+function listFailingCommands(result: Report): string[] {
+  const failedRows = result.criteria.filter(({ verdict }) => verdict === "fail");
+  const findings = result.checks
+    .filter(({ id }) => id === "commands")
+    .flatMap((check) => check.findings.filter(({ severity, waiver }) => severity === "fail" && !waiver));
+  return [
+    ...failedRows.flatMap((row) => citedFailures(row, result.ledger)),
+    ...findings.flatMap((finding) => findNamedRun(finding, result.ledger) ?? []),
+  ].map(({ entry }) => entry.command);
 }
 
 /** What was unverifiable may have been installed since, and a fail for lack of evidence says nothing about the work. */
-function isDecided({ stopped, criteria, rubric }: Report): boolean {
-  const rowsDecided = criteria.every(
-    (row) => row.decidedBy !== "no-evidence" && (row.verdict !== "unverifiable" || row.signOff || row.preExisting),
-  );
-  return !stopped && rowsDecided && (rubric?.axes ?? []).every(({ score }) => score !== null);
+function isSettled(row: Row | AxisRow): boolean {
+  if (row.verdict !== "unverifiable") return !lacksEvidence(row);
+  return row.signOff !== undefined || ("preExisting" in row && row.preExisting === true);
 }

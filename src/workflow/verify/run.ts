@@ -3,6 +3,7 @@ import type { Part } from "../../domain/evaluation";
 import type { Emit } from "../../domain/events";
 import type { NamedRubric } from "../../domain/rubric";
 import type { Limits } from "../../domain/usage";
+import type { Records } from "../../gate/decisions";
 import type { GateInput } from "../../gate/gate";
 import type { Agent } from "../../verifier/agent";
 import type { Meter } from "../../verifier/meter";
@@ -37,6 +38,8 @@ export interface Run {
   conditions: Conditions;
   rubric: NamedRubric | undefined;
   question: string;
+  /** What was stored for the task when the run began. */
+  records: Records;
   meter: Meter;
   /** Grows as the run goes on, so the gate can rule at any moment. */
   facts: GateInput;

@@ -7,6 +7,7 @@ import { digest } from "../../domain/hash";
 import type { Report } from "../../domain/report";
 import type { Task } from "../../domain/task";
 import { DEFAULT_LIMITS, RunStopped, type Stop } from "../../domain/usage";
+import { isSameWork, showRuns } from "../../gate/result";
 import { requireHistory } from "../../git/base";
 import { TASK_SETTINGS_FILE } from "../../tasks";
 import { startMeter } from "../../verifier/meter";
@@ -14,7 +15,7 @@ import { OWN_INSTRUCTIONS } from "../../verifier/prompt/instructions";
 import { rememberFirstSeen } from "../agreement/accept";
 import { findBlindSpots } from "../agreement/blind-spots";
 import type { Project } from "../project/project";
-import { withDecisions } from "../review/decisions";
+import { describeToday, readTaskRecords } from "../review/status";
 import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess, hasNoWork } from "./assess";
 import { openSandboxFor, settleConditions } from "./conditions";
@@ -32,19 +33,39 @@ const MOST_CRITERIA = 600;
  * task file -> contract -> snapshot -> checks -> verifier -> gate -> report.
  *
  * Bad input rejects with a UserError before anything is spent. Once the run has begun it always resolves: one that is
- * cancelled or breaks gives a report that keeps what was decided and says why it stopped.
+ * cancelled or breaks gives a report that keeps what was decided and says why it stopped. The report is of this run alone.
  */
 export async function verify(project: Project, task: Task, options: VerifyOptions = {}): Promise<Report> {
+  const { own, result } = await perform(project, task, options);
+  if (own.outcome === result.outcome || own.partial) return own;
+  const notice = `With the earlier runs of this same work, the task's result is ${result.outcome}; "taskverify report" shows it.`;
+  return { ...own, notices: [...own.notices, notice] };
+}
+
+/** Verifies, and resolves to the task's result, in which earlier runs of the same work count too. The cost is this run's. */
+export async function verifyForResult(project: Project, task: Task, options: VerifyOptions): Promise<Report> {
+  const { own, result } = await perform(project, task, options);
+  return { ...result, usage: own.usage, notices: own.notices };
+}
+
+async function perform(project: Project, task: Task, options: VerifyOptions): Promise<{ own: Report; result: Report }> {
   const run = await beginRun(await assess(project, task, { ...options, signal: undefined }), options);
   try {
-    const reused = options.unrecorded ? undefined : await reuseAnswer(run);
-    if (reused) return await withDecisions(project.repository, reused);
-    await gatherEvidence(run).catch((error: unknown) => {
-      run.facts.stopped = stopFrom(run.meter.signal.reason ?? error);
-    });
-    if (options.unrecorded) return await buildReport(run);
-    const report = await storeRun(run, await buildReport(run));
-    return await withDecisions(project.repository, report);
+    const reused =
+      (await reuseAnswer(run)) ??
+      (await gatherEvidence(run).catch((error: unknown) => {
+        run.facts.stopped = stopFrom(run.meter.signal.reason ?? error);
+      }));
+    if (reused) return { own: reused, result: reused };
+    const built = await buildReport(run);
+    if (options.unrecorded) return { own: built, result: built };
+    const report = await storeRun(run, built);
+    // A person may have decided something while the run went on, and another process may have verified.
+    const records = await readTaskRecords(run.assessment);
+    const others = records.runs.filter((each) => each.id !== report.id && isSameWork(each, report));
+    const own = showRuns([report], records);
+    const today = describeToday(run.assessment, options.committed);
+    return { own, result: options.fresh ? own : showRuns([report, ...others], records, today) };
   } finally {
     run.meter.dispose();
   }
@@ -56,7 +77,8 @@ export async function checkVerifiable(project: Project, task: Task, options: Ver
   (await beginRun(await assess(project, task, silent), silent)).meter.dispose();
 }
 
-async function gatherEvidence(run: Run): Promise<void> {
+/** Resolves to an earlier answer if, once the pinned commands have run again, no model needs to be asked. */
+async function gatherEvidence(run: Run): Promise<Report | undefined> {
   const { assessment, config, conditions, facts, meter, options } = run;
   const { contract } = assessment;
   if (hasNoWork(assessment)) {
@@ -71,6 +93,8 @@ async function gatherEvidence(run: Run): Promise<void> {
     facts.root = sandbox.directory;
     for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
     await runPinnedCommands(run, sandbox);
+    const reused = hasCommands && (await reuseAnswer(run));
+    if (reused) return reused;
     if (options.agent) {
       facts.blocked = options.force ? undefined : findBlocker(run, sandbox);
       if (!facts.blocked) await askVerifier(options.agent, run, sandbox);
@@ -90,6 +114,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   const { agent, without = [] } = options;
   const conditions = await settleConditions(assessment, config, options, agent !== undefined);
   await rememberFirstSeen(assessment);
+  const records = options.unrecorded ? { runs: [], decisions: [], overrules: [] } : await readTaskRecords(assessment);
 
   const notices: string[] = [];
   const emit = (event: RunEvent): void => {
@@ -126,6 +151,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     conditions,
     rubric: only ? undefined : rubric,
     question: digest([assessment.fingerprint, contractHash(contract), wording, verifier, only]),
+    records,
     meter: startMeter({ turns, minutes, usd }, options.signal, emit),
     facts: {
       contract,

@@ -1,0 +1,206 @@
+import { normalizeWording } from "../contract/contract";
+import type { AxisRow, Report, ReportedCheck, ReportedFinding, Row } from "../domain/report";
+import { isRed, pinnedRun } from "./commands";
+import { type Records, withDecisions } from "./decisions";
+import { environmentGap } from "./missing";
+import { citedFailures, findNamedRun, lacksEvidence, listRows } from "./outcome";
+
+/** The work and the contract as they are now, with the checks that need no run. */
+export interface Today extends Pick<Report, "task" | "subject" | "contract" | "changes" | "checks"> {
+  /** Another branch whose commits this one has taken in. */
+  merged?: string;
+}
+
+type Runs = [Report, ...Report[]];
+
+/** A row, with the run whose ledger and folder hold its evidence. */
+interface Sourced<Kind> {
+  run: Report;
+  row: Kind;
+}
+
+/**
+ * Where a task stands: a run is history, and this is the one result that every view shows. Pure. It comes from the runs
+ * of today's work and contract or else, marked as stale, from those of the work that this branch had verified last.
+ */
+export function deriveResult(records: Records, today: Today): Report | undefined {
+  const { runs } = records;
+  const onBranch = runs.filter(({ subject }) => [today.subject.branch, today.merged].includes(subject.branch));
+  const last = runs.find((run) => isSameWork(run, today)) ?? findLatest(onBranch);
+  return last && showRuns([last, ...runs.filter((run) => run !== last && isSameWork(run, last))], records, today);
+}
+
+/** One run as the history has it. One that reused an answer holds none of its own, and stands for the result of its time. */
+export function showRun(run: Report, records: Records, today?: Today): Report {
+  const earlier = run.reused ? records.runs.filter((each) => each.id < run.id && isSameWork(each, run)) : [];
+  return showRuns([run, ...earlier], records, today);
+}
+
+/** What some runs of one work and contract add up to, with people's decisions. Without `today` it is never stale. */
+export function showRuns(some: Runs, records: Records, today?: Today): Report {
+  const runs = some.toSorted((a, b) => (a.id < b.id ? 1 : -1)) as Runs;
+  const combined = combine(runs);
+  if (!today) return withDecisions(combined, records);
+  const stale = findChanges(runs, today);
+  if (stale.length > 0) return withDecisions({ ...combined, stale }, records);
+  const checks = mergeChecks(today.checks, combined.checks);
+  return withDecisions({ ...combined, contract: today.contract, checks }, records);
+}
+
+export function isSameWork(a: Pick<Report, "subject" | "contract">, b: Pick<Report, "subject" | "contract">): boolean {
+  return a.subject.fingerprint === b.subject.fingerprint && a.contract.hash === b.contract.hash;
+}
+
+/** The newest run, passing over those that were stopped before they decided anything. */
+export function findLatest(runs: Report[]): Report | undefined {
+  return runs.find((run) => !run.stopped || listRows(run).some((row) => weigh({ run, row }) === DECIDED)) ?? runs[0];
+}
+
+/** Today's checks of the diff, with what only a run can add: its commands, and the files that its verifier named. */
+export function mergeChecks(ofDiff: ReportedCheck[], ofRun: ReportedCheck[]): ReportedCheck[] {
+  const unexplained = ofRun.flatMap(({ findings }) => findings).filter(({ rule }) => rule === "unexplained");
+  return [
+    ...ofDiff.map((check) =>
+      check.id === "scope" ? { ...check, findings: [...check.findings, ...unexplained] } : check,
+    ),
+    ...ofRun.filter(({ id }) => id === "commands"),
+  ];
+}
+
+/** Criteria can be reordered with no change of contract, so a row is known by its words and by which of its twins it is. */
+export function findSameRow<Kind extends Row | AxisRow>(row: Kind, among: Kind[], other: Kind[]): Kind | undefined {
+  const name = (each: Row | AxisRow): string => ("axis" in each ? each.axis : normalizeWording(each.text));
+  const twins = (rows: Kind[]): Kind[] => rows.filter((each) => name(each) === name(row));
+  return twins(other)[twins(among).indexOf(row)];
+}
+
+const DECIDED = 5;
+
+/** Of the rows that runs gave one criterion, the heaviest stands, and of equals the newest. */
+function weigh({ run, row }: Sourced<Row | AxisRow>): number {
+  if (lacksEvidence(row)) return 3;
+  if (row.verdict === "fail") return DECIDED;
+  if ("axis" in row) return row.verdict === "pass" ? DECIDED : run.stopped ? 0 : 1;
+  if (row.decidedBy === "verifier") return row.verdict === "pass" || row.preExisting ? DECIDED : 4;
+  // A pass with no model knows less than whatever a model said.
+  if (row.verdict === "pass") return 2;
+  return row.preExisting ? DECIDED : row.decidedBy === "stopped" || row.decidedBy === "not-run" ? 0 : 1;
+}
+
+/** A report like any other: the ledgers of the runs that it draws on are joined, and each row points into the whole. */
+function combine(runs: Runs): Report {
+  const [newest] = runs;
+  if (runs.length === 1) return newest;
+  const criteria = chooseRows(runs, (run) => run.criteria);
+  const axes = chooseRows(runs, (run) => run.rubric?.axes ?? []);
+  const chosen: Sourced<Row | AxisRow>[] = [...criteria, ...axes];
+  const sources = runs.filter((run) => chosen.some((each) => each.run === run));
+  const [lead = newest] = sources;
+  const commands = chooseCommandsCheck(runs);
+  const joined = [...new Set([...sources, ...commands.runs])];
+  const carry = <Kind extends Row | AxisRow>({ run, row }: Sourced<Kind>): Kind => {
+    const firstStep = joined.slice(0, joined.indexOf(run)).reduce((sum, { ledger }) => sum + ledger.length, 0);
+    return run === lead ? row : carriedFrom(run, row, firstStep);
+  };
+
+  const whole = runs.filter((run) => !run.partial && (!run.stopped || sources.includes(run)));
+  const fullest = whole.find(({ verifier, reused }) => verifier.kind !== "none" && !reused) ?? lead;
+  const rubric = runs.find((run) => run.rubric)?.rubric ?? null;
+  const cutShort = chosen.find((each) => each.run.stopped && weigh(each) === 0)?.run;
+  const stopped = cutShort?.stopped ?? (runs.every((run) => run.stopped) ? newest.stopped : undefined);
+  const rows = lead.criteria.map((row) => {
+    const same = findSameRow(row, lead.criteria, newest.criteria);
+    const found = same && criteria[newest.criteria.indexOf(same)];
+    return found ? { ...carry(found), id: row.id } : row;
+  });
+  const asked = rows.filter(({ decidedBy }) => decidedBy !== "not-run").map(({ id }) => id);
+  const isPartial = asked.length < rows.length || (whole.length === 0 && runs.some((run) => run.partial));
+  return {
+    ...lead,
+    criteria: rows,
+    rubric: rubric && { ...rubric, axes: axes.map(carry) },
+    checks: [...fullest.checks.filter(({ id }) => id !== "commands"), ...commands.checks],
+    unseenFiles: fullest.unseenFiles,
+    // Partial runs score no rubric and look for no stray file, so however many there are they are not a whole one.
+    partial: isPartial ? asked : undefined,
+    stopped,
+    interrupted: stopped ? undefined : newest.stopped,
+    ledger: joined.flatMap(({ ledger }) => ledger),
+  };
+}
+
+/** In the order of the newest run that has such rows. */
+function chooseRows<Kind extends Row | AxisRow>(runs: Report[], rowsIn: (run: Report) => Kind[]): Sourced<Kind>[] {
+  const first = runs.find((run) => rowsIn(run).length > 0);
+  if (!first) return [];
+  return rowsIn(first).map((own) => {
+    const said = runs.flatMap((run, index) => {
+      const row = findSameRow(own, rowsIn(first), rowsIn(run));
+      return row && !hasRecovered({ run, row }, runs.slice(0, index)) ? [{ run, row }] : [];
+    });
+    return said.reduce((best, each) => (weigh(each) > weigh(best) ? each : best), { run: first, row: own });
+  });
+}
+
+/** A check's failure ends when a later run finds that check green. A model's verdict ends only with another model's. */
+function hasRecovered({ run, row }: Sourced<Row | AxisRow>, later: Report[]): boolean {
+  if (!("decidedBy" in row) || row.decidedBy !== "check" || row.verdict !== "fail") return false;
+  return citedFailures(row, run.ledger).some(({ entry }) =>
+    later.some((each) => readColour(each, entry.command) === "green"),
+  );
+}
+
+/** Each pinned command's failure stands until a later run has run that command to its end. */
+function chooseCommandsCheck(runs: Runs): { checks: ReportedCheck[]; runs: Report[] } {
+  const checkIn = (run: Report): ReportedCheck | undefined => run.checks.find(({ id }) => id === "commands");
+  const findingsIn = (run: Report): ReportedFinding[] => checkIn(run)?.findings ?? [];
+  const failures = runs.flatMap((run, index) =>
+    findingsIn(run).flatMap((finding) => {
+      const command = finding.severity === "fail" && (findNamedRun(finding, run.ledger)?.entry.command ?? "");
+      const stands = command !== false && !runs.slice(0, index).some((later) => readColour(later, command));
+      return stands ? [{ run, finding }] : [];
+    }),
+  );
+  const green = runs.filter((run) => checkIn(run)?.status !== "fail");
+  const complete = green.find((run) => findingsIn(run).every(({ rule }) => rule !== "not-run"));
+  const run = failures[0]?.run ?? complete ?? green[0] ?? runs[0];
+  const check = checkIn(run);
+  const warnings = findingsIn(run).filter(({ severity }) => severity !== "fail");
+  return {
+    checks: check ? [{ ...check, findings: [...failures.map(({ finding }) => finding), ...warnings] }] : [],
+    runs: failures.map((each) => each.run),
+  };
+}
+
+/** Undefined if the run did not get to the end of that pinned command, or the machine lacked something for it. */
+export function readColour({ ledger }: Report, command: string): "red" | "green" | undefined {
+  const entry = pinnedRun(ledger, command)?.entry;
+  if (!entry || environmentGap(entry)) return undefined;
+  return isRed(entry) ? "red" : entry.exitCode === null ? undefined : "green";
+}
+
+function carriedFrom<Kind extends Row | AxisRow>(run: Report, row: Kind, firstStep: number): Kind {
+  const { commands, screenshots } = row.evidence;
+  return {
+    ...row,
+    from: { run: run.id, criterion: "id" in row ? row.id : undefined, model: run.verifier.model, firstStep },
+    evidence: {
+      ...row.evidence,
+      commands: commands.map((command) => ({ ...command, step: firstStep + command.step })),
+      screenshots: screenshots.map((image) => ({ ...image, file: `../${run.id}/${image.file}` })),
+    },
+  };
+}
+
+/** An edit that is still pending leaves the agreed contract as it was, yet no run has seen it. */
+function findChanges(runs: Runs, { subject, contract }: Today): NonNullable<Report["stale"]> {
+  const [{ subject: was, contract: verified }] = runs;
+  const isSameBase = was.base === subject.base;
+  const seen = [verified.hash, ...runs.map((run) => run.contract.proposedHash)];
+  const differs = {
+    tree: isSameBase ? was.fingerprint !== subject.fingerprint : was.tree !== subject.tree,
+    base: !isSameBase,
+    contract: verified.hash !== contract.hash || !seen.includes(contract.proposedHash),
+  };
+  return (["tree", "base", "contract"] as const).filter((what) => differs[what]);
+}
