@@ -7,7 +7,6 @@ const watch = process.argv.includes("--watch");
 /** Each entry is its own file in dist/. */
 const entryPoints = {
   cli: "src/cli/main.ts",
-  extension: "src/extension.ts",
   engine: "src/editor/engine/main.ts",
   supervisor: "src/sandbox/supervisor/main.ts",
   browser: "src/browser/driver/main.ts",
@@ -74,6 +73,21 @@ const options = {
   logLevel: watch ? "info" : "warning",
 };
 
+/** The extension host lists the kinds of verifier but connects none, so what they load on demand is left out of it. */
+const withoutModels = {
+  name: "without-models",
+  setup: (build) =>
+    build.onResolve({ filter: /^\.\.\// }, ({ kind, importer }) =>
+      kind === "dynamic-import" && /verifier.kinds/.test(importer) ? { external: true } : undefined,
+    ),
+};
+
+const extension = {
+  ...options,
+  plugins: [...options.plugins, withoutModels],
+  entryPoints: { extension: "src/extension.ts" },
+};
+
 /** What dist/cli.js loads. Only ES modules can be split, and the CommonJS packages among them still need `require`. */
 const cliModules = {
   ...options,
@@ -94,7 +108,7 @@ const cliModules = {
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all(assets.map(([from, to]) => cp(from, `dist/${to}`, { recursive: true })));
-for (const each of [options, cliModules]) {
+for (const each of [options, extension, cliModules]) {
   if (watch) await (await esbuild.context(each)).watch();
   else await esbuild.build(each);
 }

@@ -45,6 +45,7 @@ export function activate({
     settingsFor: (root) => ({ taskFolders: readTaskFolders(root), isTrusted: vscode.workspace.isTrusted }),
     write: writeChanges,
     event: (job, event) => jobs.report(job, event),
+    showPayer: (job, payer) => jobs.showPayer(job, payer, (ref) => sidebar.reveal(ref)),
   };
   const process = own(new EngineProcess(host, log));
   const jobs: Jobs = own(new Jobs((job) => void process.engine.cancel.asEvent(job), log));
@@ -52,6 +53,7 @@ export function activate({
   const documents = own(new Documents(process, workspace));
   const citations = own(new Citations(process, workspace, log));
   const verifiers = own(new Verifiers(secrets));
+  const sidebar: Sidebar = own(new Sidebar(workspace, jobs));
   const taskFiles = own(new TaskFiles(process, workspace, log));
 
   subscriptions.push(
@@ -71,7 +73,7 @@ export function activate({
       citations,
       taskFiles,
       verifiers,
-      sidebar: own(new Sidebar(workspace, jobs)),
+      sidebar,
       threads: own(new Threads(citations, extensionUri)),
       ownEdits: own(new OwnEdits(process, workspace)),
       proposals: new Proposals(documents),

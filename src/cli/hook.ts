@@ -12,6 +12,7 @@ import { DEFAULT_LIMITS } from "../domain/usage";
 import {
   chooseTask,
   DEFAULT_MOST_BLOCKS,
+  findKind,
   HOOK_FILES,
   type HookedAgent,
   judgeStop,
@@ -85,7 +86,7 @@ export function addHookCommands(program: Command): void {
     const { file, isTracked } = await setStopHook(project.repository, agent, { command, timeout });
     tell(`The Stop hook is in ${file}. Each stop with new work is verified, by the verifier "${verifier}".`);
     if (isTracked) tell(`Git tracks ${file}, so this edit counts as work until the base has it.`);
-    if (verifier === "anthropic") await connectAgent(flags).catch((error: unknown) => tell(errorMessage(error)));
+    if (findKind(verifier).endpoint) await connectAgent(flags).catch((error: unknown) => tell(errorMessage(error)));
     if (agent === "codex") tell("Codex runs it once you have trusted it with /hooks.");
     tell(NO_BOUNDARY);
   });
@@ -142,9 +143,8 @@ function flagsGiven(command: Command): string[] {
     if (name === "verifier" || command.getOptionValueSource(name) !== "cli") return [];
     const flag = option.long ?? "";
     if (!option.required) return [flag];
-    const isPath = (value: string): boolean => name === "readable" || (name === "claudePath" && /[\\/]/.test(value));
     const values = [command.getOptionValue(name)].flat().map(String);
-    return values.flatMap((value) => [flag, isPath(value) ? resolve(value) : value]);
+    return values.flatMap((value) => [flag, name === "readable" ? resolve(value) : value]);
   });
 }
 

@@ -3,25 +3,27 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../domain/errors";
 import type { Task } from "../domain/task";
 import { DEFAULT_LIMITS, type Limits } from "../domain/usage";
-import type { Agent, Permissions } from "../workflow";
 import {
+  type Agent,
   chooseTask,
-  EFFORTS,
-  type Effort,
-  loadAnthropic,
-  loadClaudeCode,
+  connectVerifier,
+  DEFAULT_KIND,
+  findKind,
+  KINDS,
+  keyFromEnvironment,
+  lacksKey,
   openProject,
+  type Permissions,
   type Project,
   type ProjectOptions,
+  readOptions,
 } from "../workflow";
 
+/** Each verifier's settings are here too, under their names. */
 export interface ModelFlags {
-  verifier: "anthropic" | "claude-code" | "none";
-  claudePath?: string;
+  [setting: string]: unknown;
+  verifier: string;
   passApiKey?: boolean;
-  model?: string;
-  baseUrl?: string;
-  effort?: Effort;
   maxTurns?: number;
   maxMinutes?: number;
   maxUsd?: number;
@@ -46,20 +48,18 @@ export const BROWSER_OPTION = [
 ] as const;
 
 export function withModelOptions(command: Command): Command {
+  const kinds = KINDS.filter(({ needsEditor }) => !needsEditor);
+  const verifier = new Option("--verifier <kind>", "who judges").choices(kinds.map(({ name }) => name));
+  command.addOption(verifier.default(DEFAULT_KIND.name).env("TASKVERIFY_VERIFIER"));
+  for (const flag of new Set(kinds.flatMap(({ settings }) => settings.flatMap((each) => each.flag ?? [])))) {
+    const option = new Option(flag.usage, flag.help);
+    if (flag.variable) option.env(flag.variable);
+    if (flag.choices) option.choices(flag.choices);
+    // A program is started from another folder, so only a bare name is left for the PATH.
+    if (flag.isProgram) option.argParser((program) => (/[\\/]/.test(program) ? resolve(program) : program));
+    command.addOption(option);
+  }
   return command
-    .addOption(
-      new Option("--verifier <kind>", "who judges")
-        .choices(["anthropic", "claude-code", "none"])
-        .default("anthropic")
-        .env("TASKVERIFY_VERIFIER"),
-    )
-    .addOption(new Option("--model <name>", "the model to ask").env("TASKVERIFY_MODEL"))
-    .addOption(new Option("--base-url <url>", "a Messages-compatible endpoint").env("ANTHROPIC_BASE_URL"))
-    .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
-    .addOption(
-      new Option("--claude-path <program>", "Claude Code, if it is not on the PATH").env("TASKVERIFY_CLAUDE_PATH"),
-    )
-    .option("--pass-api-key", "let Claude Code see ANTHROPIC_API_KEY, which then pays in place of your login")
     .option("--max-turns <n>", `most requests to the model (default: ${DEFAULT_LIMITS.turns})`, positiveNumber)
     .option("--max-minutes <n>", `most time for a run (default: ${DEFAULT_LIMITS.minutes})`, positiveNumber)
     .option("--max-usd <n>", `most money for a run (default: ${DEFAULT_LIMITS.usd})`, positiveNumber);
@@ -91,23 +91,15 @@ export async function loadTask(command: Command, name: string | undefined): Prom
 
 /** Undefined for "none". A missing key is an error, so that a lost secret in CI cannot quietly weaken the verifier. */
 export async function connectAgent(flags: ModelFlags): Promise<Agent | undefined> {
-  const { verifier, model, baseUrl, effort, claudePath, passApiKey } = flags;
-  if (verifier === "none") return undefined;
-  if (verifier === "claude-code") {
-    const { claudeCodeAgent } = await loadClaudeCode();
-    const program = claudePath && /[\\/]/.test(claudePath) ? resolve(claudePath) : claudePath;
-    return claudeCodeAgent({ program, model, baseUrl, effort, passApiKey });
-  }
-  const apiKey = process.env.ANTHROPIC_API_KEY?.trim();
-  // A local endpoint needs no key, but it does need its model named.
-  if (!apiKey && !(baseUrl && model)) {
+  const kind = findKind(flags.verifier);
+  const options = { ...readOptions(kind, ({ name }) => flags[name]), ...keyFromEnvironment(kind) };
+  if (lacksKey(kind, options)) {
     throw new UserError(
       "no-model",
-      "ANTHROPIC_API_KEY is not set; set it, or use --verifier claude-code for your Claude Code login, or --verifier none for no model.",
+      `${kind.endpoint?.keyVariable} is not set; set it, or use --verifier claude-code for your Claude Code login, or --verifier none for no model.`,
     );
   }
-  const { anthropicAgent } = await loadAnthropic();
-  return anthropicAgent({ apiKey, keySource: "ANTHROPIC_API_KEY", baseUrl, model, effort });
+  return connectVerifier({ kind: kind.name, options });
 }
 
 export async function readVerifyOptions(

@@ -8,7 +8,7 @@ import type { Limits, Usage } from "./usage";
 export type RunEvent =
   | { type: "started"; branch: string; base: Base; changedFiles: number }
   /** Sent once, before the first request to a model. */
-  | { type: "payer"; model: string; payer: string; phrase?: Phrase; limits: Limits }
+  | { type: "payer"; model: string; payer: string; phrase?: Phrase; limits: Limits; isUnpriced?: boolean }
   | { type: "activity"; text: string; phrase?: Phrase }
   | { type: "usage"; usage: Usage }
   | { type: "checks"; checks: ReportedCheck[] }
@@ -16,6 +16,7 @@ export type RunEvent =
   | { type: "verdict"; row: Row }
   | { type: "notice"; text: string; phrase?: Phrase };
 
+export type PayerEvent = Extract<RunEvent, { type: "payer" }>;
 export type Emit = (event: RunEvent) => void;
 
 /** Says what the run is doing now. The key and arguments are those of `say`. */

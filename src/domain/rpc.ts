@@ -1,5 +1,6 @@
 import { type BirpcReturn, createBirpc } from "birpc";
 import { errorMessage, UserError, type UserErrorCode } from "./errors";
+import type { Phrase } from "./phrase";
 
 /** Carries messages to another process of ours and back. A child process with an IPC channel is one as it is. */
 export interface Channel {
@@ -16,6 +17,7 @@ export const parentChannel: Channel = {
 interface ErrorData {
   message: string;
   code?: UserErrorCode;
+  phrase?: Phrase;
   stack?: string;
 }
 
@@ -43,10 +45,10 @@ export function connect<Remote extends object, Local extends object = object>(
 }
 
 function asData(error: unknown): ErrorData {
-  const code = error instanceof UserError ? error.code : undefined;
-  return { message: errorMessage(error), code, stack: error instanceof Error ? error.stack : undefined };
+  const { code, phrase } = error instanceof UserError ? error : {};
+  return { message: errorMessage(error), code, phrase, stack: error instanceof Error ? error.stack : undefined };
 }
 
-function asError({ message, code, stack }: ErrorData): Error {
-  return code ? new UserError(code, message) : Object.assign(new Error(message), { stack });
+function asError({ message, code, phrase, stack }: ErrorData): Error {
+  return code ? new UserError(code, { message, phrase }) : Object.assign(new Error(message), { stack });
 }

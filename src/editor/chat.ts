@@ -1,7 +1,21 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { errorMessage } from "../domain/errors";
-import type { ChatPart, ChatRequest, ChatResponse, Host } from "./engine/protocol";
+import type { ChatPart, ChatRequest, ChatResponse, EditorModel } from "../workflow";
+import type { Host } from "./engine/protocol";
+
+/** The editor gives these without declaring them. Where it does not, a model is taken not to see images. */
+type Capable = { capabilities?: { supportsToolCalling?: boolean; supportsImageToText?: boolean } };
+
+/** Copilot also lists small models for its own chores, which cannot call tools. */
+export async function editorModels(): Promise<EditorModel[]> {
+  const models: (vscode.LanguageModelChat & Capable)[] = await vscode.lm.selectChatModels();
+  return models
+    .filter(({ capabilities }) => capabilities?.supportsToolCalling !== false)
+    .map(({ vendor, id, name, maxInputTokens, capabilities }) => {
+      return { vendor, id, name, maxInputTokens, seesImages: capabilities?.supportsImageToText === true };
+    });
+}
 
 /** Makes the engine's requests to the editor's own models, which only the extension host can reach. */
 export function chatRequests(): Pick<Host, "chat" | "abortChat"> {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 
 import { assetPath } from "../domain/assets";
+import { findKind } from "../workflow";
 import type { Job } from "./engine/protocol";
 import { readTaskFolders } from "./ui";
 import type { Verifiers } from "./verifiers";
@@ -44,12 +45,13 @@ export function offerToChat(workspace: Workspace, verifiers: Verifiers, version:
       // The editor stores what was provided, so the key is added only now, as the server starts.
       async resolveMcpServerDefinition({ label, command, args, env }: vscode.McpStdioServerDefinition) {
         const job = await verifiers.job();
-        const key = job.verifier.kind === "anthropic" ? (job.verifier.options.apiKey ?? null) : null;
+        const { endpoint } = findKind(job.verifier.kind);
+        const key = endpoint && { [endpoint.keyVariable]: job.verifier.options?.apiKey ?? null };
         return new vscode.McpStdioServerDefinition(
           label,
           command,
           [...args, ...flagsFor(job)],
-          { ...env, ANTHROPIC_API_KEY: key },
+          { ...env, ...key },
           version,
         );
       },
@@ -59,13 +61,13 @@ export function offerToChat(workspace: Workspace, verifiers: Verifiers, version:
 
 /** Another process cannot reach the editor's own models, so with those the server verifies with none. */
 function flagsFor({ verifier, limits, permissions }: Omit<Job, "id">): string[] {
-  const options = "options" in verifier ? verifier.options : {};
+  const kind = findKind(verifier.kind);
+  const own = kind.settings.flatMap(({ name, flag }) =>
+    flag ? [[flag.usage.replace(/^--| .*/g, ""), verifier.options?.[name]]] : [],
+  );
   const flags = {
-    verifier: verifier.kind === "editor" ? "none" : verifier.kind,
-    model: options.model,
-    effort: options.effort,
-    "base-url": options.baseUrl,
-    "claude-path": "program" in options ? options.program : undefined,
+    verifier: kind.needsEditor ? "none" : kind.name,
+    ...Object.fromEntries(own),
     "max-turns": limits.turns,
     "max-minutes": limits.minutes,
     "max-usd": limits.usd,

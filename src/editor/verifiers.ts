@@ -1,19 +1,36 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../domain/errors";
-import type { Effort } from "../workflow";
-import type { EditorModel, Job, Verifier } from "./engine/protocol";
-import { setContext, settings, throttled } from "./ui";
-
-export const KEY_SECRET = "taskverify.anthropicApiKey";
-export type VerifierKind = "auto" | "editor" | "anthropic" | "claude-code" | "none";
+import {
+  type Choice,
+  DEFAULT_KIND,
+  findKind,
+  KINDS,
+  type Kind,
+  keyFromEnvironment,
+  lacksKey,
+  type Options,
+  pickEditorModel,
+  readOptions,
+  usualAddress,
+} from "../workflow";
+import { editorModels } from "./chat";
+import { pick } from "./commands/choices";
+import type { Job } from "./engine/protocol";
+import { isSameAddress, Keys, normalizeAddress } from "./keys";
+import { inert, setContext, settings, throttled } from "./ui";
 
 /** Settles who verifies, from the user's own settings and secrets. A workspace's settings have no say in who pays. */
 export class Verifiers implements vscode.Disposable {
+  readonly keys: Keys;
+  private readonly adopted: Promise<void>;
   private readonly owned: vscode.Disposable;
   private isLooking = false;
 
-  constructor(readonly secrets: vscode.SecretStorage) {
+  constructor(secrets: vscode.SecretStorage) {
+    this.keys = new Keys(secrets);
+    // A secret storage that fails here fails again, and is reported, when a key is needed.
+    this.adopted = this.keys.adoptUnbound(usualAddress(DEFAULT_KIND), textSetting("baseUrl")).catch(() => undefined);
     const look = throttled(() => void this.look(), 500);
     this.owned = vscode.Disposable.from(
       look,
@@ -34,40 +51,63 @@ export class Verifiers implements vscode.Disposable {
     this.owned.dispose();
   }
 
-  /** A workspace may only turn the model off. */
-  get kind(): VerifierKind {
-    const { globalValue = "auto", workspaceValue } = settings().inspect<VerifierKind>("verifier") ?? {};
+  /** A kind's name, or "auto". A workspace may only turn the model off. */
+  get named(): string {
+    const { globalValue = "auto", workspaceValue } = settings().inspect<string>("verifier") ?? {};
     return workspaceValue === "none" ? "none" : globalValue;
   }
 
   /** With "auto" and no model to be had it is "none", which still runs pinned commands. A named one is never replaced. */
-  async settle(): Promise<Verifier> {
-    const { kind } = this;
-    if (kind === "none") return { kind };
-    if (kind === "claude-code") return { kind, options: { ...modelChoice(), program: textSetting("claudePath") } };
-    const stored = kind === "editor" ? undefined : await this.secrets.get(KEY_SECRET);
-    if (kind === "anthropic") {
-      const verifier = anthropic(stored);
-      if (verifier) return verifier;
-      throw new UserError("no-model", t("No API key is stored; set one, or choose another verifier."));
-    }
-    const preferred = stored || settings().get("baseUrl") ? anthropic(stored) : undefined;
-    if (preferred && kind === "auto") return preferred;
-    const model = await editorModel();
-    if (model) return { kind: "editor", model };
-    if (kind === "auto") return anthropic(undefined) ?? { kind: "none" };
-    throw new UserError("no-model", t("This editor offers no model; choose another verifier."));
+  async settle(): Promise<Required<Choice>> {
+    await this.adopted;
+    if (this.named !== "auto") return this.read(findKind(this.named));
+    if (textSetting("baseUrl") || (await this.keys.addresses()).length > 0) return this.read(DEFAULT_KIND);
+    const own = await this.read(findKind("editor"));
+    if (own.options.offered) return own;
+    const usual = await this.read(DEFAULT_KIND);
+    return findLack(usual) ? { kind: "none", options: {} } : usual;
   }
 
   async job(): Promise<Omit<Job, "id">> {
-    return { ...allowances(), verifier: await this.settle() };
+    if (findKind((await this.settle()).kind).endpoint) await this.keys.settleDoubt(askWhoseKey);
+    const verifier = await this.settle();
+    const lack = findLack(verifier);
+    if (lack) throw new UserError("no-model", lack);
+    return { ...allowances(), verifier };
+  }
+
+  /** Replaces the whole previous choice, so that no endpoint or model of it is left to come back later. */
+  async choose(kind: string, values: Record<string, string | undefined> = {}): Promise<void> {
+    const parts = KINDS.flatMap((each) => each.settings).filter(({ inEditor }) => inEditor === "choice");
+    const cleared = Object.fromEntries(parts.map(({ name }) => [name, undefined]));
+    for (const [name, value] of Object.entries({ ...cleared, ...values, verifier: kind })) {
+      if (settings().inspect(name)?.globalValue !== value)
+        await settings().update(name, value, vscode.ConfigurationTarget.Global);
+    }
+  }
+
+  private async read(kind: Kind): Promise<Required<Choice>> {
+    const options = readOptions(kind, ({ name, inEditor }) => inEditor && textSetting(name));
+    const found = kind.needsEditor
+      ? pickEditorModel(await editorModels(), options.editorModel)
+      : await this.findKey(kind, options.baseUrl);
+    return { kind: kind.name, options: { ...options, ...found } };
+  }
+
+  /** The environment's key belongs to the environment's address. */
+  private async findKey(kind: Kind, address: string | undefined): Promise<Options> {
+    if (!address) return {};
+    const apiKey = await this.keys.get(address);
+    if (apiKey) return { apiKey, keySource: t("the editor's secret storage") };
+    return isSameAddress(address, usualAddress(kind)) ? keyFromEnvironment(kind) : {};
   }
 
   private async look(): Promise<void> {
     this.isLooking = true;
     const verifier = await this.settle().catch(() => undefined);
     this.isLooking = false;
-    setContext("noModel", this.kind !== "none" && (!verifier || verifier.kind === "none"));
+    const isUsable = verifier && verifier.kind !== "none" && !findLack(verifier);
+    setContext("noModel", this.named !== "none" && !isUsable);
   }
 }
 
@@ -86,57 +126,22 @@ export function allowances(): Pick<Job, "limits" | "permissions"> {
   };
 }
 
-/** Copilot also lists small models for its own chores, which cannot call tools. */
-export async function editorModels(): Promise<EditorModel[]> {
-  const models: (vscode.LanguageModelChat & { capabilities?: Capabilities })[] = await vscode.lm.selectChatModels();
-  return models
-    .filter(({ capabilities }) => capabilities?.supportsToolCalling !== false)
-    .map(({ vendor, id, name, maxInputTokens, capabilities }) => {
-      return { vendor, id, name, maxInputTokens, seesImages: capabilities?.supportsImageToText === true };
-    });
+export function textSetting(name: string): string | undefined {
+  return settings().get<string>(name)?.trim() || undefined;
 }
 
-/** The editor gives these without declaring them. Where it does not, a model is taken not to see images. */
-interface Capabilities {
-  supportsToolCalling?: boolean;
-  supportsImageToText?: boolean;
-}
-
-export function modelName({ vendor, id }: EditorModel): string {
-  return `${vendor}/${id}`;
-}
-
-/** By default a Sonnet, which the prompt was written for, and else the one that holds the most. */
-async function editorModel(): Promise<EditorModel | undefined> {
-  const models = await editorModels();
-  const named = settings().get<string>("editorModel");
-  if (named && models.length > 0) {
-    const model = models.find((each) => modelName(each) === named);
-    if (model) return model;
-    throw new UserError("no-model", t("The editor no longer offers {0}; choose another verifier.", named));
-  }
-  const newestFirst = models.toSorted((a, b) => b.id.localeCompare(a.id, "en", { numeric: true }));
-  return (
-    newestFirst.find(({ id }) => /sonnet/i.test(id)) ??
-    models.toSorted((a, b) => b.maxInputTokens - a.maxInputTokens)[0]
+/** Why a choice cannot be used. */
+function findLack({ kind: name, options }: Required<Choice>): string | undefined {
+  const kind = findKind(name);
+  if (kind.needsEditor && !options.offered) return t("This editor offers no model; choose another verifier.");
+  if (!lacksKey(kind, options)) return undefined;
+  return t(
+    "No API key is stored for {0}; set one, or choose another verifier.",
+    normalizeAddress(options.baseUrl ?? ""),
   );
 }
 
-function anthropic(stored: string | undefined): Verifier | undefined {
-  const apiKey = stored || process.env.ANTHROPIC_API_KEY?.trim() || undefined;
-  const baseUrl = textSetting("baseUrl") ?? process.env.ANTHROPIC_BASE_URL;
-  const { model, effort } = modelChoice();
-  // A local endpoint needs no key, but it does need its model named.
-  if (!apiKey && !(baseUrl && model)) return undefined;
-  const keySource = stored ? t("the editor's secret storage") : "ANTHROPIC_API_KEY";
-
-  return { kind: "anthropic", options: { apiKey, keySource, baseUrl, model, effort } };
-}
-
-function modelChoice(): { model?: string; effort?: Effort } {
-  return { model: textSetting("model"), effort: textSetting("effort") as Effort | undefined };
-}
-
-function textSetting(name: string): string | undefined {
-  return settings().get<string>(name)?.trim() || undefined;
+async function askWhoseKey(named: string): Promise<string> {
+  const items = [named, normalizeAddress(usualAddress(DEFAULT_KIND))].map((url) => ({ label: inert(url), url }));
+  return (await pick(t("Which address is your stored API key for? It will be sent to no other."), items)).url;
 }

@@ -1,5 +1,8 @@
 import { z } from "zod";
 import { errorMessage } from "../domain/errors";
+import type { PayerEvent } from "../domain/events";
+import type { Phrase } from "../domain/phrase";
+import type { Limits } from "../domain/usage";
 import type { Meter } from "./meter";
 
 /** Whatever can work through an assignment with our tools: our own loop on a model, or another program over MCP. */
@@ -8,6 +11,10 @@ export interface Agent {
   model: string;
   /** Which account pays, in a few words that hold no secret. */
   payer: string;
+  /** The payer, for the editor to translate. */
+  phrase?: Phrase;
+  /** Its price is not known, so the limit on money cannot hold it. */
+  isUnpriced?: boolean;
   /** What else decides its answers, such as the endpoint and the effort. A stored answer is reused only if this is the same. */
   variant?: string;
   /** How many tokens it can hold, if that is known. The first message is cut to suit. */
@@ -49,6 +56,10 @@ export interface ToolReply {
 export interface Image {
   mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp";
   bytes: Buffer;
+}
+
+export function announcePayer({ model, payer, phrase, isUnpriced }: Agent, limits: Limits): PayerEvent {
+  return { type: "payer", model, payer, phrase, isUnpriced, limits };
 }
 
 export function defineTool<Schema extends z.ZodType>(

@@ -1,14 +1,9 @@
 import { activity } from "../domain/events";
 import { RunStopped } from "../domain/usage";
-import { type Agent, type Assignment, errorReply, type ToolReply } from "./agent";
+import { type Assignment, errorReply, type ToolReply } from "./agent";
 import type { Meter } from "./meter";
 
-/** A model that answers one request at a time. `agentFor` puts our tool loop round it. */
-export interface ChatModel extends Omit<Agent, "work"> {
-  open(assignment: Assignment, meter: Meter): Chat;
-}
-
-/** One context, whose history only ever grows. */
+/** One context of a model that answers one request at a time, whose history only ever grows. */
 export interface Chat {
   /**
    * Sends a turn (the first call also sends the assignment's opening), retries what can be retried and records usage on
@@ -30,14 +25,11 @@ export interface Reply {
   sawImages: boolean;
 }
 
+export const NO_IMAGES = "[This model cannot be sent images, so this one cannot be cited.]";
 const MOST_BROKEN_REPLIES = 3;
 
-export function agentFor(model: ChatModel): Agent {
-  const { open: _, ...identity } = model;
-  return { ...identity, work: (assignment, meter) => converse(model.open(assignment, meter), assignment, meter) };
-}
-
-async function converse(chat: Chat, assignment: Assignment, meter: Meter): Promise<void> {
+/** Our tool loop, round the model of `chat`. */
+export async function converse(chat: Chat, assignment: Assignment, meter: Meter): Promise<void> {
   let turn: Turn = { results: [] };
   let brokenReplies = 0;
   while (!assignment.isFinished()) {
@@ -59,10 +51,7 @@ async function converse(chat: Chat, assignment: Assignment, meter: Meter): Promi
     if (reply.calls.length > 0) turn = { results: await runCalls(reply.calls, assignment, meter) };
     else
       turn = reply.stop === "paused" ? { results: [] } : { results: [], text: await assignment.answerText(reply.text) };
-    if (meter.isNearlyOver() && (turn.results.length > 0 || turn.text)) {
-      const warning = `The run is about to reach its limit. Call ${assignment.finalTool} now with all that you can support.`;
-      turn.text = [turn.text, warning].filter(Boolean).join("\n\n");
-    }
+    if (turn.results.length > 0 || turn.text) turn.text = `${turn.text ?? ""}${warnOfLimit(assignment, meter)}`.trim();
   }
 }
 
@@ -79,4 +68,15 @@ async function runCalls(calls: Reply["calls"], assignment: Assignment, meter: Me
     results.push({ callId: call.id, reply });
   }
   return results;
+}
+
+/** A paragraph to add to whatever is said next, or nothing while the limits are far off. */
+export function warnOfLimit({ finalTool }: Assignment, meter: Meter): string {
+  const warning = `The run is about to reach its limit. Call ${finalTool} now with all that you can support.`;
+  return meter.isNearlyOver() ? `\n\n${warning}` : "";
+}
+
+export function contextFull(): RunStopped {
+  const advice = "The model's context is full; verify fewer criteria at a time, or use a larger model.";
+  return new RunStopped("context", advice);
 }

@@ -36,14 +36,21 @@ export {
 } from "../tasks";
 export { editBetween } from "../tasks/edit/splice";
 export { lintWording } from "../tasks/lint/wording";
-export { type Agent, type Assignment, type Image, toInputSchema } from "../verifier/agent";
-export type { ClaudeCodeOptions } from "../verifier/claude-code";
-export { agentFor, type Chat, type Reply, type Turn } from "../verifier/conversation";
-export type { Meter } from "../verifier/meter";
-export type { AnthropicOptions } from "../verifier/models/anthropic";
-export { EFFORTS, type Effort } from "../verifier/models/anthropic-request";
+export { type Agent, announcePayer } from "../verifier/agent";
+export { pickEditorModel } from "../verifier/kinds/editor-model";
+export type { Choice, Kind, Offer, Options } from "../verifier/kinds/kind";
+export type { ChatPart, ChatRequest, ChatResponse, EditorModel } from "../verifier/models/editor-chat";
 export { Brief, standalonePrompt } from "../verifier/prompt/brief";
-export { loadAnthropic, loadClaudeCode } from "../verifier/registry";
+export {
+  connectVerifier,
+  DEFAULT_KIND,
+  findKind,
+  KINDS,
+  keyFromEnvironment,
+  lacksKey,
+  readOptions,
+  usualAddress,
+} from "../verifier/registry";
 export { HOOK_FILES, type HookedAgent, setStopHook } from "./agents/hook-settings";
 export { type LoopOptions, listTaskLoops, restoreRound, runLoop } from "./agents/loop";
 export { ROUND_VARIABLE } from "./agents/loop/generator";

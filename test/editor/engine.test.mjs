@@ -21,6 +21,7 @@ async function start(script = [], options = {}) {
     ...httpRequests(),
     settingsFor: () => ({ taskFolders: [], isTrusted: true }),
     event() {},
+    showPayer() {},
     write: (_, changes) => repository.write(Object.fromEntries(changes.map(({ file, after }) => [file, after]))),
   };
   onTestFinished(async () => {
@@ -92,6 +93,17 @@ test("a wording that changed after it was shown is not accepted", async () => {
 
 test("a Claude Code that is not there is an error that the editor can offer a way out of", async () => {
   const { engine, job, ref, repository } = await start();
-  const verifier = { kind: "claude-code", options: { program: `${repository.root}/no-claude` } };
+  const verifier = { kind: "claude-code", options: { claudePath: `${repository.root}/no-claude` } };
   await expect(engine.verify({ ...job, verifier }, ref, {})).rejects.toMatchObject({ code: "no-model" });
+});
+
+test("nothing is sent until the editor has shown who pays", async () => {
+  const { engine, job, ref, host, model } = await start([PASSES]);
+  const shown = [];
+  host.showPayer = async (_, { payer }) => {
+    await new Promise((resolve) => setTimeout(resolve, 3000));
+    shown.push([payer, model.requests.length]);
+  };
+  expect((await engine.verify(job, ref, {})).outcome).toBe("PASS");
+  expect(shown).toEqual([[`the API key in a test, at ${new URL(model.url).host}`, 0]]);
 });

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { DEFAULT_BUDGET_USD } from "../../src/domain/loop";
 import { DEFAULT_LIMITS } from "../../src/domain/usage";
 import { CORE_ACTIVITIES, CORE_SENTENCES, EDITOR_ADVICE } from "../../src/editor/rows/core-messages";
-import { EFFORTS } from "../../src/verifier/models/anthropic-request";
+import { EFFORTS } from "../../src/verifier/kinds/kind";
+import { KINDS } from "../../src/verifier/registry";
 import { EDITOR_SOURCE, sourceOf, translatableStrings } from "./strings.mjs";
 
 const json = (file) => JSON.parse(readFileSync(file, "utf8"));
@@ -50,7 +51,11 @@ test("every trait and context key that a menu tests is one that the code sets", 
 
 test("every setting is read, with the core's defaults", () => {
   const settings = configuration.properties;
-  expect(Object.keys(settings).filter((name) => !source.includes(`"${name.replace("taskverify.", "")}"`))).toEqual([]);
+  const names = Object.keys(settings).map((name) => name.replace("taskverify.", ""));
+  const ofKinds = KINDS.flatMap((kind) => kind.settings.flatMap(({ name, inEditor }) => (inEditor ? name : [])));
+  expect(names.filter((name) => !ofKinds.includes(name) && !source.includes(`"${name}"`))).toEqual([]);
+  expect(names).toEqual(expect.arrayContaining(ofKinds));
+  expect(settings["taskverify.verifier"].enum.toSorted()).toEqual(["auto", ...KINDS.map(({ name }) => name)].sort());
   const defaultOf = (name) => settings[`taskverify.${name}`].default;
   expect({ turns: defaultOf("maxTurns"), minutes: defaultOf("maxMinutes"), usd: defaultOf("maxUsd") }).toEqual(
     DEFAULT_LIMITS,
@@ -109,6 +114,6 @@ test("the package holds all that was built and all that the manifest names, and 
 
 test("the extension host loads none of the core's libraries", () => {
   expect(
-    readFileSync("dist/extension.js", "utf8").match(/ZodError|YAMLParseError|simple-git|api\.anthropic\.com/g),
+    readFileSync("dist/extension.js", "utf8").match(/ZodError|YAMLParseError|simple-git|anthropic-version|ExecaError/g),
   ).toBeNull();
 });

@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import { detectIsolation } from "../../src/sandbox";
-import { anthropicAgent } from "../../src/verifier/models/anthropic";
+import { connectVerifier } from "../../src/verifier/registry";
 import { chooseTask } from "../../src/workflow/agreement/choose-task";
 import { openProject } from "../../src/workflow/project/project";
 import { verify } from "../../src/workflow/verify/verify";
@@ -46,8 +46,8 @@ export async function verifyWith(repository, script, { name, agentOptions, ...op
   const model = script && (await startModel(script));
   const events = [];
   try {
-    const agent =
-      model && anthropicAgent({ apiKey: DUMMY_KEY, keySource: "a test", baseUrl: model.url, ...agentOptions });
+    const settings = { apiKey: DUMMY_KEY, keySource: "a test", baseUrl: model?.url, ...agentOptions };
+    const agent = model && (await connectVerifier({ kind: "anthropic", options: settings }));
     const report = await verify(...(await openTask(repository, name)), {
       agent,
       noSandbox,

@@ -1,6 +1,6 @@
 // The model's service misbehaves. No fault may pass anything, lose what was decided, or overspend.
 import { expect, onTestFinished, test, vi } from "vitest";
-import { anthropicAgent } from "../../src/verifier/models/anthropic";
+import { connectVerifier } from "../../src/verifier/registry";
 import { DUMMY_KEY } from "../support/cli.mjs";
 import { fail, newText, pass, read, run, startModel, submit } from "../support/model.mjs";
 import { greeterRepository, verifyWith } from "../support/verify.mjs";
@@ -155,8 +155,9 @@ test("the environment's custom headers go only to the environment's endpoint", a
   ]);
 });
 
-test("a key that was pasted with something else, or into the URL, is refused at once", () => {
-  expect(() => anthropicAgent({ keySource: "a test", baseUrl: "http://me:secret@localhost" })).toThrow("holds a login");
+test("a key that was pasted with something else, or into the URL, is refused at once", async () => {
+  const connect = (options) => connectVerifier({ kind: "anthropic", options: { keySource: "a test", ...options } });
+  await expect(connect({ baseUrl: "http://me:secret@localhost" })).rejects.toThrow("holds a login");
   for (const apiKey of ["“sk-dummy”", "sk-dum\nmy"])
-    expect(() => anthropicAgent({ apiKey, keySource: "a test" })).toThrow("copy it again");
+    await expect(connect({ apiKey, baseUrl: "http://localhost" })).rejects.toThrow("copy it again");
 });

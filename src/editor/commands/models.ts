@@ -1,94 +1,91 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { type Choice, DEFAULT_KIND, findKind, KINDS, type Kind, type Offer, usualAddress } from "../../workflow";
+import { editorModels } from "../chat";
+import { isSameAddress, normalizeAddress } from "../keys";
+import { inOwnLanguage } from "../rows/core-messages";
+import { joined } from "../rows/tree-row";
 import type { Services } from "../services";
-import { inert, notify, settings } from "../ui";
-import { editorModels, KEY_SECRET, modelName, type VerifierKind } from "../verifiers";
+import { inert, notify } from "../ui";
+import { textSetting, type Verifiers } from "../verifiers";
 import { ask, pick } from "./choices";
 
-interface Choice extends vscode.QuickPickItem {
-  take?(): Promise<void>;
-}
-
+/** Asks for the key of the endpoint in use. With a verifier that takes no key, it switches to Anthropic's. */
 export async function setApiKey({ verifiers }: Services): Promise<void> {
-  const key = await ask(t("Anthropic API key"), {
-    password: true,
-    prompt: t("It is kept in the editor's secret storage, and sent only to the model's endpoint."),
-  });
-  await verifiers.secrets.store(KEY_SECRET, key);
-  if (verifiers.kind !== "auto") await use("anthropic");
-  notify("info", t("The key is stored. Verifications are now paid for by its account."));
+  const now = await verifiers.settle().catch(() => undefined);
+  if (now?.options.baseUrl) return askKey(verifiers, findKind(now.kind), now.options.baseUrl);
+  await askKey(verifiers, DEFAULT_KIND, usualAddress(DEFAULT_KIND));
+  if (verifiers.named !== "auto") await verifiers.choose(DEFAULT_KIND.name);
 }
 
-export async function clearApiKey({ verifiers }: Services): Promise<void> {
-  await verifiers.secrets.delete(KEY_SECRET);
+export async function clearApiKey({ verifiers: { keys } }: Services): Promise<void> {
+  const stored = (await keys.addresses()).map((address) => ({ label: inert(address), address }));
+  const chosen = stored.length > 1 ? await pick(t("Remove the key for which address?"), stored) : stored[0];
+  if (chosen) await keys.remove(chosen.address);
   notify("info", t("The stored key is removed."));
 }
 
-export function useClaudeCode(): Promise<void> {
-  // The model that was named for another endpoint means nothing to Claude Code.
-  return use("claude-code", settings().get("baseUrl") ? { baseUrl: undefined, model: undefined } : {});
+export async function useClaudeCode({ verifiers }: Services): Promise<void> {
+  if (verifiers.named !== "claude-code") await verifiers.choose("claude-code");
 }
 
-export async function chooseVerifier(services: Services): Promise<void> {
-  const { verifiers } = services;
+export async function chooseVerifier({ verifiers }: Services): Promise<void> {
   const [models, now] = await Promise.all([editorModels(), verifiers.settle().catch(() => undefined)]);
-  const marked = (isInUse: boolean): string | undefined => (isInUse ? t("in use") : undefined);
-  const separator = (label: string): Choice => ({ label, kind: vscode.QuickPickItemKind.Separator });
-  const isEndpoint = now?.kind === "anthropic" && Boolean(settings().get("baseUrl"));
-  const choices: Choice[] = [
-    separator(t("The editor's models")),
-    ...models.map((model) => ({
-      label: `$(sparkle) ${inert(model.name)}`,
-      description: [inert(model.vendor), marked(now?.kind === "editor" && modelName(now.model) === modelName(model))]
-        .filter(Boolean)
-        .join(" · "),
-      take: () => use("editor", { editorModel: modelName(model) }),
-    })),
-    separator(t("Your own account")),
-    {
-      label: "$(terminal) Claude Code",
-      description: marked(verifiers.kind === "claude-code"),
-      detail: t("Your signed-in claude program. No API key is needed."),
-      take: useClaudeCode,
-    },
-    {
-      label: `$(key) ${t("Anthropic API key")}`,
-      description: marked(now?.kind === "anthropic" && !isEndpoint),
-      detail: t("Paid by use, within a limit for each run."),
-      async take() {
-        if (!(await verifiers.secrets.get(KEY_SECRET))) await setApiKey(services);
-        await use("anthropic", isEndpoint ? { baseUrl: undefined, model: undefined } : {});
-      },
-    },
-    {
-      label: `$(server) ${t("Another endpoint")}`,
-      description: marked(isEndpoint),
-      detail: t("Ollama, llama.cpp or a gateway that speaks the Messages API."),
-      take: useEndpoint,
-    },
-    separator(""),
-    {
-      label: `$(circle-slash) ${t("No model")}`,
-      description: marked(verifiers.kind === "none"),
-      detail: t("Only pinned commands and diff checks. Free."),
-      take: () => use("none"),
-    },
-  ];
-  await (await pick(t("Who should verify?"), choices)).take?.();
+  const offers = KINDS.flatMap((kind) => kind.offers(models).map((offer) => ({ ...offer, kind })));
+  const items = offers.flatMap((offer, index): (vscode.QuickPickItem & { take?(): Promise<void> })[] => {
+    const isTaken = now !== undefined && isInUse(offer.kind, offer, now);
+    const item = {
+      label: `$(${offer.icon}) ${inert(translate(offer.label))}`,
+      description: joined([inert(offer.description ?? ""), isTaken && t("in use")]),
+      detail: translate(offer.detail) || undefined,
+      take: () => take(verifiers, offer.kind, offer, isTaken ? now.options.model : undefined),
+    };
+    const heading = { label: translate(offer.group), kind: vscode.QuickPickItemKind.Separator };
+    return offer.group?.message === offers[index - 1]?.group?.message ? [item] : [heading, item];
+  });
+  await (await pick(t("Who should verify?"), items)).take?.();
 }
 
-async function useEndpoint(): Promise<void> {
+function isInUse(kind: Kind, { sets = {}, asks }: Offer, { kind: name, options }: Required<Choice>): boolean {
+  if (kind.name !== name) return false;
+  if (asks) return (asks === "endpoint") === (textSetting("baseUrl") !== undefined);
+  return Object.entries(sets).every(([setting, value]) => options[setting] === value);
+}
+
+/** `model` is the one that the person named for this same offer, which is still their choice. */
+async function take(verifiers: Verifiers, kind: Kind, { sets, asks }: Offer, model?: string): Promise<void> {
+  if (asks === "endpoint") return useEndpoint(verifiers, kind, model);
+  if (asks === "key" && !(await verifiers.keys.get(usualAddress(kind))))
+    await askKey(verifiers, kind, usualAddress(kind));
+  await verifiers.choose(kind.name, { model, ...sets });
+}
+
+async function useEndpoint(verifiers: Verifiers, kind: Kind, lastModel?: string): Promise<void> {
   const baseUrl = await ask(t("The endpoint's base URL"), {
-    value: settings().get("baseUrl") || "http://localhost:11434",
-    prompt: t("A stored API key is sent to it."),
+    value: textSetting("baseUrl") ?? "http://localhost:11434",
+    prompt: t("Only a key that you enter for this address is sent to it."),
     validateInput: (text) =>
       /^https?:\/\/\S+$/.test(text.trim()) ? undefined : t("Write it in full, as in http://localhost:11434."),
   });
-  const model = await ask(t("The model's name at that endpoint"), { value: settings().get("model") });
-  await use("anthropic", { baseUrl, model });
+  const model = await ask(t("The model's name at that endpoint"), { value: lastModel });
+  await verifiers.choose(kind.name, { baseUrl, model });
+  if ((await verifiers.settle()).options.apiKey) return;
+  notify("info", t("{0} is asked with no API key. Set one if it needs one.", normalizeAddress(baseUrl)), {
+    [t("Set API Key")]: ["taskverify.setApiKey"],
+  });
 }
 
-async function use(verifier: VerifierKind, more: Record<string, string | undefined> = {}): Promise<void> {
-  for (const [name, value] of Object.entries({ ...more, verifier }))
-    await settings().update(name, value, vscode.ConfigurationTarget.Global);
+async function askKey({ keys }: Verifiers, kind: Kind, address: string): Promise<void> {
+  const shown = normalizeAddress(address);
+  const vendors = isSameAddress(address, usualAddress(kind)) && kind.offers([]).find(({ asks }) => asks === "key");
+  const key = await ask(vendors ? translate(vendors.label) : t("API key for {0}", shown), {
+    password: true,
+    prompt: inert(t("It is kept in the editor's secret storage, and sent only to {0}.", shown)),
+  });
+  await keys.store(address, key);
+  notify("info", t("The key is stored. Verifications are now paid for by its account."));
+}
+
+function translate(text: Offer["label"] = ""): string {
+  return typeof text === "string" ? text : inOwnLanguage(text.message, text.phrase);
 }

@@ -4,6 +4,7 @@ import { UserError } from "../../domain/errors";
 import type { FileChange } from "../../workflow";
 import type { Proposal } from "../engine/edits";
 import type { Job } from "../engine/protocol";
+import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
 import { progressWords } from "../rows/task";
 import type { Subject } from "../rows/tree-row";
@@ -38,7 +39,7 @@ export async function planTask(services: Services, argument: Argument): Promise<
     cancellation.onCancellationRequested(() => jobs.cancel(ref));
     const listener = jobs.onDidChange(() => {
       const progress = jobs.progressOf(ref);
-      const payer = progress?.payer && t("Paid by {0}", progress.payer.payer);
+      const payer = progress?.payer && t("Paid by {0}", inOwnLanguage(progress.payer.payer, progress.payer.phrase));
       if (progress) toast.report({ message: inert([progressWords(progress), payer].filter(Boolean).join(" · ")) });
     });
     return propose(services, ref, { root }, (job) => process.engine.proposeTasks(job, root, request)).finally(() =>

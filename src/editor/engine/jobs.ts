@@ -1,10 +1,8 @@
 import type { LoopEvent } from "../../domain/loop";
-import type { Limits } from "../../domain/usage";
-import type { Agent, Permissions } from "../../workflow";
-import { loadAnthropic, loadClaudeCode } from "../../workflow";
-import { editorAgent } from "./editor-model";
-import { host } from "./host";
-import type { Job, Verifier } from "./protocol";
+import { DEFAULT_LIMITS, type Limits } from "../../domain/usage";
+import { type Agent, announcePayer, connectVerifier, type Permissions } from "../../workflow";
+import { abortable, host } from "./host";
+import type { Job } from "./protocol";
 
 export interface JobOptions extends Permissions {
   agent: Agent | undefined;
@@ -26,7 +24,13 @@ export async function runJob<Result>(
     if (event.type !== "report" && event.type !== "checks") host.event.asEvent(id, event).catch(() => undefined);
   };
   try {
-    return await work({ ...permissions, agent: await connectAgent(verifier), limits, signal: controller.signal, emit });
+    const agent = await connectVerifier(verifier, (request, signal) =>
+      abortable(signal, "abortChat", (chat) => host.chat(chat, request)),
+    );
+    const { turns = DEFAULT_LIMITS.turns, minutes = DEFAULT_LIMITS.minutes, usd = DEFAULT_LIMITS.usd } = limits;
+    // An event would be drawn some time after the first request, so the work waits for this.
+    if (agent) await host.showPayer(id, announcePayer(agent, { turns, minutes, usd }));
+    return await work({ ...permissions, agent, limits, signal: controller.signal, emit });
   } finally {
     controllers.delete(id);
   }
@@ -38,17 +42,4 @@ export function cancel(id: string): void {
 
 export function cancelAll(): void {
   for (const controller of controllers.values()) controller.abort();
-}
-
-async function connectAgent(verifier: Verifier): Promise<Agent | undefined> {
-  switch (verifier.kind) {
-    case "none":
-      return undefined;
-    case "editor":
-      return editorAgent(verifier.model);
-    case "claude-code":
-      return (await loadClaudeCode()).claudeCodeAgent(verifier.options);
-    case "anthropic":
-      return (await loadAnthropic()).anthropicAgent(verifier.options);
-  }
 }

@@ -1,11 +1,14 @@
+import type { PayerEvent } from "../../domain/events";
 import type { LoopEvent } from "../../domain/loop";
 import type { Limits } from "../../domain/usage";
-import type { AnthropicOptions, ClaudeCodeOptions, FileChange, Image, Permissions, Reply } from "../../workflow";
+import type { ChatRequest, ChatResponse, Choice, FileChange, Permissions } from "../../workflow";
 
 /** What the engine asks of the extension host. Each request has an id by which it can be aborted. */
 export interface Host {
   settingsFor(root: string): { taskFolders: string[]; isTrusted: boolean };
   event(job: string, event: LoopEvent): void;
+  /** Resolves once the person can see who pays. */
+  showPayer(job: string, payer: PayerEvent): Promise<void>;
   /** Makes the changes as edits that can be undone, and saves them. */
   write(root: string, changes: FileChange[]): Promise<void>;
   chat(id: string, request: ChatRequest): Promise<ChatResponse>;
@@ -23,36 +26,10 @@ export interface HttpRequest {
   body?: ArrayBuffer;
 }
 
-export interface EditorModel {
-  vendor: string;
-  id: string;
-  name: string;
-  maxInputTokens: number;
-  seesImages: boolean;
-}
-
-export type ChatPart =
-  { text: string } | { call: Reply["calls"][number] } | { resultOf: string; result: string } | { image: Image };
-
-export interface ChatRequest {
-  model: EditorModel;
-  messages: { role: "user" | "assistant"; parts: ChatPart[] }[];
-  tools: { name: string; description: string; inputSchema: object }[];
-}
-
-/** A failure is an answer too, since its code would not survive as an error's. */
-export type ChatResponse = Pick<Reply, "text" | "calls"> | { failure: string; code?: string };
-
-export type Verifier =
-  | { kind: "none" }
-  | { kind: "editor"; model: EditorModel }
-  | { kind: "anthropic"; options: AnthropicOptions }
-  | { kind: "claude-code"; options: ClaudeCodeOptions };
-
 /** Long work that reports events and can be cancelled. All of it comes from the user's own settings. */
 export interface Job {
   id: string;
-  verifier: Verifier;
+  verifier: Choice;
   limits: Partial<Limits>;
   permissions: Permissions;
 }

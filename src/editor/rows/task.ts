@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
+import type { PayerEvent } from "../../domain/events";
 import { oneLine } from "../../domain/text";
-import type { Limits } from "../../domain/usage";
 import { escaped } from "../../reports/markup";
 import { stillFails } from "../../workflow";
 import { checksRow } from "./checks";
@@ -97,12 +97,17 @@ export function progressWords({ activity, usage, round }: Progress): string {
 
 function progressRows(progress: Progress, subject: Subject): TreeRow[] {
   const row = { id: "progress", label: progressWords(progress), icon: "pulse", traits: ["progress"], subject };
-  return progress.payer ? [row, payerRow(progress.payer, subject, progress.payer.limits)] : [row];
+  return progress.payer ? [row, payerRow(progress.payer, subject)] : [row];
 }
 
-function payerRow({ model, payer }: { model: string; payer: string }, subject: Subject, limits?: Limits): TreeRow {
-  const label = oneLine(t("Paid by {0}", inOwnLanguage(payer)));
-  const bounds = limits && t("Stops at {0} turns, {1} minutes or {2}.", limits.turns, limits.minutes, `$${limits.usd}`);
+function payerRow(known: Pick<PayerEvent, "model" | "payer"> & Partial<PayerEvent>, subject: Subject): TreeRow {
+  const { model, payer, phrase, limits, isUnpriced } = known;
+  const label = oneLine(t("Paid by {0}", inOwnLanguage(payer, phrase)));
+  const bounds =
+    limits &&
+    (isUnpriced
+      ? t("Stops at {0} turns or {1} minutes. Its price is not known.", limits.turns, limits.minutes)
+      : t("Stops at {0} turns, {1} minutes or {2}.", limits.turns, limits.minutes, `$${limits.usd}`));
   const tooltip = paragraphs([`**${escaped(model)}**`, escaped(label), bounds && escaped(bounds)]);
   return { id: "payer", label, description: oneLine(model), icon: "credit-card", tooltip, subject };
 }

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import type { Usage } from "../../domain/usage";
-import { budgetPrice, listPrice, type Price, priceTokens } from "../models/prices";
 
 const amount = z.number().nullish();
 const Tokens = z.object({
@@ -10,7 +8,6 @@ const Tokens = z.object({
   cache_creation_input_tokens: amount,
   cache_creation: z.object({ ephemeral_1h_input_tokens: amount }).nullish(),
 });
-export type Tokens = z.infer<typeof Tokens>;
 
 const Part = z.object({ type: z.string(), text: z.string().optional(), name: z.string().optional() });
 const parts = <Item extends z.ZodType>(item: Item) =>
@@ -53,19 +50,4 @@ export function eventIn(line: string): Event | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** One reply's tokens at list prices, and what to hold against the budget. */
-export function priced({ model, usage }: Message): [Partial<Usage>, number | undefined] {
-  const tokens = {
-    inputTokens: usage.input_tokens ?? 0,
-    outputTokens: usage.output_tokens ?? 0,
-    cacheReadTokens: usage.cache_read_input_tokens ?? 0,
-    cacheWriteTokens: usage.cache_creation_input_tokens ?? 0,
-  };
-  // Claude Code may cache for an hour, which costs twice the input price.
-  const forAnHour = usage.cache_creation?.ephemeral_1h_input_tokens ?? 0;
-  const at = (price: Price | undefined): number | undefined =>
-    price && priceTokens(tokens, price) + (forAnHour * (2 * price.input - price.cacheWrite)) / 1e6;
-  return [{ requests: 1, ...tokens, costUsd: at(listPrice(model)) ?? null }, at(budgetPrice(model))];
 }

@@ -5,29 +5,16 @@ import { execa } from "execa";
 import { UserError } from "../../domain/errors";
 import { claudeEnvironment, startProgram } from "../../sandbox/user-program";
 import type { Agent, Assignment } from "../agent";
+import type { Options } from "../kinds/kind";
 import type { Meter } from "../meter";
-import type { Effort } from "../models/anthropic-request";
 import { openSession, SERVER_NAME, SIGN_IN } from "./session";
 import { serveTools } from "./tool-server";
-
-export interface ClaudeCodeOptions {
-  /** The user's own setting, never the repository's. By default `claude` on the PATH. */
-  program?: string;
-  /** A model's id, or an alias such as "opus". */
-  model?: string;
-  effort?: Effort;
-  baseUrl?: string;
-  /** Lets it see ANTHROPIC_API_KEY and ANTHROPIC_AUTH_TOKEN, which then pay in place of the login. */
-  passApiKey?: boolean;
-}
 
 interface Launch {
   program: string;
   choices: string[];
   env: NodeJS.ProcessEnv;
 }
-
-const DEFAULT_MODEL = "sonnet";
 
 /** The verifier's context holds only what we put there. */
 const OWN_CONTEXT_ONLY = {
@@ -39,24 +26,18 @@ const OWN_CONTEXT_ONLY = {
   MAX_MCP_OUTPUT_TOKENS: "200000",
 };
 
-/**
- * The user's own signed-in Claude Code, with our tools and no others. Rejects with UserError "no-model" if it is not
- * installed or not signed in, which is found out without asking a model.
- */
-export async function claudeCodeAgent(options: ClaudeCodeOptions = {}): Promise<Agent> {
-  const { effort, baseUrl, passApiKey } = options;
-  const model = options.model || DEFAULT_MODEL;
+/** Rejects with UserError "no-model" if it is not installed or not signed in, which is found out without asking a model. */
+export async function findClaudeCode(
+  program: string,
+  { model, effort, baseUrl, passApiKey }: Options,
+): Promise<{ keySource?: string; work: Agent["work"] }> {
   const launch = {
-    program: options.program || "claude",
+    program,
     choices: [`--model=${model}`, ...(effort ? [`--effort=${effort}`] : [])],
-    env: { ...claudeEnvironment(passApiKey), ...OWN_CONTEXT_ONLY, ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl }) },
+    env: { ...claudeEnvironment(!!passApiKey), ...OWN_CONTEXT_ONLY, ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl }) },
   };
   return {
-    kind: "claude-code",
-    model,
-    payer: await inEmptyFolder((cwd) => readAccount(launch, cwd)),
-    variant: `${baseUrl ?? ""} ${effort ?? ""}`.replace(/:\d+/, ""),
-    contextTokens: 200_000,
+    keySource: await inEmptyFolder((cwd) => readKeySource(launch, cwd)),
     work: (assignment, meter) => inEmptyFolder((cwd, files) => work(launch, assignment, meter, cwd, files)),
   };
 }
@@ -86,8 +67,8 @@ async function work(launch: Launch, assignment: Assignment, meter: Meter, cwd: s
   }
 }
 
-/** Who pays. A version too old to say is given the benefit of the doubt. */
-async function readAccount({ program, env }: Launch, cwd: string): Promise<string> {
+/** Undefined if the login pays. A version too old to say is given the benefit of the doubt. */
+async function readKeySource({ program, env }: Launch, cwd: string): Promise<string | undefined> {
   const ask = (...args: string[]) =>
     execa(program, args, { cwd, env, extendEnv: false, reject: false, stdin: "ignore", timeout: 30_000 });
   if ((await ask("--version")).failed) {
@@ -98,8 +79,7 @@ async function readAccount({ program, env }: Launch, cwd: string): Promise<strin
   }
   const { stdout } = await ask("auth", "status");
   if (/"loggedIn":\s*false/.test(stdout)) throw new UserError("no-model", SIGN_IN);
-  const keySource = /"apiKeySource":\s*"([\w /.-]+)"/.exec(stdout)?.[1];
-  return keySource ? `the key that Claude Code has from ${keySource}` : "the account that Claude Code is signed in to";
+  return /"apiKeySource":\s*"([\w /.-]+)"/.exec(stdout)?.[1];
 }
 
 /** Claude Code obeys the settings of the folder that it starts in, so that folder is ours and stays empty. */

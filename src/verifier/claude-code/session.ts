@@ -4,8 +4,10 @@ import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import { readLines, type UserProgram } from "../../sandbox/user-program";
 import type { Assignment, Tool, ToolReply } from "../agent";
+import { warnOfLimit } from "../conversation";
 import { budgetSpent, type Meter } from "../meter";
-import { type Event, eventIn, type Message, priced } from "./events";
+import { priceReply } from "../models/prices";
+import { type Event, eventIn, type Message } from "./events";
 
 export const SERVER_NAME = "taskverify";
 export const SIGN_IN =
@@ -48,7 +50,7 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
 
   function endReply(): void {
     if (!arriving) return;
-    const [usage, budgetUsd] = priced(arriving);
+    const [usage, budgetUsd] = priceReply(arriving.model, arriving.usage);
     arriving = undefined;
     lastCost = usage.costUsd ?? budgetUsd ?? 0;
     meter.record(usage, budgetUsd);
@@ -58,9 +60,7 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
   function beforeRequest(): string {
     if (meter.turnsLeft() <= 0) meter.startTurn();
     if (meter.usdLeft() <= lastCost) throw budgetSpent(meter);
-    return meter.isNearlyOver()
-      ? `\n\nThe run is about to reach its limit. Call ${assignment.finalTool} now with all that you can support.`
-      : "";
+    return warnOfLimit(assignment, meter);
   }
 
   async function runCall(tool: Tool, input: unknown): Promise<ToolReply> {

@@ -2,6 +2,7 @@ import { AnthropicError, APIConnectionError, APIError } from "@anthropic-ai/sdk"
 import { errorMessage } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
+import { contextFull } from "../conversation";
 
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 120_000;
@@ -52,13 +53,6 @@ export function stopFor(error: unknown, endpoint: string, apiKey: string): RunSt
     status && status < 500
       ? `${endpoint} refused the request; try another model`
       : `${endpoint} is failing or overloaded; verify again later`,
-  );
-}
-
-export function contextFull(): RunStopped {
-  return new RunStopped(
-    "context",
-    "The model's context is full; verify fewer criteria at a time, or use a larger model.",
   );
 }
 

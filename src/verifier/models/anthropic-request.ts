@@ -1,9 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { type Assignment, toInputSchema } from "../agent";
-import type { Turn } from "../conversation";
-
-export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
-export type Effort = (typeof EFFORTS)[number];
+import { NO_IMAGES, type Turn } from "../conversation";
+import type { Effort } from "../kinds/kind";
 
 /** What the endpoint is taken to support. Every feature is assumed until it refuses one. */
 export interface Features {
@@ -109,10 +107,9 @@ function textBlock(text: string): Anthropic.TextBlockParam {
 
 function withoutImages(message: Anthropic.MessageParam): Anthropic.MessageParam {
   if (message.role !== "user" || typeof message.content === "string") return message;
-  const note = { type: "text" as const, text: "[This model cannot be sent images, so this one cannot be cited.]" };
   const content = message.content.map((block) =>
     block.type === "tool_result" && Array.isArray(block.content)
-      ? { ...block, content: block.content.map((part) => (part.type === "image" ? note : part)) }
+      ? { ...block, content: block.content.map((part) => (part.type === "image" ? textBlock(NO_IMAGES) : part)) }
       : block,
   );
   return { ...message, content };

@@ -1,38 +1,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import Anthropic from "@anthropic-ai/sdk";
-import { UserError } from "../../domain/errors";
 import { RunStopped } from "../../domain/usage";
 import type { Agent, Assignment } from "../agent";
-import { agentFor, type Chat, type Reply } from "../conversation";
+import { type Chat, contextFull, converse, type Reply } from "../conversation";
+import type { Options } from "../kinds/kind";
 import { budgetSpent, type Meter } from "../meter";
-import { contextFull, explainRefusal, retryDelay, stopFor } from "./anthropic-errors";
+import { explainRefusal, retryDelay, stopFor } from "./anthropic-errors";
 import {
   allFeatures,
   buildRequest,
   dropRefusedFeature,
-  type Effort,
   echoReply,
   estimateTokens,
   type Features,
   messageFor,
   withoutNewImages,
 } from "./anthropic-request";
-import { budgetPrice, listPrice, priceTokens } from "./prices";
+import { budgetPrice, priceReply, priceTokens } from "./prices";
 
-export const DEFAULT_MODEL = "claude-sonnet-5-6";
-const ANTHROPIC_URL = "https://api.anthropic.com";
 const MOST_RETRIES = 4;
 const SHORTEST_USEFUL_REPLY = 1500;
 
-export interface AnthropicOptions {
-  /** A local endpoint may need none. */
-  apiKey?: string;
-  /** Where the key came from, such as "ANTHROPIC_API_KEY". It is shown so that people know which account pays. */
-  keySource: string;
-  /** Any Messages-compatible endpoint. */
-  baseUrl?: string;
-  model?: string;
-  effort?: Effort;
+interface Endpoint extends Options {
+  baseUrl: string;
+  model: string;
+  withCustomHeaders: boolean;
   /** How long a stream may stay silent before it counts as stalled. */
   stallMs?: number;
 }
@@ -45,42 +37,19 @@ interface Connection {
   features: Features;
 }
 
-export function anthropicAgent(options: AnthropicOptions): Agent {
-  const baseURL = options.baseUrl || ANTHROPIC_URL;
-  if (!/^https?:\/\//.test(baseURL) || !URL.canParse(baseURL)) {
-    throw new UserError(
-      "no-model",
-      "The endpoint's base URL is not a web address; write it in full, as in http://localhost:11434.",
-    );
-  }
-  if (new URL(baseURL).username || new URL(baseURL).password)
-    throw new UserError("no-model", "The endpoint's base URL holds a login; take it out, and give it as the API key.");
-  const apiKey = options.apiKey || "none";
-  if (!/^[ -~]+$/.test(apiKey)) {
-    throw new UserError(
-      "no-model",
-      `The key in ${options.keySource} holds a line break or another character that no key has; copy it again.`,
-    );
-  }
-  const client = clientFor(baseURL, apiKey, options.stallMs);
-  const model = options.model || DEFAULT_MODEL;
-  const host = new URL(baseURL).host;
-  const connection = { client, model, host, apiKey, features: allFeatures(options.effort) };
-  return agentFor({
-    kind: "anthropic",
-    model,
-    payer: options.apiKey ? `the API key in ${options.keySource}, at ${host}` : `${host}, with no API key`,
-    variant: `${new URL(baseURL).hostname} ${options.effort ?? ""}`,
-    contextTokens: /claude/i.test(model) ? 200_000 : 32_000,
-    open: (assignment, meter) => openChat(connection, assignment, meter),
-  });
+export function workThroughMessages(endpoint: Endpoint): Agent["work"] {
+  const { baseUrl, model, effort } = endpoint;
+  const apiKey = endpoint.apiKey || "none";
+  const client = clientFor(endpoint, apiKey);
+  const connection = { client, model, host: new URL(baseUrl).host, apiKey, features: allFeatures(effort) };
+  return (assignment, meter) => converse(openChat(connection, assignment, meter), assignment, meter);
 }
 
 /** A key that is a string, and every option named, keep the SDK from looking for a login or settings of its own. */
-function clientFor(baseURL: string, apiKey: string, stallMs = 180_000): Anthropic {
-  // These headers may hold a gateway's login, so they go only where the environment points. The SDK has no switch for them.
-  const { ANTHROPIC_BASE_URL, ANTHROPIC_CUSTOM_HEADERS } = process.env;
-  if (baseURL !== (ANTHROPIC_BASE_URL || ANTHROPIC_URL)) delete process.env.ANTHROPIC_CUSTOM_HEADERS;
+function clientFor({ baseUrl: baseURL, withCustomHeaders, stallMs = 180_000 }: Endpoint, apiKey: string): Anthropic {
+  // The SDK has no switch for these headers.
+  const { ANTHROPIC_CUSTOM_HEADERS } = process.env;
+  if (!withCustomHeaders) delete process.env.ANTHROPIC_CUSTOM_HEADERS;
   try {
     return new Anthropic({
       apiKey,
@@ -190,22 +159,12 @@ async function streamOnce(
     return await stream.finalMessage();
   } finally {
     // A stream that broke off is billed too.
-    if (latest) record(model, latest, meter);
+    if (latest) {
+      const { usage, content, stop_reason } = latest;
+      const output_tokens = stop_reason ? usage?.output_tokens : Math.ceil(JSON.stringify(content).length / 3);
+      meter.record(...priceReply(model, { ...usage, output_tokens }));
+    }
   }
-}
-
-function record(model: string, { usage, content, stop_reason }: Anthropic.Message, meter: Meter): void {
-  const tokens = {
-    inputTokens: usage?.input_tokens ?? 0,
-    outputTokens: stop_reason ? (usage?.output_tokens ?? 0) : Math.ceil(JSON.stringify(content).length / 3),
-    cacheReadTokens: usage?.cache_read_input_tokens ?? 0,
-    cacheWriteTokens: usage?.cache_creation_input_tokens ?? 0,
-  };
-  const [known, assumed] = [listPrice(model), budgetPrice(model)];
-  meter.record(
-    { ...tokens, requests: 1, costUsd: known ? priceTokens(tokens, known) : null },
-    assumed && priceTokens(tokens, assumed),
-  );
 }
 
 function toStopReason({ stop_reason, stop_details }: Anthropic.Message): Reply["stop"] {

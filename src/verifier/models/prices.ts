@@ -26,7 +26,7 @@ const PRICES = new Map([
 
 const DEAREST = price(10, 50);
 
-export function listPrice(model: string): Price | undefined {
+function listPrice(model: string): Price | undefined {
   return PRICES.get(model.replace(/-\d{8}$/, ""));
 }
 
@@ -40,4 +40,28 @@ export function priceTokens(tokens: Partial<Usage>, { input, output, cacheWrite,
   return (
     (inputTokens * input + outputTokens * output + cacheWriteTokens * cacheWrite + cacheReadTokens * cacheRead) / 1e6
   );
+}
+
+/** A reply's tokens, as the Messages API counts them. */
+export interface ReplyTokens {
+  input_tokens?: number | null;
+  output_tokens?: number | null;
+  cache_read_input_tokens?: number | null;
+  cache_creation_input_tokens?: number | null;
+  cache_creation?: { ephemeral_1h_input_tokens?: number | null } | null;
+}
+
+/** One reply's usage at list prices, and what to hold against the budget. */
+export function priceReply(model: string, usage: ReplyTokens): [Partial<Usage>, number | undefined] {
+  const tokens = {
+    inputTokens: usage.input_tokens ?? 0,
+    outputTokens: usage.output_tokens ?? 0,
+    cacheReadTokens: usage.cache_read_input_tokens ?? 0,
+    cacheWriteTokens: usage.cache_creation_input_tokens ?? 0,
+  };
+  // Claude Code may cache for an hour, which costs twice the input price.
+  const forAnHour = usage.cache_creation?.ephemeral_1h_input_tokens ?? 0;
+  const at = (price: Price | undefined): number | undefined =>
+    price && priceTokens(tokens, price) + (forAnHour * (2 * price.input - price.cacheWrite)) / 1e6;
+  return [{ requests: 1, ...tokens, costUsd: at(listPrice(model)) ?? null }, at(budgetPrice(model))];
 }
