@@ -3,7 +3,7 @@
 import { pathToFileURL } from "node:url";
 import { assetPath } from "../domain/assets";
 import { errorMessage } from "../domain/errors";
-import { plainText } from "../domain/text";
+import { tell } from "./terminal";
 
 const ERROR = 2;
 
@@ -13,7 +13,7 @@ process.on("exit", () => {
   if (!hasFinished) process.exitCode = ERROR;
 });
 process.on("uncaughtException", (error) => {
-  console.error(plainText(`taskverify: ${errorMessage(error)}`));
+  tell(`taskverify: ${errorMessage(error)}`);
   process.exit(ERROR);
 });
 // A reader that stops early, as `head` does, changes no verdict.

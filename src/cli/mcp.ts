@@ -8,7 +8,7 @@ import {
   withModelOptions,
   withSandboxOptions,
 } from "./options";
-import { interruptSignal } from "./terminal";
+import { interruptSignal, jsonOutput } from "./terminal";
 
 export function addMcpCommand(program: Command): void {
   const command = program
@@ -21,6 +21,7 @@ export function addMcpCommand(program: Command): void {
       project: () => openProject(place.directory, place),
       verifier: () => readVerifyOptions(flags),
       signal: interruptSignal(),
+      output: jsonOutput(),
     });
   });
 }

@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { errorMessage } from "../domain/errors";
 import { EXIT_CODES } from "../domain/report";
-import { tell } from "./terminal";
+import { print, tell } from "./terminal";
 
 /** Loaded in this order until the command that was asked for is there, so those that must be quick come first. */
 const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
@@ -32,6 +32,7 @@ export async function run(): Promise<void> {
       ...all,
       folder,
     ])
+    .configureOutput({ writeOut: print, writeErr: tell })
     .configureHelp({ showGlobalOptions: true })
     .addHelpText("after", "\nExit codes: 0 PASS, 1 NEEDS_WORK, 2 ERROR or misuse, 3 NEEDS_HUMAN.")
     .exitOverride();

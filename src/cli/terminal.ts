@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { Writable } from "node:stream";
 import { styleText } from "node:util";
 import { UserError } from "../domain/errors";
 import type { Emit } from "../domain/events";
@@ -6,20 +7,51 @@ import { count, oneLine, plainText } from "../domain/text";
 import type { Paint } from "../reports/terminal";
 import { formatCost } from "../reports/words";
 
-/** Data goes to stdout. */
-export function print(text: string): void {
-  process.stdout.write(text.endsWith("\n") ? text : `${text}\n`);
+/**
+ * CI runners obey "##[", "##vso[" or "##teamcity[" anywhere in a line, and "::" at its start. Some compare text in a way
+ * that skips invisible characters. The environment is not asked, since a container hides the runner's variables.
+ */
+const COMMAND_IN_LINE = /#\p{Cf}*#(?=[\w\p{Cf}]*\[)/gu;
+const COMMAND_AT_START = /(?:^|[\r\n])(?:[^\S\r\n]|[\u0085\p{Cf}])*:(?=\p{Cf}*:)/gu;
+
+/** All that the CLI prints passes through here. A space takes the meaning out of a log command and leaves it readable. */
+function write(stream: NodeJS.WriteStream, text: string): void {
+  const inert = text.replace(COMMAND_IN_LINE, "$& ").replace(COMMAND_AT_START, "$& ");
+  stream.write(inert.endsWith("\n") ? inert : `${inert}\n`);
 }
 
-/** JSON escapes most controls itself, but not those that a terminal still obeys. */
+/** Data goes to stdout. */
+export function print(text: string): void {
+  write(process.stdout, text);
+}
+
 export function printJson(value: unknown): void {
+  printJsonText(JSON.stringify(value, null, 2));
+}
+
+/** Escapes, in place of changing, what a runner or a terminal would obey, so that it parses to the same values. */
+export function printJsonText(json: string): void {
   const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  print(JSON.stringify(value, null, 2).replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escapeUnit));
+  print(
+    json
+      .replace(COMMAND_IN_LINE, (marks) => marks.replaceAll("#", escapeUnit))
+      .replace(/[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g, escapeUnit),
+  );
+}
+
+/** Stdout for a library that writes one JSON message at a time. */
+export function jsonOutput(): Writable {
+  return new Writable({
+    write(message, _encoding, done) {
+      printJsonText(String(message));
+      done();
+    },
+  });
 }
 
 /** Progress, questions and errors go to stderr. */
 export function tell(text: string): void {
-  process.stderr.write(`${plainText(text)}\n`);
+  write(process.stderr, plainText(text));
 }
 
 export const paint: Paint = (tone, text) =>

@@ -1,6 +1,7 @@
 import { once } from "node:events";
+import type { Writable } from "node:stream";
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import { version } from "../../package.json";
 import type { Emit } from "../domain/events";
@@ -16,6 +17,7 @@ export interface Surroundings {
   project(): Promise<Project>;
   verifier(): Promise<VerifyOptions>;
   signal: AbortSignal;
+  output: Writable;
 }
 
 const PAGE = 50;
@@ -39,7 +41,8 @@ export async function serveAgent(surroundings: Surroundings): Promise<void> {
     queue = report.catch(() => undefined);
     return report;
   };
-  const handle = serveStdio(() => serverFor({ ...surroundings, signal }, inTurn));
+  const transport = new StdioServerTransport(process.stdin, surroundings.output);
+  const handle = serveStdio(() => serverFor({ ...surroundings, signal }, inTurn), { transport });
   process.stdin.once("close", () => gone.abort()).once("end", () => gone.abort());
   await once(signal, "abort");
   await queue;
