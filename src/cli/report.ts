@@ -15,6 +15,7 @@ import {
   assess,
   chooseTask,
   contractHash,
+  describeExposed,
   listTaskRuns,
   type Replayed,
   readStatus,
@@ -36,7 +37,7 @@ import {
   TASK_ARGUMENT,
   withSandboxOptions,
 } from "./options";
-import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
+import { interruptSignal, paint, print, printJson, showProgress, tell } from "./terminal";
 
 interface ReportFlags extends CiFlags {
   json?: boolean;
@@ -88,6 +89,7 @@ export function addReportCommands(program: Command): void {
         proposedHash: contractHash(assessment.proposed),
         source: assessment.source,
       };
+      for (const { message } of describeExposed(assessment.work)) tell(message);
       if (json)
         printJson({
           task: { id: task.id, key: task.key },

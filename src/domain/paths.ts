@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+
 const TEST_FOLDER =
   /(^|\/)(tests?|__tests__|specs?(?!.*\.md$)|e2e|(integration|functional|android)[-_]?tests?|test[-_]?(utils?|helpers?)|testdata|__snapshots__|__fixtures__|__mocks__)\//i;
 const TEST_NAME =
@@ -12,3 +14,9 @@ export function isTestPath(path: string): boolean {
 
 /** The folder of a project's own committed settings for us. Nothing in it counts as work. */
 export const SETTINGS_FOLDER = ".taskverify";
+
+/** Nearest first, ending with ".". */
+export function foldersAbove(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === "." ? ["."] : [folder, ...foldersAbove(folder)];
+}

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import type { Base } from "../domain/change";
-import { emptyTree } from "./base";
+import { detectBase, emptyTree } from "./base";
 import { listChanges, readPatches } from "./diff";
+import type { RuleCommit } from "./ignored";
 import { openStore } from "./objects";
-import { ask, currentBranch, headCommit, type Repository } from "./repository";
+import { ask, currentBranch, headCommit, type Repository, resolveCommit } from "./repository";
 import { type GitContext, git } from "./run";
 import { searchTree } from "./search";
 import { commitSource } from "./source";
@@ -26,12 +27,18 @@ export async function captureWork(repository: Repository, base: Base, options: C
     openStore(repository),
   ]);
   const cancellable = { ...store, signal: options.signal };
+  const completed = completePartialClone(repository, cancellable, [base.commit, head]);
+  const exposed: string[] = [];
+  const guard = {
+    rules: () => completed.then(() => findBaseRules(repository, base)),
+    onExposed: (path: string) => exposed.push(path),
+  };
   const [tree] = await Promise.all([
     options.tree ??
       (options.committed
         ? git(cancellable, ["rev-parse", `${head}^{tree}`])
-        : writeWorkingTree(repository, cancellable)),
-    completePartialClone(repository, cancellable, [base.commit, head]),
+        : writeWorkingTree(repository, cancellable, guard)),
+    completed,
   ]);
   const changes = await listChanges(cancellable, base.commit, tree);
   let allPatches: Promise<Map<string, string>> | undefined;
@@ -41,6 +48,7 @@ export async function captureWork(repository: Repository, base: Base, options: C
     head,
     tree,
     baseline: base,
+    exposed: exposed.sort((a, b) => a.split("/").length - b.split("/").length),
     changes,
     baseFiles: commitSource(repository, base.commit),
     files: commitSource(repository, tree),
@@ -51,6 +59,18 @@ export async function captureWork(repository: Repository, base: Base, options: C
     },
     search: (query) => searchTree(store, tree, query),
   };
+}
+
+/**
+ * The commits whose ignore rules keep a file private. The branch may have dropped a rule before the commit that it is
+ * compared with, so its usual base counts too, and so does the tip of its target, which may have gained a rule since.
+ */
+async function findBaseRules(repository: Repository, base: Base): Promise<RuleCommit[]> {
+  const isUsual = base.how !== "explicit" && base.how !== "pinned";
+  const bases = isUsual ? [base] : [base, await detectBase(repository).catch(() => base)];
+  const tips = await Promise.all(bases.map(({ label }) => resolveCommit(repository, label)));
+  const commits = new Set([...bases.map(({ commit }) => commit), ...tips.filter((tip) => tip !== undefined)]);
+  return [...commits].map((commit) => ({ repository, commit, prefix: "" }));
 }
 
 /** A clone made with `--filter` lacks old content. Git fetches it when it is read, here into our store. */

@@ -1,8 +1,98 @@
-import { posix } from "node:path";
-import { decodeText } from "../domain/change";
-import { splitLines } from "../domain/text";
-import { asRecords, gitRecords } from "./run";
+import { constants, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join, posix } from "node:path";
+import { decodeText, type FileSource } from "../domain/change";
+import { digest } from "../domain/hash";
+import { type Message, say } from "../domain/message";
+import { foldersAbove } from "../domain/paths";
+import { listSome, oneLine, splitLines } from "../domain/text";
+import { writeWhole } from "../store/write";
+import { type Repository, resolveCommit } from "./repository";
+import { asRecords, type GitContext, gitRecords, withEnvironment } from "./run";
+import { treeSource } from "./source";
 import type { Work } from "./work";
+
+/** A commit whose ignore rules count. `prefix` is where a nested repository lies among its paths. */
+export interface RuleCommit {
+  repository: Repository;
+  commit: string;
+  prefix: string;
+}
+
+/**
+ * Of uncommitted new files, those that HEAD's or a base's rules ignore and today's do not, such as `.env` after an agent
+ * has overwritten `.gitignore`.
+ */
+export async function findExposed(
+  repository: Repository,
+  store: GitContext,
+  findBases: () => Promise<RuleCommit[]>,
+  paths: string[],
+): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+  const memory = join(store.directory, `exposed-${digest(repository.root)}`);
+  const slipped = new Set((await readFile(memory, "utf8").catch(() => "")).split("\0"));
+  const [head, bases] = await Promise.all([resolveCommit(repository, "HEAD"), findBases()]);
+  const own =
+    head && !bases.some(({ commit, prefix }) => commit === head && !prefix)
+      ? [{ repository, commit: head, prefix: "" }]
+      : [];
+  const earlier = [...bases, ...own].map((rules) => ({ ...rules, files: treeSource(store, rules.commit) }));
+  const ignored = await Promise.all(
+    earlier.map(async ({ repository: owner, files, prefix }) => {
+      if (!prefix && !paths.some((path) => slipped.has(path)) && (await hasSameRules(owner, files, paths))) return [];
+      const context = { directory: owner.root, environment: { GIT_DIR: owner.gitDirectory } };
+      const covered = await ignoredUnder(
+        context,
+        store.directory,
+        files,
+        paths.map((path) => prefix + path),
+      );
+      return covered.map((path) => path.slice(prefix.length));
+    }),
+  );
+  const exposed = new Set(ignored.flat());
+  if (exposed.size === 0) return exposed;
+  // A staged file that today's rules ignore too was added by force, unless it slipped in while its rule was gone.
+  for (const path of await listIgnored({ directory: repository.root }, [...exposed])) {
+    if (!slipped.has(path)) exposed.delete(path);
+  }
+  // What a commit holds is no secret, and a merge in progress stages it as new.
+  for (const { files, prefix } of earlier) {
+    for (const path of await files.list()) if (path.startsWith(prefix)) exposed.delete(path.slice(prefix.length));
+  }
+  if (exposed.size > 0) await writeWhole(memory, asRecords([...exposed]));
+  return exposed;
+}
+
+/** Tells the person what `findExposed` kept out of the work. */
+export function describeExposed({ exposed }: Work): Message[] {
+  if (exposed.length === 0) return [];
+  return [
+    say(
+      "Left out of the work and not sent, because the base ignores them: {0}. The next commit could take them in, so ignore and unstage what is private; a file that is meant to be shared counts once it is committed.",
+      listSome(exposed.map((path) => oneLine(path, 120))),
+    ),
+  ];
+}
+
+/** Of `paths`, those that the `.gitignore` files among `files` cover. They are laid out under `temporary` for git. */
+export async function ignoredUnder(
+  context: GitContext,
+  temporary: string,
+  files: FileSource,
+  paths: string[],
+): Promise<string[]> {
+  const directory = await mkdtemp(join(temporary, "temporary-"));
+  try {
+    for (const [path, rules] of await files.read(ignoreFilesFor(paths))) {
+      await mkdir(dirname(join(directory, path)), { recursive: true });
+      await writeFile(join(directory, path), rules);
+    }
+    return await listIgnored({ ...withEnvironment(context, { GIT_WORK_TREE: directory }), directory }, paths);
+  } finally {
+    await rm(directory, { recursive: true, force: true });
+  }
+}
 
 /**
  * Of files that are on the disk and not in the work, those that the branch itself kept out of git: behind a link or a
@@ -29,4 +119,27 @@ export async function hiddenByBranch(work: Work, paths: string[]): Promise<strin
     if (!rules.some((rule) => rule.trim() === pattern.trim())) hidden.push(posix.normalize(path));
   }
   return hidden;
+}
+
+async function listIgnored(context: GitContext, paths: string[]): Promise<string[]> {
+  // The leading "./" keeps a name that starts with a colon from being read as pathspec magic.
+  const options = { input: asRecords(paths.map((path) => `./${path}`)), answers: [1] };
+  return (await gitRecords(context, ["check-ignore", "-z", "--stdin", "--no-index"], options)).map((path) =>
+    path.slice(2),
+  );
+}
+
+/** The usual case, which needs no question to git. Git reads no `.gitignore` through a link. */
+async function hasSameRules({ root }: Repository, files: FileSource, paths: string[]): Promise<boolean> {
+  const names = ignoreFilesFor(paths);
+  const earlier = await files.read(names);
+  for (const name of names) {
+    const now = await readFile(join(root, name), { flag: constants.O_NOFOLLOW }).catch(() => "");
+    if (String(now) !== String(earlier.get(name) ?? "")) return false;
+  }
+  return true;
+}
+
+function ignoreFilesFor(paths: string[]): string[] {
+  return [...new Set(paths.flatMap(foldersAbove))].map((folder) => posix.join(folder, ".gitignore"));
 }

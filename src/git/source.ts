@@ -1,13 +1,22 @@
 import type { FileSource } from "../domain/change";
 import { openStore } from "./objects";
 import type { Repository } from "./repository";
-import { git, gitBytes } from "./run";
+import { type GitContext, git, gitBytes } from "./run";
 
 /** The files of a commit, or of a captured tree, given by its id. */
 export function commitSource(repository: Repository, commit: string): FileSource {
+  return readThrough(() => openStore(repository), commit);
+}
+
+/** The same for any tree that a store can read, such as a submodule's. */
+export function treeSource(store: GitContext, tree: string): FileSource {
+  return readThrough(async () => store, tree);
+}
+
+function readThrough(open: () => Promise<GitContext>, commit: string): FileSource {
   let listing: Promise<Map<string, string>> | undefined;
   const entries = (): Promise<Map<string, string>> => {
-    listing ??= listBlobs(repository, commit);
+    listing ??= open().then((store) => listBlobs(store, commit));
     return listing;
   };
   return {
@@ -18,14 +27,14 @@ export function commitSource(repository: Repository, commit: string): FileSource
       const wanted = [...new Set(paths)].filter((path) => blobs.get(path));
       if (wanted.length === 0) return new Map();
       const input = wanted.map((path) => `${blobs.get(path)}\n`).join("");
-      return splitBatch(wanted, await gitBytes(await openStore(repository), ["cat-file", "--batch"], { input }));
+      return splitBatch(wanted, await gitBytes(await open(), ["cat-file", "--batch"], { input }));
     },
   };
 }
 
 /** Maps each path to its blob, or to "" where it is a link or a submodule. */
-async function listBlobs(repository: Repository, commit: string): Promise<Map<string, string>> {
-  const listing = await git(await openStore(repository), ["ls-tree", "-r", "-z", "--end-of-options", commit]);
+async function listBlobs(store: GitContext, commit: string): Promise<Map<string, string>> {
+  const listing = await git(store, ["ls-tree", "-r", "-z", "--end-of-options", commit]);
   const blobs = new Map<string, string>();
   for (const [, mode = "", id = "", path = ""] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)) {
     blobs.set(path, mode.startsWith("100") ? id : "");

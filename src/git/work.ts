@@ -9,6 +9,8 @@ export interface Work extends Diff {
   head: string;
   tree: string;
   baseline: Base;
+  /** Uncommitted files that are left out because the base ignores them, though the branch does not. Shallowest first. */
+  exposed: string[];
   /** The unified diff of each changed path, keyed by `Change.path`, from one git call. */
   patches(paths?: string[]): Promise<Map<string, string>>;
   /** Searches the text files of the work with an extended regular expression. Rejects with git's message on a bad one. */

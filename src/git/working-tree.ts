@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { lstat, open, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../domain/errors";
+import { findExposed, type RuleCommit } from "./ignored";
 import { borrowObjects, commitTree, withIndex } from "./objects";
-import { openRepository, type Repository, resolveCommit } from "./repository";
+import { ask, openRepository, type Repository, resolveCommit } from "./repository";
 import { asRecords, type GitContext, git, gitBytes } from "./run";
 
 const MOST_UNTRACKED_FILES = 100_000;
@@ -21,8 +22,15 @@ const SETTINGS = [
   "index.sparse=false",
 ];
 
+/** Keeps files that the base ignores out of the tree, whatever the branch has done to its ignore rules. */
+export interface Guard {
+  /** Called only where there is an uncommitted new file. */
+  rules(): Promise<RuleCommit[]>;
+  onExposed(path: string): void;
+}
+
 /** Writes the files of a working tree, untracked ones included, into the store. Returns the id of their tree. */
-export function writeWorkingTree(repository: Repository, store: GitContext): Promise<string> {
+export function writeWorkingTree(repository: Repository, store: GitContext, guard: Guard): Promise<string> {
   return withIndex(store, async (indexed, indexFile) => {
     const context: GitContext = {
       directory: repository.root,
@@ -30,28 +38,41 @@ export function writeWorkingTree(repository: Repository, store: GitContext): Pro
       settings: [...SETTINGS, `lfs.storage=${join(store.directory, "lfs")}`],
       signal: store.signal,
     };
+    const updateIndex = async (flags: string[], names: string[]): Promise<void> => {
+      const input = Buffer.from(asRecords(names), "latin1");
+      if (names.length > 0) await git(context, ["update-index", ...flags, "-z", "--stdin"], { input });
+    };
     await copyIndex(join(repository.gitDirectory, "index"), indexFile);
-    const [untracked, submodules] = await Promise.all([
-      gitBytes(context, ["ls-files", "-z", "--others", "--exclude-standard"]),
+    const staged = await listStaged(context);
+    const others = listNames(context, ["ls-files", "-z", "--others", "--exclude-standard"]);
+    const [untracked, exposed, submodules] = await Promise.all([
+      others,
+      others.then((names) => findExposed(repository, store, guard.rules, [...names, ...staged].map(decodeName))),
       updateTracked(context),
     ]);
 
-    // Latin-1 keeps every byte of a name that is not valid UTF-8. Git lists a nested repository with a final slash.
-    const added = untracked.toString("latin1").split("\0").slice(0, -1);
-    const files = added.filter((path) => !path.endsWith("/"));
+    for (const path of exposed) guard.onExposed(path);
+    const isExposed = (name: string): boolean => exposed.has(decodeName(name));
+    await updateIndex(["--force-remove"], staged.filter(isExposed));
+    // Git lists a nested repository with a final slash.
+    const added = untracked.filter((name) => !isExposed(name));
+    const files = added.filter((name) => !name.endsWith("/"));
     await refuseTooMuch(repository.root, files);
-    if (files.length > 0) {
-      const input = Buffer.from(asRecords(files), "latin1");
-      await git(context, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
-    }
-    for (const name of added.filter((path) => path.endsWith("/"))) {
-      const path = Buffer.from(name, "latin1").toString();
+    await updateIndex(["--add", "--remove", "--replace"], files);
+
+    for (const path of added.filter((name) => name.endsWith("/")).map(decodeName)) {
       const nested = await openNested(repository, path, store);
-      if (nested) await git(indexed, ["read-tree", "-i", `--prefix=${path}`, await writeWorkingTree(nested, store)]);
+      if (!nested) continue;
+      // Its files become plain files of the work, so the rules around it cover them.
+      const tree = await writeWorkingTree(nested, store, {
+        rules: async () => (await guard.rules()).map((rules) => ({ ...rules, prefix: rules.prefix + path })),
+        onExposed: (inner) => guard.onExposed(path + inner),
+      });
+      await git(indexed, ["read-tree", "-i", `--prefix=${path}`, tree]);
     }
-    for (const path of submodules) {
+    for (const path of submodules.filter((each) => !exposed.has(each))) {
       const submodule = await openNested(repository, path, store);
-      const commit = submodule && (await submoduleCommit(submodule, store));
+      const commit = submodule && (await submoduleCommit(submodule, path, store, guard));
       if (commit) await git(context, ["update-index", "--cacheinfo", "160000", commit, path]);
     }
     return git(context, ["write-tree", "--missing-ok"]);
@@ -69,10 +90,9 @@ export async function openNested(parent: Repository, path: string, store: GitCon
 
 async function refuseTooMuch(root: string, untracked: string[]): Promise<void> {
   const refuse = (what: string, example = ""): never => {
-    const name = Buffer.from(example, "latin1").toString();
     throw new UserError(
       "too-large",
-      `The untracked files ${what} (among them ${name}); add what is not work to .gitignore, or verify with --committed.`,
+      `The untracked files ${what} (among them ${decodeName(example)}); add what is not work to .gitignore, or verify with --committed.`,
     );
   };
   if (untracked.length > MOST_UNTRACKED_FILES) refuse("number more than 100,000", untracked[untracked.length >> 1]);
@@ -128,8 +148,35 @@ function presentIn(root: string): (path: string) => boolean {
 }
 
 /** A submodule with uncommitted work gets a commit of ours, so that the work's tree changes with it. */
-async function submoduleCommit(submodule: Repository, store: GitContext): Promise<string> {
-  const [head, tree] = await Promise.all([resolveCommit(submodule, "HEAD"), writeWorkingTree(submodule, store)]);
+async function submoduleCommit(submodule: Repository, path: string, store: GitContext, outer: Guard): Promise<string> {
+  // Its base is the commit that the outer base records for it, where the submodule has that.
+  const recorded = async ({ repository, commit, prefix }: RuleCommit): Promise<RuleCommit[]> => {
+    const link = await ask(repository, ["rev-parse", "-q", "--verify", `${commit}:${prefix}${path}`]);
+    return link && (await resolveCommit(submodule, link)) ? [{ repository: submodule, commit: link, prefix: "" }] : [];
+  };
+  const [head, tree] = await Promise.all([
+    resolveCommit(submodule, "HEAD"),
+    writeWorkingTree(submodule, store, {
+      rules: async () => (await Promise.all((await outer.rules()).map(recorded))).flat(),
+      onExposed: (inner) => outer.onExposed(`${path}/${inner}`),
+    }),
+  ]);
   if (head && tree === (await git(store, ["rev-parse", `${head}^{tree}`]))) return head;
   return commitTree(store, tree, "Uncommitted work", head);
+}
+
+/** The files that the index has and HEAD has not, apart from those that were moved. */
+async function listStaged(context: GitContext): Promise<string[]> {
+  const args = ["diff-index", "-z", "--cached", "--name-only", "--find-renames=100%", "--diff-filter=A", "HEAD", "--"];
+  // A nested repository may have no commit yet.
+  return listNames(context, args).catch(() => listNames(context, ["ls-files", "-z"]));
+}
+
+/** Latin-1 keeps every byte of a name that is not valid UTF-8. */
+async function listNames(context: GitContext, args: string[]): Promise<string[]> {
+  return (await gitBytes(context, args)).toString("latin1").split("\0").slice(0, -1);
+}
+
+function decodeName(name: string): string {
+  return Buffer.from(name, "latin1").toString();
 }

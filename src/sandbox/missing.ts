@@ -3,7 +3,8 @@ import { join, posix } from "node:path";
 import { glob } from "tinyglobby";
 import { z } from "zod";
 import { decodeText } from "../domain/change";
-import { isTestPath } from "../domain/paths";
+import { foldersAbove, isTestPath } from "../domain/paths";
+import { listSome } from "../domain/text";
 import type { Work } from "../git/work";
 import { type Dependency, isPythonEnvironment } from "./dependencies";
 import type { MissingDependencies } from "./types";
@@ -76,8 +77,7 @@ async function missingInPython(work: Work, installed: Dependency[]): Promise<Mis
 }
 
 function describe(file: string, missing: string[], fix: string): string {
-  const names = missing.slice(0, 5).join(", ") + (missing.length > 5 ? ` and ${missing.length - 5} more` : "");
-  return `${file} declares packages that are not installed (${names}); ${fix}, or set a "setup" command.`;
+  return `${file} declares packages that are not installed (${listSome(missing)}); ${fix}, or set a "setup" command.`;
 }
 
 function parseManifest(text: string): z.infer<typeof Manifest> | undefined {
@@ -91,10 +91,4 @@ function parseManifest(text: string): z.infer<typeof Manifest> | undefined {
 
 async function readText(work: Work, paths: string[]): Promise<string> {
   return [...(await work.files.read(paths)).values()].map(decodeText).join("\n");
-}
-
-/** Nearest first, ending with ".". */
-function foldersAbove(path: string): string[] {
-  const folder = posix.dirname(path);
-  return folder === "." ? ["."] : [folder, ...foldersAbove(folder)];
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { rm, stat, writeFile } from "node:fs/promises";
+import { stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { cacheFolder, cacheRoot, openStore } from "../git/objects";
 import type { Repository } from "../git/repository";
@@ -21,7 +21,7 @@ export async function pruneCache(repository: Repository): Promise<void> {
   await git(store, ["prune", `--expire=${OBJECT_DAYS}.days.ago`]);
   for (const { name } of await listEntries(store.directory)) {
     const path = join(store.directory, name);
-    if (name.startsWith("temporary-") && (await isOlder(path, 1, "ctimeMs"))) await rm(path, { force: true });
+    if (name.startsWith("temporary-") && (await isOlder(path, 1, "ctimeMs"))) await removeFolder(path);
   }
   for (const { name } of await listEntries(cacheRoot())) await pruneRepository(join(cacheRoot(), name));
 }

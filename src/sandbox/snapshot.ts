@@ -42,7 +42,7 @@ export function createSnapshot(parts: SnapshotParts, options: SandboxOptions): S
     const network = options.sideEffects === "network";
     const setupNetwork = network || !!setup?.network;
     const launch = await launchFor(plan, setupNetwork);
-    look = await watchTouches(parts.checkout, plan, parts.files);
+    look = await watchTouches(parts);
     try {
       connection = await connect(launch, signal);
     } catch (error) {

@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
-import { lstat, mkdir, rename } from "node:fs/promises";
+import { lstat, rename } from "node:fs/promises";
 import { join, posix, sep } from "node:path";
+import type { FileSource } from "../domain/change";
 import { isTestPath } from "../domain/paths";
-import { asRecords, git, gitRecords, withEnvironment } from "../git/run";
+import { ignoredUnder } from "../git/ignored";
+import { treeSource } from "../git/source";
 import type { Checkout } from "./checkout";
 import { changedSince, isLocked, listEntries, markTime, wasMoved } from "./files";
+import type { SnapshotParts } from "./layout";
 import { mountedDependencies, type Plan } from "./plan";
 
 /** What happened to a snapshot between two looks. Paths are relative to its root. */
@@ -24,7 +27,8 @@ const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
 const TOOL_OUTPUT = /(^|\/)node_modules\/\.(?!pnpm\/|bin\/|store\/|bun\/)[^/]+\//;
 
 /** Starts watching. Each call of the result tells what happened since the call before. */
-export async function watchTouches(checkout: Checkout, plan: Plan, files: string[]): Promise<() => Promise<Touches>> {
+export async function watchTouches({ checkout, plan, files, tree }: SnapshotParts): Promise<() => Promise<Touches>> {
+  const source = treeSource(checkout.git, tree);
   const [marker, nextMarker] = [join(checkout.folder, "looked"), join(checkout.folder, "looking")];
   const places = [{ folder: checkout.tree, prefix: "" }];
   for (const { layer, path } of mountedDependencies(plan)) places.push({ folder: layer, prefix: `${path}/` });
@@ -58,7 +62,7 @@ export async function watchTouches(checkout: Checkout, plan: Plan, files: string
         installedHere.add(path);
       }
     }
-    for (const path of await unignored(checkout, plan, files, added)) {
+    for (const path of await unignored(checkout, plan, source, added)) {
       const found = await lstat(join(checkout.tree, path)).catch(() => undefined);
       if (!found || found.isDirectory()) continue;
       if (isTestPath(path)) touches.tests.push(path);
@@ -94,24 +98,13 @@ async function lostFrom(tree: string, folder: string, names: Set<string>): Promi
   return lost.map((name) => posix.join(folder, name));
 }
 
-/** Judges by a copy of the snapshot's own ignore files, so that one written by a command hides nothing. */
-async function unignored(checkout: Checkout, plan: Plan, files: string[], added: string[]): Promise<string[]> {
+/** Judges by the ignore files of the snapshot's tree, so that one written by a command hides nothing. */
+async function unignored(checkout: Checkout, plan: Plan, source: FileSource, added: string[]): Promise<string[]> {
   const paths = added.filter(
     (path) => !/(^|\/)(\.git|__pycache__)\//.test(path) && (SOURCE.test(path) || isTestPath(path)),
   );
   if (paths.length === 0) return [];
-  const rules = join(plan.layers, "rules");
-  const context = { ...withEnvironment(checkout.git, { GIT_WORK_TREE: rules }), directory: rules };
-  if (!existsSync(rules)) {
-    await mkdir(rules);
-    const input = asRecords(files.filter((file) => posix.basename(file) === ".gitignore"));
-    await git(context, ["checkout-index", "-z", "--stdin"], { input });
-  }
-  context.settings = [`core.excludesFile=${join(plan.repository.commonDirectory, "info", "exclude")}`];
-  // The leading "./" keeps a name that starts with a colon from being read as pathspec magic.
-  const input = asRecords(paths.map((path) => `./${path}`));
-  const ignored = new Set(
-    await gitRecords(context, ["check-ignore", "-z", "--stdin", "--no-index"], { input, answers: [1] }),
-  );
-  return paths.filter((path) => !ignored.has(`./${path}`));
+  const settings = [`core.excludesFile=${join(plan.repository.commonDirectory, "info", "exclude")}`];
+  const ignored = new Set(await ignoredUnder({ ...checkout.git, settings }, checkout.folder, source, paths));
+  return paths.filter((path) => !ignored.has(path));
 }

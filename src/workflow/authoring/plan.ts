@@ -4,7 +4,7 @@ import { UserError } from "../../domain/errors";
 import type { Emit } from "../../domain/events";
 import type { Task } from "../../domain/task";
 import { DEFAULT_LIMITS, type Limits, type Usage } from "../../domain/usage";
-import { captureWork, detectBase } from "../../git";
+import { captureWork, describeExposed, detectBase } from "../../git";
 import { savePlan } from "../../store/plans";
 import { readSteeringFiles } from "../../store/steering-files";
 import type { Agent } from "../../verifier/agent";
@@ -57,6 +57,7 @@ async function askPlanner(
   { agent, limits, signal, emit = () => undefined }: PlanOptions,
 ): Promise<Plan> {
   const work = await captureWork(repository, await detectBase(repository, { ref: "HEAD" }));
+  for (const { message, phrase } of describeExposed(work)) emit({ type: "notice", text: message, phrase });
   const steering = await readSteeringFiles(repository.root, [RULES_FILE, CONTEXT_FOLDER], () => false);
   const notes = [...steering].map(([path, bytes]) => ({ path, text: decodeText(bytes) }));
   const drafts: Draft[] = [];
