@@ -1,14 +1,17 @@
 import type { Command } from "commander";
 import { count, oneLine } from "../domain/text";
 import {
+  answerNetwork,
   contractHash,
   editsForTicks,
+  listNetworkUses,
+  type NetworkUse,
   previewEdits,
   readStatus,
+  revokeNetwork,
   signOff,
   waive,
   writeChanges,
-  writeNetworkGrant,
 } from "../workflow";
 import { HASH_OPTION } from "./accept";
 import { loadProject, loadTask, TASK_ARGUMENT } from "./options";
@@ -72,16 +75,23 @@ export function addDecisionCommands(program: Command): void {
 
   const grant = program
     .command("grant")
-    .description("let this repository's setup command, and its verifier if the config asks, use the network")
+    .description("allow the network for what this repository's config asks today: its setup command, or all commands")
     .option("--revoke", "take the grant back")
     .action(async ({ revoke }: { revoke?: boolean }) => {
       const { repository } = await loadProject(grant);
-      if (!revoke)
-        await requirePerson(`Let commands of ${repository.root} reach the network?`, {
-          given: undefined,
-          expected: "",
-        });
-      await writeNetworkGrant(repository, !revoke);
-      tell(revoke ? "The grant is revoked." : "Granted.");
+      if (revoke) {
+        await revokeNetwork(repository);
+        return tell("The grant is revoked.");
+      }
+      const uses = await listNetworkUses(repository);
+      const question = [...uses.map(describeUse), `Let these commands of ${repository.root} reach the network?`];
+      await requirePerson(question.join("\n"), { given: undefined, expected: "" });
+      await answerNetwork(repository, uses, true);
+      tell("Granted.");
     });
+}
+
+function describeUse({ by, command }: NetworkUse): string {
+  if (by === "all") return "- Every command, also those that the verifier writes. They could send the files anywhere.";
+  return command ? `- The setup command: ${oneLine(command)}` : "- Any setup command that the config comes to name.";
 }

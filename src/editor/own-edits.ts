@@ -6,7 +6,7 @@ import type { EngineProcess } from "./engine-process";
 import type { TaskRef } from "./rows/state";
 import { fileUri, notify } from "./ui";
 import type { Workspace } from "./workspace";
-import { isSameText } from "./write";
+import { isSameText, saveDocuments } from "./write";
 
 const MOST_REMEMBERED = 50;
 
@@ -75,7 +75,7 @@ export class OwnEdits implements vscode.Disposable {
     if (!isSameText(document.getText(), change.after)) return;
     edit.isUndone = isUndo;
     const accepted = this.queue.then(async () => {
-      await document.save();
+      await saveDocuments([document]);
       await this.process.engine.acceptOwnChange(edit.ref, change);
       void this.workspace.refresh(edit.ref.root);
     });

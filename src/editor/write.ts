@@ -2,7 +2,7 @@ import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../domain/errors";
 import type { FileChange } from "../workflow";
-import { editBetween } from "../workflow";
+import { editBetween, requireRoom } from "../workflow";
 import { pathWithin } from "./paths";
 import { currentText, fileUri } from "./ui";
 
@@ -25,6 +25,7 @@ export async function writeChanges(root: string, changes: FileChange[]): Promise
     for (const { start, end, text: inserted } of editBetween(file, document.getText(), wanted))
       edit.replace(uri, new vscode.Range(document.positionAt(start), document.positionAt(end)), inserted);
   }
+  await requireRoom(changes.map(({ file, after }) => ({ path: fileUri(root, file).fsPath, content: after })));
   const refused = new UserError(
     "bad-file",
     t("The editor could not write the task's file; check that it is not read-only."),
@@ -43,7 +44,13 @@ export async function saveDocumentsIn(folders: string[]): Promise<void> {
   const unsaved = vscode.workspace.textDocuments.filter(
     ({ isDirty, uri }) => isDirty && uri.scheme === "file" && folders.some((folder) => pathWithin(folder, uri.fsPath)),
   );
-  await Promise.all(unsaved.map((document) => document.save()));
+  await saveDocuments(unsaved);
+}
+
+/** The editor saves in place, which cuts a file short on a full disk, so the room is tried first. */
+export async function saveDocuments(documents: vscode.TextDocument[]): Promise<void> {
+  await requireRoom(documents.map((document) => ({ path: document.uri.fsPath, content: document.getText() })));
+  await Promise.all(documents.map((document) => document.save()));
 }
 
 export function isSameText(a: string, b: string): boolean {

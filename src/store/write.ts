@@ -1,5 +1,19 @@
 import { renameSync, rmSync } from "node:fs";
-import { copyFile, lstat, mkdir, mkdtemp, open, readdir, readlink, realpath, rm, stat } from "node:fs/promises";
+import {
+  access,
+  constants,
+  copyFile,
+  lstat,
+  mkdir,
+  mkdtemp,
+  open,
+  readdir,
+  readlink,
+  realpath,
+  rm,
+  stat,
+  writeFile,
+} from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { DISK_FULL, errorMessage, UserError } from "../domain/errors";
 
@@ -30,7 +44,44 @@ export function writeWhole(path: string, content: FileToWrite["content"]): Promi
  * Writes every file, or rejects and changes none. Each keeps its mode and owner, a link stays a link to the changed
  * file, and missing folders are made. After a kill each file is whole, either as it was or as it was meant to be.
  */
-export async function writeTogether(files: FileToWrite[]): Promise<void> {
+export function writeTogether(files: FileToWrite[]): Promise<void> {
+  return withDrafts(files, putInPlace);
+}
+
+/**
+ * Writes results to paths that a person gave. A pipe, a device, a file mounted into a container and a file in a
+ * read-only folder cannot be replaced, so those are written in place.
+ */
+export async function writeOutputs(files: FileToWrite[]): Promise<void> {
+  const replaceable: FileToWrite[] = [];
+  for (const file of files) {
+    if (await isReplaceable(file.path)) replaceable.push(file);
+    else await writeFile(file.path, file.content).catch((error: unknown) => Promise.reject(explain(file.path, error)));
+  }
+  await writeTogether(replaceable);
+}
+
+/** Rejects if the files would not fit. The editor saves in place, so on a full disk it would cut them short. */
+export async function requireRoom(files: FileToWrite[]): Promise<void> {
+  await withDrafts(files, () => {}).catch((error: unknown) => {
+    if (errorMessage(error) === DISK_FULL) throw error;
+  });
+}
+
+async function isReplaceable(path: string): Promise<boolean> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile()) return !found;
+  const folder = dirname(await realpath(path));
+  return (
+    (await stat(folder)).dev === found.dev &&
+    access(folder, constants.W_OK).then(
+      () => true,
+      () => false,
+    )
+  );
+}
+
+async function withDrafts(files: FileToWrite[], use: (drafts: Draft[]) => void): Promise<void> {
   const folders = new Map<string, string>();
   const drafts: Draft[] = [];
   try {
@@ -46,7 +97,7 @@ export async function writeTogether(files: FileToWrite[]): Promise<void> {
         throw explain(file.path, error);
       }
     }
-    putInPlace(drafts);
+    use(drafts);
   } finally {
     await Promise.all([...folders.values()].map(removeDrafts));
   }
@@ -118,8 +169,5 @@ function explain(path: string, error: unknown): UserError {
   const message = errorMessage(error);
   if (message === DISK_FULL) return new UserError("bad-file", DISK_FULL);
   const reason = message.replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
-  return new UserError(
-    "bad-file",
-    `${path} cannot be written (${reason}), so it is as it was; check the path and its permissions.`,
-  );
+  return new UserError("bad-file", `${path} cannot be written (${reason}); check the path and its permissions.`);
 }

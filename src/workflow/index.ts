@@ -18,11 +18,13 @@ export {
   resolveCommit,
   suggestBases,
 } from "../git";
+export { describeExposed } from "../git/ignored";
 export { gitRecords } from "../git/run";
-export { readNetworkGrant, writeNetworkGrant } from "../store/grants";
+export type { NetworkUse } from "../store/grants";
 export { loopFolder } from "../store/loops";
 export { ifMissing, withRecords } from "../store/records";
 export { type RunSummary, readCitedCopy, readRun, runFolder } from "../store/runs";
+export { type FileToWrite, requireRoom, writeOutputs } from "../store/write";
 export {
   draftFromText,
   findTask,
@@ -89,5 +91,6 @@ export { type Replayed, replay } from "./review/replay";
 export { readStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";
 export type { Permissions } from "./verify/conditions";
+export { answerNetwork, findUnansweredUses, listNetworkUses, revokeNetwork } from "./verify/network";
 export { type VerifyOptions, verify, verifyForResult } from "./verify/verify";
 export { verifyAll } from "./verify/verify-all";

@@ -1,6 +1,8 @@
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { beforeEach, describe, expect, test } from "vitest";
+import { cli } from "../support/cli.mjs";
+import { onSmallDisk } from "../support/disk.mjs";
 import { eventually, useEditor } from "../support/editor.mjs";
 import { fail, newText, pass, run, submit } from "../support/model.mjs";
 import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
@@ -232,6 +234,41 @@ describe("a workspace of two repositories", () => {
     await window.dialog.getByRole("button", { name: "Keep it offline" }).click();
     await window.sees(/N-1: Keep notes, Needs a person/);
   });
+});
+
+test("a yes for the setup command is no yes for the verifier's commands, and a full disk cuts no task short", async (context) => {
+  const CONFIG = ".taskverify/config.json";
+  const check = `${GREET} | grep Ada && test "$(readlink /proc/self/ns/net)" != "${readlinkSync("/proc/self/ns/net")}"`;
+  const notes = "A note that is nowhere else.\n".repeat(1000);
+  const task = nativeTask({ acceptance: [{ text: "Runs offline", check }] }, notes);
+  const repository = greeterRepository({}, { base: { [CONFIG]: '{"setup":"true"}', "tasks/T-1.md": task } });
+  const disk = onSmallDisk(context, repository.root);
+  editor.server().configure({ "taskverify.verifier": "none" });
+  window = await editor.open(repository.root);
+  await window.widenSidebar(480);
+  await window.act(/T-1/, "Verify task");
+  await eventually(() => window.dialog.innerText()).toContain("Its setup command would use it: true");
+  await window.dialog.getByRole("button", { name: "Allow" }).click();
+  await window.sees("Criterion 1, pass");
+
+  repository.git("checkout", "--quiet", "main");
+  repository.commit({ [CONFIG]: '{"setup":"true","side_effects":"network"}' });
+  repository.git("checkout", "--quiet", "work");
+  repository.git("merge", "--quiet", "main");
+  await window.act(/T-1/, "Verify task");
+  await eventually(() => window.dialog.innerText()).toContain("The verifier's commands would use it");
+  expect(await window.dialog.innerText()).not.toContain("Its setup command");
+  await window.shoot("network-asked-anew");
+  await window.dialog.getByRole("button", { name: "Keep it offline" }).click();
+  const history = async () => (await cli(repository.root, ["report", "T-1", "--history", "--json"])).json().runs;
+  await eventually(history).toHaveLength(2);
+  expect((await history())[0].criteria[0].verdict).toBe("pass");
+
+  disk.leave(8192);
+  await window.menu(/T-1/, "Add criterion");
+  await window.answer("Add a criterion to T-1", "Says goodbye");
+  await window.toast("The disk is full").waitFor();
+  expect(repository.read("tasks/T-1.md")).toBe(task);
 });
 
 test("an empty repository offers a new task, whose criteria are not reviewed until one click", async () => {

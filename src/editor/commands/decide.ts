@@ -7,7 +7,7 @@ import { plainVerdictLook } from "../rows/looks";
 import type { Services } from "../services";
 import { fileUri, notify } from "../ui";
 import { type Argument, answered, ask, chooseRoot, chooseRow, chooseTask, freshState, pick } from "./choices";
-import { describeEdits } from "./questions";
+import { confirmNetwork, describeEdits } from "./questions";
 
 export async function signOff(services: Services, argument: Argument): Promise<void> {
   const {
@@ -97,13 +97,7 @@ export async function tickPassed(services: Services, argument: Argument): Promis
 
 export async function setNetworkAccess(services: Services, argument: Argument): Promise<void> {
   const root = await chooseRoot(services, argument);
-  const { isGranted } = await pick(t("Let this repository's commands reach the network?"), [
-    { label: t("Keep it offline"), isGranted: false },
-    {
-      label: t("Allow"),
-      detail: t("For its setup command, and for the verifier if its config asks."),
-      isGranted: true,
-    },
-  ]);
-  await services.process.engine.grantNetwork(root, isGranted);
+  const { engine } = services.process;
+  const uses = await engine.networkUses(root);
+  await ((await confirmNetwork(uses)) ? engine.answerNetwork(root, uses, true) : engine.revokeNetwork(root));
 }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { loosens } from "../../workflow";
+import { loosens, type NetworkUse } from "../../workflow";
 import type { Job } from "../engine/protocol";
 import { inOwnLanguage } from "../rows/core-messages";
 import { type TaskRef, taskRefId, type Wording } from "../rows/state";
@@ -55,21 +55,27 @@ export function describeEdits({ edits }: Wording): string {
   return [...lines, ...(edits.length > lines.length ? [t("{0} more", edits.length - lines.length)] : [])].join("\n\n");
 }
 
-/** A repository may ask for the network. The user is asked once, and the answer is kept outside the repository. */
+/** A repository may ask for the network. The person is asked once for each use, and the answer is kept outside it. */
 export async function askNetwork({ process }: Services, ref: TaskRef, base?: string | Base): Promise<void> {
-  const request = await process.engine.networkRequest(ref, base);
-  if (!request) return;
+  const uses = await process.engine.unansweredNetworkUses(ref, base);
+  if (uses.length > 0) await process.engine.answerNetwork(ref.root, uses, await confirmNetwork(uses));
+}
+
+export async function confirmNetwork(uses: NetworkUse[]): Promise<boolean> {
   const [allow, refuse] = [t("Allow"), t("Keep it offline")];
-  const detail = [
-    request.setup && t("Its setup command would use it: {0}", oneLine(request.setup, 300)),
-    request.forVerifier && t("The verifier's commands would use it, and could send the repository's files anywhere."),
-    t("You can change this later with “Set network access”."),
-  ];
-  const options = { modal: true, detail: detail.filter(Boolean).join("\n\n") };
+  const detail = [...uses.map(describeUse), t("You can change this later with “Set network access”.")];
+  const options = { modal: true, detail: detail.join("\n\n") };
   const answer = await answered(
     vscode.window.showWarningMessage(t("Let this repository's commands reach the network?"), options, refuse, allow),
   );
-  await process.engine.grantNetwork(ref.root, answer === allow);
+  return answer === allow;
+}
+
+function describeUse({ by, command }: NetworkUse): string {
+  if (by === "all") return t("The verifier's commands would use it, and could send the repository's files anywhere.");
+  return command
+    ? t("Its setup command would use it: {0}", oneLine(command))
+    : t("Any setup command that its config comes to name would use it.");
 }
 
 /** Runs a job in the sandbox. Where there is none, a model's commands run only with the person's consent. */

@@ -4,14 +4,17 @@ import type { Report } from "../../domain/report";
 import {
   type BaseSuggestion,
   findAgreement,
+  findUnansweredUses,
+  listNetworkUses,
   listTaskRuns,
+  type NetworkUse,
   parseConfig,
   type Replayed,
-  readNetworkGrant,
   replay as replayRun,
+  revokeNetwork as revokeGrants,
+  answerNetwork as storeNetworkAnswer,
   suggestBases,
   verify as verifyTask,
-  writeNetworkGrant,
 } from "../../workflow";
 import type { TaskRef } from "../rows/state";
 import { runJob } from "./jobs";
@@ -49,19 +52,22 @@ export async function baseSuggestions({ root, key }: TaskRef): Promise<BaseSugge
   return suggestBases(requireProject(listing).repository, { id, files: ownFiles });
 }
 
-/** What the repository wants the network for, unless it wants none or the user has answered already. */
-export async function networkRequest(
-  { root, key }: TaskRef,
-  base?: string | Base,
-): Promise<{ forVerifier: boolean; setup?: string } | undefined> {
+/** What this task's run would want the network for that the person has not been asked about. */
+export async function unansweredNetworkUses({ root, key }: TaskRef, base?: string | Base): Promise<NetworkUse[]> {
   const listing = await lastListing(root);
   const project = requireProject(listing);
-  if ((await readNetworkGrant(project.repository)) !== undefined) return undefined;
   const { contract } = await findAgreement(project, await taskIn(listing, key), { base });
-  const { side_effects, setup } = parseConfig(contract.steering);
-  return side_effects === "network" || setup ? { forVerifier: side_effects === "network", setup } : undefined;
+  return findUnansweredUses(project.repository, parseConfig(contract.steering));
 }
 
-export async function grantNetwork(root: string, isGranted: boolean): Promise<void> {
-  await writeNetworkGrant(requireProject(await lastListing(root)).repository, isGranted);
+export async function networkUses(root: string): Promise<NetworkUse[]> {
+  return listNetworkUses(requireProject(await lastListing(root)).repository);
+}
+
+export async function answerNetwork(root: string, uses: NetworkUse[], isGranted: boolean): Promise<void> {
+  await storeNetworkAnswer(requireProject(await lastListing(root)).repository, uses, isGranted);
+}
+
+export async function revokeNetwork(root: string): Promise<void> {
+  await revokeGrants(requireProject(await lastListing(root)).repository);
 }

@@ -5,9 +5,10 @@ import { activity, type Emit } from "../../domain/events";
 import type { Isolation, SideEffects } from "../../domain/execution";
 import type { Ledger } from "../../domain/ledger";
 import { oneLine } from "../../domain/text";
+import { describeExposed } from "../../git";
 import { detectIsolation, openSandbox, type Sandbox } from "../../sandbox";
-import { readNetworkGrant } from "../../store/grants";
 import type { Agreement } from "../agreement/agreement";
+import { settleNetwork } from "./network";
 
 /** What the user allows. None of it can come from the repository. */
 export interface Permissions {
@@ -35,7 +36,7 @@ export const PINNED_TIMEOUT_MS = 10 * 60_000;
 
 /** Throws UserError "no-sandbox" if a model's commands are to run, there is no sandbox, and the user has not consented. */
 export async function settleConditions(
-  { project }: Agreement,
+  { project, work }: Agreement,
   config: Config,
   permissions: Permissions,
   runsModelCommands: boolean,
@@ -47,14 +48,11 @@ export async function settleConditions(
     const reason = (problem ?? "There is no sandbox here.").replace(/\.$/, "");
     throw new UserError("no-sandbox", `${reason}; or allow the model's commands to run unconfined with --no-sandbox.`);
   }
-  const granted = Boolean(permissions.allowNetwork || (await readNetworkGrant(project.repository)));
-  const asked = config.side_effects === "network";
+  const network = await settleNetwork(project.repository, config, permissions.allowNetwork);
   const notices = [
     isolation === "none" &&
       `There was no sandbox: commands ran in a copy of the work, with your rights. ${problem ?? ""}`.trim(),
-    asked &&
-      !granted &&
-      'This repository asks for the network, which you have not granted; "taskverify grant" allows it.',
+    ...[...network.notices, ...describeExposed(work)].map(({ message }) => message),
   ].filter((notice) => notice !== false);
   const { passEnvironment, readablePaths = [], browserPath } = permissions;
   const browser = runsModelCommands ? findBrowser(project.repository.root, browserPath || undefined) : undefined;
@@ -63,8 +61,8 @@ export async function settleConditions(
     readablePaths: browser ? [...readablePaths, browser.installation] : readablePaths,
     browser,
     isolation,
-    sideEffects: asked && granted ? "network" : "workspace",
-    setupHasNetwork: granted,
+    sideEffects: network.forAll ? "network" : "workspace",
+    setupHasNetwork: network.forSetup,
     notices,
   };
 }
