@@ -1,6 +1,5 @@
-import { mkdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { Base } from "../domain/change";
 import { Contract } from "../domain/contract";
@@ -8,6 +7,7 @@ import { Decision, Overrule, Report } from "../domain/report";
 import { Axis } from "../domain/rubric";
 import type { Repository } from "../git";
 import { ifMissing, namesIn, newRecordId, readRecords, recordsFolder, taskFolder, writeRecord } from "./records";
+import { writeWhole } from "./write";
 
 export const StoredDecision = Decision.extend({
   formatVersion: z.literal(1),
@@ -60,8 +60,7 @@ export async function addOverrule(
   patch: Buffer | undefined,
 ): Promise<void> {
   const folder = join(taskFolder(repository, overrule.task.id), "overrules");
-  await mkdir(folder, { recursive: true });
-  if (patch) await writeFileAtomic(join(folder, `${overrule.work}.patch`), patch);
+  if (patch) await writeWhole(join(folder, `${overrule.work}.patch`), patch);
   await writeRecord(join(folder, `${newRecordId()}.json`), overrule);
 }
 

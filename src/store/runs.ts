@@ -1,10 +1,11 @@
-import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { digest } from "../domain/hash";
 import { type FileEvidence, Report, Row } from "../domain/report";
 import type { Repository } from "../git";
 import { ifMissing, namesIn, readRecord, taskFolder, writeRecord } from "./records";
+import { writeTogether } from "./write";
 
 export const RUNS_KEPT_PER_TASK = 50;
 const ABANDONED_AFTER_MS = 24 * 3600_000;
@@ -34,10 +35,7 @@ export async function saveRun(repository: Repository, report: Report, attachment
   try {
     await writeRecord(join(unfinished, "report.json"), report);
     await writeRecord(join(unfinished, "summary.json"), RunSummary.parse(report));
-    for (const [path, bytes] of attachments) {
-      await mkdir(dirname(join(unfinished, path)), { recursive: true });
-      await writeFile(join(unfinished, path), bytes);
-    }
+    await writeTogether([...attachments].map(([path, content]) => ({ path: join(unfinished, path), content })));
     await rename(unfinished, folder);
   } finally {
     await rm(unfinished, { recursive: true, force: true });
