@@ -4,7 +4,7 @@ import { errorMessage } from "../domain/errors";
 import { connect } from "../domain/rpc";
 import { oneLine } from "../domain/text";
 import type { Sandbox } from "../sandbox/types";
-import type { DriverSettings, Operations } from "./protocol";
+import type { DriverSettings, Operations } from "./actions";
 
 /** The host's end of the driver. Calls must not overlap. */
 export type Remote = <Name extends keyof Operations>(

@@ -3,14 +3,12 @@ import { RunStopped } from "../domain/usage";
 import { type Assignment, errorReply, type ToolReply } from "./agent";
 import type { Meter } from "./meter";
 
-/** One context of a model that answers one request at a time, whose history only ever grows. */
-export interface Chat {
-  /**
-   * Sends a turn (the first call also sends the assignment's opening), retries what can be retried and records usage on
-   * the meter. A reply that stopped as "cut" or "invalid" stays out of the history. Rejects with RunStopped.
-   */
-  send(turn: Turn): Promise<Reply>;
-}
+/**
+ * Sends a turn in one context, whose history only ever grows (the first call also sends the assignment's opening). It
+ * retries what can be retried and records usage on the meter. A reply that stopped as "cut" or "invalid" stays out of
+ * the history. Rejects with RunStopped.
+ */
+export type Chat = (turn: Turn) => Promise<Reply>;
 
 export interface Turn {
   results: { callId: string; reply: ToolReply }[];
@@ -35,7 +33,7 @@ export async function converse(chat: Chat, assignment: Assignment, meter: Meter)
   while (!assignment.isFinished()) {
     meter.startTurn();
     meter.emit(activity("Thinking"));
-    const reply = await chat.send(turn);
+    const reply = await chat(turn);
     for (const { reply: sent } of turn.results) sent.onDelivered?.(reply.sawImages);
     if (reply.text) assignment.onText?.(reply.text);
 

@@ -1,14 +1,12 @@
-import type { NamedRubric } from "../domain/rubric";
+import { Axis, type NamedRubric } from "../domain/rubric";
+import { Submission } from "../domain/submission";
 import type { RunRecord } from "../gate/citations";
-import type { Agent, Assignment, Tool } from "./agent";
+import { type Agent, type Assignment, defineTool, type Tool, trailingJson } from "./agent";
 import type { Meter } from "./meter";
 import { listCriteria } from "./prompt/brief";
-import { joinSections } from "./prompt/data";
-import { describeRubric } from "./prompt/rubric";
-import { submitTool } from "./tools/submit";
-import { trailingJson } from "./trailing-json";
+import { bullets, joinSections, section } from "./prompt/data";
 import { type TranscriptEntry, withTranscript } from "./transcript";
-import { collectVerdicts, type Statements } from "./verdicts";
+import { collectVerdicts, type Statements, type VerdictCollector } from "./verdicts";
 
 export interface Question {
   id: number;
@@ -74,4 +72,35 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
       return `That reply gave no verdicts. Go on with the tools, and finish by calling ${submit.name}.`;
     },
   };
+}
+
+function submitTool(collector: VerdictCollector): Tool {
+  const description = "Gives your verdict on each criterion, with its evidence. What does not hold up is sent back.";
+  const tool = defineTool("submit_verdicts", description, Submission, async (submission) => {
+    const { text, refused } = collector.submit(submission);
+    return { text, isError: refused };
+  });
+  return {
+    ...tool,
+    call(input) {
+      if (!Submission.safeParse(input).success) collector.countEmptyReply();
+      return tool.call(input);
+    },
+  };
+}
+
+/** Thresholds are left out, so that the judge scores the work and does not aim at the bar. */
+function describeRubric(rubric: NamedRubric): string {
+  const examples = rubric.examples.map(({ work, scores, why }) => {
+    const marks = Axis.options.map((axis) => `${axis} ${scores[axis]}`).join(", ");
+    return `${work}\nScores: ${marks}. ${why}`;
+  });
+  return section(
+    `Rubric: ${rubric.name}`,
+    "Besides the criteria, score the work on these four axes in `rubric`, from 1 (poor) through 3 (competent) to 5 (excellent). Score each axis by itself. Each score needs a note and evidence, cited as for a verdict; for a score under 5, say what would raise it.",
+    rubric.description,
+    bullets(Axis.options.map((axis) => `${axis}: ${rubric.axes[axis]}`)),
+    rubric.deductions.length > 0 && `Deduct for these habits, which are also your own:\n${bullets(rubric.deductions)}`,
+    examples.length > 0 && `Keep to the scale of these scored examples:\n${bullets(examples)}`,
+  );
 }

@@ -2,12 +2,11 @@ import { z } from "zod";
 import type { Criterion, Task } from "../domain/task";
 import { RunStopped } from "../domain/usage";
 import type { TaskDraft } from "../tasks";
-import { type Assignment, defineTool, errorReply } from "./agent";
+import { type Assignment, defineTool, errorReply, trailingJson } from "./agent";
 import { asData, bullets, joinSections, section } from "./prompt/data";
 import planning from "./prompt/planning.md";
-import type { ReadingContext } from "./tools/context";
+import type { ReadingContext } from "./tools";
 import { readFile, readFileTool, searchTool } from "./tools/read";
-import { trailingJson } from "./trailing-json";
 
 export type PlanRequest =
   | { kind: "new"; request: string }

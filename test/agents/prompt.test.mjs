@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { STANDING_CRITERION } from "../../src/domain/contract";
 import { Submission } from "../../src/domain/submission";
 import { findingsBrief } from "../../src/reports/brief";
-import { trailingJson } from "../../src/verifier/trailing-json";
+import { trailingJson } from "../../src/verifier/agent";
 import { cli } from "../support/cli.mjs";
 import { fail, pass, run, submit } from "../support/model.mjs";
 import { temporaryFolder } from "../support/repository.mjs";

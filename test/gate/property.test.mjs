@@ -5,7 +5,7 @@ import { parsePlace } from "../../src/gate/citations";
 import { gate } from "../../src/gate/gate";
 import { decideOutcome } from "../../src/gate/outcome";
 import { findPlaces } from "../../src/gate/places";
-import { trailingJson } from "../../src/verifier/trailing-json";
+import { trailingJson } from "../../src/verifier/agent";
 
 const SEED = { seed: 1225 };
 const mostly = (usual, ...others) => fc.constantFrom(usual, usual, usual, ...others);

@@ -1,13 +1,10 @@
 import { errorMessage } from "../../domain/errors";
 import { count, cut, oneLine, plainText } from "../../domain/text";
-import type { Action } from "../actions";
-import type { Observation } from "../protocol";
-import { locate, nameElement } from "./elements";
-import { photograph } from "./images";
+import type { Action, Observation } from "../actions";
 import { describeElements } from "./in-page";
-import { inputFor, required } from "./input";
+import { giveInput, locate, nameElement, required } from "./input";
 import type { Session } from "./session";
-import { captureView, describeChange, describeWhole } from "./view";
+import { captureView, describeChange, describeWhole, photograph } from "./view";
 
 const MOST_INSPECTED = 50;
 const ERROR_PAGE = "chrome-error:";
@@ -63,15 +60,15 @@ export async function act(action: Action, session: Session): Promise<Observation
 }
 
 async function operate(action: Action, session: Session, observation: Observation): Promise<void> {
-  const { step, run } = await inputFor(action, session);
   const { keyboard } = session.page();
   const held = action.hold ?? [];
   const answer = action.dialog === "dismiss" ? ", and dismiss the dialog" : "";
   const entry = action.dialog_text ? `, and answer ${JSON.stringify(oneLine(action.dialog_text, 200))}` : "";
-  observation.step = `${step}${held.length > 0 ? `, holding ${held.join("+")}` : ""}${answer || entry}`;
   try {
     for (const key of held) await keyboard.down(key);
-    await run();
+    await giveInput(action, session, (step) => {
+      observation.step = `${step}${held.length > 0 ? `, holding ${held.join("+")}` : ""}${answer || entry}`;
+    });
   } finally {
     for (const key of held) await keyboard.up(key);
   }

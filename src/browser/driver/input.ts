@@ -2,21 +2,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator } from "playwright-core";
 import { oneLine } from "../../domain/text";
 import type { Action } from "../actions";
-import { findPoint, locate, nameElement, type Place } from "./elements";
+import { describeElements } from "./in-page";
 import { type Session, WINDOW } from "./session";
-
-/** An action that a user could take. It is named first, because doing it may remove what it was done to. */
-export interface Input {
-  step: string;
-  run(): Promise<unknown>;
-}
 
 const LONGEST_TYPED = 300;
 /** Fields that a user sets with a picker, or with keys that depend on the locale. */
 const PICKED = /^(date|time|datetime-local|month|week|color|range)$/;
 
-/** Throws a sentence that says what is missing from the action. */
-export async function inputFor(action: Action, session: Session): Promise<Input> {
+/**
+ * Does an action that a user could take, or throws a sentence that says what is missing from it. The step is told to
+ * `name` first, because doing it may fail or remove what it was done to.
+ */
+export async function giveInput(action: Action, session: Session, name: (step: string) => void): Promise<unknown> {
   const page = session.page();
   const place = await nameElement(session, action);
   const button = action.button ?? "left";
@@ -33,102 +30,80 @@ export async function inputFor(action: Action, session: Session): Promise<Input>
     case "click": {
       const options = { button, clickCount: action.clicks ?? 1 };
       const position = action.x == null || action.y == null ? undefined : { x: action.x, y: action.y };
-      return {
-        step: `${["", "double-", "triple-"][options.clickCount - 1]}click ${place}${withButton}`,
-        async run() {
-          if (action.target) return element().click({ ...options, position });
-          const { x, y } = await findPoint(session, action);
-          return page.mouse.click(x, y, options);
-        },
-      };
+      name(`${["", "double-", "triple-"][options.clickCount - 1]}click ${place}${withButton}`);
+      if (action.target) return element().click({ ...options, position });
+      const { x, y } = await findPoint(session, action);
+      return page.mouse.click(x, y, options);
     }
     case "type": {
       const text = required(action, "text");
-      return {
-        step: `type ${JSON.stringify(oneLine(text, 200))}${on("into")}`,
-        run: () => (action.target ? replaceText(element(), text) : page.keyboard.type(text)),
-      };
+      name(`type ${JSON.stringify(oneLine(text, 200))}${on("into")}`);
+      return action.target ? replaceText(element(), text) : page.keyboard.type(text);
     }
     case "press": {
       const key = required(action, "key").replace(/\bctrl\b/i, "Control");
-      return { step: `press ${key}${on("in")}`, run: () => (action.target ? element() : page.keyboard).press(key) };
+      name(`press ${key}${on("in")}`);
+      return (action.target ? element() : page.keyboard).press(key);
     }
-    case "select": {
-      const option = required(action, "text");
-      return { step: `select ${JSON.stringify(option)}${on("in")}`, run: () => element().selectOption(option) };
-    }
-    case "upload": {
-      const file = required(action, "text");
-      return { step: `upload ${file}${on("through")}`, run: () => upload(element(), file) };
-    }
+    case "select":
+      name(`select ${JSON.stringify(required(action, "text"))}${on("in")}`);
+      return element().selectOption(required(action, "text"));
+    case "upload":
+      name(`upload ${required(action, "text")}${on("through")}`);
+      return upload(element(), required(action, "text"));
     case "drag": {
       if (!action.to && (action.to_x == null || action.to_y == null))
         throw new Error("drag needs to, or to_x and to_y.");
       const end = { target: action.to ?? action.target, x: action.to_x, y: action.to_y };
-      return {
-        step: `drag from ${place} to ${await nameElement(session, end)}${withButton}`,
-        async run() {
-          await moveTo(action);
-          // Pressing may redraw the page and replace the element, so the end is found first.
-          const { x, y } = await findPoint(session, end, false);
-          const { width, height } = page.viewportSize() ?? WINDOW;
-          await page.mouse.down({ button });
-          try {
-            await moveTo(x >= 0 && y >= 0 && x < width && y < height ? { x, y } : end);
-          } finally {
-            await page.mouse.up({ button });
-          }
-        },
-      };
+      name(`drag from ${place} to ${await nameElement(session, end)}${withButton}`);
+      await moveTo(action);
+      // Pressing may redraw the page and replace the element, so the end is found first.
+      const { x, y } = await findPoint(session, end, false);
+      const { width, height } = page.viewportSize() ?? WINDOW;
+      await page.mouse.down({ button });
+      const isInWindow = x >= 0 && y >= 0 && x < width && y < height;
+      return moveTo(isInWindow ? { x, y } : end).finally(() => page.mouse.up({ button }));
     }
     case "hover":
-      return { step: `move the mouse to ${place}`, run: () => moveTo(action) };
+      name(`move the mouse to ${place}`);
+      return moveTo(action);
     case "mouse_down":
     case "mouse_up": {
       const way = action.action === "mouse_down" ? "down" : "up";
-      return {
-        step: `${way === "down" ? "press" : "release"} the ${button} mouse button${on("at")}`,
-        async run() {
-          if (place) await moveTo(action);
-          await page.mouse[way]({ button });
-        },
-      };
+      name(`${way === "down" ? "press" : "release"} the ${button} mouse button${on("at")}`);
+      if (place) await moveTo(action);
+      return page.mouse[way]({ button });
     }
     case "scroll": {
       const pixels = action.pixels ?? (place ? 0 : WINDOW.height - 100);
-      return {
-        step: pixels ? `scroll ${pixels} pixels${on("over")}` : `scroll to ${place}`,
-        async run() {
-          if (place) await moveTo(action);
-          await page.mouse.wheel(0, pixels);
-        },
-      };
+      name(pixels ? `scroll ${pixels} pixels${on("over")}` : `scroll to ${place}`);
+      if (place) await moveTo(action);
+      return page.mouse.wheel(0, pixels);
     }
     case "resize": {
       const now = page.viewportSize() ?? WINDOW;
       const size = { width: action.width ?? now.width, height: action.height ?? now.height };
       const scheme = action.color_scheme ?? undefined;
-      return {
-        step: `set the window to ${size.width}x${size.height}${scheme ? `, ${scheme}` : ""}`,
-        run: () => Promise.all([page.setViewportSize(size), page.emulateMedia({ colorScheme: scheme })]),
-      };
+      name(`set the window to ${size.width}x${size.height}${scheme ? `, ${scheme}` : ""}`);
+      return Promise.all([page.setViewportSize(size), page.emulateMedia({ colorScheme: scheme })]);
     }
     case "wait": {
       const awaited = action.target ? element() : action.text ? page.getByText(action.text) : undefined;
       const seconds = action.seconds ?? (awaited ? 10 : 1);
       const timeout = Math.max(seconds * 1000, 1);
-      return {
-        step: awaited ? `wait for ${place || JSON.stringify(action.text)}` : `wait ${seconds} s`,
-        run: () => awaited?.filter({ visible: true }).first().waitFor({ timeout }) ?? sleep(timeout),
-      };
+      name(awaited ? `wait for ${place || JSON.stringify(action.text)}` : `wait ${seconds} s`);
+      return awaited?.filter({ visible: true }).first().waitFor({ timeout }) ?? sleep(timeout);
     }
     case "reload":
-      return { step: "reload the page", run: () => page.reload() };
+      name("reload the page");
+      return page.reload();
     case "back":
-      return { step: "go back", run: () => page.goBack() };
+      name("go back");
+      return page.goBack();
     case "close_tab":
       if (session.context.pages().length < 2) throw new Error("This is the only tab.");
-      return { step: "close the tab", run: () => page.close() };
+      name("close the tab");
+      return page.close();
     default:
       throw new Error(`${action.action} is not an input.`);
   }
@@ -153,4 +128,52 @@ async function upload(control: Locator, file: string): Promise<void> {
   if ((await control.getAttribute("type")) === "file") return control.setInputFiles(file);
   const [chooser] = await Promise.all([control.page().waitForEvent("filechooser"), control.click()]);
   await chooser.setFiles(file);
+}
+
+/** An element, a point in one, or a point in the window. */
+interface Place {
+  target?: string | null;
+  x?: number | null;
+  y?: number | null;
+}
+
+const REF = /^\[?(?:ref=)?((?:f\d+)?e\d+)\]?$/;
+
+export function locate(session: Session, target: string): Locator {
+  const ref = REF.exec(target.trim())?.[1];
+  if (ref && !findLine(ref, session)) {
+    throw new Error(`${ref} is no longer on the page. Use a ref from the latest state, or a selector.`);
+  }
+  return session.page().locator(ref ? `aria-ref=${ref}` : target);
+}
+
+/** A place in words that still mean something after the run, as a ref does not. */
+export async function nameElement(session: Session, { target, x, y }: Place): Promise<string> {
+  const point = x == null || y == null ? "" : `(${x}, ${y})`;
+  if (!target) return point;
+  const ref = REF.exec(target.trim())?.[1];
+  const line = ref && findLine(ref, session);
+  const named = line && /^\s*- '?(\w+ ".*") \[/.exec(line)?.[1];
+  const [element] =
+    line && !named ? await locate(session, target).evaluateAll(describeElements, { styles: [], most: 1 }) : [];
+  const name = oneLine(named || element?.replace(/ \| .*/, "") || target, 160);
+  return point ? `${point} in ${name}` : name;
+}
+
+/** Where a place is in the window, after scrolling to it if asked. */
+async function findPoint(session: Session, place: Place, scroll = true): Promise<{ x: number; y: number }> {
+  const { target, x, y } = place;
+  if (!target) {
+    if (x == null || y == null) throw new Error("Give a target, or both x and y.");
+    return { x, y };
+  }
+  const element = locate(session, target);
+  if (scroll) await element.scrollIntoViewIfNeeded();
+  const box = await element.boundingBox();
+  if (!box) throw new Error(`${target} is not visible.`);
+  return { x: box.x + (x ?? box.width / 2), y: box.y + (y ?? box.height / 2) };
+}
+
+function findLine(ref: string, { view }: Session): string | undefined {
+  return view?.outline.find((line) => line.includes(`[ref=${ref}]`));
 }

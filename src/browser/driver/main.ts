@@ -6,10 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "playwright-core";
 import { connect, parentChannel } from "../../domain/rpc";
 import { oneLine } from "../../domain/text";
-import type { DriverSettings, Observation, Operations } from "../protocol";
+import type { DriverSettings, Observation, Operations } from "../actions";
 import { act } from "./act";
-import { shrink } from "./images";
 import { openSession, type Session } from "./session";
+import { shrink } from "./view";
 
 const settings: DriverSettings = JSON.parse(process.argv[2] ?? "");
 /** Longer than any wait that an action asks for, so only a page that has stopped answering reaches it. */

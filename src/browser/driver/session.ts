@@ -2,8 +2,7 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext, Page, Request } from "playwright-core";
 import { oneLine } from "../../domain/text";
-import type { Action } from "../actions";
-import type { DriverSettings } from "../protocol";
+import type { Action, DriverSettings } from "../actions";
 import { hasStorage, rest } from "./in-page";
 import type { View } from "./view";
 

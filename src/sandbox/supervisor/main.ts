@@ -1,14 +1,12 @@
 // The one long-lived process of a sandbox. It runs commands for the host, and ends them all when the host goes away.
 
-import type { ChildProcess } from "node:child_process";
-import { fork } from "node:child_process";
+import { type ChildProcess, fork } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { connect } from "../../domain/rpc";
-import { runCommand } from "./command";
-import { boundedOutput } from "./output";
+import { boundedOutput, runCommand } from "./command";
 import { endEverything, newMark, track } from "./processes";
 import { lineChannel, type Operations, type Reports, type Settings } from "./protocol";
 

@@ -1,4 +1,5 @@
 import { EventEmitter, once } from "node:events";
+import { z } from "zod";
 import { activity } from "../../domain/events";
 import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
@@ -7,7 +8,6 @@ import type { Assignment, Tool, ToolReply } from "../agent";
 import { warnOfLimit } from "../conversation";
 import { budgetSpent, type Meter } from "../meter";
 import { priceReply } from "../models/prices";
-import { type Event, eventIn, type Message } from "./events";
 
 export const SERVER_NAME = "taskverify";
 export const SIGN_IN =
@@ -184,4 +184,56 @@ function stopFor(result: Event & { type: "result" }, meter: Meter): RunStopped {
   const reason =
     result.stop_reason === "refusal" ? "refusal" : /prompt is too long/i.test(said) ? "context" : "service";
   return new RunStopped(reason, `Claude Code stopped (${said}); put that right, or use another verifier.`);
+}
+
+const amount = z.number().nullish();
+const Tokens = z.object({
+  input_tokens: amount,
+  output_tokens: amount,
+  cache_read_input_tokens: amount,
+  cache_creation_input_tokens: amount,
+  cache_creation: z.object({ ephemeral_1h_input_tokens: amount }).nullish(),
+});
+
+const Part = z.object({ type: z.string(), text: z.string().optional(), name: z.string().optional() });
+const parts = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((content) => (typeof content === "string" ? [{ type: "text", text: content }] : content), z.array(item));
+
+const Message = z.object({ id: z.string(), model: z.string(), usage: Tokens, content: parts(Part) });
+type Message = z.infer<typeof Message>;
+
+/** The lines of `--output-format stream-json` that we act on. */
+const Event = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("system"), subtype: z.string(), tools: z.array(z.string()).optional() }),
+  z.object({
+    type: z.literal("stream_event"),
+    event: z.discriminatedUnion("type", [
+      z.object({ type: z.literal("message_start"), message: Message }),
+      z.object({ type: z.literal("message_delta"), usage: Tokens }),
+      z.object({ type: z.literal("message_stop") }),
+    ]),
+  }),
+  z.object({ type: z.literal("assistant"), message: Message }),
+  z.object({
+    type: z.literal("user"),
+    message: z.object({ content: parts(z.object({ content: parts(Part).optional() })) }),
+  }),
+  z.object({
+    type: z.literal("result"),
+    subtype: z.string(),
+    is_error: z.boolean().optional(),
+    result: z.string().optional(),
+    errors: z.array(z.string()).optional(),
+    stop_reason: z.string().nullish(),
+  }),
+]);
+type Event = z.infer<typeof Event>;
+
+/** Undefined for any other line. */
+function eventIn(line: string): Event | undefined {
+  try {
+    return Event.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
 }

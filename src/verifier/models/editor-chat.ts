@@ -51,14 +51,12 @@ function openChat(
     messages,
     tools: tools.map((tool) => ({ name: tool.name, description: tool.description, inputSchema: toInputSchema(tool) })),
   };
-  return {
-    async send(turn) {
-      messages.push(...messagesFor(turn, model.seesImages));
-      const { text, calls } = await ask(askEditor, request, meter);
-      const parts: ChatPart[] = [...(text.trim() ? [{ text }] : []), ...calls.map((call) => ({ call }))];
-      if (parts.length > 0) messages.push({ role: "assistant", parts });
-      return { text, calls, stop: parts.length > 0 ? "done" : "invalid", sawImages: model.seesImages };
-    },
+  return async (turn) => {
+    messages.push(...messagesFor(turn, model.seesImages));
+    const { text, calls } = await ask(askEditor, request, meter);
+    const parts: ChatPart[] = [...(text.trim() ? [{ text }] : []), ...calls.map((call) => ({ call }))];
+    if (parts.length > 0) messages.push({ role: "assistant", parts });
+    return { text, calls, stop: parts.length > 0 ? "done" : "invalid", sawImages: model.seesImages };
   };
 }
 

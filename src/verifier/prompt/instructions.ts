@@ -2,7 +2,7 @@ import { skillFiles } from "../../contract/steering";
 import type { Contract } from "../../domain/contract";
 import { oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
-import type { ToolContext } from "../tools/context";
+import type { ToolContext } from "../tools";
 import { type Brief, briefAsJson, sideEffectsText } from "./brief";
 import { joinSections } from "./data";
 import evidence from "./evidence.md";

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Action } from "../../browser/actions";
+import { Action, type Observation } from "../../browser/actions";
 import { fileIn, parseAddress } from "../../browser/address";
 import { APP_LOG, type App, isListening, startApp } from "../../browser/app";
 import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
-import type { Observation } from "../../browser/protocol";
 import { BrowserBroke, type Remote } from "../../browser/remote";
 import { isLoopback } from "../../domain/config";
 import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
@@ -12,8 +11,8 @@ import { listSome, oneLine } from "../../domain/text";
 import type { CommandResult } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
 import { asData } from "../prompt/data";
+import type { ToolContext } from ".";
 import description from "./browser.md";
-import type { ToolContext } from "./context";
 import { showImage } from "./images";
 import { describeRun } from "./run-command";
 

@@ -3,7 +3,7 @@ import { LARGEST_IMAGE_SIDE } from "../../browser/actions";
 import { BrowserBroke } from "../../browser/remote";
 import { oneLine } from "../../domain/text";
 import { errorReply, type Image, type ToolReply } from "../agent";
-import type { ToolContext } from "./context";
+import type { ToolContext } from ".";
 
 /** A request holds every earlier image, and the API refuses one of more than 100 images or 32 MB. */
 const MOST_IMAGES = 80;

@@ -1,7 +1,12 @@
+import type { Remote } from "../../browser/remote";
+import type { Config } from "../../domain/config";
 import type { Part } from "../../domain/evaluation";
+import type { Emit } from "../../domain/events";
+import type { Ledger } from "../../domain/ledger";
+import type { Work } from "../../git";
+import type { Sandbox } from "../../sandbox/types";
 import type { Tool } from "../agent";
 import { browserTool } from "./browser";
-import type { ToolContext } from "./context";
 import { readFileTool, searchTool, showDiffTool } from "./read";
 import { runCommandTool } from "./run-command";
 
@@ -10,4 +15,26 @@ export function examiningTools(context: ToolContext, without: Part[]): Tool[] {
   const running = without.includes("commands") ? [] : [runCommandTool(context)];
   const browsing = without.includes("browser") ? [] : [browserTool(context)];
   return [...running, ...browsing, readFileTool(context), searchTool(context), showDiffTool(context)];
+}
+
+/** What the tools that only read need. The planner has no more than this. */
+export interface ReadingContext {
+  work: Work;
+  ledger: Ledger;
+  /** The task's own files, which the tools neither show nor search. */
+  withheld: string[];
+  emit: Emit;
+}
+
+export interface ToolContext extends ReadingContext {
+  sandbox: Sandbox;
+  config: Config;
+  /** Files to store with the run, by path within its folder. */
+  attachments: Map<string, Buffer>;
+  /** Undefined when none is installed. */
+  browser: Remote | undefined;
+  /** Whether the sandbox may use the network. */
+  network: boolean;
+  /** The size of each image that was sent to the verifier, by its name. */
+  images: Map<string, number>;
 }

@@ -9,7 +9,7 @@ import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
 import { viewChanges } from "../changes-view";
 import { makeExcerpt, type NumberedLine } from "../excerpts";
 import { asData } from "../prompt/data";
-import type { ReadingContext, ToolContext } from "./context";
+import type { ReadingContext, ToolContext } from ".";
 import { isImagePath, readImage } from "./images";
 
 const REPLY_LIMIT = 40_000;

@@ -7,7 +7,7 @@ import { commandNumber, objectionTo, type Step } from "../../gate/commands";
 import type { CommandRequest, Sandbox } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool } from "../agent";
 import { asData } from "../prompt/data";
-import type { ToolContext } from "./context";
+import type { ToolContext } from ".";
 
 const DEFAULT_TIMEOUT_S = 120;
 const LONGEST_TIMEOUT_S = 600;
