@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { UserError } from "../domain/errors";
 import {
   DEFAULT_BUDGET_USD,
@@ -8,16 +8,19 @@ import {
   GENERATOR_PRESETS,
   type Loop,
   type LoopEvent,
+  type RestorePlan,
 } from "../domain/loop";
 import { EXIT_CODES } from "../domain/report";
+import { count, listSome, oneLine } from "../domain/text";
 import { loopAsText } from "../reports/loop";
 import { reportAsText } from "../reports/terminal";
 import { tally } from "../reports/words";
-import type { Project } from "../workflow";
-import { listTaskLoops, loopFolder, restoreRound, runFolder, runLoop } from "../workflow";
+import type { Project, RestoreOptions } from "../workflow";
+import { findUndo, listTaskLoops, loopFolder, restoreRound, runFolder, runLoop, undoRestore } from "../workflow";
 import { offerPendingEdits } from "./accept";
 import {
   BASE_OPTION,
+  loadProject,
   loadTask,
   type ModelFlags,
   positiveNumber,
@@ -27,7 +30,7 @@ import {
   withModelOptions,
   withSandboxOptions,
 } from "./options";
-import { interruptSignal, paint, print, printJson, showProgress, tell } from "./terminal";
+import { confirm, interruptSignal, isInteractive, paint, print, printJson, showProgress, tell } from "./terminal";
 
 interface Flags extends ModelFlags, SandboxFlags {
   generator: string;
@@ -36,6 +39,15 @@ interface Flags extends ModelFlags, SandboxFlags {
   budget?: number;
   generatorMinutes?: number;
   json?: boolean;
+}
+
+interface RestoreFlags {
+  loop?: string;
+  round?: string;
+  force?: boolean;
+  all?: boolean;
+  dryRun?: boolean;
+  undo?: boolean;
 }
 
 const LOOP_OPTION = ["--loop <id>", "an earlier loop than the last"] as const;
@@ -97,22 +109,65 @@ export function addLoopCommands(program: Command): void {
 
   const restoring = program
     .command("restore")
-    .description("put the working tree's files back to a round of the last loop")
+    .description("put the files that the last loop changed back to one of its rounds")
     .argument(...TASK_ARGUMENT)
     .option("--round <n>", "by default the best")
     .option(...LOOP_OPTION)
-    .action(async (name: string | undefined, flags: { loop?: string; round?: string }) => {
-      if (flags.round !== undefined && !/^\d+$/.test(flags.round))
-        throw new UserError("misuse", '--round takes a number; "taskverify rounds" lists them.');
-      const { project, loop } = await storedLoop(restoring, name, flags.loop);
-      const number = Number(flags.round ?? loop.best ?? 0);
-      const undo = await restoreRound(project, loop, number);
-      tell(
-        undo
-          ? `The files are now as after round ${number}. To undo that, run in the repository's root: git apply "${undo}"`
-          : `The files are already as after round ${number}.`,
-      );
-    });
+    .option("--force", "also replace later edits to those files")
+    .option("--all", "put back every file, whoever changed it; ignored files always stay")
+    .option("--dry-run", "only list what would change")
+    .addOption(new Option("--undo", "take back the last restore on this branch").conflicts(["round", "loop", "all"]))
+    .action((name: string | undefined, flags: RestoreFlags) => (flags.undo ? undo : restore)(restoring, name, flags));
+}
+
+async function restore(command: Command, name: string | undefined, flags: RestoreFlags): Promise<void> {
+  if (flags.round !== undefined && !/^\d+$/.test(flags.round))
+    throw new UserError("misuse", '--round takes a number; "taskverify rounds" lists them.');
+  const { project, loop } = await storedLoop(command, name, flags.loop);
+  const number = Number(flags.round ?? loop.best ?? 0);
+  const plan = await carryOut(flags, (options) => restoreRound(project.repository, loop, number, options));
+  if (flags.dryRun) return;
+  const files = plan.left.length + plan.impossible.length > 0 ? "The other files" : "The files";
+  tell(
+    plan.changes.length > 0
+      ? `${files} are now as after round ${number}; "taskverify restore --undo" takes that back.`
+      : `${files} are already as after round ${number}.`,
+  );
+}
+
+/** It needs no task, since the restore may have removed or broken the task's file. */
+async function undo(command: Command, name: string | undefined, flags: RestoreFlags): Promise<void> {
+  const { repository } = await loadProject(command);
+  const last = await findUndo(repository);
+  if (last && name !== undefined && name !== last.task.key && (await loadTask(command, name)).task.id !== last.task.id)
+    throw new UserError("misuse", `The last restore on this branch was for ${last.task.key}; undo that one first.`);
+  const plan = await carryOut(flags, (options) => undoRestore(repository, options));
+  if (flags.dryRun) return;
+  const hasReplaced = plan.changes.some(({ isEdited }) => isEdited);
+  tell(`The restore is undone.${hasReplaced ? " Another --undo brings back the later edits that this replaced." : ""}`);
+}
+
+/** Lists what changes. A program is never asked: without a flag, a later edit stops it before any file is changed. */
+async function carryOut(
+  flags: RestoreFlags,
+  run: (options: RestoreOptions) => Promise<RestorePlan>,
+): Promise<RestorePlan> {
+  const { all, force, dryRun } = flags;
+  let agreed: RestoreOptions["agreed"] = all || force || undefined;
+  if (!agreed && !dryRun) {
+    const edited = (await run({ dryRun: true })).changes.filter(({ isEdited }) => isEdited).map(({ path }) => path);
+    for (const path of edited) tell(`Edited since: ${oneLine(path)}`);
+    const question = `Replace the later edits to ${count(edited.length, "file")}? They are saved for --undo.`;
+    if (edited.length > 0 && isInteractive() && (await confirm(question))) agreed = edited;
+  }
+  const plan = await run({ all, dryRun, agreed });
+  for (const { action, path, isEdited } of plan.changes)
+    tell(`  ${action.padEnd(7)} ${oneLine(path)}${isEdited ? " (edited since)" : ""}`);
+  const names = (paths: string[]): string => oneLine(listSome(paths, 50));
+  if (plan.left.length > 0)
+    tell(`Left alone, since no loop changed them (--all puts them back too): ${names(plan.left)}`);
+  if (plan.impossible.length > 0) tell(`Left alone, since they cannot be copied: ${names(plan.impossible)}`);
+  return plan;
 }
 
 async function storedLoop(command: Command, name?: string, id?: string): Promise<{ project: Project; loop: Loop }> {

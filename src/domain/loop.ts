@@ -37,7 +37,7 @@ export type Verification = z.infer<typeof Verification>;
 /** Round 0 verifies the work as the loop found it. Each later one runs the generator first. */
 export const Round = z.object({
   number: z.number(),
-  /** Holds brief.md, generator.log, work.patch and report.json, as far as the round got. */
+  /** Holds brief.md, generator.log, files.json, work.patch and report.json, as far as the round got. */
   folder: z.string(),
   generator: Spending.extend({ exitCode: z.number().nullable() }).optional(),
   /** The git tree of the work at the round's end. */
@@ -87,6 +87,16 @@ export const Loop = z.object({
   stop: LoopStop.optional(),
 });
 export type Loop = z.infer<typeof Loop>;
+
+/** What going back to a round, or undoing that, does to the working tree. */
+export interface RestorePlan {
+  /** `isEdited` says that it replaces a later edit, which takes the person's agreement. */
+  changes: { path: string; action: "create" | "replace" | "remove"; isEdited: boolean }[];
+  /** They differ from the round, but no loop changed them. */
+  left: string[];
+  /** They differ, and cannot be copied: a nested repository's history, a socket, a file that we may not read. */
+  impossible: string[];
+}
 
 export type LoopEvent =
   /** From the verification that is under way. */

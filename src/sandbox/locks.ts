@@ -1,4 +1,4 @@
-import { mkdir, utimes } from "node:fs/promises";
+import { mkdir, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { lock } from "proper-lockfile";
@@ -36,6 +36,21 @@ export async function lockSnapshotFolder(
     if (attempt === 0) onWait?.();
     await setTimeout(200);
   }
+}
+
+/** Undefined while a live process holds it. The lock of one that was killed is waited out. */
+export async function lockUnlessInUse(folder: string): Promise<LockedFolder | undefined> {
+  const deadline = Date.now() + 2 * STALE_MS;
+  const heartbeats = new Set<number>();
+  while (heartbeats.size < 2 && Date.now() < deadline) {
+    // The lock is lost when the machine sleeps, which is no reason to end its holder.
+    const locked = await tryLockFolder(folder, () => {});
+    if (locked) return locked;
+    const held = await stat(`${folder}.lock`).catch(() => undefined);
+    if (held) heartbeats.add(held.mtimeMs);
+    await setTimeout(200);
+  }
+  return undefined;
 }
 
 /** Undefined while another run holds it. */

@@ -32,7 +32,7 @@ interface Draft {
   backup?: string;
 }
 
-const DRAFTS = ".taskverify-draft-";
+export const DRAFTS = ".taskverify-draft-";
 const ABANDONED_AFTER_MS = 600_000;
 
 /** Writes a user's file or a stored record, whole or not at all. */

@@ -54,8 +54,10 @@ export {
   usualAddress,
 } from "../verifier/registry";
 export { HOOK_FILES, type HookedAgent, setStopHook } from "./agents/hook-settings";
-export { type LoopOptions, listTaskLoops, restoreRound, runLoop } from "./agents/loop";
 export { ROUND_VARIABLE } from "./agents/loop/generator";
+export { findUndo, type RestoreOptions, restoreRound, undoRestore } from "./agents/loop/restore";
+export { listTaskLoops } from "./agents/loop/rounds";
+export { type LoopOptions, runLoop } from "./agents/loop/run-loop";
 export { DEFAULT_MOST_BLOCKS, judgeStop, type StopReply } from "./agents/stop-hook";
 export { acceptAdditions, acceptContract, acceptOwnEdit, hasNewProse, needsPerson, pinBase } from "./agreement/accept";
 export { type Agreement, findAgreement } from "./agreement/agreement";

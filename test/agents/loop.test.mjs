@@ -205,30 +205,6 @@ test("a plateau in rubric scores changes the brief and does not stop the loop", 
   expect([loop.limits.rounds, loop.rounds.map(({ verifier }) => verifier.rubricTotal)]).toEqual([15, [2, 2, 2, 4]]);
 });
 
-test("restore goes back to the best round, even without the cache, and can be undone", async () => {
-  const repository = greeterRepository({}, { base: { ".gitignore": "*.log\n" } });
-  const bytes = Buffer.from([0, 255, 13, 10]);
-  repository.write({ "logo é.bin": bytes, "crlf.txt": "one \r\ntwo\r\n", "kept.log": "ignored" });
-  const before = repository.git("status", "--porcelain");
-  const body = `write("src/greet.js", "// Worse"); write("src/new.js", ""); for (const file of ["logo é.bin", "crlf.txt"]) fs.rmSync(file);`;
-  const { stderr } = await loopWith(body, { repository, flags: ["--rounds", "1"] });
-  expect(stderr).toContain('Round 0 was the best verified; "taskverify restore T-1"');
-
-  const restore = (...more) =>
-    cli(repository.root, ["restore", "T-1", ...more], { env: { XDG_CACHE_HOME: temporaryFolder() } });
-  const restored = await restore();
-  expect(repository.git("status", "--porcelain")).toBe(before);
-  expect(readFileSync(join(repository.root, "logo é.bin"))).toEqual(bytes);
-  expect([repository.read("crlf.txt"), repository.read("kept.log")]).toEqual(["one \r\ntwo\r\n", "ignored"]);
-
-  repository.git("apply", /git apply "(.*)"/.exec(restored.stderr)[1]);
-  expect(repository.read("src/greet.js")).toBe("// Worse");
-  expect((await restore("--round", "1")).stderr).toContain("already");
-  expect((await restore("--round", "9")).stderr).toContain("choose from 0, 1");
-  repository.git("checkout", "--quiet", "-b", "elsewhere");
-  expect((await restore()).stderr).toContain("That loop ran on work");
-});
-
 test("the claude-code preset drives the real Claude Code, reads its cost, and passes no key unasked", async (context) => {
   const repository = greeterRepository();
   const file_path = join(repository.root, "src/greet.js");

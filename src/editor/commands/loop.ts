@@ -1,11 +1,25 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import type { RestorePlan } from "../../domain/loop";
+import { oneLine } from "../../domain/text";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
 import { notify, settings } from "../ui";
-import { type Argument, answered, ask, chooseRow, chooseTask, freshState, pick, saveTyping } from "./choices";
+import {
+  type Argument,
+  answered,
+  ask,
+  chooseRoot,
+  chooseRow,
+  chooseTask,
+  freshState,
+  pick,
+  saveTyping,
+} from "./choices";
 import { askNetwork, askWording, inSandbox } from "./questions";
+
+const FILES_NAMED = 12;
 
 export async function loop(services: Services, argument: Argument): Promise<void> {
   const { jobs, process, workspace, sidebar, verifiers, log } = services;
@@ -31,19 +45,65 @@ export async function loop(services: Services, argument: Argument): Promise<void
 export async function restoreRound(services: Services, argument: Argument): Promise<void> {
   const { root, key, round } = await chooseRow(services, argument, "round", t("Go back to which round?"));
   if (!round) return;
-  const detail = t(
-    "Your files become what they were then. Commits and the index stay as they are, and a patch that undoes this is kept.",
-  );
-  await answered(
-    vscode.window.showWarningMessage(t("Go back to round {0}?", round.number), { modal: true, detail }, t("Go back")),
-  );
-  await saveTyping(services, { root, key });
-  const undo = await services.process.engine.restoreRound({ root, key }, round.loop, round.number);
-  notify(
-    "info",
-    undo ? t("The files are restored. To undo it, run: {0}", `git apply "${undo}"`) : t("The files are that already."),
-  );
+  const { engine } = services.process;
+  const ref = { root, key };
+  const preview = (all: boolean): Promise<RestorePlan> =>
+    engine.restoreRound(ref, round.loop, round.number, { all, dryRun: true });
+  const question =
+    round.number === 0 ? t("Go back to the start of the loop?") : t("Go back to round {0}?", round.number);
+  await saveTyping(services, ref);
+  let plan = await preview(false);
+  if (plan.changes.length + plan.left.length + plan.impossible.length === 0)
+    return notify("info", t("The files are that already."));
+  const [goBack, more] = [t("Go back"), t("Include my other changes…")];
+  const buttons = [...(plan.changes.length > 0 ? [goBack] : []), ...(plan.left.length > 0 ? [more] : [])];
+  const all = (await askAbout(services, question, plan, buttons)) === more;
+  if (all) {
+    plan = await preview(true);
+    await askAbout(services, question, plan, [goBack]);
+  }
+  await engine.restoreRound(ref, round.loop, round.number, { all, agreed: listEdited(plan) });
+  notify("info", t("The files are restored."), { [t("Undo")]: ["taskverify.undoRestore", ref] });
   await services.workspace.refresh(root);
+}
+
+export async function undoRestore(services: Services, argument: Argument): Promise<void> {
+  const root = await chooseRoot(services, argument);
+  await saveTyping(services, { root, key: "" });
+  const plan = await services.process.engine.undoRestore(root, { dryRun: true });
+  await askAbout(services, t("Undo going back?"), plan, [t("Undo")]);
+  await services.process.engine.undoRestore(root, { agreed: listEdited(plan) });
+  await services.workspace.refresh(root);
+}
+
+function listEdited({ changes }: RestorePlan): string[] {
+  return changes.filter(({ isEdited }) => isEdited).map(({ path }) => path);
+}
+
+/** A dialog cannot scroll, so a long list is cut there and is whole in the log. */
+function askAbout({ log }: Services, question: string, plan: RestorePlan, buttons: string[]): Promise<string> {
+  const having = (action: string, isEdited: boolean): string[] =>
+    plan.changes.filter((each) => each.action === action && each.isEdited === isEdited).map(({ path }) => path);
+  const groups: [string, string[]][] = [
+    [t("Removed, with your later edits:"), having("remove", true)],
+    [t("Replaced, with your later edits:"), having("replace", true)],
+    [t("Removed:"), having("remove", false)],
+    [t("Replaced:"), having("replace", false)],
+    [t("Brought back:"), [...having("create", true), ...having("create", false)]],
+    [t("Left alone, since no loop changed them:"), plan.left],
+    [t("Left alone, since they cannot be copied:"), plan.impossible],
+  ];
+  const lines = groups.flatMap(([title, paths]) => {
+    if (paths.length === 0) return [];
+    log.info(oneLine(`${title} ${paths.join(", ")}`));
+    const rest = paths.length > FILES_NAMED ? [t("and {0} more, which the log lists", paths.length - FILES_NAMED)] : [];
+    return `${title} ${[...paths.slice(0, FILES_NAMED).map((path) => oneLine(path, 120)), ...rest].join(", ")}`;
+  });
+  const detail = [
+    ...lines,
+    t("Commits, the index and ignored files stay as they are. No later edit is lost: Undo brings it back."),
+  ].join("\n\n");
+  return answered(vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons));
 }
 
 /** The agent's rounds are most of the bill, so they are what the person is asked to set. */

@@ -1,6 +1,20 @@
 import { UserError } from "../../domain/errors";
-import { DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_RUBRIC, GENERATOR_PRESETS, type Loop } from "../../domain/loop";
-import { type LoopOptions, listTaskLoops, restoreRound as restore, runLoop } from "../../workflow";
+import {
+  DEFAULT_ROUNDS,
+  DEFAULT_ROUNDS_WITH_RUBRIC,
+  GENERATOR_PRESETS,
+  type Loop,
+  type RestorePlan,
+} from "../../domain/loop";
+import {
+  type LoopOptions,
+  listTaskLoops,
+  openRepository,
+  type RestoreOptions,
+  restoreRound as restore,
+  runLoop,
+  undoRestore as undo,
+} from "../../workflow";
 import type { TaskRef } from "../rows/state";
 import { runJob } from "./jobs";
 import { openTask } from "./projects";
@@ -18,10 +32,18 @@ export function loop(
   return runJob(job, async (options) => (await runLoop(...(await openTask(ref)), { ...options, ...request })).loop);
 }
 
-/** Resolves to a patch file that undoes it, or to undefined if the files were that already. */
-export async function restoreRound(ref: TaskRef, loopId: string, round: number): Promise<string | undefined> {
+export async function restoreRound(
+  ref: TaskRef,
+  loopId: string,
+  round: number,
+  options: RestoreOptions,
+): Promise<RestorePlan> {
   const [project, task] = await openTask(ref);
   const stored = (await listTaskLoops(project, task)).find(({ id }) => id === loopId);
   if (!stored) throw new UserError("no-run", "That loop is no longer stored.");
-  return restore(project, stored, round);
+  return restore(project.repository, stored, round, options);
+}
+
+export async function undoRestore(root: string, options: RestoreOptions): Promise<RestorePlan> {
+  return undo(await openRepository(root), options);
 }

@@ -1,16 +1,37 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../../../domain/errors";
 import { digest } from "../../../domain/hash";
-import type { Loop } from "../../../domain/loop";
+import type { Loop, Round } from "../../../domain/loop";
+import { say } from "../../../domain/message";
 import type { Task } from "../../../domain/task";
-import { cacheFolder, captureWork, type Repository } from "../../../git";
-import { applyPatch, patchTo } from "../../../git/restore";
-import { tryLockFolder } from "../../../sandbox/locks";
-import { listLoops, loopFolder, ROUND_FILES } from "../../../store/loops";
-import { newRecordId } from "../../../store/records";
-import { writeWhole } from "../../../store/write";
+import { cacheFolder, type Repository } from "../../../git";
+import { git } from "../../../git/run";
+import { lockUnlessInUse } from "../../../sandbox/locks";
+import {
+  blobId,
+  compareFiles,
+  ExactTree,
+  type FileChange,
+  type Files,
+  IGNORED,
+  inBatches,
+  withChanges,
+} from "../../../store/exact-files";
+import { hasCopy, keepCommitted, keepFile } from "../../../store/file-copies";
+import { listLoops, type RoundFiles, readRoundFiles, saveRoundFile } from "../../../store/loops";
+import { ifMissing } from "../../../store/records";
 import type { Project } from "../../project/project";
+import { readPatchRounds } from "./patch-rounds";
+
+/** From the files as they are to the files as they should be. */
+export interface Way {
+  now: Files;
+  target: Files;
+  /** The changes that generators made. Any other difference is someone else's. */
+  steps: FileChange[];
+  /** A loop was killed in a round, so its generator may have changed any file. */
+  isIncomplete?: boolean;
+}
 
 /** The stored loops of a task, newest first. */
 export async function listTaskLoops({ repository, tasks }: Project, task: Task): Promise<Loop[]> {
@@ -18,34 +39,62 @@ export async function listTaskLoops({ repository, tasks }: Project, task: Task):
   return (await listLoops(repository, task.id)).filter((loop) => !hasNamesake || loop.task.key === task.key);
 }
 
-/**
- * Makes the working tree's files what they were at the end of a round, or changes nothing. Commits, the index and
- * ignored files stay as they are. Returns a patch file that undoes it, or undefined if the files were that already.
- */
-export async function restoreRound({ repository }: Project, loop: Loop, number: number): Promise<string | undefined> {
-  const round = loop.rounds[number];
-  if (!round?.tree) {
-    const kept = loop.rounds.filter(({ tree }) => tree).map((each) => each.number);
-    throw new UserError("misuse", `That loop kept no round ${number}; choose from ${kept.join(", ")}.`);
+/** Records the working tree before and after a round's generator. */
+export type RoundRecorder = <Result>(round: Round, generate: () => Promise<Result>) => Promise<Result>;
+
+/** Round 0 lists every file, and later rounds what changed. Only bytes that git may not hold later are copied. */
+export async function startRecording(repository: Repository, start: Round): Promise<RoundRecorder> {
+  const tree = await ExactTree.open(repository);
+  const committed = new Set((await git({ directory: repository.root }, ["ls-tree", "-r", "HEAD"])).match(/\w+(?=\t)/g));
+  let files: Files = new Map();
+
+  async function readChanges(): Promise<FileChange[]> {
+    const isFirst = files.size === 0;
+    const found = compareFiles(files, await tree.scan(files));
+    // An ignored file stays so even if it is removed and made again.
+    const changes = found.filter(({ before }) => before !== IGNORED);
+    await inBatches(changes, async (change) => {
+      const [old, id] = [blobId(change.before), blobId(change.after)];
+      if (old) await keepCommitted(tree, old);
+      if (!id || (isFirst && committed.has(id)) || (await hasCopy(repository, id))) return;
+      const copied = await keepFile(tree, tree.locate(change.path)).catch(ifMissing(undefined));
+      change.after = copied && change.after?.replace(id, copied);
+    });
+    files = withChanges(files, changes);
+    return changes;
   }
-  return holdingWorkingTree(repository, async () => {
-    const now = await captureWork(repository, { commit: loop.base, label: loop.base.slice(0, 7), how: "pinned" });
-    if (now.branch !== loop.branch)
-      throw new UserError("misuse", `That loop ran on ${loop.branch || "a detached checkout"}; switch to it first.`);
-    if (now.tree === round.tree) return undefined;
-    const { forward, back } = await patchTo(now, await readFile(join(round.folder, ROUND_FILES.patch)));
-    const undo = join(loopFolder(repository, loop), `undo-${newRecordId()}.patch`);
-    await writeWhole(undo, back);
-    await applyPatch(repository, forward);
-    return undo;
-  });
+
+  const save = (round: Round, record: RoundFiles): Promise<void> =>
+    saveRoundFile(round, "files", JSON.stringify(record));
+  await save(start, { found: await readChanges(), made: [] });
+  return async (round, generate) => {
+    const found = await readChanges();
+    await save(round, { found });
+    const result = await generate();
+    await save(round, { found, made: await readChanges() });
+    return result;
+  };
+}
+
+/** The way to the end of a round. What `later` loops did on top of it is taken back as well. */
+export async function readRounds(tree: ExactTree, loop: Loop, number: number, later: Loop[]): Promise<Way> {
+  const own = await readRoundFiles(tree.repository, loop);
+  if (own.length === 0) return readPatchRounds(tree, loop, number);
+  if (!own[number]?.made) throw new UserError("bad-file", say("The files of round {0} are no longer stored.", number));
+  const all = [...own, ...(await Promise.all(later.map((each) => readRoundFiles(tree.repository, each)))).flat()];
+  const target = withChanges(
+    new Map(),
+    own.slice(0, number + 1).flatMap(({ found, made = [] }) => [...found, ...made]),
+  );
+  const steps = all.flatMap(({ made = [] }) => made);
+  const known = new Map([...steps.map(({ path, after = "" }) => [path, after] as const), ...target]);
+  return { now: await tree.scan(known), target, steps, isIncomplete: all.some(({ made }) => !made) };
 }
 
 /** Two agents in one working tree would undo each other's work. */
 export async function holdingWorkingTree<Result>(repository: Repository, use: () => Promise<Result>): Promise<Result> {
-  // The lock is lost when the machine sleeps, which is no reason to end the loop.
-  const held = await tryLockFolder(join(cacheFolder(repository), "loops", digest(repository.root)), () => {});
-  if (!held) throw new UserError("busy", "A loop is running in this working tree; wait for it, or stop it.");
+  const held = await lockUnlessInUse(join(cacheFolder(repository), "loops", digest(repository.root)));
+  if (!held) throw new UserError("busy", say("A loop is running in this working tree; wait for it, or stop it."));
   try {
     return await use();
   } finally {

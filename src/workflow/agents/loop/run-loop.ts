@@ -33,7 +33,7 @@ import { verify } from "../../verify/verify";
 import { judgedState, lacksOnlyEvidence } from "../retry";
 import { generate, ROUND_VARIABLE } from "./generator";
 import { budgetStop, findBestRound, isOnPlateau, stopAfter, summarizeRound, usdLeft } from "./progress";
-import { holdingWorkingTree } from "./rounds";
+import { holdingWorkingTree, type RoundRecorder, startRecording } from "./rounds";
 
 export interface LoopOptions extends Omit<VerifyOptions, "base" | "committed" | "frozen" | "only" | "emit"> {
   /** A key of GENERATOR_PRESETS, or a shell command. It comes from the user, never from the repository. */
@@ -78,12 +78,13 @@ export async function runLoop(project: Project, task: Task, options: LoopOptions
     const running = await begin(project, task, options);
     const { loop } = running;
     let work = await keepWork(running, addRound(running));
+    const record = await startRecording(project.repository, currentRound(running));
     let report = await verifyRound(running, work);
     let stop = stopFor(running, report);
     try {
       while (!stop) {
         const before = judgedState(work);
-        const failure = await generateRound(running, work, report);
+        const failure = await generateRound(running, work, report, record);
         work = await keepWork(running, currentRound(running));
         // The result of a task with no diff may lie outside the working tree.
         stop = stopUnverified(running, judgedState(work) !== before || (!!work.contract.noDiff && !failure), failure);
@@ -131,7 +132,12 @@ async function begin(project: Project, task: Task, options: LoopOptions): Promis
 }
 
 /** Returns how the generator failed, if it did. */
-async function generateRound(running: Running, work: Assessment, report: Report): Promise<string | undefined> {
+async function generateRound(
+  running: Running,
+  work: Assessment,
+  report: Report,
+  record: RoundRecorder,
+): Promise<string | undefined> {
   const { project, task, options, loop } = running;
   const hasWork = work.changes.some(({ scope }) => scope !== "own") || work.contract.noDiff || work.edits.length > 0;
   const isFlat = isOnPlateau(loop.rounds) && report.rubric?.axes.some(({ verdict }) => verdict === "fail");
@@ -141,17 +147,19 @@ async function generateRound(running: Running, work: Assessment, report: Report)
   const round = addRound(running);
   await saveRoundFile(round, "brief", brief);
   options.emit?.({ type: "round", number: round.number, of: loop.limits.rounds, role: "generator" });
-  const { failure, log, ...spent } = await generate({
-    generator: options.generator,
-    directory: project.repository.root,
-    brief,
-    variables: { [ROUND_VARIABLE]: `${round.number}`, TASKVERIFY_TASK: task.key },
-    minutes: options.generatorMinutes ?? DEFAULT_GENERATOR_MINUTES,
-    usd,
-    passApiKey: options.passApiKey,
-    signal: options.signal,
-    onLine: (text) => options.emit?.({ type: "generator", text }),
-  });
+  const { failure, log, ...spent } = await record(round, () =>
+    generate({
+      generator: options.generator,
+      directory: project.repository.root,
+      brief,
+      variables: { [ROUND_VARIABLE]: `${round.number}`, TASKVERIFY_TASK: task.key },
+      minutes: options.generatorMinutes ?? DEFAULT_GENERATOR_MINUTES,
+      usd,
+      passApiKey: options.passApiKey,
+      signal: options.signal,
+      onLine: (text) => options.emit?.({ type: "generator", text }),
+    }),
+  );
   round.generator = spent;
   await saveRoundFile(round, "log", log);
   await publish(running);
