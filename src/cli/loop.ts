@@ -16,7 +16,17 @@ import { loopAsText } from "../reports/loop";
 import { reportAsText } from "../reports/terminal";
 import { tally } from "../reports/words";
 import type { Project, RestoreOptions } from "../workflow";
-import { findUndo, listTaskLoops, loopFolder, restoreRound, runFolder, runLoop, undoRestore } from "../workflow";
+import {
+  chooseTask,
+  findUndo,
+  listLoops,
+  listTaskLoops,
+  loopFolder,
+  restoreRound,
+  runFolder,
+  runLoop,
+  undoRestore,
+} from "../workflow";
 import { offerPendingEdits } from "./accept";
 import {
   BASE_OPTION,
@@ -171,15 +181,23 @@ async function carryOut(
 }
 
 async function storedLoop(command: Command, name?: string, id?: string): Promise<{ project: Project; loop: Loop }> {
-  const { project, task } = await loadTask(command, name);
-  const loops = await listTaskLoops(project, task);
+  const project = await loadProject(command);
+  const { key, loops } = await chooseTask(project, name).then(
+    async (task) => ({ key: task.key, loops: await listTaskLoops(project, task) }),
+    async (error: unknown) => {
+      // A round that broke or removed the task's file is one that people want to take back.
+      const loops = name === undefined ? [] : await listLoops(project.repository, name);
+      if (loops.length === 0 || loops.some(({ task }) => task.key !== name)) throw error;
+      return { key: name, loops };
+    },
+  );
   const loop = loops.find((each) => id === undefined || each.id === id);
   if (loop) return { project, loop };
   throw new UserError(
     "no-run",
     loops.length > 0
-      ? `${task.key} has no loop ${id}; choose from ${loops.map((each) => each.id).join(", ")}.`
-      : `${task.key} has had no loop yet; start one with "taskverify loop".`,
+      ? `${key} has no loop ${id}; choose from ${loops.map((each) => each.id).join(", ")}.`
+      : `${key} has had no loop yet; start one with "taskverify loop".`,
   );
 }
 

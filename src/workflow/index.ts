@@ -21,7 +21,7 @@ export {
 export { describeExposed } from "../git/ignored";
 export { gitRecords } from "../git/run";
 export type { NetworkUse } from "../store/grants";
-export { loopFolder } from "../store/loops";
+export { listLoops, loopFolder } from "../store/loops";
 export { ifMissing, withRecords } from "../store/records";
 export { type RunSummary, readCitedCopy, readRun, runFolder } from "../store/runs";
 export { type FileToWrite, requireRoom, writeOutputs } from "../store/write";
