@@ -1,11 +1,15 @@
 import type { Command } from "commander";
+import type { Verdict } from "../domain/submission";
 import { count, oneLine } from "../domain/text";
+import { resultState } from "../reports/words";
 import {
   answerNetwork,
+  checkOverrule,
   contractHash,
   editsForTicks,
   listNetworkUses,
   type NetworkUse,
+  overrule,
   previewEdits,
   readStatus,
   revokeNetwork,
@@ -21,6 +25,8 @@ import { requirePerson, tell } from "./terminal";
 interface Flags {
   reason: string;
   hash?: string;
+  example?: boolean;
+  run?: string;
 }
 
 export function addDecisionCommands(program: Command): void {
@@ -38,8 +44,8 @@ export function addDecisionCommands(program: Command): void {
         given: hash,
         expected: contractHash(assessment.proposed),
       });
-      await signOff(assessment.project.repository, report, /^\d+$/.test(which) ? Number(which) : which, reason);
-      tell(`Signed off. ${report.task.key} is now ${(await requireLastRun(signoff, name)).report.outcome}.`);
+      await signOff(assessment.project.repository, report, numberOrWord(which), reason);
+      tell(`Signed off. ${report.task.key} is now ${resultState((await requireLastRun(signoff, name)).report)}.`);
     });
 
   const waiver = program
@@ -59,6 +65,36 @@ export function addDecisionCommands(program: Command): void {
       }
       await waive(project.repository, task.id, checks, findingId, reason);
       tell("Waived.");
+    });
+
+  const overruling = program
+    .command("overrule")
+    .description("say that a verdict is wrong, and which is right")
+    .argument("<task>")
+    .argument("<criterion>", "its number, or the name of a rubric's axis")
+    .argument("<verdict>", "pass, fail or unverifiable; for an axis, a score from 1 to 5")
+    .requiredOption("--reason <text>", "what the verifier missed or misjudged")
+    .option("--example", "keep it in .taskverify/examples/, for later runs to learn from")
+    .option("--run <id>", "overrule the verdict of this run, and not the one in force")
+    .option(...HASH_OPTION)
+    .action(async (name: string, which: string, right: string, { reason, example, run, hash }: Flags) => {
+      const { assessment, report } = await requireLastRun(overruling, name, run);
+      const request = {
+        which: numberOrWord(which),
+        right: numberOrWord(right) as Verdict | number,
+        reason,
+        keepExample: example,
+      };
+      const row = checkOverrule(report, request);
+      await requirePerson(`Overrule "${oneLine("axis" in row ? row.axis : row.text, 200)}" to ${request.right}?`, {
+        given: hash,
+        expected: contractHash(assessment.proposed),
+      });
+      const result = await overrule(assessment.project, assessment.task, report, request);
+      const now = (await requireLastRun(overruling, name, run)).report;
+      tell(`Overruled. ${run ? "That run of " : ""}${report.task.key} is now ${resultState(now)}.`);
+      if (result.example) tell(`Commit ${result.example}. It steers every later run, so verify again.`);
+      if (!result.isRepeatable) tell('Its work is too large or no longer in the cache, so "eval" cannot repeat it.');
     });
 
   const tick = program
@@ -94,4 +130,8 @@ export function addDecisionCommands(program: Command): void {
 function describeUse({ by, command }: NetworkUse): string {
   if (by === "all") return "- Every command, also those that the verifier writes. They could send the files anywhere.";
   return command ? `- The setup command: ${oneLine(command)}` : "- Any setup command that the config comes to name.";
+}
+
+function numberOrWord(text: string): number | string {
+  return /^\d+$/.test(text) ? Number(text) : text.toLowerCase();
 }

@@ -15,7 +15,6 @@ const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import("./loop")).addLoopCommands,
   async () => (await import("./hook")).addHookCommands,
   async () => (await import("./mcp")).addMcpCommand,
-  async () => (await import("./overrule")).addOverruleCommand,
   async () => (await import("./eval")).addEvalCommand,
   async () => (await import("./rubrics")).addRubricCommand,
   async () => (await import("./prompt")).addPromptCommand,

@@ -2,28 +2,28 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { toBatch } from "../domain/batch";
-import { UserError } from "../domain/errors";
 import { EXIT_CODES, type Report } from "../domain/report";
 import type { Task } from "../domain/task";
 import { oneLine } from "../domain/text";
 import { reportAsMarkdown } from "../reports/markdown";
 import { lastLines } from "../reports/markup";
 import { checksAsText, reportAsText } from "../reports/terminal";
-import { describeEnding, formatCost } from "../reports/words";
+import { describeEnding, formatCost, resultState } from "../reports/words";
 import type { Project } from "../workflow";
 import {
   assess,
   chooseTask,
   contractHash,
   describeExposed,
+  listHistory,
   listTaskRuns,
   type Replayed,
-  readStatus,
+  readTaskRecords,
   replay,
+  requireStatus,
   runFolder,
   stillFails,
   type TaskStatus,
-  withFlips,
   withRecords,
   withWaivers,
 } from "../workflow";
@@ -49,13 +49,13 @@ interface ReportFlags extends CiFlags {
 
 export function addReportCommands(program: Command): void {
   const report = withCiOptions(program.command("report"))
-    .description("show the last run again, marked stale if the work has changed")
+    .description("show the result of the task's runs, marked stale if the work has changed")
     .argument(...TASK_ARGUMENT)
     .option("--json", "print it as JSON")
     .option("--markdown", "print it as Markdown, for a pull request")
     .option("--steps", "print it as Markdown with every step that the verifier took")
     .option("--history", "list the stored runs, with the verdicts that flipped")
-    .option("--run <id>", "show this run")
+    .option("--run <id>", "show this run alone")
     .action(async (name: string | undefined, flags: ReportFlags) => {
       if (flags.history) return printHistory(await loadProject(report), name, flags);
       const { assessment, report: stored } = await requireLastRun(report, name, flags.run);
@@ -105,7 +105,7 @@ export function addReportCommands(program: Command): void {
 
   const again = program
     .command("replay")
-    .description("repeat the last run's cited commands on today's work (no model; exits 1 if one broke)")
+    .description("repeat the result's cited commands on today's work (no model; exits 1 if one broke)")
     .argument(...TASK_ARGUMENT)
     .option("--json", "print the results as JSON");
   withSandboxOptions(again).action(async (name: string | undefined, flags: SandboxFlags & { json?: boolean }) => {
@@ -124,11 +124,7 @@ export async function requireLastRun(
   runId?: string,
 ): Promise<TaskStatus & { report: Report }> {
   const project = await loadProject(command);
-  const task = await reportedTask(project, name);
-  const status = await readStatus(project, task, runId);
-  if (!status.report)
-    throw new UserError("no-run", `${task.key} has not been verified yet; run "taskverify verify ${task.key}".`);
-  return { ...status, report: status.report };
+  return requireStatus(project, await reportedTask(project, name), runId);
 }
 
 /** With no name and no task that the branch points to, the one that was verified last. */
@@ -148,10 +144,10 @@ async function reportedTask(project: Project, name: string | undefined): Promise
 }
 
 async function printHistory(project: Project, name: string | undefined, { json }: ReportFlags): Promise<void> {
-  const runs = withFlips(await listTaskRuns(project, await reportedTask(project, name)));
+  const runs = listHistory(await readTaskRecords({ project, task: await reportedTask(project, name) }));
   if (json) return printJson({ runs });
-  const lines = runs.flatMap(({ id, outcome, subject, usage, partial, flips }) => [
-    `${id}  ${outcome}${partial ? " (partial)" : ""}  ${oneLine(subject.branch)}  ${formatCost(usage.costUsd)}`,
+  const lines = runs.flatMap(({ id, subject, usage, flips, ...run }) => [
+    `${id}  ${resultState(run)}  ${oneLine(subject.branch)}  ${formatCost(usage.costUsd)}`,
     ...flips.map((flip) => `      ${flip.id}. ${flip.from} -> ${flip.to}: ${oneLine(flip.text, 80)}`),
   ]);
   print(lines.join("\n") || "No runs.");

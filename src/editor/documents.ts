@@ -19,7 +19,7 @@ const MOST_HELD = 50;
 type Content =
   | { kind: "cited"; ref: TaskRef; run: string; file: FileEvidence }
   | { kind: "output"; ref: TaskRef; run: string; step: number }
-  | { kind: "report"; ref: TaskRef; run: string }
+  | { kind: "report"; ref: TaskRef; run?: string }
   | { kind: "base"; root: string; base: string; file: string }
   | { kind: "held"; id: string; ref?: TaskRef };
 
@@ -95,7 +95,8 @@ export function outputUri({ root, key }: TaskRef, run: string, step: number, com
   return uriFor(`${oneLine(command, 60)}.log`, { kind: "output", ref: { root, key }, run, step });
 }
 
-export function reportUri({ root, key }: TaskRef, run: string): vscode.Uri {
+/** Without `run` it is the task's result, and follows it. */
+export function reportUri({ root, key }: TaskRef, run?: string): vscode.Uri {
   return uriFor(`${t("{0} report", key)}.md`, { kind: "report", ref: { root, key }, run });
 }
 

@@ -16,7 +16,7 @@ export interface Node {
   children?: Node[];
 }
 
-/** Shows the rows of src/present/rows, and tells the editor of just those that change, so hovers and clicks survive. */
+/** Shows the rows of rows/, and tells the editor of just those that change, so hovers and clicks survive. */
 export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   filter = "";
   private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
@@ -66,13 +66,14 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   /** Brings a task's row into view and opens it. */
   async reveal(ref: TaskRef, focus = false): Promise<void> {
     this.hasSelected = true;
+    await this.workspace.loaded();
     this.update();
+    // These nodes are for finding the way alone. A change to those that the editor holds would never reach it.
+    const scene = this.scene();
+    const isOnTheWay = leadsTo(ref, scene);
     let node: Node | undefined;
-    do {
-      const children: Node[] = await this.getChildren(node);
-      const isOnTheWay = leadsTo(ref, this.scene());
-      node = children.find(({ row }) => isOnTheWay(row));
-    } while (node && !findTaskRef(node));
+    do node = nodesFor((node ? rowsUnder(node.row, scene) : topRows(scene)).filter(isOnTheWay), node)[0];
+    while (node && !findTaskRef(node));
     if (node) return this.view.reveal(node, { expand: true, select: true, focus });
     if (this.filter === "") return;
     this.setFilter("");

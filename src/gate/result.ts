@@ -41,7 +41,7 @@ export function showRuns(some: Runs, records: Records, today?: Today): Report {
   const runs = some.toSorted((a, b) => (a.id < b.id ? 1 : -1)) as Runs;
   const combined = combine(runs);
   if (!today) return withDecisions(combined, records);
-  const stale = findChanges(runs, today);
+  const stale = findChanges(runs[0], records.runs.concat(runs), today);
   if (stale.length > 0) return withDecisions({ ...combined, stale }, records);
   const checks = mergeChecks(today.checks, combined.checks);
   return withDecisions({ ...combined, contract: today.contract, checks }, records);
@@ -193,10 +193,10 @@ function carriedFrom<Kind extends Row | AxisRow>(run: Report, row: Kind, firstSt
 }
 
 /** An edit that is still pending leaves the agreed contract as it was, yet no run has seen it. */
-function findChanges(runs: Runs, { subject, contract }: Today): NonNullable<Report["stale"]> {
-  const [{ subject: was, contract: verified }] = runs;
+function findChanges(last: Report, runs: Report[], { subject, contract }: Today): NonNullable<Report["stale"]> {
+  const { subject: was, contract: verified } = last;
   const isSameBase = was.base === subject.base;
-  const seen = [verified.hash, ...runs.map((run) => run.contract.proposedHash)];
+  const seen = [verified.hash, ...runs.filter((run) => isSameWork(run, last)).map((run) => run.contract.proposedHash)];
   const differs = {
     tree: isSameBase ? was.fingerprint !== subject.fingerprint : was.tree !== subject.tree,
     base: !isSameBase,

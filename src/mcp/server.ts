@@ -7,10 +7,10 @@ import { version } from "../../package.json";
 import type { Emit } from "../domain/events";
 import type { Report } from "../domain/report";
 import { oneLine } from "../domain/text";
-import { answerToAgent } from "../reports/brief";
+import { answerToAgent, type Findings } from "../reports/brief";
 import { verdictWord } from "../reports/words";
 import type { Project } from "../workflow";
-import { chooseTask, readStatus, type VerifyOptions, verify } from "../workflow";
+import { chooseTask, readStatus, type VerifyOptions, verifyForResult } from "../workflow";
 
 /** Both are asked for anew at each call, so that a missing repository or key is an answer and not a dead server. */
 export interface Surroundings {
@@ -93,7 +93,7 @@ function serverFor(surroundings: Surroundings, inTurn: (run: () => Promise<Repor
         signal.throwIfAborted();
         const project = await surroundings.project();
         const task = await chooseTask(project, name);
-        return verify(project, task, { ...(await surroundings.verifier()), signal, emit: progress.emit });
+        return verifyForResult(project, task, { ...(await surroundings.verifier()), signal, emit: progress.emit });
       }).finally(progress.end);
       return reportResult(report);
     },
@@ -101,15 +101,17 @@ function serverFor(surroundings: Surroundings, inTurn: (run: () => Promise<Repor
   server.registerTool(
     "get_findings",
     {
-      description: "Reads the last verification of a task, and says if the work has changed since. It costs nothing.",
+      description: "Reads a task's result, and says if the work has changed since it was verified. It costs nothing.",
       inputSchema: TaskChoice,
       annotations: { readOnlyHint: true },
     },
     async ({ task: name }) => {
       const project = await surroundings.project();
       const task = await chooseTask(project, name);
-      const { report } = await readStatus(project, task);
-      return report ? reportResult(report) : textResult(`${task.key} has not been verified yet; call verify_task.`);
+      const { report, findings } = await readStatus(project, task);
+      return report
+        ? reportResult(report, findings)
+        : textResult(`${task.key} has not been verified yet; call verify_task.`);
     },
   );
   return server;
@@ -137,8 +139,8 @@ function progressTo({ mcpReq }: ServerContext): { emit: Emit; end(): void } {
 }
 
 /** Some clients show the model only the structured part, so it holds the text too. */
-function reportResult(report: Report): CallToolResult {
-  const findings = answerToAgent(report);
+function reportResult(report: Report, known?: Findings): CallToolResult {
+  const findings = answerToAgent(report, known);
   const criteria = report.criteria.map((row) => ({ id: row.id, text: row.text, verdict: verdictWord(row) }));
   const { outcome, task, stale } = report;
   return {

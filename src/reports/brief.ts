@@ -1,8 +1,9 @@
 import type { Contract } from "../domain/contract";
 import type { AxisRow, Evidence, Report, ReportedFinding, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
+import { findNamedRun, lacksEvidence, listRows, showsDefect } from "../gate/outcome";
 import { codeBlock, inlineCode, lastLines } from "./markup";
-import { describeEnding, formatPlace, listCaveats, OUTCOME_MEANINGS, tally } from "./words";
+import { describeEnding, formatPlace, listCaveats, RESULT_WORDS, resultState, tally } from "./words";
 
 const GROUND_RULES = [
   "Do not edit the criteria, the scope, the pinned commands or anything under .taskverify/. The agreed wording is what is verified; if it is wrong, say so.",
@@ -21,15 +22,15 @@ export interface Defect {
   text: string;
 }
 
-/** A report, or the diff checks alone. */
-type Findings = Pick<Report, "criteria" | "checks" | "rubric" | "ledger"> & { task: { id: string; title: string } };
+/** A report, or as much of one as still applies. */
+export type Findings = Pick<Report, "task" | "criteria" | "checks" | "rubric" | "ledger" | "stale">;
 
 /** What an implementer is told at hand-off. */
 export function implementerBrief(
   task: { id: string; file: string },
   contract: Contract,
   rules: string[],
-  last?: Report,
+  last?: Findings,
 ): string {
   const criteria = contract.criteria.map(({ text, context, check }, index) =>
     [`${index + 1}. ${text}`, context && `(Under: ${context})`, check && `Check: ${inlineCode(check)}`]
@@ -66,19 +67,15 @@ export function findingsBrief(report: Findings, subject?: number | string): stri
 }
 
 /** The whole answer to an agent that asked whether its work is done. */
-export function answerToAgent(report: Report): string {
-  const { outcome, task, criteria, rubric } = report;
-  const isOpen = (row: Row | AxisRow): boolean =>
-    !row.signOff &&
-    (row.verdict === "unverifiable" || ("score" in row ? row.score === null : row.decidedBy === "no-evidence"));
-  const open = [...criteria, ...(rubric?.axes ?? [])]
-    .filter(isOpen)
+export function answerToAgent(report: Report, findings: Findings = report): string {
+  const state = resultState(report);
+  const open = listRows(report)
+    .filter((row) => (row.verdict === "unverifiable" && !row.signOff) || lacksEvidence(row))
     .map((row) => oneLine(`${"axis" in row ? row.axis : `${row.id}. ${row.text}`}: ${row.note}`));
-  const meaning = report.stale ? "" : ` ${OUTCOME_MEANINGS[outcome]}`;
   const parts = [
-    `${report.stale ? "STALE" : outcome}: ${oneLine(task.key)}.${meaning} ${tally(criteria)}.`,
-    ...listCaveats(report).map((caveat) => oneLine(caveat)),
-    findingsBrief(report).trim(),
+    `${state}: ${oneLine(report.task.key)}. ${RESULT_WORDS[state].meaning} ${tally(report.criteria, report)}.`,
+    ...listCaveats(report).map(({ message }) => oneLine(message)),
+    findingsBrief(findings).trim(),
     listed("Not decided, and no known defect: tell the person", open),
   ];
   return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
@@ -86,29 +83,23 @@ export function answerToAgent(report: Report): string {
 
 /** Worst first. A fail for lack of evidence is the verifier's shortcoming and not the work's, so it is never among them. */
 export function defectsIn({ criteria, checks, rubric, ledger }: Findings): Defect[] {
-  const failedRows = criteria.filter((row) => row.verdict === "fail" && row.decidedBy !== "no-evidence");
   const shortfall = ({ threshold, score }: AxisRow): number => threshold - (score ?? 0);
-  const failedAxes = (rubric?.axes ?? [])
-    .filter((axis) => axis.verdict === "fail" && axis.score !== null)
-    .sort((a, b) => shortfall(b) - shortfall(a));
+  const failedAxes = (rubric?.axes ?? []).filter(showsDefect).sort((a, b) => shortfall(b) - shortfall(a));
   const findings = checks.flatMap(({ id, findings }) =>
     findings.filter(({ severity, waiver }) => severity === "fail" && !waiver).map((finding) => ({ id, finding })),
   );
-  const outputOf = ({ message }: ReportedFinding): string | undefined => {
-    const run = ledger.find(
-      (entry) =>
-        entry.kind === "command" && entry.by === "pinned" && message.includes(inlineCode(entry.command).slice(0, 100)),
-    );
-    return run?.kind === "command" ? codeBlock(lastLines(run.output, 40)) : undefined;
+  const showOutput = (finding: ReportedFinding): string | undefined => {
+    const run = findNamedRun(finding, ledger);
+    return run && codeBlock(lastLines(run.entry.output, 40));
   };
   return [
-    ...failedRows.map(rowDefect),
+    ...criteria.filter(showsDefect).map(rowDefect),
     ...findings.map(({ id, finding }) => ({
       subject: finding.id,
       text: [
         `### The ${id} check fails`,
         `Place: ${finding.file}:${finding.line}\nObserved: ${finding.message}\nExpected: ${EXPECTED[id]}`,
-        id === "commands" && outputOf(finding),
+        id === "commands" && showOutput(finding),
       ]
         .filter(Boolean)
         .join("\n\n"),

@@ -36,7 +36,9 @@ function reportSuite(report: Report): string {
     outcome,
     base: subject.base,
     tree: subject.tree,
-    notes: listCaveats(report).join(" "),
+    notes: listCaveats(report)
+      .map(({ message }) => message)
+      .join(" "),
   };
   const properties = Object.entries(facts).map(([name, value]) => element("property", { name, value }));
   const times = { time: (usage.durationMs / 1000).toFixed(3), timestamp: report.startedAt.slice(0, 19) };
@@ -54,7 +56,7 @@ function rowCase(name: string, row: Row | AxisRow, { stale }: Report): Case {
   return {
     name,
     result: verdict === "fail" ? "failure" : verdict === "pass" && !stale ? "passed" : "skipped",
-    message: `${stale ? "stale " : ""}${verdictWord(row)}: ${signOff ? `${signOff.reason} (${signOff.by})` : note}`,
+    message: `${verdictWord(row, { stale })}: ${signOff ? `${signOff.reason} (${signOff.by})` : note}`,
     details: details.join("\n"),
   };
 }

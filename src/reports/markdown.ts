@@ -6,12 +6,14 @@ import { codeBlock, escaped, inlineCode, lastLines } from "./markup";
 import {
   checkWord,
   describeEnding,
+  describeOrigin,
   describeSubject,
   describeUsage,
   formatPlace,
   listCaveats,
-  OUTCOME_MEANINGS,
-  STRENGTH_MEANINGS,
+  RESULT_WORDS,
+  resultState,
+  STRENGTH_WORDS,
   tally,
   verdictWord,
   worstFirst,
@@ -34,11 +36,11 @@ export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}):
   const mark = (row: Row | AxisRow): string =>
     row.signOff ? "✍️" : report.stale && row.verdict === "pass" ? "⏳" : MARKS[row.verdict];
   const word = (row: Row): string =>
-    `${report.stale ? "stale " : ""}${verdictWord(row)}${row.strength ? ` (${STRENGTH_MEANINGS[row.strength]})` : ""}`;
+    `${verdictWord(row, report)}${row.strength ? ` (${STRENGTH_WORDS[row.strength].message})` : ""}`;
   const parts = [
-    `# ${report.outcome}: ${inline(task.id)} ${inline(task.title)}`,
-    `${OUTCOME_MEANINGS[report.outcome]} ${tally(criteria)}. Verified ${inline(describeSubject(report))}.`,
-    ...listCaveats(report).map((caveat) => `> ${inline(caveat)}`),
+    `# ${resultState(report)}: ${inline(task.id)} ${inline(task.title)}`,
+    `${RESULT_WORDS[resultState(report)].meaning} ${tally(report.criteria, report)}. Verified ${inline(describeSubject(report))}.`,
+    ...listCaveats(report).map(({ message }) => `> ${inline(message)}`),
     table(
       ["#", "Verdict", "Criterion"],
       criteria.map((row) => [String(row.id), `${mark(row)} ${word(row)}`, inline(row.text)]),
@@ -53,7 +55,7 @@ export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}):
           row.axis,
           String(row.score ?? "none"),
           String(row.threshold),
-          `${mark(row)} ${verdictWord(row)}`,
+          `${mark(row)} ${verdictWord(row, report)}`,
         ]),
       ),
     "## Evidence",
@@ -86,11 +88,13 @@ function describeCheck(check: ReportedCheck): string {
   return [`- **${check.id}: ${checkWord(check)}.** ${inline(check.summary)}`, ...findings, ...more].join("\n");
 }
 
-function describeRow(heading: string, { note, evidence, signOff }: Row | AxisRow, options: MarkdownOptions): string[] {
+function describeRow(heading: string, row: Row | AxisRow, options: MarkdownOptions): string[] {
+  const { note, evidence, signOff } = row;
   return [
     `### ${heading}`,
     escaped(note),
     signOff ? describeDecision("Signed off", signOff) : "",
+    inline(describeOrigin(row)?.message ?? ""),
     ...describeEvidence(evidence, options),
   ];
 }

@@ -5,6 +5,7 @@ import type { Batch } from "../domain/batch";
 import { digest } from "../domain/hash";
 import type { AxisRow, Report, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
+import { lacksEvidence } from "../gate/outcome";
 import { listCaveats } from "./words";
 
 const RULES = {
@@ -47,7 +48,9 @@ export function batchAsSarif({ reports, errors }: Batch): string {
     executionSuccessful: errors.length === 0 && reports.every(({ stopped }) => !stopped),
     toolExecutionNotifications: [
       ...errors.map(({ task, message }) => notification("error", task, message)),
-      ...reports.flatMap((report) => listCaveats(report).map((text) => notification("warning", report.task.key, text))),
+      ...reports.flatMap((report) =>
+        listCaveats(report).map(({ message }) => notification("warning", report.task.key, message)),
+      ),
     ],
   };
   const run = {
@@ -68,12 +71,12 @@ function toResults({ task, criteria, rubric, checks }: Report): Result[] {
     identity: "axis" in row ? row.axis : row.text,
     lifted: row.signOff?.reason,
   });
-  const ruleFor = ({ verdict, decidedBy }: Row): Result["ruleId"] =>
-    verdict !== "fail"
-      ? "criterion-unverifiable"
-      : decidedBy === "no-evidence"
-        ? "criterion-no-evidence"
-        : "criterion-failed";
+  const ruleFor = (row: Row): Result["ruleId"] =>
+    lacksEvidence(row)
+      ? "criterion-no-evidence"
+      : row.verdict === "fail"
+        ? "criterion-failed"
+        : "criterion-unverifiable";
   return [
     ...criteria
       .filter(({ verdict }) => verdict !== "pass")

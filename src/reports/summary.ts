@@ -3,7 +3,7 @@ import { oneLine } from "../domain/text";
 import { addUsage, NO_USAGE } from "../domain/usage";
 import { reportAsMarkdown } from "./markdown";
 import { escaped } from "./markup";
-import { describeUsage, tally } from "./words";
+import { describeUsage, resultState, tally } from "./words";
 
 /** GitHub drops a step's summary that is over 1 MiB. */
 const MOST_BYTES = 1_000_000;
@@ -39,7 +39,7 @@ function summaryRows({ reports, errors, skipped }: Batch): [string, string, stri
     oneLine(details),
   ];
   return [
-    ...reports.map(({ outcome, task, criteria }) => row(outcome, `${task.key} ${task.title}`, tally(criteria))),
+    ...reports.map((each) => row(resultState(each), `${each.task.key} ${each.task.title}`, tally(each.criteria, each))),
     ...errors.map(({ task, message }) => row("ERROR", task, message)),
     ...skipped.map(({ task, message }) => row("skipped", task, message)),
   ];

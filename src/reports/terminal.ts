@@ -6,11 +6,13 @@ import { lastLines } from "./markup";
 import {
   checkWord,
   describeEnding,
+  describeOrigin,
   describeSubject,
   describeUsage,
   formatPlace,
   listCaveats,
-  STRENGTH_MEANINGS,
+  resultState,
+  STRENGTH_WORDS,
   tally,
   verdictWord,
 } from "./words";
@@ -31,16 +33,16 @@ const MARKS = {
 
 /** `runFolder` is where the run is stored, so that a screenshot is shown as a path that can be opened. */
 export function reportAsText(report: Report, paint: Paint, runFolder = ""): string {
-  const { task, criteria, rubric, outcome } = report;
-  const isStale = report.stale !== undefined;
+  const { task, criteria, rubric } = report;
+  const state = resultState(report);
   const lines = [
     paint("bold", `${oneLine(task.id)}  ${oneLine(task.title)}`),
     paint("dim", oneLine(describeSubject(report))),
     "",
-    ...criteria.flatMap((row) => describeRow(row, `${row.id}. ${oneLine(row.text)}`, isStale, paint, runFolder)),
+    ...criteria.flatMap((row) => describeRow(row, `${row.id}. ${oneLine(row.text)}`, report, paint, runFolder)),
     ...(rubric ? [paint("bold", `Rubric: ${oneLine(rubric.name)}`)] : []),
     ...(rubric?.axes ?? []).flatMap((row) =>
-      describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, isStale, paint, runFolder),
+      describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, report, paint, runFolder),
     ),
     checksAsText(report.checks, paint),
     ...section(
@@ -61,11 +63,11 @@ export function reportAsText(report: Report, paint: Paint, runFolder = ""): stri
       paint,
     ),
     "",
-    ...listCaveats(report).map((caveat) => paint("yellow", oneLine(caveat))),
+    ...listCaveats(report).map(({ message }) => paint("yellow", oneLine(message))),
     ...(report.verifier.payer
       ? [paint("dim", oneLine(`${report.verifier.model}, paid for by ${report.verifier.payer}.`))]
       : []),
-    `${paint(outcome === "PASS" ? "green" : outcome === "NEEDS_HUMAN" ? "yellow" : "red", outcome)}  ${tally(criteria)}  ${paint("dim", `(${describeUsage(report.usage)})`)}`,
+    `${paint(state === "PASS" ? "green" : state === "NEEDS_WORK" || state === "ERROR" ? "red" : "yellow", state)}  ${tally(report.criteria, report)}  ${paint("dim", `(${describeUsage(report.usage)})`)}`,
   ];
   return `${lines.join("\n")}\n`;
 }
@@ -90,13 +92,13 @@ export function checksAsText(checks: ReportedCheck[], paint: Paint): string {
   return [paint("bold", "Diff checks"), ...lines].join("\n");
 }
 
-function describeRow(row: Row | AxisRow, title: string, isStale: boolean, paint: Paint, runFolder: string): string[] {
-  const [tone, mark] = MARKS[isStale && row.verdict === "pass" ? "skipped" : row.verdict];
-  const strength = "strength" in row && row.strength ? paint("dim", `  [${STRENGTH_MEANINGS[row.strength]}]`) : "";
+function describeRow(row: Row | AxisRow, title: string, report: Report, paint: Paint, runFolder: string): string[] {
+  const [tone, mark] = MARKS[report.stale && row.verdict === "pass" ? "skipped" : row.verdict];
+  const strength = "strength" in row && row.strength ? paint("dim", `  [${STRENGTH_WORDS[row.strength].message}]`) : "";
   const signOff = row.signOff ? `Signed off by ${row.signOff.by}: ${row.signOff.reason}` : "";
   return [
-    `${paint(tone, `${mark} ${isStale ? "stale " : ""}${verdictWord(row)}`)}  ${title}${strength}`,
-    ...indented([row.note, signOff].filter(Boolean).join("\n")),
+    `${paint(tone, `${mark} ${verdictWord(row, report)}`)}  ${title}${strength}`,
+    ...indented([row.note, signOff, describeOrigin(row)?.message].filter(Boolean).join("\n")),
     ...indented(describeEvidence(row.evidence, row.verdict === "fail", runFolder).join("\n")).map((line) =>
       paint("dim", line),
     ),

@@ -1,29 +1,62 @@
+import { advise, type Message, say } from "../domain/message";
 import type { AxisRow, FileEvidence, Outcome, Report, ReportedCheck, Row, Strength } from "../domain/report";
-import { count } from "../domain/text";
+import { count, listSome } from "../domain/text";
 import type { Usage } from "../domain/usage";
-import { stillFails } from "../gate/outcome";
+import { lacksEvidence, stillFails } from "../gate/outcome";
 
-export const OUTCOME_MEANINGS: Record<Outcome, string> = {
-  PASS: "Nothing is left open.",
-  NEEDS_WORK: "Something failed.",
-  NEEDS_HUMAN: "Nothing failed, but a person has to look.",
-  ERROR: "The run broke before it could decide everything.",
+/** An outcome, or the reason why there is none for the whole of today's work. The terminal shows it as it is. */
+export type ResultState = Outcome | "STALE" | "PARTIAL";
+
+export const RESULT_WORDS: Record<ResultState, Message & { meaning: string }> = {
+  PASS: { ...say("Pass"), meaning: "Nothing is left open." },
+  NEEDS_WORK: { ...say("Needs work"), meaning: "Something failed." },
+  NEEDS_HUMAN: { ...say("Needs a person"), meaning: "Nothing failed, but a person has to look." },
+  ERROR: { ...say("Stopped"), meaning: "The run broke before it could decide everything." },
+  STALE: { ...say("Stale"), meaning: "These verdicts are not about today's work." },
+  PARTIAL: { ...say("Partial run"), meaning: "The task has not been verified as a whole." },
 };
 
-export const STRENGTH_MEANINGS: Record<Strength, string> = {
-  read: "read, not run",
-  ran: "ran",
-  "red-green": "red on base, green here",
-};
+export function resultState({ outcome, stale, partial }: Pick<Report, "outcome" | "stale" | "partial">): ResultState {
+  if (stale) return "STALE";
+  return partial && outcome === "NEEDS_HUMAN" ? "PARTIAL" : outcome;
+}
 
 /** A sign-off, a pre-existing fault and a fail that shows no defect each have their own word, so none is taken for another. */
-export function verdictWord(row: Row | AxisRow): string {
-  if (row.signOff) return "signed off";
-  if (row.overruled) return `${row.verdict} (overruled)`;
-  if (!("decidedBy" in row)) return row.verdict;
-  if (row.preExisting) return "pre-existing";
-  if (row.decidedBy === "not-run") return "not run";
-  return row.decidedBy === "no-evidence" ? "fail (no evidence)" : row.verdict;
+export const VERDICT_WORDS = {
+  pass: say("Pass"),
+  fail: say("Fail"),
+  unverifiable: say("Unverifiable"),
+  signedOff: say("Signed off"),
+  preExisting: say("Pre-existing"),
+  noEvidence: say("Fail (no evidence)"),
+  notRun: say("Not run"),
+};
+
+export function verdictState(row: Row | AxisRow): keyof typeof VERDICT_WORDS {
+  if (row.signOff) return "signedOff";
+  if (lacksEvidence(row)) return "noEvidence";
+  if ("axis" in row) return row.verdict;
+  return row.preExisting ? "preExisting" : row.decidedBy === "not-run" ? "notRun" : row.verdict;
+}
+
+export function nameVerdict(row: Row | AxisRow): Message {
+  const word = VERDICT_WORDS[verdictState(row)];
+  return row.overruled && !row.signOff ? say("{0} (overruled)", word) : word;
+}
+
+export function verdictWord(row: Row | AxisRow, { stale }: Pick<Report, "stale"> = {}): string {
+  return `${stale ? "stale " : ""}${nameVerdict(row).message.toLowerCase()}`;
+}
+
+export const STRENGTH_WORDS: Record<Strength, Message> = {
+  read: say("read, not run"),
+  ran: say("ran"),
+  "red-green": say("red on base, green here"),
+};
+
+/** For a row that another run than the report's own decided. */
+export function describeOrigin({ from }: Row | AxisRow): Message | undefined {
+  return from && say("From an earlier run of this work, by {0}.", from.model || say("no model"));
 }
 
 export function checkWord(check: ReportedCheck): string {
@@ -38,8 +71,8 @@ export function describeEnding(exitCode: number | null): string {
   return exitCode === null ? "did not finish" : `exit ${exitCode}`;
 }
 
-export function tally(rows: Row[]): string {
-  const words = rows.map(verdictWord);
+export function tally(rows: Row[], report?: Pick<Report, "stale">): string {
+  const words = rows.map((row) => verdictWord(row, report));
   return [...new Set(words)]
     .sort()
     .map((word) => `${words.filter((each) => each === word).length} ${word}`)
@@ -71,26 +104,32 @@ export function describeSubject({ subject, changes }: Pick<Report, "subject" | "
   return `${work} against ${subject.baseHow === "pinned" ? "the pinned base " : ""}${base}, ${count(changes.length, "changed file")}`;
 }
 
-/** What a reader has to know before trusting the verdicts. */
-export function listCaveats(report: Report): string[] {
+const CHANGED = { tree: say("the files"), base: say("the base"), contract: say("the contract") };
+
+export const REUSED = advise(
+  "This work was verified before, so nothing was spent. --force asks the model again.",
+  "This work was verified before, so nothing was spent.",
+);
+
+/** What a reader has to know before trusting the verdicts, the weightiest first. */
+export function listCaveats(report: Omit<Report, "ledger" | "changes" | "checks">): Message[] {
+  const { stale, partial, stopped, interrupted, reused, unseenFiles, notices } = report;
+  const changed = stale?.map((what) => CHANGED[what]).reduce((all, each) => say("{0} and {1}", all, each));
   return [
-    report.stale &&
-      `Stale: the ${report.stale.join(" and the ")} changed after this run, so its passes no longer count. Verify again.`,
-    report.partial &&
-      `Partial run of ${report.partial.length === 1 ? "criterion" : "criteria"} ${report.partial.join(", ")}. It cannot pass the task.`,
-    report.stopped && `Stopped: ${report.stopped.message}`,
-    report.reused && "The same work was verified before, so that answer is shown and nothing was spent.",
-    report.unseenFiles.length > 0 &&
-      `The verifier was shown no line of ${count(report.unseenFiles.length, "changed file")}: ${report.unseenFiles.slice(0, 5).join(", ")}${report.unseenFiles.length > 5 ? ", …" : ""}`,
-    ...report.notices,
-  ].filter((caveat) => typeof caveat === "string");
+    changed && say("Stale: {0} changed after this run. Verify again.", changed),
+    stopped,
+    interrupted && say("The latest run stopped, and the earlier verdicts stand. {0}", interrupted),
+    partial && say("Partial run of {0}. It cannot pass the task.", partial.map((id) => `#${id}`).join(", ")),
+    reused && REUSED,
+    unseenFiles.length > 0 ? say("The verifier saw no line of: {0}", listSome(unseenFiles, 20)) : undefined,
+    ...notices.map((message) => ({ message })),
+  ].filter((caveat) => caveat !== undefined);
 }
 
 const BADNESS = ["fail", "unverifiable", "pass"];
 
 /** Real faults, then fails that show none, then what is open, then passes; within each, in the task's order. */
 export function worstFirst(rows: Row[]): Row[] {
-  const rank = (row: Row): number =>
-    BADNESS.indexOf(row.verdict) + (row.decidedBy === "no-evidence" || row.signOff ? 0.5 : 0);
+  const rank = (row: Row): number => BADNESS.indexOf(row.verdict) + (lacksEvidence(row) || row.signOff ? 0.5 : 0);
   return rows.toSorted((a, b) => rank(a) - rank(b));
 }

@@ -9,7 +9,7 @@ export { SHIPPED_RUBRICS } from "../contract/rubrics";
 export { parseConfig, RUBRICS_FOLDER } from "../contract/steering";
 export { commandEvidence } from "../gate/commands";
 export { canOverrule } from "../gate/decisions";
-export { canSignOff, stillFails } from "../gate/outcome";
+export { canSignOff, showsDefect, stillFails } from "../gate/outcome";
 export {
   type BaseSuggestion,
   commitSource,
@@ -87,10 +87,10 @@ export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn } from "./project/project";
 export { signOff, waive, withWaivers } from "./review/decisions";
-export { type Flip, listTaskRuns, withFlips } from "./review/history";
+export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
 export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
 export { type Replayed, replay } from "./review/replay";
-export { readStatus, type TaskStatus } from "./review/status";
+export { readStatus, requireStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";
 export type { Permissions } from "./verify/conditions";
 export { answerNetwork, findUnansweredUses, listNetworkUses, revokeNetwork } from "./verify/network";

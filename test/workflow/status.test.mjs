@@ -2,7 +2,6 @@
 import { expect, test } from "vitest";
 import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, saveRun } from "../../src/store/runs";
 import { signOff, waive } from "../../src/workflow/review/decisions";
-import { withFlips } from "../../src/workflow/review/history";
 import { overrule } from "../../src/workflow/review/overrule";
 import { replay } from "../../src/workflow/review/replay";
 import { readStatus } from "../../src/workflow/review/status";
@@ -79,7 +78,7 @@ test("a partial run is no PASS, its fail ends the reuse of an older pass, and hi
   await verifyWith(repository, ALL_PASS);
   await partial(fail(2, LINES));
   expect((await verifyWith(repository, ALL_PASS)).requests).toHaveLength(1);
-  const history = withFlips((await status(repository)).runs);
+  const history = (await status(repository)).runs;
   expect(history.map(({ flips }) => flips.map(({ id, to }) => `${id} ${to}`))).toEqual([
     ["2 pass"],
     ["2 fail"],

@@ -15,14 +15,15 @@ export async function signOff(services: Services, argument: Argument): Promise<v
     key,
     run = "",
     criterion,
+    decided,
     axis,
   } = await chooseRow(services, argument, "signable", t("Sign off which criterion?"));
-  const report = (await services.workspace.ensure({ root, key })).standing?.report;
-  const text = report?.criteria.find(({ id }) => id === criterion)?.text ?? axis ?? "";
+  const { standing } = await services.workspace.ensure({ root, key });
+  const text = axis ?? standing?.criteria[(criterion ?? 0) - 1]?.text ?? "";
   const reason = await ask(t("Sign off: {0}", text), {
     prompt: t("What did you check? It is recorded with your name, apart from a pass."),
   });
-  await services.process.engine.signOff({ root, key }, run, axis ?? criterion ?? 0, reason);
+  await services.process.engine.signOff({ root, key }, run, axis ?? decided ?? 0, reason);
   await services.workspace.load({ root, key });
 }
 

@@ -1,10 +1,11 @@
 import { t } from "@vscode/l10n";
 import { UserError } from "../../domain/errors";
 import type { Outcome } from "../../domain/report";
+import type { Stop } from "../../domain/usage";
+import { REUSED, resultState } from "../../reports/words";
 import type { RunRequest } from "../engine/runs";
-import { inOwnLanguage } from "../rows/core-messages";
 import { viewCriteria } from "../rows/criteria";
-import { outcomeLook, tallyWords } from "../rows/looks";
+import { outcomeLook, tallyWords, translated } from "../rows/looks";
 import type { TaskRef, TaskState } from "../rows/state";
 import type { Services } from "../services";
 import { notify } from "../ui";
@@ -65,14 +66,14 @@ async function verify(services: Services, ref: TaskRef, request: RunRequest): Ve
     if (wording) await askWording(services, ref, wording);
     const job = await verifiers.job();
     await askNetwork(services, ref, base);
-    const { outcome, reused } = await inSandbox(job, (allowed) =>
+    const { outcome, reused, stopped } = await inSandbox(job, (allowed) =>
       process.engine.verify({ ...allowed, id: begin() }, ref, { ...request, base }),
     );
     // The rows of the run before must not come back for a moment between the progress and the result.
     const after = await workspace.load(ref, true);
-    if (!reused) announce(services, after);
+    if (!reused) announce(services, after, stopped);
     else
-      notify("info", t("This work was verified before, so nothing was spent."), {
+      notify("info", translated(REUSED), {
         [t("Ask the model again")]: ["taskverify.verifyAfresh", ref],
       });
     void workspace.refresh(ref.root);
@@ -103,22 +104,22 @@ function offerCriteria(ref: TaskRef): undefined {
 }
 
 /** The tree is where results show. A notification is only for what it does not say, or when it is out of sight. */
-function announce({ sidebar }: Services, { root, task: { key }, standing }: TaskState): void {
+function announce({ sidebar }: Services, { root, task: { key }, standing }: TaskState, stopped?: Stop): void {
   const report = standing?.report;
-  if (!report || report.stopped?.reason === "cancelled") return;
+  if (!report || stopped?.reason === "cancelled") return;
 
-  if (report.stopped) {
-    const isLimit = ["turns", "time", "budget"].includes(report.stopped.reason);
+  if (stopped) {
+    const isLimit = ["turns", "time", "budget"].includes(stopped.reason);
     notify(
       "error",
-      inOwnLanguage(report.stopped.message),
+      translated(stopped),
       isLimit
         ? { [t("Change the limits")]: ["workbench.action.openSettings", "taskverify.max"] }
         : { [t("Choose verifier")]: ["taskverify.chooseVerifier"], [t("Show log")]: ["taskverify.showLog"] },
     );
   } else if (!sidebar.isVisible) {
-    const word = report.stale ? t("Stale") : outcomeLook(report.outcome).word;
-    notify("info", `${key}: ${word} (${tallyWords(report.criteria)})`, {
+    const word = outcomeLook(resultState(report)).word;
+    notify("info", `${key}: ${word} (${tallyWords(report)})`, {
       [t("Show")]: ["taskverify.showTask", { root, key }],
     });
   }

@@ -11,12 +11,12 @@ import {
   type OverruleRequest,
   overrule as overruleRow,
   readStatus,
+  requireStatus,
   signOff as signOffRow,
   waive as waiveFinding,
 } from "../../workflow";
 import type { TaskRef, Wording } from "../rows/state";
 import { openTask } from "./projects";
-import { reportedRun } from "./reported-run";
 import { wordingIn } from "./standing";
 
 /** What is agreed depends on the base, so a base that the person has just named needs a look of its own. */
@@ -33,7 +33,7 @@ export async function accept(ref: TaskRef, base: Base, shownHash: string): Promi
 }
 
 export async function signOff(ref: TaskRef, run: string, which: number | string, reason: string): Promise<void> {
-  const { assessment, report } = await reportedRun(ref, run);
+  const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
   await signOffRow(assessment.project.repository, report, which, reason);
 }
 
@@ -48,11 +48,11 @@ export async function checkOverruling(
   run: string,
   request: Omit<OverruleRequest, "reason">,
 ): Promise<void> {
-  checkOverrule((await reportedRun(ref, run)).report, { ...request, reason: "To come" });
+  checkOverrule((await requireStatus(...(await openTask(ref)), run)).report, { ...request, reason: "To come" });
 }
 
 export async function overrule(ref: TaskRef, run: string, request: OverruleRequest): Promise<Overruled> {
-  const { assessment, report } = await reportedRun(ref, run);
+  const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
   return overruleRow(assessment.project, assessment.task, report, request);
 }
 
@@ -61,9 +61,8 @@ export async function handOff(ref: TaskRef): Promise<string> {
   return (await handOffTask(...(await openTask(ref)))).brief;
 }
 
-/** What to fix, or "" if nothing is. A stale run's verdicts are left out, but today's diff checks count without a run. */
+/** What to fix, or "" if nothing is. Verdicts on other work are left out, but today's diff checks count without a run. */
 export async function findings(ref: TaskRef, subject?: number | string): Promise<string> {
-  const { assessment, checks, report } = await readStatus(...(await openTask(ref)));
-  if (report && !report.stale) return findingsBrief(report, subject);
-  return findingsBrief({ task: assessment.task, criteria: [], rubric: null, ledger: [], checks }, subject);
+  const { findings: known, checks } = await readStatus(...(await openTask(ref)));
+  return findingsBrief(known.stale ? { ...known, criteria: [], rubric: null, checks } : known, subject);
 }

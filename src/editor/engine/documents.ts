@@ -15,14 +15,14 @@ import {
   type Repository,
   readCitedCopy,
   readRun,
+  requireStatus,
   resolveCommit,
   runFolder,
   wordedFiles,
 } from "../../workflow";
 import type { TaskRef } from "../rows/state";
 import { fileIdentity, readWith } from "./overlay";
-import { lastListing, requireProject, taskIn } from "./projects";
-import { reportedRun } from "./reported-run";
+import { lastListing, openTask, requireProject, taskIn } from "./projects";
 
 /** A task file as it stands in an editor, saved or not. */
 export interface Reading {
@@ -85,7 +85,7 @@ export async function baseText(root: string, base: string, file: string): Promis
 
 /** For reading, it has every step and holds its screenshots, since a preview may load nothing from the git folder. */
 export async function markdown(ref: TaskRef, run: string | undefined, use: "reading" | "export"): Promise<string> {
-  const { assessment, report } = await reportedRun(ref, run);
+  const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
   if (use === "export") return reportAsMarkdown(report);
   const folder = runFolder(assessment.project.repository, report);
   const imageUrl = (file: string): string =>

@@ -11,6 +11,7 @@ import {
   parseConfig,
   type Replayed,
   replay as replayRun,
+  requireStatus,
   revokeNetwork as revokeGrants,
   answerNetwork as storeNetworkAnswer,
   suggestBases,
@@ -20,7 +21,6 @@ import type { TaskRef } from "../rows/state";
 import { runJob } from "./jobs";
 import { lastListing, openTask, requireProject, taskIn } from "./projects";
 import type { Job } from "./protocol";
-import { reportedRun } from "./reported-run";
 
 export interface RunRequest {
   base?: string | Base;
@@ -28,20 +28,24 @@ export interface RunRequest {
   force?: boolean;
 }
 
-export function verify(job: Job, ref: TaskRef, request: RunRequest): Promise<Pick<Report, "outcome" | "reused">> {
+export function verify(
+  job: Job,
+  ref: TaskRef,
+  request: RunRequest,
+): Promise<Pick<Report, "outcome" | "reused" | "stopped">> {
   return runJob(job, async (options) => {
     const [project, task] = await openTask(ref);
-    const { id, outcome, reused, notices } = await verifyTask(project, task, { ...options, ...request });
+    const { id, outcome, reused, stopped, notices } = await verifyTask(project, task, { ...options, ...request });
     // The editor shows what is stored, and would otherwise pass an earlier run off as this one.
     const isStored = (await listTaskRuns(project, task)).some((run) => run.id === id);
     if (!isStored) throw new UserError("bad-file", `${task.key}: ${outcome}. ${notices.at(-1)}`);
-    return { outcome, reused };
+    return { outcome, reused, stopped };
   });
 }
 
 export function replay(job: Job, ref: TaskRef, run?: string, steps?: number[]): Promise<Replayed[]> {
   return runJob(job, async (options) => {
-    const { assessment, report } = await reportedRun(ref, run);
+    const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
     return replayRun(assessment.project, assessment.task, report, { ...options, steps });
   });
 }

@@ -1,9 +1,9 @@
 import { standingCriterion } from "../../domain/contract";
-import type { CommandEvidence, Evidence, Report } from "../../domain/report";
+import type { AxisRow, CommandEvidence, Report, Row } from "../../domain/report";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
 import type { Agreement, TaskStatus } from "../../workflow";
-import { canOverrule, contractHash, describeEdit, runFolder, withFlips } from "../../workflow";
+import { canOverrule, contractHash, describeEdit, runFolder } from "../../workflow";
 import type { ShownReport, Standing, Wording } from "../rows/state";
 
 const MOST_SENT = 1000;
@@ -27,7 +27,7 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
     report: report && shown(report),
     judged: rows.filter(canOverrule).map((row) => ("axis" in row ? row.axis : row.id)),
     runFolder: report && runFolder(project.repository, report),
-    runs: withFlips(runs).map(({ id, startedAt, outcome, partial, usage, subject, verifier, flips }) => {
+    runs: runs.map(({ id, startedAt, outcome, partial, usage, subject, verifier, flips }) => {
       return { id, startedAt, outcome, partial, usage, branch: subject.branch, model: verifier.model, flips };
     }),
   };
@@ -44,19 +44,21 @@ function failuresFirst<Finding extends { waiver?: object }>(findings: Finding[])
 }
 
 function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): ShownReport {
-  const shortened = (run: CommandEvidence): CommandEvidence => ({
+  // A row opens and replays its commands in its own run, so steps count from where that run's ledger begins.
+  const shortened = (run: CommandEvidence, firstStep = 0): CommandEvidence => ({
     ...run,
+    step: run.step - firstStep,
     output: run.exitCode === 0 ? lastLines(run.output, OUTPUT_LINES) : telling(run.output),
     onBase: run.onBase && { ...run.onBase, output: "" },
   });
-  const withShortOutput = <Row extends { evidence: Evidence }>(row: Row): Row => ({
+  const withShortOutput = <Kind extends Row | AxisRow>(row: Kind): Kind => ({
     ...row,
-    evidence: { ...row.evidence, commands: row.evidence.commands.map(shortened) },
+    evidence: { ...row.evidence, commands: row.evidence.commands.map((run) => shortened(run, row.from?.firstStep)) },
   });
   return {
     ...report,
     criteria: report.criteria.map(withShortOutput),
     rubric: report.rubric && { ...report.rubric, axes: report.rubric.axes.map(withShortOutput) },
-    uncitedFailures: report.uncitedFailures.map(shortened),
+    uncitedFailures: report.uncitedFailures.map((run) => shortened(run)),
   };
 }

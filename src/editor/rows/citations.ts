@@ -33,7 +33,7 @@ export function listCitations(state: TaskState): Citation[] {
     const look = verdictLook(row, report.stale !== undefined);
     const common = {
       ref,
-      run: report.id,
+      run: row.from?.run ?? report.id,
       of,
       title: oneLine(`${ref.key} · ${name}`),
       look,

@@ -4,11 +4,12 @@ import type { AxisRow, Row } from "../../domain/report";
 import type { Criterion } from "../../domain/task";
 import { oneLine } from "../../domain/text";
 import { escaped } from "../../reports/markup";
-import { canSignOff, pairCriteria } from "../../workflow";
+import { describeOrigin } from "../../reports/words";
+import { canOverrule, canSignOff, pairCriteria, showsDefect } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
 import { editRow } from "./edits";
 import { evidenceRows } from "./evidence";
-import { decisionWords, strengthWords, verdictLook } from "./looks";
+import { decisionWords, strengthWords, translated, verdictLook } from "./looks";
 import type { Progress, Standing, TaskState } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
@@ -49,7 +50,7 @@ export function viewCriteria({ root, task, standing }: TaskState, progress?: Pro
       context,
       written: inFile,
       row,
-      run: isLive ? undefined : report?.id,
+      run: isLive ? undefined : (row?.from?.run ?? report?.id),
       isStale,
       look: isLive && !row ? { word: t("Checking"), icon: "loading~spin" } : verdictLook(row, isStale),
       edits: standing?.edits.filter((edit) => isOfCriterion(edit) && edit.subject === String(id)) ?? [],
@@ -76,6 +77,7 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
   const remark = remarkOn(view);
   const strength = row?.strength && !view.isStale ? strengthWords(row.strength) : undefined;
   const edits = view.edits.filter(({ kind }) => kind !== "added");
+  const origin = row && describeOrigin(row);
   const isUndecided = !row && look.tone === "quiet";
   return {
     // A row that turns red is a new row to the tree, so it opens by itself even if it was closed.
@@ -89,16 +91,17 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
       context && `_${escaped(oneLine(context))}_`,
       escaped(text),
       row?.note && `---\n\n${escaped(inOwnLanguage(row.note))}`,
+      origin && `_${escaped(translated(origin))}_`,
     ]),
     spoken: joined([t("Criterion {0}, {1}: {2}", id, look.word.toLowerCase(), oneLine(text)), remark], ". "),
     traits: listTraits({
       criterion: true,
       written,
       modelless: row?.decidedBy === "no-model",
-      judged: run && row && standing?.judged.includes(row.id),
+      judged: run && row && canOverrule(row),
       ...rowTraits(row, run !== undefined && !view.isStale),
     }),
-    subject: { ...subject, run, decided: row?.id },
+    subject: { ...subject, run, decided: row?.from?.criterion ?? row?.id },
     target: written && { kind: "line", file: written.file, line: written.line },
     expanded: isFailing(view) || edits.length > 0,
     children: [
@@ -108,12 +111,12 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
   };
 }
 
-export function rubricRow({ report, runFolder, judged }: Standing, task: Subject): TreeRow[] {
+export function rubricRow({ report, runFolder }: Standing, task: Subject): TreeRow[] {
   if (!report?.rubric) return [];
   const isStale = report.stale !== undefined;
   const children = report.rubric.axes.map((row): TreeRow => {
     const look = verdictLook(row, isStale);
-    const subject = { ...task, axis: row.axis, run: report.id };
+    const subject = { ...task, axis: row.axis, run: row.from?.run ?? report.id };
     const score =
       row.score === null ? t("no score, needs {0}", row.threshold) : t("{0} of 5, needs {1}", row.score, row.threshold);
     const isRed = row.verdict === "fail" && !isStale;
@@ -123,7 +126,7 @@ export function rubricRow({ report, runFolder, judged }: Standing, task: Subject
       icon: look.icon,
       tone: look.tone,
       tooltip: paragraphs([`**${look.word}** · ${axisName(row.axis)}: ${score}`, escaped(inOwnLanguage(row.note))]),
-      traits: listTraits({ axis: true, judged: judged.includes(row.axis), ...rowTraits(row, !isStale) }),
+      traits: listTraits({ axis: true, judged: canOverrule(row), ...rowTraits(row, !isStale) }),
       subject,
       expanded: isRed,
       children: detailRows(row, subject, runFolder),
@@ -135,12 +138,7 @@ export function rubricRow({ report, runFolder, judged }: Standing, task: Subject
 }
 
 function rowTraits(row: Row | AxisRow | undefined, isCurrent: boolean): Record<string, boolean> {
-  if (!row || !isCurrent) return {};
-  const showsDefect = "decidedBy" in row ? row.decidedBy !== "no-evidence" : row.score !== null;
-  return {
-    defect: row.verdict === "fail" && showsDefect,
-    signable: !row.signOff && canSignOff(row),
-  };
+  return row && isCurrent ? { defect: showsDefect(row), signable: !row.signOff && canSignOff(row) } : {};
 }
 
 /** The note leads, and opens what the first piece of evidence opens. */

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import { oneLine } from "../../domain/text";
-import { formatDuration } from "../../reports/words";
+import { formatDuration, resultState } from "../../reports/words";
 import { costWords, outcomeLook, plainVerdictLook } from "./looks";
 import type { ShownRun, Standing } from "./state";
 import { joined, type Subject, type TreeRow } from "./tree-row";
@@ -15,7 +15,7 @@ export function historyRow({ runs }: Standing, subject: Subject): TreeRow[] {
 }
 
 function runRow(run: ShownRun, subject: Subject): TreeRow {
-  const { word, icon } = outcomeLook(run.outcome);
+  const { word, icon } = outcomeLook(resultState(run));
   const target = { kind: "report" as const, run: run.id };
   const children = run.flips.map(({ id, text, from, to }): TreeRow => {
     const [was, now] = [plainVerdictLook(from), plainVerdictLook(to)];
@@ -24,7 +24,7 @@ function runRow(run: ShownRun, subject: Subject): TreeRow {
   });
   return {
     id: run.id,
-    label: joined([localTime(run.startedAt), run.partial ? t("Partial run") : word]),
+    label: joined([localTime(run.startedAt), word]),
     description: joined([
       children.length > 0 && t("{0} flipped", children.length),
       formatSpending(run),

@@ -1,29 +1,57 @@
 import { t } from "@vscode/l10n";
-import type { AxisRow, Decision, Outcome, ReportedCheck, Row, Strength } from "../../domain/report";
+import type { Message } from "../../domain/message";
+import type { AxisRow, Decision, Report, ReportedCheck, Row, Strength } from "../../domain/report";
 import type { Usage } from "../../domain/usage";
+import {
+  nameVerdict,
+  RESULT_WORDS,
+  type ResultState,
+  STRENGTH_WORDS,
+  VERDICT_WORDS,
+  verdictState,
+} from "../../reports/words";
 import { stillFails } from "../../workflow";
+import { inOwnLanguage } from "./core-messages";
 import type { Look } from "./tree-row";
 
-/** A stale verdict, a sign-off and a fail that shows no defect each look different, so none is taken for another. */
+type Shape = Omit<Look, "word">;
+
+const VERDICT_SHAPES: Record<keyof typeof VERDICT_WORDS, Shape> = {
+  pass: { icon: "pass", tone: "good" },
+  fail: { icon: "error", tone: "bad" },
+  unverifiable: { icon: "question", tone: "open" },
+  signedOff: { icon: "person", tone: "person" },
+  preExisting: { icon: "info", tone: "open" },
+  noEvidence: { icon: "circle-slash", tone: "bad" },
+  notRun: { icon: "circle-large-outline", tone: "quiet" },
+};
+
+const RESULT_SHAPES: Record<ResultState, Shape> = {
+  PASS: { icon: "pass-filled", tone: "good" },
+  NEEDS_WORK: VERDICT_SHAPES.fail,
+  NEEDS_HUMAN: VERDICT_SHAPES.unverifiable,
+  ERROR: { icon: "debug-stop", tone: "open" },
+  STALE: { icon: "history", tone: "quiet" },
+  PARTIAL: { icon: "circle-large", tone: "quiet" },
+};
+
+export function translated({ message, phrase }: Message): string {
+  return inOwnLanguage(message, phrase);
+}
+
 export function verdictLook(row: Row | AxisRow | undefined, isStale = false): Look {
-  if (!row) return { word: t("Not verified"), icon: "circle-large-outline", tone: "quiet" };
-  const decidedBy = "decidedBy" in row ? row.decidedBy : undefined;
-  if (decidedBy === "not-run") return { word: t("Not run"), icon: "circle-large-outline", tone: "quiet" };
-  if (isStale) return { word: t("Stale ({0})", verdictLook(row).word.toLowerCase()), icon: "history", tone: "quiet" };
-  if (row.signOff) return { word: t("Signed off"), icon: "person", tone: "person" };
-  if (row.overruled) {
-    const look = plainVerdictLook(row.verdict);
-    return { ...look, word: t("{0} (overruled)", look.word) };
-  }
-  if ("preExisting" in row && row.preExisting) return { word: t("Pre-existing"), icon: "info", tone: "open" };
-  if (decidedBy === "no-evidence") return { word: t("Fail (no evidence)"), icon: "circle-slash", tone: "bad" };
-  return plainVerdictLook(row.verdict);
+  if (!row) return { ...VERDICT_SHAPES.notRun, word: t("Not verified") };
+  const [state, word] = [verdictState(row), translated(nameVerdict(row))];
+  if (isStale && state !== "notRun") return { ...RESULT_SHAPES.STALE, word: t("Stale ({0})", word.toLowerCase()) };
+  return { ...VERDICT_SHAPES[state], word };
 }
 
 export function plainVerdictLook(verdict: Row["verdict"]): Look {
-  if (verdict === "pass") return { word: t("Pass"), icon: "pass", tone: "good" };
-  if (verdict === "fail") return { word: t("Fail"), icon: "error", tone: "bad" };
-  return { word: t("Unverifiable"), icon: "question", tone: "open" };
+  return { ...VERDICT_SHAPES[verdict], word: translated(VERDICT_WORDS[verdict]) };
+}
+
+export function outcomeLook(state: ResultState): Look {
+  return { ...RESULT_SHAPES[state], word: translated(RESULT_WORDS[state]) };
 }
 
 export function checkLook(check: ReportedCheck): Look {
@@ -42,15 +70,8 @@ export function waivedLook(): Look {
   return { word: t("Waived"), icon: "person", tone: "person" };
 }
 
-export function outcomeLook(outcome: Outcome): Look {
-  if (outcome === "PASS") return { word: t("Pass"), icon: "pass-filled", tone: "good" };
-  if (outcome === "NEEDS_WORK") return { word: t("Needs work"), icon: "error", tone: "bad" };
-  if (outcome === "NEEDS_HUMAN") return { word: t("Needs a person"), icon: "question", tone: "open" };
-  return { word: t("Stopped"), icon: "debug-stop", tone: "open" };
-}
-
 export function strengthWords(strength: Strength): string {
-  return { read: t("read, not run"), ran: t("ran"), "red-green": t("red on base, green here") }[strength];
+  return translated(STRENGTH_WORDS[strength]);
 }
 
 export function endingWords(exitCode: number | null): string {
@@ -76,8 +97,8 @@ export function filesWords(amount: number): string {
   return amount === 1 ? t("1 changed file") : t("{0} changed files", amount);
 }
 
-export function tallyWords(rows: Row[]): string {
-  const words = rows.map((row) => verdictLook(row).word.toLowerCase());
+export function tallyWords({ criteria, stale }: Pick<Report, "criteria" | "stale">): string {
+  const words = criteria.map((row) => verdictLook(row, stale !== undefined).word.toLowerCase());
   return [...new Set(words)]
     .sort()
     .map((word) => t("{0} {1}", words.filter((each) => each === word).length, word))

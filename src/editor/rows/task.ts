@@ -2,13 +2,14 @@ import { t } from "@vscode/l10n";
 import type { PayerEvent } from "../../domain/events";
 import { oneLine } from "../../domain/text";
 import { escaped } from "../../reports/markup";
+import { listCaveats, resultState } from "../../reports/words";
 import { stillFails } from "../../workflow";
 import { checksRow } from "./checks";
 import { CORE_ACTIVITIES, inOwnLanguage } from "./core-messages";
 import { criterionRow, rubricRow, viewCriteria } from "./criteria";
 import { commandRow } from "./evidence";
 import { historyRow } from "./history";
-import { costWords, filesWords, outcomeLook, tallyWords } from "./looks";
+import { costWords, filesWords, outcomeLook, tallyWords, translated } from "./looks";
 import { loopRow } from "./loop";
 import type { Progress, ShownReport, Standing, TaskState, TaskSummary } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
@@ -17,12 +18,9 @@ import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow }
 export function taskLook(summary: TaskSummary, standing?: Standing, progress?: Progress): Look {
   if (progress) return { word: progress.verifies ? t("Verifying") : t("Working"), icon: "loading~spin" };
   const report = standing?.report;
-  if (report && !report.stale) {
-    const isOpen = report.partial && report.outcome === "NEEDS_HUMAN";
-    return isOpen ? { word: t("Partial run"), icon: "circle-large", tone: "quiet" } : outcomeLook(report.outcome);
-  }
-  if (summary.claimed) return { word: t("Claimed done, not verified"), icon: "warning", tone: "open" };
-  if (report) return { word: t("Stale"), icon: "history", tone: "quiet" };
+  if (summary.claimed && (!report || report.stale))
+    return { word: t("Claimed done, not verified"), icon: "warning", tone: "open" };
+  if (report) return outcomeLook(resultState(report));
   if (summary.section === "branch" && standing?.checks.some(stillFails))
     return { word: t("Diff checks fail"), icon: "warning", tone: "bad" };
   return { word: "", icon: summary.section === "branch" ? "git-branch" : "tasklist" };
@@ -34,7 +32,7 @@ export function taskRow(root: string, summary: TaskSummary, standing?: Standing,
   const report = progress || standing?.report?.stale ? undefined : standing?.report;
   const amount = criteria === 1 ? t("1 criterion") : t("{0} criteria", criteria);
   const description = look.word
-    ? joined([look.word, report && tallyWords(report.criteria)])
+    ? joined([look.word, report && tallyWords(report)])
     : joined([amount, oneLine(status, 40)]);
   return {
     id: `task:${key}`,
@@ -134,23 +132,14 @@ function baseRow(standing: Standing, subject: Subject, progress?: Progress): Tre
   };
 }
 
+/** Of a stale result it matters only that it is stale. */
 function caveatRows(report: ShownReport, subject: Subject): TreeRow[] {
-  const { stale, partial, stopped, reused, unseenFiles, notices } = report;
-  const what = { tree: t("the files"), base: t("the base"), contract: t("the contract") };
-  if (stale) {
-    const changed = stale.map((part) => what[part]).join(t(" and "));
-    return [notice("stale", t("Stale: {0} changed after this run. Verify again.", changed), subject, "history")];
-  }
-  const caveats = [
-    partial && t("Partial run of {0}. It cannot pass the task.", partial.map((id) => `#${id}`).join(", ")),
-    reused && t("This work was verified before, so nothing was spent."),
-    unseenFiles.length > 0 && t("The verifier saw no line of: {0}", unseenFiles.slice(0, 20).join(", ")),
-    ...notices.map((text) => inOwnLanguage(text)),
-  ].filter((caveat) => typeof caveat === "string");
-  return [
-    ...(stopped ? [notice("stopped", inOwnLanguage(stopped.message), subject, "debug-stop")] : []),
-    ...caveats.map((caveat, index) => notice(`caveat:${index}`, caveat, subject)),
-  ];
+  const firstIcon = report.stale ? "history" : report.stopped || report.interrupted ? "debug-stop" : undefined;
+  return listCaveats(report)
+    .slice(0, report.stale ? 1 : undefined)
+    .map((caveat, index) =>
+      notice(`caveat:${index}`, translated(caveat), subject, index === 0 ? firstIcon : undefined),
+    );
 }
 
 function uncitedRow({ id, uncitedFailures }: ShownReport, subject: Subject): TreeRow[] {

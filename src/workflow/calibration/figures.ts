@@ -1,6 +1,7 @@
 import type { Figures, Judgement, Part, Trial } from "../../domain/evaluation";
 import type { AxisRow, Report, Row } from "../../domain/report";
 import { addUsage, NO_USAGE } from "../../domain/usage";
+import { lacksEvidence } from "../../gate/outcome";
 import type { Case, Label } from "./case";
 
 /** Three to seven findings are usual for faulty work. From this many on, the real fault is buried. */
@@ -76,7 +77,7 @@ function judge({ row: subject, verdict: expected }: Label, { criteria, rubric, s
       expected,
       verdict,
       result: isUndecided ? "undecided" : verdict === expected ? "right" : mistake,
-      noEvidence: verdict === "fail" && (isAxis ? row.score === null : row.decidedBy === "no-evidence"),
+      noEvidence: lacksEvidence(row),
       note,
     },
   ];

@@ -2,7 +2,10 @@ import { normalizeWording } from "../../contract/contract";
 import { isSameTask } from "../../contract/identity";
 import type { Verdict } from "../../domain/submission";
 import type { Task } from "../../domain/task";
-import { listRuns, type RunSummary } from "../../store/runs";
+import type { Records } from "../../gate/decisions";
+import { showRun } from "../../gate/result";
+import { readDecisions, readOverrules } from "../../store/decisions";
+import { listRuns, RunSummary, readRun } from "../../store/runs";
 import type { Project } from "../project/project";
 
 export interface Flip {
@@ -12,23 +15,53 @@ export interface Flip {
   to: Verdict;
 }
 
+export type HistoryEntry = RunSummary & { flips: Flip[] };
+
+type Wording = { title: string; criteria: { text: string }[] };
+
 /** The stored runs of a task on any branch, newest first. */
 export async function listTaskRuns({ repository, tasks }: Project, task: Task): Promise<RunSummary[]> {
   const namesakes = tasks.filter(({ id }) => id === task.id);
   return (await listRuns(repository, task.id)).filter((run) => isSameTask(run.task, task, namesakes));
 }
 
-/** Each run, newest first, with the verdicts that differ from the last time that the same criterion was looked at. */
-export function withFlips(runs: RunSummary[]): (RunSummary & { flips: Flip[] })[] {
+/** A damaged run is left out, unless it is the one that `runId` names. */
+export async function readTaskRecords(
+  { project, task, contract = task }: { project: Project; task: Task; contract?: Wording },
+  runId?: string,
+): Promise<Records> {
+  const { repository } = project;
+  const [summaries, decisions, overrules] = await Promise.all([
+    listTaskRuns(project, task),
+    readDecisions(repository, task.id),
+    readOverrules(repository, task.id),
+  ]);
+  const reports = summaries
+    .filter((run) => run.id === runId || isOfTask(run, contract))
+    .map((run) => (run.id === runId ? readRun(repository, run) : readRun(repository, run).catch(() => undefined)));
+  return { runs: (await Promise.all(reports)).filter((run) => run !== undefined), decisions, overrules };
+}
+
+/** Each run as its report reads today, newest first, with the verdicts that differ from the last look at the same criterion. */
+export function listHistory(records: Records): HistoryEntry[] {
   const known = new Map<string, Verdict>();
-  const annotated = runs.toReversed().map((run) => {
-    const looked = run.criteria.filter(({ decidedBy }) => !["not-run", "stopped", "no-model"].includes(decidedBy));
+  const entries = records.runs.toReversed().map((run) => {
+    const { outcome, criteria } = showRun(run, records);
+    const looked = criteria.filter(({ decidedBy }) => !["not-run", "stopped", "no-model"].includes(decidedBy));
     const flips = looked.flatMap(({ id, text, verdict: to }) => {
       const from = known.get(normalizeWording(text));
       return from && from !== to ? [{ id, text, from, to }] : [];
     });
     for (const { text, verdict } of looked) known.set(normalizeWording(text), verdict);
-    return { ...run, flips };
+    return { ...RunSummary.parse({ ...run, outcome, criteria }), flips };
   });
-  return annotated.reverse();
+  return entries.reverse();
+}
+
+/** A task on another branch, or a deleted one, may have had the same id and file. An edited one keeps its title or most criteria. */
+function isOfTask({ task, criteria }: RunSummary, contract: Wording): boolean {
+  const held = new Set(contract.criteria.map(({ text }) => normalizeWording(text)));
+  const verified = criteria.slice(0, -1);
+  const shared = verified.filter(({ text }) => held.has(normalizeWording(text)));
+  return task.title === contract.title || shared.length * 2 > verified.length;
 }

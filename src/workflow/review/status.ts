@@ -1,17 +1,19 @@
 import { contractHash, normalizeWording, steeringHashes } from "../../contract/contract";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
+import { advise } from "../../domain/message";
 import type { Report, ReportedCheck } from "../../domain/report";
 import type { Task } from "../../domain/task";
-import { type Records, withWaivers } from "../../gate/decisions";
+import type { Step } from "../../gate/commands";
+import { withWaivers, workKey } from "../../gate/decisions";
+import { citedFailures, findNamedRun } from "../../gate/outcome";
 import { deriveResult, findLatest, showRun, type Today } from "../../gate/result";
 import { isAncestor, resolveCommit } from "../../git";
 import { emptyTree } from "../../git/base";
-import { readDecisions, readOverrules } from "../../store/decisions";
-import { RunSummary, readRun } from "../../store/runs";
+import type { Findings } from "../../reports/brief";
 import type { Project } from "../project/project";
 import { type Assessment, assess } from "../verify/assess";
-import { listTaskRuns } from "./history";
+import { type HistoryEntry, listHistory, readTaskRecords } from "./history";
 
 /** Where a task stands now. Finding out runs no model and no command of the repository's. */
 export interface TaskStatus {
@@ -20,8 +22,9 @@ export interface TaskStatus {
   checks: ReportedCheck[];
   /** The task's result, with `stale` set if it is of other work than today's. */
   report: Report | undefined;
-  /** The history, newest first, each run with people's decisions applied. */
-  runs: RunSummary[];
+  /** What an implementer should be told of the result today. It is stale only if the work itself has changed. */
+  findings: Findings;
+  runs: HistoryEntry[];
 }
 
 /** With `runId`, that run is shown in place of the result. */
@@ -43,36 +46,32 @@ export async function readStatus(project: Project, task: Task, runId?: string): 
   const today = { ...describeToday(atBase), merged };
   const report = named ? showRun(named, records, today) : deriveResult(records, today);
   const assessment = report ? atBase : now;
+  const checks = report && !report.stale ? report.checks : withWaivers(assessment.checks, records.decisions);
   return {
     assessment,
-    checks: report && !report.stale ? report.checks : withWaivers(assessment.checks, records.decisions),
+    checks,
     report,
-    runs: runs.map((run) => {
-      const { outcome, criteria } = showRun(run, records);
-      return RunSummary.parse({ ...run, outcome, criteria });
-    }),
+    findings: report && !report.stale ? report : stillApplying(report, { ...assessment, checks }),
+    runs: listHistory(records),
   };
+}
+
+export async function requireStatus(
+  project: Project,
+  task: Task,
+  runId?: string,
+): Promise<TaskStatus & { report: Report }> {
+  const { report, ...status } = await readStatus(project, task, runId);
+  if (report) return { ...status, report };
+  throw new UserError(
+    "no-run",
+    advise('{0} has not been verified yet; run "taskverify verify {0}".', "{0} has not been verified yet.", task.key),
+  );
 }
 
 /** The result for work that has been assessed already, as against a base that the caller chose. */
 export async function readResult(assessment: Assessment): Promise<Report | undefined> {
   return deriveResult(await readTaskRecords(assessment), describeToday(assessment));
-}
-
-/** A damaged run is left out, unless it is the one that `runId` names. */
-export async function readTaskRecords(assessment: Assessment, runId?: string): Promise<Records> {
-  const { project, task } = assessment;
-  const { repository } = project;
-  const [summaries, decisions, overrules] = await Promise.all([
-    listTaskRuns(project, task),
-    readDecisions(repository, task.id),
-    readOverrules(repository, task.id),
-  ]);
-  const reports = summaries
-    .filter((run) => run.id === runId || isOfTask(run, assessment))
-    .map((run) => (run.id === runId ? readRun(repository, run) : readRun(repository, run).catch(() => undefined)));
-  const runs = (await Promise.all(reports)).filter((run) => run !== undefined);
-  return { runs, decisions, overrules };
 }
 
 export function describeToday(assessment: Assessment, committedOnly = false): Today {
@@ -104,12 +103,35 @@ export function describeToday(assessment: Assessment, committedOnly = false): To
   };
 }
 
-/** A task on another branch, or a deleted one, may have had the same id and file. An edited one keeps its title or most criteria. */
-function isOfTask({ task, criteria }: RunSummary, { contract }: Assessment): boolean {
-  const held = new Set(contract.criteria.map(({ text }) => normalizeWording(text)));
-  const verified = criteria.slice(0, -1);
-  const shared = verified.filter(({ text }) => held.has(normalizeWording(text)));
-  return task.title === contract.title || shared.length * 2 > verified.length;
+/** Today's checks, and of a stale result the failures that today's contract still asks about, under today's numbers. */
+function stillApplying(report: Report | undefined, assessment: Assessment): Findings {
+  const today = describeToday(assessment);
+  if (!report) return { ...today, criteria: [], rubric: null, ledger: [] };
+  const { criteria, verificationCommands, rubric } = assessment.contract;
+  const pinned = [...verificationCommands, ...criteria.map(({ check }) => check)];
+  const isPinned = (run: Step | undefined): boolean => run !== undefined && pinned.includes(run.entry.command);
+  const rows = report.criteria.flatMap((row) => {
+    const index = criteria.findIndex(({ text }) => normalizeWording(text) === normalizeWording(row.text));
+    const id = row.standing ? criteria.length + 1 : index + 1;
+    return id > 0 && row.decidedBy !== "git" && citedFailures(row, report.ledger).every(isPinned)
+      ? [{ ...row, id }]
+      : [];
+  });
+  const commands = report.checks
+    .filter(({ id }) => id === "commands")
+    .map((check) => ({
+      ...check,
+      findings: check.findings.filter((each) => isPinned(findNamedRun(each, report.ledger))),
+    }));
+  return {
+    task: today.task,
+    criteria: rows,
+    checks: [...today.checks, ...commands],
+    rubric: report.rubric?.name === rubric ? report.rubric : null,
+    ledger: report.ledger,
+    // Keeping an example or accepting an edit changes only our own files, and a fault in the work is still there.
+    stale: workKey(report) === workKey(today) ? undefined : report.stale,
+  };
 }
 
 /** Work that was verified before its first commit stood on the base, which its sibling branches hold as well. */

@@ -3,7 +3,7 @@ import { knownCost, type Loop, type LoopStop, type Round, sumSpending, type Veri
 import { say } from "../../../domain/message";
 import type { Report } from "../../../domain/report";
 import { count } from "../../../domain/text";
-import { stillFails } from "../../../gate/outcome";
+import { showsDefect, stillFails } from "../../../gate/outcome";
 import { defectsIn } from "../../../reports/brief";
 import { formatCost } from "../../../reports/words";
 
@@ -15,9 +15,7 @@ const PLATEAU_ROUNDS = 2;
 export function summarizeRound(reports: Report[], report: Report): Verification {
   const failedChecks = report.checks.filter(stillFails);
   const failing = [
-    ...report.criteria
-      .filter(({ verdict, decidedBy }) => verdict === "fail" && decidedBy !== "no-evidence")
-      .map(({ text }) => normalizeWording(text)),
+    ...report.criteria.filter(showsDefect).map(({ text }) => normalizeWording(text)),
     ...failedChecks.flatMap(({ id, findings }) =>
       findings
         .filter(({ severity, waiver }) => severity === "fail" && !waiver)

@@ -1,0 +1,142 @@
+// One result in every view, through partial, cancelled and refused runs, reloads and people's decisions.
+import { beforeEach, expect, test } from "vitest";
+import { cli } from "../support/cli.mjs";
+import { eventually, useEditor } from "../support/editor.mjs";
+import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
+import { greeterRepository, nativeTask, needsSandbox } from "../support/verify.mjs";
+
+const editor = useEditor({ settings: { "comments.openView": "never" } });
+beforeEach(needsSandbox);
+
+const LINE = { files: ["src/greet.js:2"] };
+const NO_NAME = "node src/greet.js";
+const TASK = { acceptance: ["Greets the person named", "Refuses an empty name"], scope: ["src/**"] };
+let repository;
+let window;
+
+async function reload() {
+  await window.page.reload();
+  await window.sees(/T-1: Greet by name/);
+}
+
+/** What a command puts on the clipboard, once it holds `mark`. */
+async function copied(command, mark) {
+  await window.page.evaluate(() => navigator.clipboard.writeText(""));
+  await window.command(`Task Verifier: ${command}`);
+  if (!command.startsWith("Export")) await window.pick("The clipboard");
+  await eventually(window.clipboard).toContain(mark);
+  return window.clipboard();
+}
+
+test("Verify this criterion leaves the other's fail, with the evidence of its own run", async () => {
+  repository = greeterRepository(TASK, { work: { "notes.txt": "Stray\n" } });
+  const refuses = fail(2, { commands: [NO_NAME] }, "It greets nobody.");
+  editor.play([[run(NO_NAME)], [submit([unverifiable(1), refuses, pass(3, LINE)])]]);
+  window = await editor.open(repository.root);
+  await window.widenSidebar(620);
+  await window.act(/T-1: Greet/, "Verify task");
+  await window.sees("Criterion 2, fail");
+
+  editor.play([[run(`${NO_NAME} Ada`)], [submit([pass(1, { commands: ["#1"] })])]]);
+  await window.menu("Criterion 1", "Verify this criterion");
+  await window.sees(/T-1.*Needs work · 1 fail, 2 pass/);
+  await window.row(`Command ${NO_NAME}, exit 0`).click();
+  await eventually(window.code).toContain("Hello, undefined");
+  await window.shoot("result-partial");
+  expect(await copied("Export as Markdown", "# NEEDS_WORK: T-1")).toMatch(/2\. fail: .*From an earlier run/s);
+});
+
+test("after a reload the task's row has its verdict and its buttons", async () => {
+  for (let times = 0; times < 2; times++) {
+    await reload();
+    await window.sees(/T-1.*Needs work · 1 fail, 2 pass/);
+    await window.row(/T-1: Greet/).hover();
+    await window
+      .row(/T-1: Greet/)
+      .getByRole("button", { name: /report/i })
+      .waitFor();
+  }
+  await window.shoot("result-reloaded");
+});
+
+test("once a criterion is softened and accepted, the brief asks for neither the old wording nor its fault", async () => {
+  repository.write({
+    "tasks/T-1.md": nativeTask({ ...TASK, acceptance: [TASK.acceptance[0], "Survives an empty name"] }),
+  });
+  await window.sees(/Contract · Fail/);
+  expect((await cli(repository.root, ["verify", "--verifier", "none"])).code).toBe(1);
+  await window.command("Task Verifier: Accept");
+  await window.dialog.getByRole("button", { name: "Accept" }).click();
+  await window.sees(/Contract · Pass/);
+  const brief = await copied("Hand off", "2. Survives an empty name");
+  expect(brief).toContain("notes.txt");
+  expect(brief).not.toMatch(/wording is restored|Refuses an empty name/);
+});
+
+test("the history agrees with the report after a sign-off and a waiver", async () => {
+  editor.play([[submit([pass(1, LINE), unverifiable(2), pass(3, LINE)])]]);
+  await window.act(/T-1: Greet/, "Verify task");
+  await window.act("Criterion 2, unverifiable", "Sign off");
+  await window.answer("Sign off: Survives an empty name", "Tried it");
+  await window.act("notes.txt, out of scope", "Waive");
+  await window.answer("Waive this finding", "Agreed");
+  await window.sees(/T-1.*Pass · 2 pass, 1 signed off/);
+  await window.expand(/^History/);
+  await window.sees(/^\d{4}-.* · Pass,/);
+  await window.shoot("result-history");
+});
+
+test("a refusal, a cancel and a reload in mid-run each leave the pass, and the next run is free", async () => {
+  const stillPasses = async () => {
+    await window.sees(/T-1.*Pass · 2 pass, 1 signed off/);
+    await eventually(window.status).toBe("T-1: Pass");
+  };
+  const startHanging = async () => {
+    editor.play([[run("sleep 600")]]);
+    await window.command("Task Verifier: Verify again");
+    await window.sees(/Running sleep 600/);
+  };
+  editor.play([{ status: 401 }]);
+  await window.command("Task Verifier: Verify again");
+  await window.toast("Choose verifier").waitFor();
+  await window.sees(/^The latest run stopped, and the earlier verdicts stand/);
+  await stillPasses();
+  await window.shoot("result-refused");
+
+  await startHanging();
+  await window.act(/T-1: Greet/, "Cancel");
+  await window.sees(/earlier verdicts stand\. The run was cancelled/);
+  await stillPasses();
+
+  await startHanging();
+  await reload();
+  await stillPasses();
+
+  const requests = editor.play([{ status: 400 }]);
+  await window.act(/T-1: Greet/, "Verify task");
+  await window.toast("nothing was spent").waitFor();
+  await stillPasses();
+  expect(requests()).toEqual([]);
+});
+
+test("a stale pass is exported as stale", async () => {
+  repository.write({ "src/new.js": "// New\n" });
+  await eventually(window.status).toBe("T-1: Stale");
+  expect(await copied("Export as Markdown", "# STALE: T-1")).not.toMatch(/NEEDS_HUMAN|Nothing failed|✅/);
+  repository.write({ "src/new.js": null });
+  await eventually(window.status).toBe("T-1: Pass");
+});
+
+test("a person's reason is in the findings after it is kept as an example, and after the next run", async () => {
+  await window.menu("Criterion 1", "This verdict is wrong");
+  await window.pick(/Fail/);
+  await window.answer("What did the verifier miss", "It drops the surname");
+  await window.pick("Keep it as an example");
+  await window.sees("Criterion 1, stale (fail");
+  await copied("Send findings", "It drops the surname");
+
+  editor.play([[submit([fail(1, LINE, "It has no comma."), pass(2, LINE), pass(3, LINE)])]]);
+  await window.act(/T-1: Greet/, "Verify task");
+  await window.sees("Criterion 1, fail:");
+  expect(await copied("Send findings", "It has no comma.")).toContain("It drops the surname");
+});
