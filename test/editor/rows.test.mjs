@@ -66,6 +66,7 @@ describe("the rows of a task", () => {
       "  Contract · Pass",
       "  Commands · Skipped",
       "History",
+      expect.stringMatching(/^Paid by the API key in a test/),
     ]);
     const files = flattened(rows).filter(({ target }) => target?.kind === "diff");
     expect(files.map(({ spoken }) => spoken)).toEqual(["src/other.js, out of scope", "src/greet.js, in scope"]);

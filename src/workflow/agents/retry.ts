@@ -6,7 +6,7 @@ import type { Assessment } from "../verify/assess";
 
 /** Whether all that fails is the verifier's lack of evidence. That is verified once more, and never sent to an agent. */
 export function lacksOnlyEvidence(report: Report): boolean {
-  return report.outcome === "NEEDS_WORK" && !report.stopped && defectsIn(report).length === 0;
+  return report.outcome === "NEEDS_WORK" && !report.stopped && !report.interrupted && defectsIn(report).length === 0;
 }
 
 /** Equal when an agent has changed nothing that could move a verdict. Ticks and notes in the task file do not count. */

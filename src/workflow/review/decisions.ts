@@ -1,7 +1,7 @@
 import { UserError } from "../../domain/errors";
-import type { Decision, Report, ReportedCheck } from "../../domain/report";
+import type { Report, ReportedCheck } from "../../domain/report";
 import * as gate from "../../gate/decisions";
-import { canSignOff, decideOutcome } from "../../gate/outcome";
+import { canSignOff } from "../../gate/outcome";
 import { type Repository, userName } from "../../git";
 import { addDecision, readDecisions, readOverrules, type StoredDecision } from "../../store/decisions";
 
@@ -9,25 +9,6 @@ export async function withDecisions(repository: Repository, report: Report): Pro
   const { id } = report.task;
   const [decisions, overrules] = await Promise.all([readDecisions(repository, id), readOverrules(repository, id)]);
   return gate.withDecisions(report, { runs: [], decisions, overrules });
-}
-
-/** A report without the sign-offs and waivers that are not among `allowed`, such as those made while a generator ran. */
-export function withOnlyDecisions(report: Report, allowed: Decision[]): Report {
-  const kept = (decision: Decision | undefined): Decision | undefined =>
-    allowed.some(({ at, reason }) => at === decision?.at && reason === decision.reason) ? decision : undefined;
-  const decided = {
-    ...report,
-    criteria: report.criteria.map((row) => ({ ...row, signOff: kept(row.signOff) })),
-    rubric: report.rubric && {
-      ...report.rubric,
-      axes: report.rubric.axes.map((row) => ({ ...row, signOff: kept(row.signOff) })),
-    },
-    checks: report.checks.map((check) => ({
-      ...check,
-      findings: check.findings.map((finding) => ({ ...finding, waiver: kept(finding.waiver) })),
-    })),
-  };
-  return { ...decided, outcome: decideOutcome(decided) };
 }
 
 export async function withWaivers(

@@ -2,8 +2,7 @@ import type { AxisRow, Report, Row } from "../../domain/report";
 import { citedFailures, findNamedRun, lacksEvidence, listRows } from "../../gate/outcome";
 import { findSameRow, isSameWork, readColour, showRuns } from "../../gate/result";
 import { describeToday } from "../review/status";
-import { buildReport, storeRun } from "./report";
-import type { Run } from "./run";
+import { buildReport, type Run, storeRun } from "./run";
 
 /**
  * The task's result, if this verifier has answered the same question and the result still says what it said. Asking again

@@ -1,16 +1,32 @@
+import { NO_BROWSER } from "../../browser/find";
+import { checkCommands } from "../../checks/commands";
+import type { Finding } from "../../domain/check";
 import type { Config } from "../../domain/config";
+import { errorMessage } from "../../domain/errors";
 import type { Part } from "../../domain/evaluation";
 import type { Emit } from "../../domain/events";
+import { ledgerEntries } from "../../domain/ledger";
+import type { CommandEvidence, Evidence, Report, ReportedCheck } from "../../domain/report";
 import type { NamedRubric } from "../../domain/rubric";
 import type { Limits } from "../../domain/usage";
+import { relativePath } from "../../gate/citations";
+import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/commands";
 import type { Records } from "../../gate/decisions";
-import type { GateInput } from "../../gate/gate";
+import { type GateInput, gate } from "../../gate/gate";
+import { decideOutcome, listRows } from "../../gate/outcome";
+import { mergeChecks } from "../../gate/result";
+import { gateRubric } from "../../gate/rubric";
+import { suggestBases } from "../../git";
+import { addRecipes } from "../../store/recipes";
+import { newRecordId } from "../../store/records";
+import { citedCopyName, saveRun } from "../../store/runs";
 import type { Agent } from "../../verifier/agent";
 import type { Meter } from "../../verifier/meter";
 import type { TranscriptEntry } from "../../verifier/transcript";
 import type { Statements } from "../../verifier/verdicts";
 import type { SubjectOptions } from "../agreement/agreement";
-import type { Assessment } from "./assess";
+import { describeToday } from "../review/status";
+import { type Assessment, atFirstChangedLines, hasNoWork, withIds } from "./assess";
 import type { Conditions, Permissions } from "./conditions";
 
 export interface VerifyOptions extends SubjectOptions, Permissions {
@@ -23,6 +39,8 @@ export interface VerifyOptions extends SubjectOptions, Permissions {
   force?: boolean;
   /** Reuses no stored answer. */
   fresh?: boolean;
+  /** Held in memory, as a loop's are, so that nothing that is written to the disk meanwhile counts. The run is added to them. */
+  records?: Records;
   without?: Part[];
   /** A measurement: it learns nothing from earlier runs or people's decisions, and is not stored. */
   unrecorded?: boolean;
@@ -47,4 +65,132 @@ export interface Run {
   transcript: TranscriptEntry[];
   attachments: Map<string, Buffer>;
   notices: string[];
+}
+
+const LARGEST_COPY = 2 * 1024 * 1024;
+
+export async function buildReport(run: Run): Promise<Report> {
+  const { assessment, facts, conditions, options } = run;
+  const { project, task } = assessment;
+  const unseen = run.rubric?.needs_browser && !conditions.browser ? `Not scored. ${NO_BROWSER}` : undefined;
+  const unscored =
+    facts.stopped?.message ?? facts.blocked ?? (options.agent ? unseen : "No model was used, so nothing scored it.");
+  const rulings = {
+    criteria: gate(facts),
+    checks: await currentChecks(run),
+    rubric: run.rubric ? gateRubric(run.rubric, run.statements.scores, facts, unscored) : null,
+    stopped: facts.stopped,
+    partial: facts.only,
+  };
+  const { kind = "none", model = "", payer = "" } = options.agent ?? {};
+  return {
+    formatVersion: 1,
+    id: newRecordId(run.startedAt),
+    startedAt: run.startedAt.toISOString(),
+    outcome: decideOutcome(rulings),
+    ...describeToday(assessment, options.committed),
+    verifier: { kind, model, payer },
+    isolation: conditions.isolation,
+    sideEffects: conditions.sideEffects,
+    usage: run.meter.usage(),
+    ...rulings,
+    unseenFiles: run.transcript.length > 0 ? unseenFiles(run) : [],
+    uncitedFailures: uncitedFailures(run, evidenceIn(rulings)),
+    notices: run.notices,
+    baseSuggestions: hasNoWork(assessment)
+      ? await suggestBases(project.repository, { id: task.id, files: task.ownFiles })
+      : [],
+    question: run.question,
+    ledger: facts.ledger,
+  };
+}
+
+/** The four checks as they stand at this point of the run. */
+export async function currentChecks({ assessment, facts, statements }: Run): Promise<ReportedCheck[]> {
+  const { work, task, fingerprint, changes } = assessment;
+  const reasons = new Map(statements.unexplained.map(({ path, why }) => [relativePath(path, facts.root), why]));
+  const unexplained = changes.flatMap(({ path, scope, status }): Finding[] => {
+    if (scope !== "unknown" || !reasons.has(path)) return [];
+    const side = status === "deleted" ? { side: "base" as const } : {};
+    return [
+      {
+        severity: "warn",
+        rule: "unexplained",
+        file: path,
+        line: 1,
+        ...side,
+        message: `The task does not explain this change: ${reasons.get(path)}`,
+      },
+    ];
+  });
+  const located = await atFirstChangedLines({ id: "scope", status: "warn", summary: "", findings: unexplained }, work);
+  const commands = checkCommands(facts.contract.verificationCommands, facts.ledger, {
+    file: task.file,
+    line: task.line,
+  });
+  return mergeChecks(
+    assessment.checks,
+    [located, commands].map((check) => withIds(check, work, fingerprint)),
+  );
+}
+
+/** A run that was paid for is shown even if it cannot be stored. */
+export async function storeRun(
+  { assessment: { project, work }, attachments, transcript }: Run,
+  report: Report,
+): Promise<Report> {
+  try {
+    const cited = evidenceIn(report).flatMap(({ files }) => files);
+    for (const side of [undefined, "base"] as const) {
+      const paths = cited.filter((file) => file.side === side).map(({ path }) => path);
+      for (const [path, bytes] of await (side ? work.baseFiles : work.files).read(paths)) {
+        if (bytes.length <= LARGEST_COPY) attachments.set(citedCopyName({ path, side }), bytes);
+      }
+    }
+    if (transcript.length > 0) attachments.set("transcript.json", Buffer.from(JSON.stringify(transcript, null, 1)));
+    await saveRun(project.repository, report, attachments);
+  } catch (error) {
+    return {
+      ...report,
+      notices: [...report.notices, `This run could not be stored. ${errorMessage(error)}`],
+    };
+  }
+  // Recipes are only hints.
+  await addRecipes(project.repository, recipesIn(report)).catch(() => undefined);
+  return report;
+}
+
+function evidenceIn(report: Pick<Report, "criteria" | "rubric">): Evidence[] {
+  return listRows(report).map(({ evidence }) => evidence);
+}
+
+/** Short commands that need nothing from the run that made them. */
+function recipesIn({ criteria, ledger }: Report): string[] {
+  const cited = criteria.filter(({ verdict }) => verdict === "pass").flatMap(({ evidence }) => evidence.commands);
+  const servers = ledgerEntries(ledger, "command").filter(
+    ({ background, exitCode }) => background && exitCode === null,
+  );
+  return [...cited, ...servers]
+    .map(({ command }) => command)
+    .filter((command) => command.length <= 160 && !/\n|SCRATCH|\/tmp\b/.test(command));
+}
+
+function unseenFiles({ facts: { changes, ledger, withheld } }: Run): string[] {
+  const seen = new Set(ledgerEntries(ledger, "lines").map(({ path }) => path));
+  const texts = changes.filter(({ kind, additions, deletions }) => kind === "text" && additions + deletions > 0);
+  return texts.map(({ path }) => path).filter((path) => !seen.has(path) && !withheld.includes(path));
+}
+
+function uncitedFailures({ facts: { ledger } }: Run, evidence: Evidence[]): CommandEvidence[] {
+  const cited = new Set(evidence.flatMap(({ commands }) => commands.map(({ step }) => step)));
+  return commandSteps(ledger)
+    .filter(({ step, entry }) => entry.on === "branch" && entry.by !== "strength" && isRed(entry) && !cited.has(step))
+    .filter(({ entry }) => !wasExpectedLater(entry.command, entry.exitCode))
+    .map((step) => commandEvidence(ledger, step));
+
+  /** The verifier ran it again and predicted that very exit code, so it was no failure. */
+  function wasExpectedLater(command: string, exitCode: number | null): boolean {
+    const latest = latestRun(ledger, command, "branch")?.entry;
+    return latest !== undefined && !isRed(latest) && latest.exitCode === exitCode;
+  }
 }

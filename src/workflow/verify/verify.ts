@@ -19,12 +19,10 @@ import { readTaskRecords } from "../review/history";
 import { describeToday } from "../review/status";
 import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess, hasNoWork } from "./assess";
+import { findBlocker, runOnBase, runPinnedCommands } from "./commands";
 import { openSandboxFor, settleConditions } from "./conditions";
-import { findBlocker, runPinnedCommands } from "./pinned-commands";
-import { buildReport, storeRun } from "./report";
 import { reuseAnswer } from "./reuse";
-import type { Run, VerifyOptions } from "./run";
-import { runOnBase } from "./strength";
+import { buildReport, type Run, storeRun, type VerifyOptions } from "./run";
 
 export type { VerifyOptions } from "./run";
 
@@ -38,7 +36,7 @@ const MOST_CRITERIA = 600;
  */
 export async function verify(project: Project, task: Task, options: VerifyOptions = {}): Promise<Report> {
   const { own, result } = await perform(project, task, options);
-  if (own.outcome === result.outcome || own.partial) return own;
+  if (own.outcome === result.outcome) return own;
   const notice = `With the earlier runs of this same work, the task's result is ${result.outcome}; "taskverify report" shows it.`;
   return { ...own, notices: [...own.notices, notice] };
 }
@@ -46,7 +44,7 @@ export async function verify(project: Project, task: Task, options: VerifyOption
 /** Verifies, and resolves to the task's result, in which earlier runs of the same work count too. The cost is this run's. */
 export async function verifyForResult(project: Project, task: Task, options: VerifyOptions): Promise<Report> {
   const { own, result } = await perform(project, task, options);
-  return { ...result, usage: own.usage, notices: own.notices };
+  return { ...result, usage: own.usage, notices: own.notices, reused: own.reused };
 }
 
 async function perform(project: Project, task: Task, options: VerifyOptions): Promise<{ own: Report; result: Report }> {
@@ -61,12 +59,13 @@ async function perform(project: Project, task: Task, options: VerifyOptions): Pr
     const built = await buildReport(run);
     if (options.unrecorded) return { own: built, result: built };
     const report = await storeRun(run, built);
+    options.records?.runs.unshift(report);
     // A person may have decided something while the run went on, and another process may have verified.
-    const records = await readTaskRecords(run.assessment);
+    const records = options.records ?? (await readTaskRecords(run.assessment));
     const others = records.runs.filter((each) => each.id !== report.id && isSameWork(each, report));
     const own = showRuns([report], records);
     const today = describeToday(run.assessment, options.committed);
-    return { own, result: options.fresh ? own : showRuns([report, ...others], records, today) };
+    return { own, result: showRuns([report, ...others], records, today) };
   } finally {
     run.meter.dispose();
   }
@@ -115,7 +114,9 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   const { agent, without = [] } = options;
   const conditions = await settleConditions(assessment, config, options, agent !== undefined);
   await rememberFirstSeen(assessment);
-  const records = options.unrecorded ? { runs: [], decisions: [], overrules: [] } : await readTaskRecords(assessment);
+  const records = options.unrecorded
+    ? { runs: [], decisions: [], overrules: [] }
+    : (options.records ?? (await readTaskRecords(assessment)));
 
   const notices: string[] = [];
   const emit = (event: RunEvent): void => {

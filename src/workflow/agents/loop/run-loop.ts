@@ -17,19 +17,19 @@ import { say } from "../../../domain/message";
 import type { Report } from "../../../domain/report";
 import type { Task } from "../../../domain/task";
 import { DEFAULT_LIMITS } from "../../../domain/usage";
+import type { Records } from "../../../gate/decisions";
 import { patchFromBase } from "../../../git";
 import { CHANGE_OF_DIRECTION } from "../../../reports/brief";
-import { readDecisions, type StoredDecision } from "../../../store/decisions";
 import { roundFolder, saveLoop, saveRoundFile } from "../../../store/loops";
 import { readPlans } from "../../../store/plans";
 import { newRecordId } from "../../../store/records";
 import { needsPerson } from "../../agreement/accept";
 import { briefFor, type Handoff, handOff } from "../../agreement/handoff";
 import { openProject, type Project } from "../../project/project";
-import { withOnlyDecisions } from "../../review/decisions";
+import { readTaskRecords } from "../../review/history";
 import { type Assessment, assess } from "../../verify/assess";
 import type { VerifyOptions } from "../../verify/run";
-import { verify } from "../../verify/verify";
+import { verifyForResult } from "../../verify/verify";
 import { judgedState, lacksOnlyEvidence } from "../retry";
 import { generate, ROUND_VARIABLE } from "./generator";
 import { budgetStop, findBestRound, isOnPlateau, stopAfter, summarizeRound, usdLeft } from "./progress";
@@ -61,7 +61,7 @@ interface Running {
   task: Task;
   options: LoopOptions;
   handoff: Handoff;
-  decisions: StoredDecision[];
+  records: Records;
   loop: Loop;
 }
 
@@ -128,7 +128,7 @@ async function begin(project: Project, task: Task, options: LoopOptions): Promis
     best: null,
     spending: { planner: sumSpending(plans), generator: sumSpending([]), verifier: sumSpending([]) },
   };
-  return { project, task, options, handoff, loop, decisions: await readDecisions(project.repository, task.id) };
+  return { project, task, options, handoff, loop, records: await readTaskRecords(agreement) };
 }
 
 /** Returns how the generator failed, if it did. */
@@ -179,20 +179,20 @@ async function keepWork({ project, task, handoff }: Running, round: Round): Prom
 }
 
 async function verifyRound(running: Running, { project }: Assessment): Promise<Report> {
-  const { task, options, handoff, decisions, loop } = running;
+  const { task, options, handoff, records, loop } = running;
   const round = currentRound(running);
   options.emit?.({ type: "round", number: round.number, of: loop.limits.rounds, role: "verifier" });
   const reports: Report[] = [];
   const ask = async (): Promise<Report> => {
     const usd = Math.min(options.limits?.usd ?? DEFAULT_LIMITS.usd, Math.floor(usdLeft(loop) * 1000) / 1000);
-    const verified = await verify(project, task, {
+    const report = await verifyForResult(project, task, {
       ...options,
+      records,
       base: handoff.base,
       frozen: handoff.contract,
       fresh: round.number > 0,
       limits: { ...options.limits, usd },
     });
-    const report = withOnlyDecisions(verified, decisions);
     reports.push(report);
     round.verifier = summarizeRound(reports, report);
     await saveRoundFile(round, "report", `${JSON.stringify(report, null, 1)}\n`);
