@@ -6,9 +6,10 @@ import { type Message, say } from "../domain/message";
 import { foldersAbove } from "../domain/paths";
 import { listSome, oneLine, splitLines } from "../domain/text";
 import { writeWhole } from "../store/write";
+import { storeFolder } from "./objects";
 import { type Repository, resolveCommit } from "./repository";
 import { asRecords, type GitContext, gitRecords, withEnvironment } from "./run";
-import { treeSource } from "./source";
+import { commitSource } from "./trees";
 import type { Work } from "./work";
 
 /** A commit whose ignore rules count. `prefix` is where a nested repository lies among its paths. */
@@ -18,32 +19,40 @@ export interface RuleCommit {
   prefix: string;
 }
 
+/** Keeps files that the base ignores out of the tree, whatever the branch has done to its ignore rules. */
+export interface Guard {
+  /** The outermost one, whose store reads every commit. */
+  repository: Repository;
+  /** Called only where there is an uncommitted new file. */
+  rules(): Promise<RuleCommit[]>;
+  onExposed(path: string): void;
+}
+
 /**
  * Of uncommitted new files, those that HEAD's or a base's rules ignore and today's do not, such as `.env` after an agent
  * has overwritten `.gitignore`.
  */
-export async function findExposed(
-  repository: Repository,
-  store: GitContext,
-  findBases: () => Promise<RuleCommit[]>,
-  paths: string[],
-): Promise<Set<string>> {
+export async function findExposed(repository: Repository, guard: Guard, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
-  const memory = join(store.directory, `exposed-${digest(repository.root)}`);
+  const store = storeFolder(guard.repository);
+  const memory = join(store, `exposed-${digest(repository.root)}`);
   const slipped = new Set((await readFile(memory, "utf8").catch(() => "")).split("\0"));
-  const [head, bases] = await Promise.all([resolveCommit(repository, "HEAD"), findBases()]);
+  const [head, bases] = await Promise.all([resolveCommit(repository, "HEAD"), guard.rules()]);
   const own =
     head && !bases.some(({ commit, prefix }) => commit === head && !prefix)
       ? [{ repository, commit: head, prefix: "" }]
       : [];
-  const earlier = [...bases, ...own].map((rules) => ({ ...rules, files: treeSource(store, rules.commit) }));
+  const earlier = [...bases, ...own].map((rules) => ({
+    ...rules,
+    files: commitSource(guard.repository, rules.commit),
+  }));
   const ignored = await Promise.all(
     earlier.map(async ({ repository: owner, files, prefix }) => {
       if (!prefix && !paths.some((path) => slipped.has(path)) && (await hasSameRules(owner, files, paths))) return [];
       const context = { directory: owner.root, environment: { GIT_DIR: owner.gitDirectory } };
       const covered = await ignoredUnder(
         context,
-        store.directory,
+        store,
         files,
         paths.map((path) => prefix + path),
       );

@@ -1,9 +1,8 @@
 export { type BaseHints, detectBase } from "./base";
-export { type CaptureOptions, captureWork } from "./capture";
 export { describeExposed } from "./ignored";
 export { cacheFolder } from "./objects";
 export { currentBranch, isAncestor, openRepository, type Repository, resolveCommit, userName } from "./repository";
 export { patchFromBase, restoreHint } from "./restore";
-export { commitSource } from "./source";
 export { type BaseSuggestion, suggestBases } from "./suggest";
-export type { SearchMatch, SearchQuery, Work } from "./work";
+export { commitSource } from "./trees";
+export { type CaptureOptions, captureWork, type SearchMatch, type SearchQuery, type Work } from "./work";

@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import envPaths from "env-paths";
 import { UserError } from "../domain/errors";
 import { digest } from "../domain/hash";
-import { ask, type Repository } from "./repository";
+import { ask, openRepository, type Repository } from "./repository";
 import { type GitContext, git, withEnvironment } from "./run";
 
 /** The folder that holds the cache of every repository. */
@@ -44,8 +44,17 @@ export async function openStore(repository: Repository, signal?: AbortSignal): P
   };
 }
 
+/** The repository checked out at `path`, with its objects made readable. Another worktree of `parent` is no part of its work. */
+export async function openNested(parent: Repository, path: string, store: GitContext): Promise<Repository | undefined> {
+  if (!existsSync(join(parent.root, path, ".git"))) return undefined;
+  const nested = await openRepository(join(parent.root, path));
+  if (nested.commonDirectory === parent.commonDirectory) return undefined;
+  await borrowObjects(store.directory, nested);
+  return nested;
+}
+
 /** Lets the store read the objects of a repository, such as a submodule. */
-export async function borrowObjects(store: string, lender: Repository): Promise<void> {
+async function borrowObjects(store: string, lender: Repository): Promise<void> {
   const list = join(store, "objects", "info", "alternates");
   const line = `${join(lender.commonDirectory, "objects")}\n`;
   if (!(await readFile(list, "utf8").catch(() => "")).includes(line)) await appendFile(list, line);

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { lstat, open, utimes, writeFile } from "node:fs/promises";
+import { copyFile, lstat, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../domain/errors";
-import { findExposed, type RuleCommit } from "./ignored";
-import { borrowObjects, commitTree, withIndex } from "./objects";
-import { ask, openRepository, type Repository, resolveCommit } from "./repository";
+import { findExposed, type Guard, type RuleCommit } from "./ignored";
+import { commitTree, openNested, withIndex } from "./objects";
+import { ask, type Repository, resolveCommit } from "./repository";
 import { asRecords, type GitContext, git, gitBytes } from "./run";
 
 const MOST_UNTRACKED_FILES = 100_000;
@@ -22,13 +22,6 @@ const SETTINGS = [
   "index.sparse=false",
 ];
 
-/** Keeps files that the base ignores out of the tree, whatever the branch has done to its ignore rules. */
-export interface Guard {
-  /** Called only where there is an uncommitted new file. */
-  rules(): Promise<RuleCommit[]>;
-  onExposed(path: string): void;
-}
-
 /** Writes the files of a working tree, untracked ones included, into the store. Returns the id of their tree. */
 export function writeWorkingTree(repository: Repository, store: GitContext, guard: Guard): Promise<string> {
   return withIndex(store, async (indexed, indexFile) => {
@@ -38,33 +31,30 @@ export function writeWorkingTree(repository: Repository, store: GitContext, guar
       settings: [...SETTINGS, `lfs.storage=${join(store.directory, "lfs")}`],
       signal: store.signal,
     };
-    const updateIndex = async (flags: string[], names: string[]): Promise<void> => {
-      const input = Buffer.from(asRecords(names), "latin1");
-      if (names.length > 0) await git(context, ["update-index", ...flags, "-z", "--stdin"], { input });
-    };
     await copyIndex(join(repository.gitDirectory, "index"), indexFile);
     const staged = await listStaged(context);
     const others = listNames(context, ["ls-files", "-z", "--others", "--exclude-standard"]);
     const [untracked, exposed, submodules] = await Promise.all([
       others,
-      others.then((names) => findExposed(repository, store, guard.rules, [...names, ...staged].map(decodeName))),
+      others.then((names) => findExposed(repository, guard, [...names, ...staged].map(decodeName))),
       updateTracked(context),
     ]);
 
     for (const path of exposed) guard.onExposed(path);
     const isExposed = (name: string): boolean => exposed.has(decodeName(name));
-    await updateIndex(["--force-remove"], staged.filter(isExposed));
+    await updateIndex(context, ["--force-remove"], staged.filter(isExposed));
     // Git lists a nested repository with a final slash.
     const added = untracked.filter((name) => !isExposed(name));
     const files = added.filter((name) => !name.endsWith("/"));
     await refuseTooMuch(repository.root, files);
-    await updateIndex(["--add", "--remove", "--replace"], files);
+    await updateIndex(context, ["--add", "--remove", "--replace"], files);
 
     for (const path of added.filter((name) => name.endsWith("/")).map(decodeName)) {
       const nested = await openNested(repository, path, store);
       if (!nested) continue;
       // Its files become plain files of the work, so the rules around it cover them.
       const tree = await writeWorkingTree(nested, store, {
+        ...guard,
         rules: async () => (await guard.rules()).map((rules) => ({ ...rules, prefix: rules.prefix + path })),
         onExposed: (inner) => guard.onExposed(path + inner),
       });
@@ -77,15 +67,6 @@ export function writeWorkingTree(repository: Repository, store: GitContext, guar
     }
     return git(context, ["write-tree", "--missing-ok"]);
   });
-}
-
-/** The repository checked out at `path`, with its objects made readable. Another worktree of `parent` is no part of its work. */
-export async function openNested(parent: Repository, path: string, store: GitContext): Promise<Repository | undefined> {
-  if (!existsSync(join(parent.root, path, ".git"))) return undefined;
-  const nested = await openRepository(join(parent.root, path));
-  if (nested.commonDirectory === parent.commonDirectory) return undefined;
-  await borrowObjects(store.directory, nested);
-  return nested;
 }
 
 async function refuseTooMuch(root: string, untracked: string[]): Promise<void> {
@@ -114,33 +95,32 @@ async function refuseTooMuch(root: string, untracked: string[]): Promise<void> {
 /** Git compares the content of files that are as new as the index, so the copy must not seem newer than it is. */
 async function copyIndex(source: string, copy: string): Promise<void> {
   if (!existsSync(source)) return;
-  const file = await open(source);
-  try {
-    const seconds = Math.floor((await file.stat()).mtimeMs / 1000);
-    await writeFile(copy, await file.readFile());
-    await utimes(copy, seconds, seconds);
-  } finally {
-    await file.close();
-  }
+  const seconds = Math.floor((await stat(source)).mtimeMs / 1000);
+  await copyFile(source, copy);
+  await utimes(copy, seconds, seconds);
 }
 
 /** Stages every edit, also of files that git was told not to look at. Returns the paths of the submodules. */
 async function updateTracked(context: GitContext): Promise<string[]> {
-  const listing = `\0${await git(context, ["ls-files", "-z", "-v", "--stage"])}`;
-  const pathsOf = (entry: RegExp): string[] => [...listing.matchAll(entry)].map((match) => match[1] ?? "");
-  const unflag = async (flag: string, paths: string[]): Promise<void> => {
-    if (paths.length > 0) await git(context, ["update-index", flag, "-z", "--stdin"], { input: asRecords(paths) });
-  };
-  await unflag("--no-assume-unchanged", pathsOf(/\0[a-z] [^\t]+\t([^\0]+)/g));
+  const listing = `\0${(await gitBytes(context, ["ls-files", "-z", "-v", "--stage"])).toString("latin1")}`;
+  const matching = (entry: RegExp): string[] => [...listing.matchAll(entry)].map((match) => match[1] ?? "");
+  await updateIndex(context, ["--no-assume-unchanged"], matching(/\0[a-z] [^\t]+\t([^\0]+)/g));
   // A file that a sparse checkout leaves out is absent but not deleted.
-  await unflag("--no-skip-worktree", pathsOf(/\0[Ss] [^\t]+\t([^\0]+)/g).filter(presentIn(context.directory)));
+  const skipped = matching(/\0[Ss] [^\t]+\t([^\0]+)/g).filter(presentIn(context.directory));
+  await updateIndex(context, ["--no-skip-worktree"], skipped);
   await git(context, ["add", "--update"]);
-  return pathsOf(/\0. 160000 [^\t]+\t([^\0]+)/g);
+  return matching(/\0. 160000 [^\t]+\t([^\0]+)/g).map(decodeName);
+}
+
+async function updateIndex(context: GitContext, flags: string[], names: string[]): Promise<void> {
+  const input = Buffer.from(asRecords(names), "latin1");
+  if (names.length > 0) await git(context, ["update-index", ...flags, "-z", "--stdin"], { input });
 }
 
 function presentIn(root: string): (path: string) => boolean {
   const folders = new Map<string, boolean>();
-  return (path) => {
+  return (name) => {
+    const path = decodeName(name);
     const folder = dirname(path);
     if (!folders.has(folder)) folders.set(folder, existsSync(join(root, folder)));
     return folders.get(folder) === true && existsSync(join(root, path));
@@ -157,6 +137,7 @@ async function submoduleCommit(submodule: Repository, path: string, store: GitCo
   const [head, tree] = await Promise.all([
     resolveCommit(submodule, "HEAD"),
     writeWorkingTree(submodule, store, {
+      ...outer,
       rules: async () => (await Promise.all((await outer.rules()).map(recorded))).flat(),
       onExposed: (inner) => outer.onExposed(`${path}/${inner}`),
     }),

@@ -4,7 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { assetPath } from "../domain/assets";
 import { cacheRoot } from "../git/objects";
 import { isWithin, makePlace } from "./files";
-import { mountedDependencies, type Places, type Plan } from "./plan";
+import { mountedDependencies, type Plan } from "./plan";
 import { SYSTEM_FOLDERS, words } from "./toolchains";
 
 interface Mount {
@@ -27,7 +27,8 @@ const SYSTEM_SECRETS =
   /etc/apt/auth.conf /etc/apt/auth.conf.d`);
 
 /** The arguments of bwrap. The sandbox starts empty, so whatever is not named here does not exist in it. */
-export async function bubblewrapArguments(plan: Plan, places: Places, network: boolean): Promise<string[]> {
+export async function bubblewrapArguments(plan: Plan, network: boolean): Promise<string[]> {
+  const { places } = plan;
   const { root } = plan.repository;
   const mounts = [
     ...hostMounts(plan, network),
@@ -35,14 +36,14 @@ export async function bubblewrapArguments(plan: Plan, places: Places, network: b
     writable(join(plan.layers, "home"), places.home),
     ...(await Promise.all(plan.toolchains.caches.map((cache, index) => cacheMount(plan, cache, index)))),
     writable(plan.scratch, places.scratch),
-    writable(plan.tree, root),
+    writable(plan.checkout.tree, root),
     readOnly(plan.gitDirectory, join(root, ".git")),
     ...(await Promise.all(
       mountedDependencies(plan).map(({ source, layer, path }) =>
         plan.overlays ? overlay(source, layer, join(root, path)) : writable(layer, join(root, path)),
       ),
     )),
-    readOnly(plan.history),
+    readOnly(plan.historyFolder),
     readOnly(plan.probes, places.probes),
     readOnly(assetPath(), places.dist),
     ...plan.readablePaths.map((path) => readOnly(path)),

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { isPythonEnvironment } from "./dependencies";
 import { isWithin, makePlace } from "./files";
-import type { Places, Plan } from "./plan";
+import type { Plan } from "./plan";
 import { TOOLCHAIN_VARIABLES, words } from "./toolchains";
 
 const ALLOWED = new Set([
@@ -29,7 +29,8 @@ const OFFLINE = {
 };
 
 /** Every variable that commands get. */
-export function environmentFor(plan: Plan, places: Places, network: boolean): Record<string, string> {
+export function environmentFor(plan: Plan, network: boolean): Record<string, string> {
+  const { places } = plan;
   const { root } = plan.repository;
   const inSnapshot = (path: string): string =>
     path.startsWith(root) && isWithin(root, path) ? places.directory + path.slice(root.length) : path;

@@ -1,3 +1,3 @@
-export { type DetectedIsolation, detectIsolation } from "./detect";
+export { type DetectedIsolation, detectIsolation } from "./launch";
 export { openSandbox } from "./sandbox";
 export type * from "./types";

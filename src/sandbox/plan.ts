@@ -1,19 +1,34 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import { assetPath } from "../domain/assets";
-import type { Isolation } from "../domain/execution";
+import type { FileSource } from "../domain/change";
+import type { Isolation, Side } from "../domain/execution";
 import { digest } from "../domain/hash";
+import { isTestPath } from "../domain/paths";
+import { openStore } from "../git/objects";
 import type { Repository } from "../git/repository";
-import type { Dependency } from "./dependencies";
-import type { Toolchains } from "./toolchains";
+import { commitSource, editTree, withSubmodules } from "../git/trees";
+import { type Checkout, checkoutIn, type History, writeHistory } from "./checkout";
+import { type Dependency, findDependencies } from "./dependencies";
+import { emptyFolder, isWithin } from "./files";
+import { findToolchains, type Toolchains } from "./toolchains";
+import type { SandboxOptions } from "./types";
 
 /** What one side's sandbox is made of, whichever program builds it. Paths are the host's. */
 export interface Plan {
+  side: Side;
   isolation: Isolation;
   repository: Repository;
-  tree: string;
+  /** The tree that the side stands on, with its paths. */
+  treeId: string;
+  source: FileSource;
+  files: string[];
+  checkout: Checkout;
   gitDirectory: string;
-  history: string;
+  historyFolder: string;
+  history: Promise<History>;
+  places: Places;
   /** Holds the home and temporary folders and what is written over dependencies. A rebuild empties it. */
   layers: string;
   /** Holds the copies of dependencies, from run to run, where there are no overlays. */
@@ -41,27 +56,6 @@ export interface Places {
   dist: string;
 }
 
-export function locatePlaces(plan: Plan): Places {
-  if (plan.isolation === "bubblewrap") {
-    return {
-      directory: plan.repository.root,
-      home: homedir().length > 1 ? homedir() : "/home/user",
-      temporary: "/tmp",
-      scratch: "/tmp/taskverify-scratch",
-      probes: "/run/taskverify/probes",
-      dist: "/run/taskverify/dist",
-    };
-  }
-  return {
-    directory: plan.tree,
-    home: plan.isolation === "none" ? homedir() : join(plan.layers, "home"),
-    temporary: join(plan.layers, "tmp"),
-    scratch: plan.scratch,
-    probes: plan.probes,
-    dist: assetPath(),
-  };
-}
-
 /**
  * The dependencies that are mounted, each with the folder that receives what commands write: a layer over the user's
  * folder, or else a whole copy of it. The rest are copied into the snapshot.
@@ -70,4 +64,92 @@ export function mountedDependencies(plan: Plan): (Dependency & { layer: string }
   return plan.dependencies
     .filter(({ isFolder }) => isFolder && plan.isolation === "bubblewrap")
     .map((each) => ({ ...each, layer: join(plan.overlays ? plan.layers : plan.copies, digest(each)) }));
+}
+
+/** Works out what each side of a snapshot folder is made of. The history is packed meanwhile, until `settled`. */
+export async function planSides(
+  snapshots: string,
+  options: SandboxOptions,
+): Promise<{ planSide(side: Side): Promise<Plan>; settled: Promise<unknown> }> {
+  const { work, isolation } = options;
+  const { repository } = work;
+  const { root } = repository;
+  const store = await openStore(repository, options.signal);
+  const [base, branch] = await Promise.all([
+    withSubmodules(store, repository, work.baseline.commit),
+    withSubmodules(store, repository, work.tree),
+  ]);
+  const historyFolder = join(snapshots, "history");
+  const history = writeHistory(store, historyFolder, { base, branch });
+  const granted = (options.readablePaths ?? [])
+    .map((path) => resolve(root, path.replace(/^~(?=$|[\\/])/, homedir)))
+    .filter((path) => existsSync(path));
+  const grantedInside = granted
+    .filter((path) => isWithin(root, path))
+    .map((path) => relative(root, path).replaceAll(sep, "/"));
+  let first: Plan | undefined;
+
+  async function planSide(side: Side): Promise<Plan> {
+    const tests = work.changes.filter(({ path, blob, kind }) => blob && kind !== "submodule" && isTestPath(path));
+    const treeId = side === "branch" ? branch : tests.length > 0 ? await editTree(store, base, tests) : base;
+    const source = commitSource(repository, treeId);
+    const files = await source.list();
+    const dependencies = await findDependencies(root, files, grantedInside);
+    const checkout = checkoutIn(join(snapshots, side), store);
+    const layers = join(runFolder(snapshots), side);
+    const [scratch, probes] = [`${layers}-scratch`, join(runFolder(snapshots), "branch-scratch")];
+    const home = isolation === "none" ? homedir() : join(layers, "home");
+    const onHost = {
+      directory: checkout.tree,
+      home,
+      temporary: join(layers, "tmp"),
+      scratch,
+      probes,
+      dist: assetPath(),
+    };
+    const plan: Plan = {
+      side,
+      isolation,
+      repository,
+      treeId,
+      source,
+      files,
+      checkout,
+      history,
+      places: isolation === "bubblewrap" ? placesInBubblewrap(root) : onHost,
+      gitDirectory: join(checkout.folder, "git"),
+      historyFolder,
+      layers,
+      copies: join(checkout.folder, "copies"),
+      scratch,
+      probes,
+      dependencies,
+      toolchains: first?.toolchains ?? (await findToolchains(root, dependencies)),
+      overlays: first?.overlays ?? isolation === "bubblewrap",
+      keepsCaches: !!options.setup,
+      readablePaths: granted.filter((path) => !isWithin(root, path)),
+      passEnvironment: options.passEnvironment ?? [],
+    };
+    first ??= plan;
+    await emptyFolder(scratch);
+    return plan;
+  }
+
+  return { planSide, settled: history.catch(() => {}) };
+}
+
+function placesInBubblewrap(root: string): Places {
+  return {
+    directory: root,
+    home: homedir().length > 1 ? homedir() : "/home/user",
+    temporary: "/tmp",
+    scratch: "/tmp/taskverify-scratch",
+    probes: "/run/taskverify/probes",
+    dist: "/run/taskverify/dist",
+  };
+}
+
+/** The part of a snapshot folder that no later run may see. */
+export function runFolder(snapshots: string): string {
+  return join(snapshots, "run");
 }

@@ -6,19 +6,20 @@ import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { quote } from "shell-quote";
 import { cacheRoot } from "../git/objects";
 import { isWithin } from "./files";
-import type { Places, Plan } from "./plan";
+import type { Plan } from "./plan";
 
 /** The library has one configuration per process, so wrapping takes turns. */
 let turn: Promise<unknown> = Promise.resolve();
 
 /** Wraps `argv` in sandbox-runtime, which can forbid paths but cannot move them. */
-export async function wrapInRuntime(plan: Plan, places: Places, network: boolean, argv: string[]): Promise<string[]> {
+export async function wrapInRuntime(plan: Plan, network: boolean, argv: string[]): Promise<string[]> {
+  const { places } = plan;
   const { SandboxManager } = await import("@anthropic-ai/sandbox-runtime");
   const { root, commonDirectory } = plan.repository;
   const tools = [...plan.toolchains.programs, ...plan.toolchains.caches, ...plan.readablePaths];
   await linkIntoHome(tools, places.home);
 
-  const writable = [plan.tree, plan.scratch, places.home, places.temporary];
+  const writable = [plan.checkout.tree, plan.scratch, places.home, places.temporary];
   const hidden = [
     homedir(),
     root,
@@ -42,13 +43,21 @@ export async function wrapInRuntime(plan: Plan, places: Places, network: boolean
     },
     filesystem: {
       denyRead: hidden.filter((path) => existsSync(path)),
-      allowRead: [...writable, ...tools, plan.gitDirectory, plan.history, plan.probes, places.dist, process.execPath],
+      allowRead: [
+        ...writable,
+        ...tools,
+        plan.gitDirectory,
+        plan.historyFolder,
+        plan.probes,
+        places.dist,
+        process.execPath,
+      ],
       allowWrite: writable,
       denyWrite: [],
     },
   } as SandboxRuntimeConfig;
 
-  const command = `cd ${quote([plan.tree])} && TMPDIR=${quote([places.temporary])} exec ${quote(argv)}`;
+  const command = `cd ${quote([plan.checkout.tree])} && TMPDIR=${quote([places.temporary])} exec ${quote(argv)}`;
   const wrapped = turn.then(async () => {
     SandboxManager.updateConfig(config);
     return (await SandboxManager.wrapWithSandboxArgv(command, "bash")).argv;

@@ -4,9 +4,8 @@ import { cacheFolder } from "../git/objects";
 import { isWithin, removeFolder } from "./files";
 import { lockSnapshotFolder } from "./locks";
 import { findMissing } from "./missing";
-import { locatePlaces } from "./plan";
+import { planSides, runFolder } from "./plan";
 import { pruneCache } from "./prune";
-import { planSides, runFolder, type Sides } from "./sides";
 import { createSnapshot, type Snapshot } from "./snapshot";
 import type { CommandRequest, CommandResult, Sandbox, SandboxOptions } from "./types";
 
@@ -26,7 +25,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
   });
   // A cache that cannot be tidied is no reason to fail a run.
   const pruned = pruneCache(repository).catch(() => {});
-  let sides: Sides | undefined;
+  let packed: Promise<unknown> | undefined;
   let branch: Snapshot | undefined;
   let base: Snapshot | undefined;
   let queue: Promise<unknown> = Promise.resolve();
@@ -47,7 +46,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       given.signal.removeEventListener("abort", close);
       ending.abort(new Error("The sandbox is closed."));
       await queue;
-      await Promise.all([branch?.stop(), base?.stop(), sides?.settled, pruned]);
+      await Promise.all([branch?.stop(), base?.stop(), packed, pruned]);
       if (isOurs) await removeFolder(runFolder(locked.folder)).catch(() => {});
       await locked.release();
     });
@@ -57,16 +56,16 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
   async function open(): Promise<Sandbox> {
     const folder = await realpath(locked.folder);
     await removeFolder(runFolder(folder));
-    sides = await planSides(folder, options);
-    const { partsOf } = sides;
-    const parts = await partsOf("branch");
-    const snapshot = createSnapshot(parts, options);
+    const { planSide, settled } = await planSides(folder, options);
+    packed = settled;
+    const plan = await planSide("branch");
+    const snapshot = createSnapshot(plan, options);
     branch = snapshot;
-    const missing = given.setup ? [] : findMissing(given.work, parts.files, parts.plan.dependencies);
+    const missing = given.setup ? [] : findMissing(given.work, plan.files, plan.dependencies);
     const started = snapshot.ready();
     await Promise.allSettled([missing, started]);
     await started;
-    const { directory, scratch } = locatePlaces(parts.plan);
+    const { directory, scratch } = plan.places;
     const copiedTests = new Set<string>();
 
     return {
@@ -77,7 +76,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       run: (request) =>
         inTurn(async () => {
           if (request.on === "branch") return snapshot.run(request);
-          base ??= createSnapshot(await partsOf("base"), options);
+          base ??= createSnapshot(await planSide("base"), options);
           return runOnBase(request, base, snapshot, copiedTests);
         }),
       readFile: (path, maxBytes) => inTurn(() => readFrom(snapshot, path, maxBytes)),
@@ -102,7 +101,7 @@ async function runOnBase(
   branch: Snapshot,
   copied: Set<string>,
 ): Promise<CommandResult> {
-  const [here, there] = [locatePlaces(base.plan), locatePlaces(branch.plan)];
+  const [here, there] = [base.plan.places, branch.plan.places];
   const connection = await base.ready();
   await connection.call("mirror", { from: here.probes, to: here.scratch });
   for (const path of [...branch.addedTests].slice(-MOST_ADDED_TESTS)) copied.add(path);
@@ -116,7 +115,7 @@ async function runOnBase(
 }
 
 async function readFrom(snapshot: Snapshot, path: string, maxBytes: number): Promise<Buffer | undefined> {
-  const { directory, scratch, temporary } = locatePlaces(snapshot.plan);
+  const { directory, scratch, temporary } = snapshot.plan.places;
   const connection = await snapshot.ready();
   const file = resolve(
     directory,

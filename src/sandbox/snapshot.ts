@@ -1,8 +1,12 @@
+import { rm, writeFile } from "node:fs/promises";
+import { basename, join, posix } from "node:path";
 import picomatch from "picomatch";
+import { fillLargeFiles, resetCheckout, writeGitDirectory } from "./checkout";
 import { type Connection, connect, SandboxEnded } from "./connection";
+import { copyAnew, refreshCopy, relocateDependency } from "./dependencies";
+import { emptyFolder, listEntries, makePlace, removeFolder } from "./files";
 import { launchFor } from "./launch";
-import { layOut, type SnapshotParts } from "./layout";
-import type { Plan } from "./plan";
+import { mountedDependencies, type Plan } from "./plan";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
 import { type Touches, watchTouches } from "./touches";
 import type { CommandRequest, CommandResult, SandboxOptions } from "./types";
@@ -22,8 +26,7 @@ const MOST_LISTED = 200;
 /** How long past a command's time limit the supervisor may stay silent, as when a command has stopped it. */
 const SILENCE_MS = 10_000;
 
-export function createSnapshot(parts: SnapshotParts, options: SandboxOptions): Snapshot {
-  const { plan } = parts;
+export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
   const { setup, signal } = options;
   const isGenerated = picomatch(
     options.generated.filter(Boolean).flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]),
@@ -38,11 +41,11 @@ export function createSnapshot(parts: SnapshotParts, options: SandboxOptions): S
     signal.throwIfAborted();
     if (connection?.isAlive()) return connection;
     addedTests.clear();
-    await layOut(parts, signal);
+    await layOut(plan, signal);
     const network = options.sideEffects === "network";
     const setupNetwork = network || !!setup?.network;
     const launch = await launchFor(plan, setupNetwork);
-    look = await watchTouches(parts);
+    look = await watchTouches(plan);
     try {
       connection = await connect(launch, signal);
     } catch (error) {
@@ -58,7 +61,7 @@ export function createSnapshot(parts: SnapshotParts, options: SandboxOptions): S
       await connection.stop({ unmounted: true });
       connection = await connect(await launchFor(plan, network), signal);
     }
-    options.onSetup?.(parts.side, { ...reply, touched: listed((await look()).work) });
+    options.onSetup?.(plan.side, { ...reply, touched: listed((await look()).work) });
     return connection;
   }
 
@@ -112,4 +115,30 @@ export function createSnapshot(parts: SnapshotParts, options: SandboxOptions): S
 
 function listed(paths: string[]): string[] {
   return [...new Set(paths)].sort().slice(0, MOST_LISTED);
+}
+
+/** Puts a clean snapshot on disk, with its history and dependencies. No sandbox may be running on it. */
+async function layOut(plan: Plan, signal: AbortSignal): Promise<void> {
+  const { checkout } = plan;
+  const isMounted = plan.isolation === "bubblewrap";
+  const mounted = mountedDependencies(plan);
+  const mountPoints = mounted.map(({ path }) => path);
+  await emptyFolder(plan.layers);
+  await resetCheckout(checkout, plan.treeId, isMounted ? [".git", ...mountPoints] : []);
+  await writeGitDirectory(plan.gitDirectory, await plan.history, plan.side, checkout.index);
+  await fillLargeFiles(checkout, plan.repository, join(plan.gitDirectory, "index"));
+  if (!isMounted) {
+    await rm(join(checkout.tree, ".git"), { recursive: true, force: true });
+    await writeFile(join(checkout.tree, ".git"), `gitdir: ${plan.gitDirectory}\n`);
+  }
+  for (const { name } of await listEntries(plan.copies)) {
+    const path = join(plan.copies, name);
+    if (!mounted.some(({ layer }) => name.startsWith(basename(layer)))) await removeFolder(path);
+  }
+  if (!plan.overlays) for (const { source, layer } of mounted) await refreshCopy(source, layer, signal);
+  for (const dependency of plan.dependencies.filter(({ path }) => !mountPoints.includes(path))) {
+    await makePlace(checkout.tree, posix.dirname(dependency.path), "folder");
+    await copyAnew(dependency.source, join(checkout.tree, dependency.path), signal);
+    if (!isMounted) await relocateDependency(dependency, plan.repository.root, checkout.tree);
+  }
 }

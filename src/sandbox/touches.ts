@@ -1,13 +1,9 @@
 import { existsSync } from "node:fs";
 import { lstat, rename } from "node:fs/promises";
 import { join, posix, sep } from "node:path";
-import type { FileSource } from "../domain/change";
 import { isTestPath } from "../domain/paths";
 import { ignoredUnder } from "../git/ignored";
-import { treeSource } from "../git/source";
-import type { Checkout } from "./checkout";
 import { changedSince, isLocked, listEntries, markTime, wasMoved } from "./files";
-import type { SnapshotParts } from "./layout";
 import { mountedDependencies, type Plan } from "./plan";
 
 /** What happened to a snapshot between two looks. Paths are relative to its root. */
@@ -27,8 +23,8 @@ const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
 const TOOL_OUTPUT = /(^|\/)node_modules\/\.(?!pnpm\/|bin\/|store\/|bun\/)[^/]+\//;
 
 /** Starts watching. Each call of the result tells what happened since the call before. */
-export async function watchTouches({ checkout, plan, files, tree }: SnapshotParts): Promise<() => Promise<Touches>> {
-  const source = treeSource(checkout.git, tree);
+export async function watchTouches(plan: Plan): Promise<() => Promise<Touches>> {
+  const { checkout, files } = plan;
   const [marker, nextMarker] = [join(checkout.folder, "looked"), join(checkout.folder, "looking")];
   const places = [{ folder: checkout.tree, prefix: "" }];
   for (const { layer, path } of mountedDependencies(plan)) places.push({ folder: layer, prefix: `${path}/` });
@@ -62,7 +58,7 @@ export async function watchTouches({ checkout, plan, files, tree }: SnapshotPart
         installedHere.add(path);
       }
     }
-    for (const path of await unignored(checkout, plan, source, added)) {
+    for (const path of await unignored(plan, added)) {
       const found = await lstat(join(checkout.tree, path)).catch(() => undefined);
       if (!found || found.isDirectory()) continue;
       if (isTestPath(path)) touches.tests.push(path);
@@ -99,12 +95,12 @@ async function lostFrom(tree: string, folder: string, names: Set<string>): Promi
 }
 
 /** Judges by the ignore files of the snapshot's tree, so that one written by a command hides nothing. */
-async function unignored(checkout: Checkout, plan: Plan, source: FileSource, added: string[]): Promise<string[]> {
+async function unignored({ checkout, repository, source }: Plan, added: string[]): Promise<string[]> {
   const paths = added.filter(
     (path) => !/(^|\/)(\.git|__pycache__)\//.test(path) && (SOURCE.test(path) || isTestPath(path)),
   );
   if (paths.length === 0) return [];
-  const settings = [`core.excludesFile=${join(plan.repository.commonDirectory, "info", "exclude")}`];
+  const settings = [`core.excludesFile=${join(repository.commonDirectory, "info", "exclude")}`];
   const ignored = new Set(await ignoredUnder({ ...checkout.git, settings }, checkout.folder, source, paths));
   return paths.filter((path) => !ignored.has(path));
 }

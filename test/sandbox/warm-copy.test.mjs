@@ -2,7 +2,7 @@ import { execSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { refreshCopy } from "../../src/sandbox/warm-copy";
+import { refreshCopy } from "../../src/sandbox/dependencies";
 import { fingerprint } from "../git/support.mjs";
 import { temporaryFolder, writeFiles } from "../support/repository.mjs";
 
