@@ -26,13 +26,14 @@ export interface ProgramOptions {
 
 const GRACE_MS = 3000;
 const LONGEST_LINE = 32_000_000;
+const ANSWER_MS = 30_000;
 
 /**
  * No code of ours runs after kill -9, but the system closes this shell's input. It then ends the program's process group
  * and, on Linux, whatever left the group but still has the mark in its environment.
  */
-const WATCHDOG = `read group; read end; kill -9 "-$group"
-for pass in 1 2; do grep -lsF "$0" /proc/[0-9]*/environ | cut -d/ -f3 | xargs kill -9; done`;
+const WATCHDOG = `exec 2>/dev/null; read group; read end; kill -9 "-$group"
+for pass in 1 2; do kill -9 $(grep -lF "$0" /proc/[0-9]*/environ | cut -d/ -f3); done`;
 
 export function startProgram(file: string, args: string[], options: ProgramOptions): UserProgram {
   const isWindows = process.platform === "win32";
@@ -88,6 +89,21 @@ export function startProgram(file: string, args: string[], options: ProgramOptio
     end,
     kill: () => void (isOver || kill()),
   };
+}
+
+/** Runs a short command, such as one that prints a version. Only the start of a long answer is kept. */
+export async function askProgram(
+  file: string,
+  args: string[],
+  options: ProgramOptions,
+): Promise<{ exitCode: number | null; stdout: string }> {
+  const program = startProgram(file, args, options);
+  const timer = setTimeout(program.kill, ANSWER_MS);
+  program.stdin.end();
+  program.stderr.resume();
+  let stdout = "";
+  for await (const line of readLines(program.stdout)) if (stdout.length < LONGEST_LINE) stdout += `${line}\n`;
+  return { exitCode: await program.ended.finally(() => clearTimeout(timer)), stdout };
 }
 
 /** A program's output, line by line, until its pipe closes for any reason. The end of an overlong line is dropped. */

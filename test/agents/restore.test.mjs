@@ -229,6 +229,19 @@ test("an ignored file in the way stops a restore, and what git holds is not copi
   ).toEqual(["100644 a file"]);
 });
 
+test("a copy goes with the last record that names it", async () => {
+  const { root, write, read } = project();
+  const { repository, loop } = await recordLoop(root, [async () => write({ "a.txt": "loop" })]);
+  write({ "a.txt": "mine" });
+  await restoreRound(repository, loop, 0, { agreed: true });
+  const copies = join(root, ".git/taskverify/files");
+  for (const name of Object.keys(readAll(copies))) fs.utimesSync(join(copies, name), 0, 0);
+  for (let number = 10; number < 30; number++) await saveLoop(repository, { ...loop, id: `2${number}` });
+  expect(Object.values(readAll(copies)).join()).not.toContain("loop");
+  await undoRestore(repository);
+  expect(read("a.txt")).toBe("mine");
+});
+
 test("a loop that has only patches goes back through filters, and spares what was ignored", async () => {
   const { root, loop, restore, undo, git, commit, write, all } = project({ "gone/x": "x" });
   git("lfs", "install", "--local", "--skip-repo");

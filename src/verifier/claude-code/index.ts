@@ -6,10 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CallToolResult, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import { execa } from "execa";
 import { version } from "../../../package.json";
 import { UserError } from "../../domain/errors";
-import { claudeEnvironment, startProgram } from "../../sandbox/user-program";
+import { askProgram, claudeEnvironment, startProgram } from "../../sandbox/user-program";
 import { type Agent, type Assignment, errorReply, type Tool, type ToolReply, toInputSchema } from "../agent";
 import type { Options } from "../kinds/kind";
 import type { Meter } from "../meter";
@@ -74,15 +73,13 @@ async function work(launch: Launch, assignment: Assignment, meter: Meter, cwd: s
 
 /** Undefined if the login pays. A version too old to say is given the benefit of the doubt. */
 async function readKeySource({ program, env }: Launch, cwd: string): Promise<string | undefined> {
-  const ask = (...args: string[]) =>
-    execa(program, args, { cwd, env, extendEnv: false, reject: false, stdin: "ignore", timeout: 30_000 });
-  if ((await ask("--version")).failed) {
+  if ((await askProgram(program, ["--version"], { cwd, env })).exitCode !== 0) {
     throw new UserError(
       "no-model",
       `Claude Code could not be started as "${program}"; install it, or name the program with --claude-path.`,
     );
   }
-  const { stdout } = await ask("auth", "status");
+  const { stdout } = await askProgram(program, ["auth", "status"], { cwd, env });
   if (/"loggedIn":\s*false/.test(stdout)) throw new UserError("no-model", SIGN_IN);
   return /"apiKeySource":\s*"([\w /.-]+)"/.exec(stdout)?.[1];
 }
