@@ -1,6 +1,12 @@
 import { openStore, withIndex } from "./objects";
 import type { Repository } from "./repository";
 import { git, gitBytes } from "./run";
+import type { Work } from "./work";
+
+/** One binary-safe patch that `git apply` turns the base into the work with. */
+export async function patchFromBase(work: Work): Promise<Buffer> {
+  return gitBytes(await openStore(work.repository), ["diff-tree", "--binary", work.baseline.commit, work.tree]);
+}
 
 /** The patch from a commit to a captured tree, without one folder. Undefined if the tree is gone or the patch too long. */
 export async function patchOfTree(

@@ -1,8 +1,7 @@
-import { execSync } from "node:child_process";
 import { chmodSync, rmSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { patchFromBase, restoreHint } from "../../src/git";
+import { patchFromBase } from "../../src/git";
 import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
 import { capture, cloneOf, fingerprint } from "./support.mjs";
 
@@ -47,18 +46,15 @@ test("captures every kind of change and leaves the repository byte for byte", as
   expect(fingerprint(project.root)).toEqual(before);
 });
 
-test("the patch and the restore hint rebuild the same tree", async () => {
+test("the patch rebuilds the same tree", async () => {
   const project = createRepository({ "src/a": "1\n" });
   project.write({ "src/a": "2\n", image: Buffer.from([0, 255]) });
   const work = await capture(project.root);
   const folder = temporaryFolder();
-  execSync(restoreHint(work), { cwd: folder });
-  writeFiles(folder, { "direct.patch": await patchFromBase(work) });
-  for (const name of ["direct.patch", `work-${work.tree.slice(0, 7)}.patch`]) {
-    const clone = cloneOf(project);
-    clone.git("apply", "--index", join(folder, name));
-    expect(clone.git("write-tree")).toBe(work.tree);
-  }
+  writeFiles(folder, { "work.patch": await patchFromBase(work) });
+  const clone = cloneOf(project);
+  clone.git("apply", "--index", join(folder, "work.patch"));
+  expect(clone.git("write-tree")).toBe(work.tree);
 });
 
 test("sees edits that git was told to overlook or that keep size and time", async () => {

@@ -44,7 +44,7 @@ function formatSpending({ model, usage }: ShownRun): string {
   return joined([costWords(usage), formatDuration(usage.durationMs), oneLine(model) || t("no model")]);
 }
 
-function localTime(instant: string): string {
+export function localTime(instant: string): string {
   const time = new Date(instant);
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }

@@ -5,12 +5,46 @@ import { escaped } from "../../reports/markup";
 import { formatDuration } from "../../reports/words";
 import { checkName } from "./checks";
 import { inOwnLanguage } from "./core-messages";
+import { localTime } from "./history";
 import { moneyWords, outcomeLook } from "./looks";
+import type { Progress, TaskState } from "./state";
 import { joined, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
+/** The Undo while there is one, the latest loop, and the earlier ones under one row. */
+export function loopRows(
+  { standing, loops = standing?.loop ? [standing.loop] : [], undo }: TaskState,
+  subject: Subject,
+  progress?: Progress,
+): TreeRow[] {
+  const isRunning = progress?.round !== undefined;
+  const [latest, ...earlier] = progress?.loop
+    ? [progress.loop, ...loops.filter(({ id }) => id !== progress.loop?.id)]
+    : loops;
+  const rows: TreeRow[] = [];
+  if (undo && !isRunning) {
+    const label = undo.round === 0 ? t("Went back to the start") : t("Went back to round {0}", undo.round);
+    rows.push({ id: "undo", label, description: t("can be undone"), icon: "discard", traits: ["undo"], subject });
+  }
+  if (latest) rows.push({ ...loopRow(latest, subject, isRunning), expanded: isRunning });
+  if (earlier.length > 0) {
+    const children = earlier.map((loop) => ({
+      ...loopRow(loop, subject, isRunning),
+      label: localTime(loop.startedAt),
+    }));
+    rows.push({
+      id: "loops",
+      label: t("Earlier loops"),
+      description: `${earlier.length}`,
+      icon: "history",
+      subject,
+      children,
+    });
+  }
+  return rows;
+}
+
 /** A loop's rounds with the trend of passing criteria, and time and cost by role. */
-export function loopRow(loop: Loop | undefined, subject: Subject, isRunning: boolean): TreeRow[] {
-  if (!loop) return [];
+function loopRow(loop: Loop, subject: Subject, isRunning: boolean): TreeRow {
   const trend = loop.rounds
     .flatMap(({ verifier }) => (verifier ? [`${verifier.passed}/${verifier.criteria}`] : []))
     .join(" → ");
@@ -26,18 +60,15 @@ export function loopRow(loop: Loop | undefined, subject: Subject, isRunning: boo
     ...spent.map((label, index) => ({ id: `spent:${index}`, label, icon: "credit-card", subject })),
     ...(ending ? [{ id: "ending", label: oneLine(ending), icon: "info", subject }] : []),
   ];
-  return [
-    {
-      id: `loop:${loop.id}`,
-      label: t("Loop"),
-      description: trend,
-      icon: "sync",
-      tooltip: paragraphs([oneLine(loop.generator), ending, ...spent].map(escaped)),
-      subject,
-      expanded: isRunning,
-      children: [...rounds, ...summary],
-    },
-  ];
+  return {
+    id: `loop:${loop.id}`,
+    label: t("Loop"),
+    description: trend,
+    icon: "sync",
+    tooltip: paragraphs([oneLine(loop.generator), ending, ...spent].map(escaped)),
+    subject,
+    children: [...rounds, ...summary],
+  };
 }
 
 function roundRow(round: Round, loop: Loop, task: Subject, isRunning: boolean): TreeRow {

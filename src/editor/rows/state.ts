@@ -64,6 +64,7 @@ export type Wording = Pick<Standing, "base" | "edits" | "proposedHash">;
 
 /** What the branch holds for a task. */
 export interface Standing {
+  loop?: Loop;
   branch: string;
   base: Base;
   /** The wording that a run uses, with the standing criterion last. */
@@ -82,14 +83,16 @@ export interface Standing {
   /** The folder of `report`, where its screenshots are. */
   runFolder?: string;
   runs: ShownRun[];
-  /** The latest loop, if it ran on this branch. */
-  loop?: Loop;
 }
 
 export interface TaskState {
   root: string;
   task: Task;
   standing?: Standing;
+  /** Those of this branch, newest first. */
+  loops?: Loop[];
+  /** The restore that can be undone, if it was of this task. */
+  undo?: { round: number };
   /** Why there is no standing. */
   obstacle?: Obstacle;
 }

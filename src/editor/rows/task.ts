@@ -10,7 +10,7 @@ import { criterionRow, rubricRow, viewCriteria } from "./criteria";
 import { commandRow } from "./evidence";
 import { historyRow } from "./history";
 import { costWords, filesWords, outcomeLook, tallyWords, translated } from "./looks";
-import { loopRow } from "./loop";
+import { loopRows } from "./loop";
 import type { Progress, ShownReport, Standing, TaskState, TaskSummary } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
@@ -77,7 +77,7 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
     ...(standing && report ? rubricRow(standing, subject) : []),
     ...(standing ? [checksRow(standing, subject, isCurrent)] : []),
     ...(report ? uncitedRow(report, subject) : []),
-    ...loopRow(progress?.loop ?? standing?.loop, subject, progress?.round !== undefined),
+    ...loopRows(state, subject, progress),
     ...(standing ? historyRow(standing, subject) : []),
     ...(!progress && report?.verifier.payer ? [payerRow(report.verifier, subject)] : []),
   ];
