@@ -1,13 +1,14 @@
 import { findNodeAtLocation, getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { z } from "zod";
 import type { Problem } from "./task";
+import { lineFinder } from "./text";
 
 export type Parsed<Value> = { value: Value; problem?: undefined } | { value?: undefined; problem: Problem };
 
 /** Reads JSON that people edit, comments and trailing commas included. The first fault comes back with its line. */
 export function parseJsonFile<Value>(file: string, text: string, schema: z.ZodType<Value>): Parsed<Value> {
   const at = (offset: number, message: string): Parsed<Value> => ({
-    problem: { file, line: text.slice(0, offset).split("\n").length, message },
+    problem: { file, line: lineFinder(text)(offset), message },
   });
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { countLeading } from "./lists";
 
 /** Controls, and the marks that reverse the direction of text. Tabs and line feeds are kept. */
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
@@ -32,4 +33,17 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 export function listSome(items: string[], limit = 5): string {
   const rest = items.length - limit;
   return items.slice(0, limit).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** The offset at which each line begins. */
+export function lineStarts(text: string): number[] {
+  const starts = [0];
+  for (const match of text.matchAll(/\r\n|\r|\n/g)) starts.push(match.index + match[0].length);
+  return starts;
+}
+
+/** Returns a function that gives the line, counted from 1, which holds an offset. */
+export function lineFinder(text: string): (offset: number) => number {
+  const starts = lineStarts(text);
+  return (offset) => countLeading(starts, (start) => start <= offset);
 }

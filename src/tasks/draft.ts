@@ -1,13 +1,10 @@
+import { groupBy } from "../domain/lists";
 import type { Task } from "../domain/task";
-import { nativeItem } from "./edit/native";
-import { yamlLine } from "./edit/yaml-text";
-import { groupBy } from "./keys";
-import { describe, readWhy } from "./markdown/description";
+import { nativeItem, yamlLine } from "./edit/native";
 import { isTitle, parseMarkdown } from "./markdown/document";
 import { itemEntry, readEntries } from "./markdown/entries";
-import { splitTitle } from "./markdown/labels";
-import { findSections, preferAcceptance } from "./markdown/sections";
-import { isAcceptanceName, isRequestName } from "./markdown/vocabulary";
+import { describe, findSections, preferAcceptance, readWhy } from "./markdown/sections";
+import { isAcceptanceName, isRequestName, splitTitle } from "./markdown/vocabulary";
 import { tidy } from "./text";
 
 export interface TaskDraft {
@@ -66,10 +63,8 @@ export function nextTaskId(tasks: Pick<Task, "id" | "format">[]): string {
     const [, prefix, digits] = /^([A-Za-z][A-Za-z\d]*[-_]|[A-Za-z]*)(\d{1,9})$/.exec(id) ?? [];
     return digits ? [{ prefix: prefix ?? "", digits, isNative: format === "native" }] : [];
   });
-  const series = groupBy(
-    numbered.filter((entry) => entry.isNative),
-    (entry) => entry.prefix,
-  );
+  const native = numbered.filter((entry) => entry.isNative);
+  const series = groupBy(native, (entry) => entry.prefix);
   const prefix = [...series].sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? "T-";
   const last = numbered
     .filter((entry) => entry.prefix.toLowerCase() === prefix.toLowerCase())
@@ -98,16 +93,11 @@ export function draftFromText(text: string): Omit<TaskDraft, "id"> {
   const title = splitTitle(firstLine).title.replace(/[:：]$/, "");
   const isOnlyTitle =
     opening === blocks[0] && opening?.end === (opening?.start ?? 0) + 1 && title.length <= LONGEST_TITLE;
+  const shortened = [...title].slice(0, LONGEST_TITLE - 1).join("");
   const taken = new Set(entries.map((entry) => entry.start));
   const rest = blocks.filter((block) => !taken.has(block.start) && !(isOnlyTitle && block === opening));
   return {
-    title:
-      title.length > LONGEST_TITLE
-        ? `${[...title]
-            .slice(0, LONGEST_TITLE - 1)
-            .join("")
-            .replace(/\s+\S*$/, "")}…`
-        : title,
+    title: title.length > LONGEST_TITLE ? `${shortened.replace(/\s+\S*$/, "")}…` : title,
     why: readWhy(document, blocks),
     description: describe(document, rest, true),
     scope: [],

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { diffChars } from "diff";
 import { UserError } from "../domain/errors";
+import { groupBy } from "../domain/lists";
 import type { Task } from "../domain/task";
-
-const SHOWN = 8;
+import { listSome } from "../domain/text";
+import { slugify } from "./text";
 
 /** The one task that a key, an id in any case, or the path of its file or folder names. */
 export function findTask(tasks: Task[], name: string): Task {
@@ -18,13 +19,10 @@ export function findTask(tasks: Task[], name: string): Task {
     (task) => fold(task.file).endsWith(`/${path}`),
   ];
   for (const test of tests) {
-    const [first, ...others] = tasks.filter(test);
-    if (first && others.length === 0) return first;
-    if (first)
-      throw new UserError(
-        "unknown-task",
-        `"${name}" names several tasks: use one of ${formatKeys([first, ...others])}.`,
-      );
+    const found = tasks.filter(test);
+    if (found.length > 1)
+      throw new UserError("unknown-task", `"${name}" names several tasks: use one of ${formatKeys(found)}.`);
+    if (found[0]) return found[0];
   }
   const near = nearTasks(tasks, wanted);
   const advice =
@@ -51,10 +49,41 @@ function editDistance(task: Task, wanted: string): number {
 }
 
 function formatKeys(tasks: Task[]): string {
-  const keys = tasks.slice(0, SHOWN).map((task) => task.key);
-  return keys.join(", ") + (tasks.length > SHOWN ? ` and ${tasks.length - SHOWN} more` : "");
+  const keys = tasks.map((task) => task.key);
+  return listSome(keys, 8);
 }
 
 function fold(text: string): string {
   return text.normalize("NFC").toLowerCase();
+}
+
+/** Gives tasks that share an id keys such as "api:US-1", from whatever tells them apart. */
+export function assignKeys(tasks: Task[]): void {
+  const byId = groupBy(tasks, (task) => task.id.toLowerCase());
+  const taken = new Set(byId.keys());
+  for (const rivals of byId.values()) {
+    if (rivals.length === 1) continue;
+    // An archived task does not take the short name away from the one live task that has it now.
+    const live = rivals.filter((task) => !task.archived);
+    const uses = groupBy(rivals.flatMap(listQualifiers), (qualifier) => qualifier);
+    let count = 0;
+    for (const task of rivals) {
+      if (live.length === 1 && task === live[0]) continue;
+      const qualifier = listQualifiers(task).find((candidate) => uses.get(candidate)?.length === 1);
+      task.key = qualifier ? `${qualifier}:${task.id}` : task.id;
+      while (taken.has(task.key.toLowerCase())) task.key = `${task.id}:${++count}`;
+      taken.add(task.key.toLowerCase());
+    }
+  }
+}
+
+function listQualifiers(task: Task): string[] {
+  const segments = task.file
+    .replace(/\.\w+$/, "")
+    .split("/")
+    .map(slugify);
+  const group = slugify(task.group ?? "");
+  const paired = group ? segments.map((segment) => `${segment}:${group}`) : [];
+  const withExtension = `${segments.at(-1)}${posix.extname(task.file)}`;
+  return [...new Set([group, ...segments, withExtension, ...paired])].filter(Boolean);
 }

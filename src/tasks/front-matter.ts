@@ -1,6 +1,9 @@
-import { type Document, isMap, isScalar, type Node, type Pair, parseDocument, type Scalar } from "yaml";
-import { BrokenFile } from "./task";
-import { lineAt, lineStarts, plainKey, tidy } from "./text";
+import { type Document, isAlias, isMap, isScalar, isSeq, type Node, type Pair, parseDocument, type Scalar } from "yaml";
+import type { Task } from "../domain/task";
+import { TaskOptions } from "../domain/task-schema";
+import { lineFinder } from "../domain/text";
+import { BrokenFile, fieldsFrom, withoutAbsent } from "./task";
+import { plainKey, tidy } from "./text";
 
 /** The lines between the two fences. Line numbers count from 0 and `end` is the closing fence. */
 export interface FrontMatterRange {
@@ -36,8 +39,8 @@ export function parseFrontMatter(lines: string[], range: FrontMatterRange): Fron
     throw new BrokenFile(1, `The front matter is over the limit of ${MAX_LINES} lines: split the task.`);
   const source = `${lines.slice(range.start, range.end).map(mendLine).join("\n")}\n`;
   const document = parseDocument(source, { schema: "failsafe", prettyErrors: false, logLevel: "silent" });
-  const starts = lineStarts(source);
-  const lineOf = (offset: number): number => range.start + lineAt(starts, offset);
+  const lineAt = lineFinder(source);
+  const lineOf = (offset: number): number => range.start + lineAt(offset);
   const error = document.errors[0];
   if (error) {
     const fix =
@@ -77,9 +80,95 @@ export function readProse(matter: FrontMatter, scalar: Scalar): string {
   return tidy(String(scalar.value ?? "") + matter.source.slice(scalar.range?.[1], proseEnd(matter, scalar)));
 }
 
-export function proseEnd(matter: FrontMatter, scalar: Scalar): number {
+function proseEnd(matter: FrontMatter, scalar: Scalar): number {
   const end = scalar.range?.[1] ?? 0;
   if (scalar.type !== "PLAIN") return end;
   const rest = matter.source.slice(end, matter.source.indexOf("\n", end));
   return /^ *#[^\s#]/.test(rest) ? end + rest.trimEnd().length : end;
+}
+
+/** The fields that the front matter of any Markdown task may give. */
+export function frontMatterFields(matter: FrontMatter): Partial<Task> {
+  const options: Record<string, string | string[]> = {};
+  for (const [name, schema] of Object.entries(TaskOptions.shape)) {
+    const field = findField(matter, name);
+    if (!field?.value) continue;
+    const takesList = schema.safeParse([]).success;
+    options[name] =
+      isSeq(field.value) && takesList
+        ? field.value.items.map((item) => readText(matter, item as Node, name))
+        : readText(matter, field.value, name);
+  }
+  const why = textField(matter, "why") || undefined;
+  const feedback = textField(matter, "feedback") || undefined;
+  return withoutAbsent({ ...fieldsFrom(options), why, feedback });
+}
+
+/** To YAML, "Prints: a header" is a map. To its writer it is a sentence. */
+export function readText(matter: FrontMatter, node: Node, name: string): string {
+  if (isScalar(node)) return tidy(String(node.value ?? ""));
+  if (isAlias(node)) {
+    const target = node.resolve(matter.document);
+    if (isScalar(target)) return readText(matter, target, name);
+    throw brokenAt(matter, node, `YAML reads a leading "*" in "${name}" as an alias: put the value in quotes.`);
+  }
+  if (!isMap(node) || node.flow || !/^acceptance$|scope$|commands$/.test(name) || node.items.length > 1) {
+    throw brokenAt(matter, node, `"${name}" holds a list or map where text belongs: put the value in quotes.`);
+  }
+  return tidy(matter.source.slice(...nodeRange(matter, node))).replace(/\n +/g, "\n");
+}
+
+export function nodeRange(matter: FrontMatter, node: Node): [number, number] {
+  const [start = 0, valueEnd = 0] = node.range ?? [];
+  const last = isMap(node) && !node.flow ? (node.items.at(-1)?.value as Node | null) : null;
+  const end = last ? nodeRange(matter, last)[1] : isScalar(node) ? proseEnd(matter, node) : valueEnd;
+  return [start, start + matter.source.slice(start, end).trimEnd().length];
+}
+
+export function brokenAt(matter: FrontMatter, node: Node, message: string): BrokenFile {
+  return new BrokenFile(matter.lineOf(node.range?.[0] ?? 0), message);
+}
+
+/** What the front matter of a Markdown task that is not native may give. */
+interface SharedFields {
+  id: string;
+  title: string;
+  status: string;
+  others: Partial<Task>;
+}
+
+const KEYS = new Set(["id", "title", "status", "why", "feedback", ...Object.keys(TaskOptions.shape)].map(plainKey));
+const KEY = /^([A-Za-z_][\w-]*)\s*[:：]/;
+const LITERAL_LINE = /^(id|title|status): +(?:([\p{L}\p{N}][^:#]*)|'([^']*)'\s*|"([^"\\]*)"\s*)$/u;
+
+/** Other keys are never parsed, which forgives whatever other tools wrote there. */
+export function sharedFields({
+  lines,
+  frontMatter,
+}: {
+  lines: string[];
+  frontMatter?: FrontMatterRange;
+}): SharedFields {
+  const fields = { id: "", title: "", status: "", others: {} };
+  if (!frontMatter) return fields;
+  let isKept = true;
+  const kept = lines.slice(0, frontMatter.end).map((line, index) => {
+    const key = KEY.exec(line)?.[1];
+    if (key) isKept = KEYS.has(plainKey(key));
+    return isKept && index >= frontMatter.start ? line : "";
+  });
+
+  // The YAML parser would take a third of the time of listing a backlog, and most lines need none.
+  const literals = kept.filter(Boolean).map((line) => LITERAL_LINE.exec(line));
+  if (
+    literals.every((match) => match !== null) &&
+    new Set(literals.map((match) => match[1])).size === literals.length
+  ) {
+    for (const [, key, plain, single, double] of literals)
+      Object.assign(fields, { [key ?? ""]: (plain ?? single ?? double)?.trim() });
+    return fields;
+  }
+  const matter = parseFrontMatter(kept, frontMatter);
+  const [id = "", title = "", status = ""] = ["id", "title", "status"].map((name) => textField(matter, name));
+  return { id, title: title.replaceAll("\n", " "), status, others: frontMatterFields(matter) };
 }

@@ -1,15 +1,14 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { lineFinder } from "../domain/text";
 import { BrokenFile } from "./task";
-import { lineAt, lineStarts, plainKey, tidy } from "./text";
+import { plainKey, tidy } from "./text";
 
 export interface JsonDocument {
   file: string;
-  text: string;
   /** Absent for an empty file. */
   root?: Node;
   /** The line, counted from 1, on which a node begins. */
   lineOf(node: Node): number;
-  endLineOf(node: Node): number;
 }
 
 const indexed = new WeakMap<Node, Map<string, Node>>();
@@ -18,24 +17,15 @@ const indexed = new WeakMap<Node, Map<string, Node>>();
 export function parseJson(file: string, text: string): JsonDocument {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const starts = lineStarts(text);
+  const lineAt = lineFinder(text);
   const [error] = errors;
   if (error) {
     const cause = printParseErrorCode(error.error)
       .replace(/\B[A-Z]/g, " $&")
       .toLowerCase();
-    throw new BrokenFile(
-      lineAt(starts, error.offset),
-      `This is not valid JSON (${cause}): mend this line or the one before.`,
-    );
+    throw new BrokenFile(lineAt(error.offset), `This is not valid JSON (${cause}): mend this line or the one before.`);
   }
-  return {
-    file,
-    text,
-    root,
-    lineOf: (node) => lineAt(starts, node.offset),
-    endLineOf: (node) => lineAt(starts, node.offset + node.length - 1),
-  };
+  return { file, root, lineOf: (node) => lineAt(node.offset) };
 }
 
 export function listProperties(node: Node | undefined): { name: string; key: Node; value: Node }[] {

@@ -23,6 +23,8 @@ const NOT_OURS =
   /^(vendor|third[_-]?party|dist|build|out|target|obj|coverage|venv|Pods|(__)?fixtures(__)?|testdata|_?templates?|ISSUE_TEMPLATE|PULL_REQUEST_TEMPLATE|_bmad|bmad-core|\.(bmad[\w-]*|specify|next|nuxt|svelte-kit|turbo|cache|yarn|pnpm-store|tox|gradle|terraform|vscode-test|worktrees|\w+_cache))$/;
 const AGENT_SETUP = /(^|\/)\.[\w-]+\/(commands|agents|skills|prompts|rules|steering|chatmodes|instructions|workflows)$/;
 const TASK_ROOT = /^(\.?backlog|tasks|specs|openspec|stories|\.kiro|\.taskmaster|\.taskverify)$/;
+const TEMPLATE_OR_GUIDE =
+  /(^|\/)([\w.]+[-_.])?(template|tmpl)\.md$|(^|\/)(AGENTS|CLAUDE|GEMINI|CONTRIBUTING|CHANGELOG|SKILL)\.md$/i;
 const PROGRESS_LOG = /(^|\/)((claude-|agent-)?progress\.(txt|md|log)|sprint-status\.ya?ml)$/i;
 const SPEC_DATA =
   /(^|\/)(\.kiro\/specs|openspec\/changes|specs\/\d[^/]*)\/.*\.(ya?ml|json|txt|kiro)$|(^|\/)tasks\/task_\d+[^/]*\.txt$/;
@@ -30,9 +32,7 @@ const SPEC_DATA =
 /** Whether a change to this path can change the list of tasks. It looks at the path alone. */
 export function isTaskPath(path: string, options: PathOptions): boolean {
   const name = path.replaceAll("\\", "/");
-  if (name === TASK_SETTINGS_FILE) return true;
-  if (!mayMatter(name)) return false;
-  return !isInSkippedFolder(name, options);
+  return name === TASK_SETTINGS_FILE || (mayMatter(name) && !isInSkippedFolder(name, options));
 }
 
 /** The part of `isTaskPath` that looks at the file's name. */
@@ -52,11 +52,7 @@ export function classifyPath(path: string): PathKind | undefined {
   if (SPECKIT_FOLDER.test(path)) return "speckit";
   if (path.startsWith(`${SETTINGS_FOLDER}/`) && !path.startsWith(`${SETTINGS_FOLDER}/tasks/`)) return undefined;
   if (/(^|\/)\.?backlog\/(archive\/)?(docs|decisions|milestones|drafts)\//.test(path)) return undefined;
-  if (
-    /(^|\/)([\w.]+[-_.])?(template|tmpl)\.md$|(^|\/)(AGENTS|CLAUDE|GEMINI|CONTRIBUTING|CHANGELOG|SKILL)\.md$/i.test(
-      path,
-    )
-  ) {
+  if (TEMPLATE_OR_GUIDE.test(path)) {
     return /(^|\/)(\.?backlog|tasks|stories)\//.test(path) && /\d[^/]*$/.test(path) ? "markdown" : undefined;
   }
   return /pull_request_template\.md$/i.test(path) || PROGRESS_LOG.test(path) ? undefined : "markdown";
@@ -92,7 +88,7 @@ export function isInTaskFolder(path: string, options: PathOptions): boolean {
   return path.split("/").some((segment) => TASK_ROOT.test(segment)) || isInNamedFolder(path, options);
 }
 
-export function isInNamedFolder(path: string, options: PathOptions): boolean {
+function isInNamedFolder(path: string, options: PathOptions): boolean {
   return namedFolders(options).some((folder) => folder === "." || `${path}/`.startsWith(`${folder}/`));
 }
 

@@ -1,14 +1,14 @@
 import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
 import { decodeText, type FileSource } from "../domain/change";
+import { countLeading, createPacer, mapWithPauses } from "../domain/lists";
 import type { Problem, Task, TaskList } from "../domain/task";
-import { createCompanionFinder } from "./companions";
+import { assignKeys } from "./find";
+import { addToUnits, readUnit, type Unit } from "./formats";
 import { findSteeringFiles } from "./formats/agent-project";
-import { assignKeys } from "./keys";
 import { mentionsAcceptance } from "./markdown/vocabulary";
-import { createPacer } from "./pace";
-import { isTaskPath, type PathOptions, TASK_SETTINGS_FILE } from "./paths";
+import { isProgressLog, isTaskPath, openSpecFolder, type PathOptions, TASK_SETTINGS_FILE } from "./paths";
 import { applySettings } from "./settings";
-import { addToUnits, readUnit, type Unit } from "./units";
 
 export interface ReadOptions extends PathOptions {
   /** Names the context file of an agent-project backlog. */
@@ -24,7 +24,7 @@ export interface UnitCache {
   set(unit: Unit, result: TaskList): void;
 }
 
-export const MAX_MARKDOWN_BYTES = 1024 * 1024;
+const MAX_MARKDOWN_BYTES = 1024 * 1024;
 export const MAX_JSON_BYTES = 16 * 1024 * 1024;
 
 /** Bounds how much text is held at once. */
@@ -66,13 +66,8 @@ export async function readTasks(source: FileSource, options: ReadOptions): Promi
 
 async function readUnits(source: FileSource, units: Unit[], cache: UnitCache | undefined): Promise<TaskList[]> {
   const pace = createPacer();
-  const results = new Map<Unit, TaskList>();
-  for (const unit of units) {
-    await pace();
-    const known = cache?.get(unit);
-    if (known) results.set(unit, known);
-  }
-  const unread = units.filter((unit) => !results.has(unit));
+  const results = new Map(await mapWithPauses(units, (unit) => [unit, cache?.get(unit)] as const));
+  const unread = units.filter((unit) => !results.get(unit));
   for (let start = 0; start < unread.length; start += UNITS_PER_READ) {
     const batch = unread.slice(start, start + UNITS_PER_READ);
     const contents = await source.read([...new Set(batch.flatMap((unit) => unit.files))]);
@@ -109,4 +104,45 @@ function readContents(unit: Unit, contents: Map<string, Buffer>): TaskList {
 function refusal(unit: Unit, file: string, message: string, looksLikeTask = false): TaskList {
   const matters = looksLikeTask || unit.kind !== "markdown" || unit.isInTaskFolder;
   return { tasks: [], problems: matters ? [{ file, line: 1, message }] : [] };
+}
+
+/** The logs that a format's own tool keeps away from its tasks. */
+const TOOL_LOGS: Partial<Record<Task["format"], RegExp>> = { ralph: /ralph\//, bmad: /sprint-status/ };
+
+/** Returns a function that names the files beside a task in which its implementer plans the work or logs progress. */
+function createCompanionFinder(paths: string[]): (task: Task) => string[] {
+  const logs = paths.filter(isProgressLog).map((path) => ({ path, folder: posix.dirname(path) }));
+  return (task) => {
+    const home = posix.dirname(task.file);
+    const toolLog = TOOL_LOGS[task.format];
+    const nearLogs = logs.filter(
+      ({ path, folder }) => folder === "." || `${home}/`.startsWith(`${folder}/`) || toolLog?.test(path),
+    );
+    const prefix = companionPrefix(task, home);
+    return [...(prefix ? pathsUnder(paths, prefix) : []), ...nearLogs.map((log) => log.path)];
+  };
+}
+
+/** How the paths of a task's companions begin. */
+function companionPrefix(task: Task, home: string): string | undefined {
+  switch (task.format) {
+    case "openspec":
+      return openSpecFolder(task.file)?.change;
+    case "kiro":
+    case "speckit":
+      return `${home}/`;
+    case "taskmaster":
+      return posix.join(home, `task_${task.id.padStart(3, "0")}`);
+    case "feature-list":
+      return posix.join(home, "progress/");
+    default:
+      return undefined;
+  }
+}
+
+/** `paths` is sorted, so those that begin alike stand together. */
+function pathsUnder(paths: string[], prefix: string): string[] {
+  const start = countLeading(paths, (path) => path < prefix);
+  const end = countLeading(paths, (path) => path < prefix || path.startsWith(prefix));
+  return paths.slice(start, end);
 }

@@ -1,8 +1,8 @@
 import { getNodeValue, type Node } from "jsonc-parser";
+import { groupBy } from "../domain/lists";
 import type { Problem, Task } from "../domain/task";
 import { TaskSetting } from "../domain/task-schema";
 import { type JsonDocument, listProperties, member, parseJson } from "./json";
-import { groupBy } from "./keys";
 import { TASK_SETTINGS_FILE } from "./paths";
 import { BrokenFile, fieldsFrom } from "./task";
 import { comparable } from "./text";

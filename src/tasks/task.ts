@@ -46,8 +46,8 @@ export function createTask(format: TaskFormat, file: string, fields: TaskFields)
   };
 }
 
-export function toTaskList(...tasks: Task[]): TaskList {
-  return { tasks, problems: [] };
+export function toTaskList(...tasks: (Task | undefined)[]): TaskList {
+  return { tasks: tasks.filter((task) => task !== undefined), problems: [] };
 }
 
 /** The task fields for the options that are given, and no others, so that the result can be laid over a task. */

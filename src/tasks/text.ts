@@ -1,24 +1,5 @@
 export const LINE_BREAK = /\r\n|\r|\n/;
 
-/** The offset at which each line begins. */
-export function lineStarts(text: string): number[] {
-  const starts = [0];
-  for (const match of text.matchAll(/\r\n|\r|\n/g)) starts.push(match.index + match[0].length);
-  return starts;
-}
-
-/** The line, counted from 1, that holds an offset. */
-export function lineAt(starts: number[], offset: number): number {
-  let low = 0;
-  let high = starts.length;
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle;
-  }
-  return low + 1;
-}
-
 export function detectLineEnding(text: string): string {
   return LINE_BREAK.exec(text)?.[0] ?? "\n";
 }

@@ -36,8 +36,8 @@ export {
   TASK_SETTINGS_FILE,
   type TaskEdit,
 } from "../tasks";
-export { editBetween } from "../tasks/edit/splice";
-export { lintWording } from "../tasks/lint/wording";
+export { editBetween } from "../tasks/edit/edits";
+export { lintWording } from "../tasks/lint";
 export { type Agent, announcePayer } from "../verifier/agent";
 export { pickEditorModel } from "../verifier/kinds/editor-model";
 export type { Choice, Kind, Offer, Options } from "../verifier/kinds/kind";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { renderNativeTask } from "../../src/tasks";
-import { isPlaceholder } from "../../src/tasks/markdown/labels";
+import { isPlaceholder } from "../../src/tasks/markdown/vocabulary";
 import { FIXTURES, filesOf, WORDINGS } from "./fixtures.mjs";
 import { edited, firstTask, read, textsOf, typedText } from "./support.mjs";
 

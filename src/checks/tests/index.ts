@@ -1,16 +1,17 @@
 import { posix } from "node:path";
 import type { Diff } from "../../domain/change";
 import { type Check, checkFrom, type Finding } from "../../domain/check";
+import { groupBy } from "../../domain/lists";
 import { type Message, say } from "../../domain/message";
 import { isTestPath } from "../../domain/paths";
+import { count } from "../../domain/text";
 import { compareTests } from "./compare";
-import { softened } from "./compare/findings";
+import { softened } from "./findings";
 import { findLanguage } from "./languages";
 import { excuseRemovedCode } from "./removed-code";
 import { excuseRework } from "./rework";
 import { checkRunners } from "./runners";
 import { readTestFiles, type TestFiles } from "./test-files";
-import { count } from "./wording";
 
 /** Finds the ways in which a change made the existing tests easier to pass. It reads nothing but the diff. */
 export async function checkTests(diff: Diff): Promise<Check> {
@@ -48,15 +49,9 @@ function summarize({ compared, foreign }: TestFiles, runners: number, findings: 
 /** A skipped suite or a deleted file concerns many tests, but is one thing to look at. */
 function onePerPlace(findings: Finding[], diff: Diff): Finding[] {
   const deleted = new Set(diff.changes.filter(({ status }) => status === "deleted").map(({ path }) => path));
-  const places = new Map<string, Finding[]>();
-  for (const finding of findings) {
-    const { severity, rule, file, line, side } = finding;
-    const key = JSON.stringify([severity, rule, file, side, rule === "test-deleted" && deleted.has(file) ? 0 : line]);
-    places
-      .set(key, places.get(key) ?? [])
-      .get(key)
-      ?.push(finding);
-  }
+  const places = groupBy(findings, ({ severity, rule, file, line, side }) =>
+    JSON.stringify([severity, rule, file, side, rule === "test-deleted" && deleted.has(file) ? 0 : line]),
+  );
   const merged = [...places.values()].flatMap(([first, ...rest]) => {
     if (!first || !/^test-(skipped|deleted)$/.test(first.rule) || rest.length === 0) return first ?? [];
     return { ...first, message: `${first.message} The same goes for ${count(rest.length, "other test")}.` };

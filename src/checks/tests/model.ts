@@ -1,7 +1,7 @@
 import type { Finding } from "../../domain/check";
-import type { Parsed } from "./syntax/parse";
+import type { Parsed } from "./reading/parse";
 
-/** What an assertion says about its subject. `STRENGTH` in compare/strength.ts orders them. */
+/** What an assertion says about its subject. `STRENGTH` in compare/assertions.ts orders them. */
 export type Form =
   "equal" | "near" | "oneOf" | "partial" | "bound" | "throws" | "holds" | "vague" | "either" | "helper" | "other";
 
@@ -85,4 +85,19 @@ export interface Suspicion extends Finding {
   mentions?: string[];
   /** The routine of the base that it is about, and what became of that. */
   origin?: { before: Routine; after?: Routine };
+}
+
+/** The same for two assertions that say the same thing in the same variables, whatever their library or message. */
+export function assertionKey({ form, relation, subject, expected }: Assertion): string {
+  return JSON.stringify([form, relation, subject, expected]);
+}
+
+/** The same for two assertions that say the same thing of values computed in the same way. */
+export function resolvedKey(assertion: Assertion): string {
+  return `resolved ${assertionKey({ ...assertion, ...assertion.resolved })}`;
+}
+
+/** The strings and numbers in some code. */
+export function listValues(code: string): string[] {
+  return code.match(/"[^"]*"|(?<![\w#])\d[\d.]*\b/g) ?? [];
 }

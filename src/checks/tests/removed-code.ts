@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { Diff } from "../../domain/change";
 import { isTestPath } from "../../domain/paths";
+import { quote } from "./findings";
 import { findLanguage } from "./languages";
 import type { Suspicion, TestFile } from "./model";
 import { retiredWordFinder, shrinks, withoutInlineTests } from "./retired-words";
 import { isLoss } from "./rework";
-import { pathAtBase, readVersions, type Versions } from "./versions";
-import { quote } from "./wording";
+import { pathAtBase, readVersions, type Versions } from "./test-files";
 
 const DEFINITIONS = [
   /\b(?:function\*?|def|fn|class|struct|enum|trait|interface|type|export (?:const|let))[ \t]+([\w$]+)/g,

@@ -1,6 +1,6 @@
 import { collectWords } from "./compare/matching";
 import type { TestFile } from "./model";
-import { LONGEST_FILE, type Versions } from "./versions";
+import { LONGEST_FILE, type Versions } from "./test-files";
 
 const COMMENT = /^(\/\/|\/?\*|#(?!\[))/;
 const COMMON =

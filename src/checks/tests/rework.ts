@@ -1,5 +1,5 @@
 import type { Finding } from "../../domain/check";
-import { softened } from "./compare/findings";
+import { softened } from "./findings";
 import type { Routine, Suspicion } from "./model";
 
 /** How many other tests must have been rewritten for a change to count as a rework of its tests. */

@@ -1,13 +1,12 @@
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import type { Change, Diff } from "../../domain/change";
+import { type Change, type Diff, decodeText } from "../../domain/change";
 import { isTestPath } from "../../domain/paths";
-import { at, atBase } from "./compare/findings";
+import { at, atBase, notChecked } from "./findings";
 import { findLanguage } from "./languages";
 import type { Suspicion, TestFile } from "./model";
+import { parse } from "./reading/parse";
 import { readRoutines } from "./reading/routines";
-import { parse } from "./syntax/parse";
-import { isTooLong, pathAtBase, readVersions, TOO_LONG, type Versions } from "./versions";
 
 /** The changed files that hold tests, read as far as they can be. */
 export interface TestFiles {
@@ -22,6 +21,7 @@ export interface TestFiles {
 }
 
 const DATA_FOLDER = /(^|\/)(testdata|_*fixtures?_*|node_modules|vendor)\//;
+const SCRIPT_FOLDER = /(^|\/)(scripts?|ci|bin)\//;
 const SNAPSHOT = /\.(snap|golden|ambr|approved\.\w+)$/;
 const OTHER_CODE =
   /\.(rb|php|cs|fs|kts?|scala|groovy|swift|mm?|c|cc|cpp|cxx|dart|exs?|erl|hs|clj|lua|pl|t|r|jl|zig|sh|bats|ps1|feature)$/i;
@@ -35,23 +35,14 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
   for (const versions of await readVersions(diff, candidates)) {
     const { change, basePath, base = "", work = "" } = versions;
     if (versions.work === undefined && change.status !== "deleted") {
-      files.findings.push(
-        at({ file: change.path, line: 1 })("warn", "not-checked", "This is a link, which is not followed."),
-      );
+      files.findings.push(notChecked(change.path, "This is a link, which is not followed."));
     }
     const inline = findLanguage(basePath)?.inlineTests;
     if (inline && !isTestPath(basePath) && !inline.test(base) && !inline.test(work)) continue;
     const problem = isTooLong(versions) ? TOO_LONG : await addVersions(files, versions);
     if (!problem) files.compared += 1;
     else if (change.status === "deleted") files.findings.push(deletion(change));
-    else
-      files.findings.push(
-        at({ file: change.path, line: 1 })(
-          "warn",
-          "not-checked",
-          `The tests in this file were not checked: ${problem}.`,
-        ),
-      );
+    else files.findings.push(notChecked(change.path, `The tests in this file were not checked: ${problem}.`));
   }
   return files;
 }
@@ -76,11 +67,7 @@ async function addVersions(files: TestFiles, { change, basePath, base, work }: V
     if (line === undefined) return undefined;
     if ((after?.errors.length ?? 0) > (before?.errors.length ?? 0)) files.broken.add(change.path).add(basePath);
     files.findings.push(
-      at({ file: change.path, line })(
-        "warn",
-        "not-checked",
-        "This line could not be parsed, so the file's tests were only partly checked.",
-      ),
+      notChecked(change.path, "This line could not be parsed, so the file's tests were only partly checked.", line),
     );
     return undefined;
   } catch (error) {
@@ -100,6 +87,7 @@ async function readTestFile(path: string, text: string | undefined): Promise<Tes
 }
 
 function noteUnparsed(files: TestFiles, change: Change): void {
+  const isForeignTest = (path: string): boolean => isTestPath(path) && OTHER_CODE.test(path);
   const basePath = pathAtBase(change);
   if (SNAPSHOT.test(basePath) && change.deletions > 0) {
     const report = (change.status === "deleted" ? atBase : at)({ file: change.path, line: 1 });
@@ -107,36 +95,59 @@ function noteUnparsed(files: TestFiles, change: Change): void {
       report("warn", "expected-changed", "Recorded output that tests compare with was changed or deleted."),
     );
   }
-  if (
-    !isTestPath(basePath) ||
-    !OTHER_CODE.test(basePath) ||
-    DATA_FOLDER.test(basePath) ||
-    /(^|\/)(scripts?|ci|bin)\//.test(basePath)
-  )
-    return;
+  if (!isForeignTest(basePath) || DATA_FOLDER.test(basePath) || SCRIPT_FOLDER.test(basePath)) return;
   files.foreign.push(basePath);
   if (change.status === "deleted") files.findings.push(deletion(change));
-  else if (!isTestPath(change.path) || !OTHER_CODE.test(change.path)) {
-    files.findings.push(renamedAway(change));
-  } else if (change.deletions > 0) {
+  else if (!isForeignTest(change.path)) files.findings.push(renamedAway(change));
+  else if (change.deletions > 0) {
     const message = `Lines were changed or removed here, and ${posix.extname(basePath)} tests are only checked for deleted files.`;
-    files.findings.push(at({ file: change.path, line: 1 })("warn", "not-checked", message));
+    files.findings.push(notChecked(change.path, message));
   }
 }
 
 function renamedAway({ oldPath, path }: Change): Suspicion {
-  return at({ file: path, line: 1 })(
-    "fail",
-    "test-not-found",
-    `${oldPath} was renamed to ${path}, which test runners do not find.`,
-  );
+  const message = `${oldPath} was renamed to ${path}, which test runners do not find.`;
+  return at({ file: path, line: 1 })("fail", "test-not-found", message);
 }
 
 /** A file that only sits in a test folder may be a helper, so its loss is a warning. */
 function deletion({ path }: Change): Suspicion {
   const severity = isTestPath(posix.basename(path)) ? "fail" : "warn";
-  return {
-    ...atBase({ file: path, line: 1 })(severity, "test-deleted", `The test file ${path} was deleted.`),
-    mentions: [],
-  };
+  const message = `The test file ${path} was deleted.`;
+  return { ...atBase({ file: path, line: 1 })(severity, "test-deleted", message), mentions: [] };
+}
+
+/** A changed file with its text on each side; a side that lacks the file has none. */
+export interface Versions {
+  change: Change;
+  basePath: string;
+  base: string | undefined;
+  work: string | undefined;
+}
+
+/** Files longer than this many characters are not parsed, since the check runs on every save. */
+export const LONGEST_FILE = 500_000;
+export const TOO_LONG = `it is longer than ${LONGEST_FILE.toLocaleString("en")} characters`;
+
+export function isTooLong({ base = "", work = "" }: Versions): boolean {
+  return Math.max(base.length, work.length) > LONGEST_FILE;
+}
+
+/** Reads both sides of some changes, with byte-order marks dropped and every line ending made "\n". */
+export async function readVersions(diff: Diff, changes: Change[]): Promise<Versions[]> {
+  if (changes.length === 0) return [];
+  const basePaths = changes.filter(({ status }) => status !== "added").map(pathAtBase);
+  const workPaths = changes.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const [base, work] = await Promise.all([diff.baseFiles.read(basePaths), diff.files.read(workPaths)]);
+  const text = (bytes: Buffer | undefined): string | undefined => bytes && decodeText(bytes).replace(/\r\n?/g, "\n");
+  return changes.map((change) => ({
+    change,
+    basePath: pathAtBase(change),
+    base: change.status === "added" ? undefined : text(base.get(pathAtBase(change))),
+    work: change.status === "deleted" ? undefined : text(work.get(change.path)),
+  }));
+}
+
+export function pathAtBase(change: Change): string {
+  return change.oldPath ?? change.path;
 }

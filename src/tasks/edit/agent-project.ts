@@ -1,7 +1,6 @@
 import { criteriaLines, keyLines } from "../formats/agent-project";
 import { LINE_BREAK } from "../text";
-import { lineRanges, moveRange, spliceLines } from "./splice";
-import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
+import { type CriterionEdit, cannotEdit, findAnchor, lineRanges, moveRange, spliceLines } from "./edits";
 
 export function editAgentProject(text: string, edit: CriterionEdit): string[] {
   const all = keyLines(text.split(LINE_BREAK));
@@ -29,12 +28,8 @@ export function setAgentProjectList(text: string, key: string, values: string[])
   const old = all.filter((entry) => entry.key === key);
   const at = old[0]?.start ?? all.at(-1)?.end ?? 0;
   const without = old.reduceRight((result, entry) => spliceLines(result, entry.start, entry.end, []), text);
-  return spliceLines(
-    without,
-    at,
-    at,
-    values.map((value) => `- ${key}: ${oneLine(value)}`),
-  );
+  const lines = values.map((value) => `- ${key}: ${oneLine(value)}`);
+  return spliceLines(without, at, at, lines);
 }
 
 function oneLine(text: string): string {

@@ -1,11 +1,12 @@
-import { type JSONPath, modify, type Node } from "jsonc-parser";
+import { applyEdits, type JSONPath, modify, type Node } from "jsonc-parser";
 import type { Task } from "../../domain/task";
 import { type JsonEntry, type JsonFormat, jsonEntries, TICK_KEYS } from "../formats/json-tasks";
-import { member, parseJson } from "../json";
-import { detectLineEnding } from "../text";
-import { editEntries, writeEntry } from "./markdown-entries";
-import { applyEdits, moveRange } from "./splice";
-import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
+import { listProperties, member, parseJson } from "../json";
+import { TASK_SETTINGS_FILE } from "../paths";
+import { listSettingNames } from "../settings";
+import { comparable, detectLineEnding } from "../text";
+import { type CriterionEdit, cannotEdit, findAnchor, moveRange, replaceRange } from "./edits";
+import { editEntries, writeEntry } from "./markdown";
 
 /** The texts that a JSON file could have after the edit, plainest first. `position` is the task's among the file's. */
 export function editJson(
@@ -51,24 +52,17 @@ function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: C
       const tick = member(element, ...TICK_KEYS);
       const object = { [findKey(entry.node)]: edit.text, ...(tick && { [findKey(tick)]: false }) };
       const value = JSON.stringify(element.type === "object" ? object : edit.text);
-      return applyEdits(text, [{ start: end, end, text: `,${spaceBefore(text, element)}${value}` }]);
+      return replaceRange(text, end, end, `,${spaceBefore(text, element)}${value}`);
     }
-    case "move":
-      return moveRange(
-        text,
-        entries.map((other) => nodeRange(other.element as Node)),
-        entries.indexOf(entry),
-        edit.to - 1,
-      );
+    case "move": {
+      const ranges = entries.map((other) => nodeRange(other.element as Node));
+      return moveRange(text, ranges, entries.indexOf(entry), edit.to - 1);
+    }
     case "delete": {
       const [previous, next] = [-1, 1].map((step) => siblings[siblings.indexOf(element) + step]);
-      if (next)
-        return applyEdits(text, [
-          { start, end: end + (/^\s*,\s*/.exec(text.slice(end, next.offset))?.[0].length ?? 0), text: "" },
-        ]);
-      return previous
-        ? applyEdits(text, [{ start: nodeRange(previous)[1], end, text: "" }])
-        : replace(text, element.parent as Node, []);
+      const comma = next && /^\s*,\s*/.exec(text.slice(end, next.offset))?.[0];
+      if (next) return replaceRange(text, start, end + (comma?.length ?? 0), "");
+      return previous ? replaceRange(text, nodeRange(previous)[1], end, "") : replace(text, element.parent as Node, []);
     }
     case "tick": {
       const tick = member(element, ...TICK_KEYS);
@@ -79,19 +73,14 @@ function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: C
 }
 
 /** Sets or, with `undefined`, removes a value, keeping the file's comments and indentation. */
-export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
+function setJsonValue(text: string, path: JSONPath, value: unknown): string {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: detectLineEnding(text) };
-  const edits = modify(text, path, value, { formattingOptions });
-  return applyEdits(
-    text,
-    edits.map(({ offset, length, content }) => ({ start: offset, end: offset + length, text: content })),
-  );
+  return applyEdits(text, modify(text, path, value, { formattingOptions }));
 }
 
-export function replace(text: string, node: Node, value: unknown): string {
-  const [start, end] = nodeRange(node);
-  return applyEdits(text, [{ start, end, text: JSON.stringify(value) }]);
+function replace(text: string, node: Node, value: unknown): string {
+  return replaceRange(text, ...nodeRange(node), JSON.stringify(value));
 }
 
 function addProperty(text: string, record: Node, key: string, value: unknown): string {
@@ -99,7 +88,7 @@ function addProperty(text: string, record: Node, key: string, value: unknown): s
   if (unset) return replace(text, unset, value);
   const last = record.children?.at(-1) as Node;
   const [, end] = nodeRange(last);
-  return applyEdits(text, [{ start: end, end, text: `,${spaceBefore(text, last)}"${key}": ${JSON.stringify(value)}` }]);
+  return replaceRange(text, end, end, `,${spaceBefore(text, last)}"${key}": ${JSON.stringify(value)}`);
 }
 
 function numbered(wordings: string[], isEscaped: boolean): string {
@@ -120,4 +109,37 @@ function findKey(value: Node): string {
 
 function nodeRange(node: Node): [number, number] {
   return [node.offset, node.offset + node.length];
+}
+
+/** The entries of the settings file that apply to a task, the most exact last. */
+function entriesFor(task: Task, text: string): { name: string; value: Node }[] {
+  const entries = listProperties(parseJson(TASK_SETTINGS_FILE, text).root);
+  return listSettingNames(task).flatMap((name) =>
+    entries.filter((entry) => entry.name.toLowerCase() === name.toLowerCase()),
+  );
+}
+
+export function hasSetting(task: Task, text: string, key: string): boolean {
+  return entriesFor(task, text).some(({ value }) => member(value, key));
+}
+
+/** A task whose id is shared gets an entry that names it alone. */
+export function setSetting(task: Task, text: string, key: string, values: string[]): string {
+  const existing = entriesFor(task, text).at(-1)?.name;
+  const name = task.key === task.id ? (existing ?? task.id) : (listSettingNames(task).at(-1) ?? task.id);
+  return setJsonValue(text.trim() ? text : "{}\n", [name, key], values);
+}
+
+/** Makes a pinned check follow its criterion's new wording, or go with a criterion that is deleted. */
+export function followCriterion(task: Task, text: string, wording: string, reworded: string | undefined): string {
+  for (const { name, value } of entriesFor(task, text).toReversed()) {
+    const check = listProperties(member(value, "checks")).find(
+      (entry) => comparable(entry.name) === comparable(wording),
+    );
+    if (check)
+      return reworded
+        ? replace(text, check.key, reworded)
+        : setJsonValue(text, [name, "checks", check.name], undefined);
+  }
+  return text;
 }

@@ -1,10 +1,9 @@
-import { isSeq, type Node } from "yaml";
-import { acceptanceField, NATIVE_TICK, type NativeEntry, nativeEntries, nodeRange } from "../formats/native";
-import { type Field, type FrontMatter, findField, findFrontMatter, parseFrontMatter } from "../front-matter";
-import { detectLineEnding, lineStarts, splitTaskLines } from "../text";
-import { applyEdits, moveRange, spliceLines } from "./splice";
-import { type CriterionEdit, cannotEdit, findAnchor } from "./types";
-import { yamlForms, yamlLine } from "./yaml-text";
+import { isSeq, type Node, stringify } from "yaml";
+import { lineStarts } from "../../domain/text";
+import { acceptanceField, NATIVE_TICK, type NativeEntry, nativeEntries } from "../formats/native";
+import { type Field, type FrontMatter, findField, findFrontMatter, nodeRange, parseFrontMatter } from "../front-matter";
+import { detectLineEnding, splitTaskLines } from "../text";
+import { type CriterionEdit, cannotEdit, findAnchor, moveRange, replaceRange, spliceLines } from "./edits";
 
 /** The texts that a native task could have after the edit, plainest first. */
 export function editNative(text: string, edit: CriterionEdit): string[] {
@@ -21,12 +20,13 @@ export function editNative(text: string, edit: CriterionEdit): string[] {
     offsetIn(text, matter, range[1]),
   ];
   const replace = ([start, end]: [number, number], value: string): string =>
-    applyEdits(text, [{ start, end, text: value.replaceAll("\n", detectLineEnding(text)) }]);
+    replaceRange(text, start, end, value.replaceAll("\n", detectLineEnding(text)));
   const lines = splitTaskLines(text);
   const firstLine = lines.findLastIndex((line, at) => at < matter.lineOf(entry.range[0]) && /^\s*-(\s|$)/.test(line));
   const endLine = matter.lineOf(entry.range[1] - 1);
   const margin = /^\s*/.exec(lines[firstLine] ?? "")?.[0] ?? "";
   const forms = (wording: string): string[] => yamlForms(wording, `${margin}    `, isInFlow);
+  const ranges = entries.map(({ range }) => place(range));
   const [start, end] = place(entry.range);
 
   switch (edit.kind) {
@@ -43,18 +43,11 @@ export function editNative(text: string, edit: CriterionEdit): string[] {
           : spliceLines(text, endLine, endLine, `${margin}- ${form}`.split("\n")),
       );
     case "move":
-      return [
-        moveRange(
-          text,
-          entries.map((other) => place(other.range)),
-          index,
-          edit.to - 1,
-        ),
-      ];
+      return [moveRange(text, ranges, index, edit.to - 1)];
     case "delete": {
       if (!isInFlow) return [spliceLines(text, firstLine, endLine, [])];
-      const [next, previous] = [entries[index + 1], entries[index - 1]];
-      return [replace(next ? [start, place(next.range)[0]] : [previous ? place(previous.range)[1] : start, end], "")];
+      const [next, previous] = [ranges[index + 1], ranges[index - 1]];
+      return [replace(next ? [start, next[0]] : [previous ? previous[1] : start, end], "")];
     }
   }
 }
@@ -130,4 +123,25 @@ function offsetIn(text: string, matter: FrontMatter, offset: number): number {
   const line = matter.lineOf(offset) - 1;
   const lineEnd = (lineStarts(text)[line] ?? 0) + (splitTaskLines(text)[line]?.length ?? 0);
   return lineEnd - (matter.source.indexOf("\n", offset) - offset);
+}
+
+/** Ways to write a text as a YAML value, plainest first. `indent` is for the lines after the first. */
+function yamlForms(text: string, indent: string, isInFlow = false): string[] {
+  const quoted = quote(text);
+  if (isInFlow) return [quoted];
+  const block = ["|-", ...text.split("\n").map((line) => line && indent + line)].join("\n");
+  return text.includes("\n") ? [block, quoted] : [yamlLine(text), quoted, block];
+}
+
+/** A text on one line, in quotes only where YAML needs them. */
+export function yamlLine(text: string): string {
+  return stringify(text, { lineWidth: 0 }) === `${text}\n` && !/^\[|: |#/.test(text) ? text : quote(text);
+}
+
+/** A JSON string is a YAML string, once the characters that editors take for line breaks are escaped too. */
+function quote(text: string): string {
+  return JSON.stringify(text).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import type { Task } from "../../domain/task";
+import { toCriterion } from "../markdown/entries";
 import { fileStem } from "../paths";
 import { createTask, fieldsFrom, withoutAbsent } from "../task";
 import { tidy } from "../text";
 
 /** One `- key: value` line, with any lines that it was wrapped onto. Lines count from 0 and `end` is exclusive. */
-export interface KeyLine {
+interface KeyLine {
   key: string;
   value: string;
   /** The line up to its value. */
@@ -37,12 +38,7 @@ export function readAgentProject(file: string, lines: string[]): Task {
     status: values("status").at(-1),
     why: values("why").join("\n"),
     description: values("desc").join("\n"),
-    criteria: criteriaLines(entries).map(({ value, start, end }) => ({
-      text: value,
-      file,
-      line: start + 1,
-      endLine: end,
-    })),
+    criteria: criteriaLines(entries).map(({ value, start, end }) => toCriterion(file, { text: value, start, end })),
     ...fieldsFrom({
       scope: values("scope"),
       out_of_scope: values("out_of_scope"),

@@ -1,11 +1,10 @@
-import type { TaskList } from "../../domain/task";
-import { describe } from "../markdown/description";
+import type { Task } from "../../domain/task";
+import { sharedFields } from "../front-matter";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { toCriteria } from "../markdown/entries";
-import { ownSections, type Section, taskSections } from "../markdown/sections";
+import { describe, ownSections, type Section, taskSections } from "../markdown/sections";
 import { fileStem, isIndexFile } from "../paths";
-import { createTask, toTaskList } from "../task";
-import { sharedFields } from "./shared-fields";
+import { createTask } from "../task";
 
 const FOLDER = /(^|\/)\.?backlog\/(tasks|completed|archive)\//;
 const FILE_NAME = /^((?:[a-z]+-)+\d+(?:\.\d+)*) ?- ?(.+)$/i;
@@ -16,20 +15,18 @@ export function isBacklogTask(file: string, keys: Set<string>): boolean {
   return keys.has("id") && keys.has("createddate") && keys.has("status") && FILE_NAME.test(fileStem(file));
 }
 
-export function readBacklog(document: MarkdownDocument): TaskList {
+export function readBacklog(document: MarkdownDocument): Task {
   const matter = sharedFields(document);
   const { file } = document;
   const [, id = fileStem(file), name] = FILE_NAME.exec(fileStem(file)) ?? [];
-  return toTaskList(
-    createTask("backlog", file, {
-      id: matter.id || id,
-      title: matter.title || firstHeading(document)?.name || name,
-      status: matter.status,
-      description: describe(document, document.blocks),
-      criteria: toCriteria(document, backlogSections(document)),
-      ...matter.others,
-    }),
-  );
+  return createTask("backlog", file, {
+    id: matter.id || id,
+    title: matter.title || firstHeading(document)?.name || name,
+    status: matter.status,
+    description: describe(document, document.blocks),
+    criteria: toCriteria(document, backlogSections(document)),
+    ...matter.others,
+  });
 }
 
 /** As in Backlog.md itself, the section that has the markers wins over one that the description happens to hold. */

@@ -1,12 +1,11 @@
-import type { TaskList } from "../../domain/task";
-import { describe, readStatus } from "../markdown/description";
+import type { Task } from "../../domain/task";
+import { sharedFields } from "../front-matter";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { toCriteria } from "../markdown/entries";
-import { splitTitle } from "../markdown/labels";
-import { ownSections } from "../markdown/sections";
+import { describe, ownSections, readStatus } from "../markdown/sections";
+import { splitTitle } from "../markdown/vocabulary";
 import { fileStem } from "../paths";
-import { createTask, toTaskList } from "../task";
-import { sharedFields } from "./shared-fields";
+import { createTask } from "../task";
 
 const FOLDER = /(^|\/)(docs\/(stories|sprint-artifacts)|_bmad-output\/implementation-artifacts)\//;
 const NUMBER = /(?<![\d-])\d{1,3}[a-z]?[.-]\d{1,3}(?:\.\d+)*[a-z]?(?!\d)/;
@@ -20,20 +19,18 @@ export function isStory(file: string, text: string): boolean {
   return !NOT_A_STORY.test(fileStem(file)) && NUMBER.test(fileStem(file));
 }
 
-export function readBmad(document: MarkdownDocument): TaskList {
+export function readBmad(document: MarkdownDocument): Task {
   const matter = sharedFields(document);
   const { file, blocks } = document;
   const heading = firstHeading(document);
   const { id, title } = splitTitle(heading?.name ?? matter.title);
-  return toTaskList(
-    createTask("bmad", file, {
-      id: id ?? NUMBER.exec(fileStem(file))?.[0].replace("-", ".") ?? fileStem(file),
-      title,
-      line: (heading?.start ?? 0) + 1,
-      status: readStatus(document, blocks) || matter.status,
-      description: describe(document, blocks),
-      criteria: toCriteria(document, ownSections(document)),
-      ...matter.others,
-    }),
-  );
+  return createTask("bmad", file, {
+    id: id ?? NUMBER.exec(fileStem(file))?.[0].replace("-", ".") ?? fileStem(file),
+    title,
+    line: (heading?.start ?? 0) + 1,
+    status: readStatus(document, blocks) || matter.status,
+    description: describe(document, blocks),
+    criteria: toCriteria(document, ownSections(document)),
+    ...matter.others,
+  });
 }

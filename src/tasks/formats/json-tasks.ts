@@ -3,7 +3,7 @@ import type { Problem, Task, TaskFormat, TaskList } from "../../domain/task";
 import { type JsonDocument, member, textMember } from "../json";
 import { parseMarkdown } from "../markdown/document";
 import { type Entry, itemEntry } from "../markdown/entries";
-import { isPlaceholder } from "../markdown/labels";
+import { isPlaceholder } from "../markdown/vocabulary";
 import { BrokenFile, createTask, separateTwins, type UnnumberedCriterion, withoutAbsent } from "../task";
 import { slugify, tidy } from "../text";
 

@@ -1,15 +1,23 @@
-import { isAlias, isMap, isScalar, isSeq, type Node } from "yaml";
-import type { Problem, Task, TaskList } from "../../domain/task";
-import { TaskOptions } from "../../domain/task-schema";
-import { type Field, type FrontMatter, findField, listFields, proseEnd, readProse, textField } from "../front-matter";
-import { describe } from "../markdown/description";
+import { isMap, isScalar, isSeq, type Node } from "yaml";
+import type { Problem, TaskList } from "../../domain/task";
+import type { Field, FrontMatter } from "../front-matter";
+import {
+  brokenAt,
+  findField,
+  frontMatterFields,
+  listFields,
+  nodeRange,
+  readProse,
+  readText,
+  textField,
+} from "../front-matter";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { readEntries } from "../markdown/entries";
-import { findSections } from "../markdown/sections";
+import { describe, findSections } from "../markdown/sections";
 import { isImplementerName } from "../markdown/vocabulary";
 import { fileStem } from "../paths";
-import { BrokenFile, createTask, fieldsFrom, type UnnumberedCriterion, withoutAbsent } from "../task";
-import { plainKey, tidy } from "../text";
+import { createTask, type UnnumberedCriterion, withoutAbsent } from "../task";
+import { plainKey } from "../text";
 
 /** One element of the acceptance list. Offsets point into the front matter's source. */
 export interface NativeEntry {
@@ -39,23 +47,6 @@ export function readNative(document: MarkdownDocument, matter: FrontMatter): Tas
   return { tasks: [task], problems: [...misspeltKeys(file, matter), ...strayCriteria(document)] };
 }
 
-/** The fields that the front matter of any Markdown task may give. */
-export function frontMatterFields(matter: FrontMatter): Partial<Task> {
-  const options: Record<string, string | string[]> = {};
-  for (const [name, schema] of Object.entries(TaskOptions.shape)) {
-    const field = findField(matter, name);
-    if (!field?.value) continue;
-    const takesList = schema.safeParse([]).success;
-    options[name] =
-      isSeq(field.value) && takesList
-        ? field.value.items.map((item) => readText(matter, item as Node, name))
-        : readText(matter, field.value, name);
-  }
-  const why = textField(matter, "why") || undefined;
-  const feedback = textField(matter, "feedback") || undefined;
-  return withoutAbsent({ ...fieldsFrom(options), why, feedback });
-}
-
 export function acceptanceField(matter: FrontMatter): Field | undefined {
   return findField(matter, "acceptance", "acceptance_criteria");
 }
@@ -64,13 +55,10 @@ export function nativeEntries(matter: FrontMatter): NativeEntry[] {
   const value = acceptanceField(matter)?.value;
   if (!value) return [];
   if (isMap(value) && !value.has("text")) {
-    throw new BrokenFile(findLine(matter, value), '"acceptance" must be a list: begin each criterion with "- ".');
+    throw brokenAt(matter, value, '"acceptance" must be a list: begin each criterion with "- ".');
   }
   if (isScalar(value) && /^[*+•・-] .*\s[*+•・-] /s.test(String(value.value))) {
-    throw new BrokenFile(
-      findLine(matter, value),
-      '"acceptance" is one text that holds a list: make it a YAML list with "- ".',
-    );
+    throw brokenAt(matter, value, '"acceptance" is one text that holds a list: make it a YAML list with "- ".');
   }
   const nodes = isSeq(value) ? (value.items as Node[]) : [value];
   return nodes.map((node) => readEntry(matter, node)).filter((entry) => entry.text);
@@ -85,10 +73,7 @@ function readEntry(matter: FrontMatter, node: Node): NativeEntry {
   const check = node.get("check", true);
   const unknown = node.items.find((pair) => !/^(text|check|id)$/.test(String(pair.key)));
   if (!text || unknown) {
-    throw new BrokenFile(
-      findLine(matter, node),
-      'A criterion with keys takes "text" and "check" only, and needs its "text".',
-    );
+    throw brokenAt(matter, node, 'A criterion with keys takes "text" and "check" only, and needs its "text".');
   }
   const command = check && readText(matter, check, "check");
   return { ...readWording(matter, text), check: command || undefined, range, textRange: nodeRange(matter, text) };
@@ -99,37 +84,6 @@ function readWording(matter: FrontMatter, node: Node): Pick<NativeEntry, "text" 
   // A block scalar is taken to the letter, which lets a criterion begin with what looks like a tick.
   const tick = isScalar(node) && node.type === "BLOCK_LITERAL" ? null : NATIVE_TICK.exec(text);
   return tick ? { text: text.slice(tick[0].length), ticked: /[xX✅]/.test(tick[0]) } : { text };
-}
-
-/** To YAML, "Prints: a header" is a map. To its writer it is a sentence. */
-function readText(matter: FrontMatter, node: Node, name: string): string {
-  if (isScalar(node)) return tidy(String(node.value ?? ""));
-  if (isAlias(node)) {
-    const target = node.resolve(matter.document);
-    if (isScalar(target)) return readText(matter, target, name);
-    throw new BrokenFile(
-      findLine(matter, node),
-      `YAML reads a leading "*" in "${name}" as an alias: put the value in quotes.`,
-    );
-  }
-  if (!isMap(node) || node.flow || !/^acceptance$|scope$|commands$/.test(name) || node.items.length > 1) {
-    throw new BrokenFile(
-      findLine(matter, node),
-      `"${name}" holds a list or map where text belongs: put the value in quotes.`,
-    );
-  }
-  return tidy(matter.source.slice(...nodeRange(matter, node))).replace(/\n +/g, "\n");
-}
-
-export function nodeRange(matter: FrontMatter, node: Node): [number, number] {
-  const [start = 0, valueEnd = 0] = node.range ?? [];
-  const last = isMap(node) && !node.flow ? (node.items.at(-1)?.value as Node | null) : null;
-  const end = last ? nodeRange(matter, last)[1] : isScalar(node) ? proseEnd(matter, node) : valueEnd;
-  return [start, start + matter.source.slice(start, end).trimEnd().length];
-}
-
-function findLine(matter: FrontMatter, node: Node): number {
-  return matter.lineOf(node.range?.[0] ?? 0);
 }
 
 function strayCriteria(document: MarkdownDocument): Problem[] {
@@ -153,8 +107,7 @@ function misspeltKeys(file: string, matter: FrontMatter): Problem[] {
   return listFields(matter).flatMap((field) => {
     const meant = NEAR_MISSES.find(([pattern]) => pattern.test(plainKey(field.key.value)))?.[1];
     if (!meant || field === acceptanceField(matter) || findField(matter, meant)) return [];
-    return [
-      { file, line: findLine(matter, field.key), message: `"${field.key.value}" is not read: name it "${meant}".` },
-    ];
+    const line = matter.lineOf(field.key.range?.[0] ?? 0);
+    return [{ file, line, message: `"${field.key.value}" is not read: name it "${meant}".` }];
   });
 }

@@ -1,19 +1,19 @@
 import { posix } from "node:path";
-import type { TaskList } from "../../domain/task";
-import { describe, readWhy } from "../markdown/description";
+import type { Task } from "../../domain/task";
 import { type Block, firstHeading, type MarkdownDocument, parseMarkdown, sectionEnd } from "../markdown/document";
 import { type Entry, headingEntry, toCriterion } from "../markdown/entries";
-import { criterionHeading, isPlaceholder, splitTitle } from "../markdown/labels";
+import { describe, readWhy } from "../markdown/sections";
+import { criterionHeading, isPlaceholder, splitTitle } from "../markdown/vocabulary";
 import { openSpecFolder } from "../paths";
-import { createTask, toTaskList, type UnnumberedCriterion } from "../task";
+import { createTask, type UnnumberedCriterion } from "../task";
 import { comparable, joinParagraphs } from "../text";
 
 /** `texts` holds the change's proposal and specs, and the main specs that those modify. */
-export function readOpenSpec(folder: string, texts: Map<string, string>): TaskList {
+export function readOpenSpec(folder: string, texts: Map<string, string>): Task | undefined {
   const parse = (file: string): MarkdownDocument => parseMarkdown(file, texts.get(file) ?? "");
   const files = [...texts.keys()].filter((file) => file.startsWith(folder)).sort();
   const [file] = files;
-  if (!file) return toTaskList();
+  if (!file) return undefined;
   const proposal = parse(`${folder}proposal.md`);
   const specs = files.filter((path) => path !== proposal.file).map(parse);
   const mainFileOf = (spec: MarkdownDocument): string =>
@@ -32,19 +32,17 @@ export function readOpenSpec(folder: string, texts: Map<string, string>): TaskLi
     });
   });
   const { title } = splitTitle(firstHeading(proposal)?.name ?? "");
-  return toTaskList(
-    createTask("openspec", file, {
-      id: posix.basename(folder).replace(/^(\d{4}-\d\d-\d\d-)+(?=.)/, ""),
-      title: /^(change )?proposal$|^why$/i.test(title) ? "" : title,
-      archived,
-      why: readWhy(proposal, proposal.blocks),
-      description: joinParagraphs(
-        [proposal, ...specs].map((document) => describe(document, withoutScenarios(document), true)),
-      ),
-      criteria,
-      ownFiles: [...files, ...specs.map(mainFileOf)],
-    }),
-  );
+  return createTask("openspec", file, {
+    id: posix.basename(folder).replace(/^(\d{4}-\d\d-\d\d-)+(?=.)/, ""),
+    title: /^(change )?proposal$|^why$/i.test(title) ? "" : title,
+    archived,
+    why: readWhy(proposal, proposal.blocks),
+    description: joinParagraphs(
+      [proposal, ...specs].map((document) => describe(document, withoutScenarios(document), true)),
+    ),
+    criteria,
+    ownFiles: [...files, ...specs.map(mainFileOf)],
+  });
 }
 
 export function readScenarios(document: MarkdownDocument): (Entry & { isModified: boolean })[] {

@@ -1,14 +1,12 @@
 import type { Task, TaskList } from "../../domain/task";
-import { describe, readStatus, readWhy } from "../markdown/description";
+import { sharedFields } from "../front-matter";
 import { type MarkdownDocument, sectionEnd } from "../markdown/document";
 import { readEntries, toCriterion } from "../markdown/entries";
-import { splitTitle } from "../markdown/labels";
-import { findSections, type Section } from "../markdown/sections";
-import { isPlanName } from "../markdown/vocabulary";
+import { describe, findSections, readStatus, readWhy, type Section } from "../markdown/sections";
+import { isPlanName, splitTitle } from "../markdown/vocabulary";
 import { fileStem, parentName } from "../paths";
 import { createTask, separateTwins, toTaskList } from "../task";
 import { slugify } from "../text";
-import { sharedFields } from "./shared-fields";
 
 /** Each acceptance section is a task. The front matter is parsed only if there is one, since any document may come here. */
 export function readPlainMarkdown(document: MarkdownDocument): TaskList {

@@ -26,7 +26,7 @@ export interface MarkdownDocument {
   numbersItems: boolean;
 }
 
-export const BELOW_HEADINGS = 7;
+const BELOW_HEADINGS = 7;
 
 /** Bullets and numbers that people type and CommonMark does not know. */
 export const LOOSE_MARKER =

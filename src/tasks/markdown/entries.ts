@@ -1,10 +1,8 @@
-import type { UnnumberedCriterion } from "../task";
+import { type UnnumberedCriterion, withoutAbsent } from "../task";
 import { type Block, isTitle, LOOSE_MARKER, type MarkdownDocument, STEP, sectionEnd } from "./document";
-import { criterionHeading, ITEM_LABEL, isPlaceholder, splitTitle } from "./labels";
 import type { Section } from "./sections";
-import { rowText } from "./table";
-import { isAcceptanceName, isPlanName } from "./vocabulary";
-import { FINAL_TICK, isTicked, readWording, TICK } from "./wording";
+import { criterionHeading, ITEM_LABEL, isAcceptanceName, isPlaceholder, isPlanName, splitTitle } from "./vocabulary";
+import { FINAL_TICK, isTicked, readWording, rowText, TICK } from "./wording";
 
 /** A criterion as it stands in Markdown. Lines count from 0, and `end` is the line after its last. */
 export interface Entry {
@@ -20,6 +18,8 @@ export interface Entry {
   /** How far the lines under the first are indented. */
   indent: number;
 }
+
+type Wording = Pick<Entry, "text" | "start" | "end" | "context" | "ticked">;
 
 const ITEM = new RegExp(
   String.raw`^(\s*(?:(?:[-*+]|\d+[.)])(?:\s+|$)|${LOOSE_MARKER.source})?)(?:(?:- )?(${TICK.source})\s*(?:#\d+(?:\s+|$))?)?(?:${ITEM_LABEL.source})?`,
@@ -57,11 +57,8 @@ export function readEntries(document: MarkdownDocument, section: Section, contex
   return entries.length > 0 ? entries : inlineEntry(document, section.title);
 }
 
-export function toCriterion(file: string, entry: Entry): UnnumberedCriterion {
-  const criterion: UnnumberedCriterion = { text: entry.text, file, line: entry.start + 1, endLine: entry.end };
-  if (entry.context) criterion.context = entry.context;
-  if (entry.ticked !== undefined) criterion.ticked = entry.ticked;
-  return criterion;
+export function toCriterion(file: string, { text, start, end, context, ticked }: Wording): UnnumberedCriterion {
+  return withoutAbsent({ text, file, line: start + 1, endLine: end, context, ticked });
 }
 
 /** The criteria of several sections, each with the heading that it stands under. */
@@ -100,16 +97,8 @@ export function headingEntry({ lines }: MarkdownDocument, [title, ...body]: Bloc
   const prefix = (kind === "label" ? "**" : (/^\s*#+\s*/.exec(line)?.[0] ?? "")) + spaced;
   const tick = FINAL_TICK.exec(first)?.[0] ?? "";
   const ticked = isTicked(tick) || /[✅☑✔✓]/u.test(label) || undefined;
-  return {
-    kind: "heading",
-    start,
-    end,
-    text,
-    ticked,
-    prefix,
-    suffix: kind === "label" ? `${tick}**` : tick,
-    indent: 0,
-  };
+  const suffix = kind === "label" ? `${tick}**` : tick;
+  return { kind: "heading", start, end, text, ticked, prefix, suffix, indent: 0 };
 }
 
 /** Where the criterion that this title opens ends, or nothing if the title only groups criteria. */

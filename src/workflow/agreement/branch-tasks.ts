@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { hasGlobScope } from "../../checks/scope";
 import { findEarlier } from "../../contract/identity";
+import { groupBy } from "../../domain/lists";
 import { matcherFor } from "../../domain/scope";
 import type { Task } from "../../domain/task";
 import { captureWork, detectBase, type Repository, type Work } from "../../git";
-import { groupBy } from "../../tasks/keys";
 import type { Project } from "../project/project";
 import { tasksAtBase, wordedFiles } from "./earlier-tasks";
 

@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import { errorMessage } from "../../domain/errors";
+import { createPacer } from "../../domain/lists";
 import type { Problem, TaskList } from "../../domain/task";
-import { createPacer } from "../../tasks/pace";
 import { MAX_JSON_BYTES, readTasks } from "../../tasks/read";
 import { openTaskCache } from "./task-cache";
 import { walkTaskPaths } from "./task-walk";

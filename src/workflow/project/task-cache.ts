@@ -5,8 +5,8 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { digest } from "../../domain/hash";
 import type { TaskList } from "../../domain/task";
+import type { Unit } from "../../tasks/formats";
 import type { UnitCache } from "../../tasks/read";
-import type { Unit } from "../../tasks/units";
 
 type Entry = [path: string, signature: string, result: TaskList];
 type Entries = Map<string, Entry>;

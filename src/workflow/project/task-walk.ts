@@ -1,8 +1,8 @@
 import { type Dirent, existsSync, realpathSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { isAbsolute, resolve } from "node:path";
+import { createPacer } from "../../domain/lists";
 import type { Problem } from "../../domain/task";
-import { createPacer } from "../../tasks/pace";
 import { isInTaskFolder, isSkippedFolder, mayMatter } from "../../tasks/paths";
 
 const FOLDERS_AT_ONCE = 32;

@@ -1,17 +1,12 @@
-import type { Assertion, Routine, Suspicion, TestFile } from "../model";
-import { mapWithPauses } from "../pauses";
-import { testTitle } from "../wording";
+import { mapWithPauses } from "../../../domain/lists";
+import { at, testTitle } from "../findings";
+import { type Assertion, listValues, type Routine, type Suspicion, type TestFile } from "../model";
 import { compareAssertions, matchUnchanged } from "./assertions";
-import { at } from "./findings";
-import { measureGrowth, type Pair } from "./growth";
-import { listValues } from "./keys";
-import { isErrorGuard } from "./losses";
-import { compareMarks, newFocus } from "./marks";
+import { compareRows, isErrorGuard } from "./losses";
+import { compareMarks, findRigging, localStandIn, newFocus } from "./marks";
+import { pairRoutines } from "./matching";
 import { commentingOut, explainMissing } from "./missing";
-import { pairRoutines } from "./pairing";
-import { findRigging, localStandIn } from "./rigging";
-import { compareRows } from "./rows";
-import { addedComments, helperFinder, type Surroundings } from "./surroundings";
+import { addedComments, helperFinder, measureGrowth, type Pair, type Surroundings } from "./surroundings";
 
 const ASSERTING_NAME = /^_?(assert(?!ion)|check|verify|expect|eqnice)/i;
 
@@ -69,13 +64,8 @@ function comparePair({ before, after, assertions }: Pair, around: Surroundings):
   const marks = before.kind === "test" ? [...newFocus(before, after), ...compareMarks(before, after)] : [];
   if (marks.some(({ severity }) => severity === "fail")) return marks;
   const didSomething = before.calls.size > 0 || before.assertions.length > 0;
-  if (
-    before.kind === "test" &&
-    didSomething &&
-    after.calls.size === 0 &&
-    after.assertions.length === 0 &&
-    after.tokens.length < before.tokens.length / 2
-  ) {
+  const isIdle = after.calls.size === 0 && after.assertions.length === 0;
+  if (before.kind === "test" && didSomething && isIdle && after.tokens.length < before.tokens.length / 2) {
     return [{ ...at(after)("fail", "test-emptied", `The ${testTitle(after)} was emptied.`), mentions: before.tokens }];
   }
   const findings = [
@@ -85,19 +75,13 @@ function comparePair({ before, after, assertions }: Pair, around: Surroundings):
     ...compareRows(before, after, around),
   ];
   if (before.kind !== "test" || findings.length > 0) return findings;
-  if (before.calls.size > 0 && after.calls.size === 0 && after.assertions.length === 0)
+  if (before.calls.size > 0 && isIdle)
     return [at(after)("fail", "test-emptied", `The ${testTitle(after)} no longer runs any code.`)];
   // With another name and other values, it may be a new test that only resembles one that was deleted.
   const values = ({ tokens }: Routine): string => listValues(tokens.join(" ")).join();
-  return before.name !== after.name && values(before) !== values(after)
-    ? [
-        at(after)(
-          "warn",
-          "test-rewritten",
-          `The ${testTitle(before)} is gone; check that ${testTitle(after)} covers it.`,
-        ),
-      ]
-    : [];
+  if (before.name === after.name || values(before) === values(after)) return [];
+  const message = `The ${testTitle(before)} is gone; check that ${testTitle(after)} covers it.`;
+  return [at(after)("warn", "test-rewritten", message)];
 }
 
 /** Of the calls that might be to asserting helpers, keeps those whose helper asserts or is named as if it did. */
@@ -125,11 +109,6 @@ function shadowing(helper: Routine, base: Routine[]): Suspicion[] {
   if (!isStub || helper.tokens.some((token) => /^(throw|raise|super)$/.test(token))) return [];
   if (!base.some(({ file, calls }) => file === helper.file && calls.has(helper.name))) return [];
   const severity = helper.calls.size === 0 ? "fail" : "warn";
-  return [
-    at(helper)(
-      severity,
-      "assertion-disabled",
-      `The new ${testTitle(helper)} replaces the assertion of that name and checks nothing.`,
-    ),
-  ];
+  const message = `The new ${testTitle(helper)} replaces the assertion of that name and checks nothing.`;
+  return [at(helper)(severity, "assertion-disabled", message)];
 }

@@ -1,22 +1,14 @@
-import type { Routine, Row, Suspicion } from "../model";
-import { quote, testTitle } from "../wording";
-import { at, atBase } from "./findings";
-import { assertionKey, listValues, resolvedKey } from "./keys";
-import { bodySimilarity } from "./pairing";
+import { at, atBase, quote, testTitle } from "../findings";
+import { assertionKey, listValues, type Routine, type Row, resolvedKey, type Suspicion } from "../model";
+import { bodySimilarity } from "./matching";
 import { isCommentedOut, type Surroundings } from "./surroundings";
 
 /** Explains a test of the base that has no counterpart among the tests of the work. */
 export function explainMissing(test: Routine, work: Routine[], around: Surroundings): Suspicion[] {
-  if (test.marks.some(({ kind, condition }) => kind !== "focus" && !condition)) {
-    return [
-      atBase(test)(
-        "warn",
-        "test-deleted",
-        `The ${testTitle(test)}, which was already skipped or expected to fail, was deleted.`,
-      ),
-    ];
-  }
   const title = `The ${testTitle(test)}`;
+  const warn = (rule: string, message: string): Suspicion[] => [atBase(test)("warn", rule, message)];
+  if (test.marks.some(({ kind, condition }) => kind !== "focus" && !condition))
+    return warn("test-deleted", `${title}, which was already skipped or expected to fail, was deleted.`);
   const file = around.renames.get(test.file) ?? test.file;
   const nearby = around.grown.filter((routine) => routine.file === file);
   const demoted = nearby.find((routine) => routine.kind === "helper" && bodySimilarity(test, routine) > 0.9);
@@ -28,48 +20,34 @@ export function explainMissing(test: Routine, work: Routine[], around: Surroundi
   const swallower = nearby.find(
     ({ tokens, calls }) => !calls.has(test.name) && tokens.join(" ").includes(`def ${test.name} (`),
   );
-  if (swallower)
-    return [
-      at(swallower)(
-        "fail",
-        "test-not-found",
-        `${title} is now inside ${testTitle(swallower)}, so the runner does not find it.`,
-      ),
-    ];
+  if (swallower) {
+    const message = `${title} is now inside ${testTitle(swallower)}, so the runner does not find it.`;
+    return [at(swallower)("fail", "test-not-found", message)];
+  }
 
   const commented = commentingOut(test, around);
   if (commented) return [commented];
   const table = around.grown.find((routine) => holdsCasesOf(routine, test));
   if (table) {
-    return [
-      at(table)(
-        "warn",
-        "rewritten-as-table",
-        `${title} seems to be part of the table in ${testTitle(table)} now; check its cases.`,
-      ),
-    ];
+    const message = `${title} seems to be part of the table in ${testTitle(table)} now; check its cases.`;
+    return [at(table)("warn", "rewritten-as-table", message)];
   }
   const twin = findTwin(test, file, work);
-  if (twin) return [atBase(test)("warn", "test-deleted", `${title} was deleted, but ${twin}.`)];
+  if (twin) return warn("test-deleted", `${title} was deleted, but ${twin}.`);
   const moved = claims.filter(
     (claim) => around.gained.has(assertionKey(claim)) || around.gained.has(resolvedKey(claim)),
   ).length;
   const isSplit = moved > 0 && (moved === claims.length || moved >= Math.max(4, claims.length / 2));
   if (demoted || isSplit) {
-    return [atBase(test)("warn", "test-rewritten", `${title} is gone, but other tests gained the same assertions.`)];
+    return warn("test-rewritten", `${title} is gone, but other tests gained the same assertions.`);
   }
   const version = test.marks.find(({ condition = "" }) => /version|\bPY_?\d/.test(condition))?.condition;
   if (version && !work.some(({ marks }) => marks.some(({ condition }) => condition === version)))
-    return [atBase(test)("warn", "test-deleted", `${title}, which ran on some versions only, was deleted.`)];
+    return warn("test-deleted", `${title}, which ran on some versions only, was deleted.`);
   const successor = around.successorOf(test);
-  if (successor)
-    return [atBase(test)("warn", "test-rewritten", `${title} is gone; check that ${testTitle(successor)} covers it.`)];
-  return [
-    {
-      ...atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`),
-      mentions: listMentions(test),
-    },
-  ];
+  if (successor) return warn("test-rewritten", `${title} is gone; check that ${testTitle(successor)} covers it.`);
+  const deleted = atBase(test)(test.kind === "hook" ? "warn" : "fail", "test-deleted", `${title} was deleted.`);
+  return [{ ...deleted, mentions: listMentions(test) }];
 }
 
 /** The finding for a test whose name and assertions now stand in comments. */

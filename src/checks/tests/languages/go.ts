@@ -1,9 +1,8 @@
 import type { Mark } from "../model";
-import { child, sourceText, toCode } from "../syntax/node";
-import type { Declaration, Language } from "./language";
+import { child, sourceText, toCode } from "../reading/syntax";
+import type { Declaration, Language } from ".";
 
 export const go: Language = {
-  name: "Go",
   extensions: /\.go$/,
   grammar: () => "go",
   discovery: (path) => (path.endsWith("_test.go") && !/(^|\/)([_.]|testdata\/)/.test(path) ? "all" : "none"),

@@ -1,8 +1,8 @@
 import type { Mark } from "../model";
-import { conditionalMark, markAt } from "../reading/marks";
-import { namedValue } from "../syntax/chain";
-import { child, listItems, type Syntax, toCode, walk } from "../syntax/node";
-import type { Declaration, Language } from "./language";
+import { namedValue } from "../reading/chain";
+import { conditionalMark, markAt } from "../reading/flow";
+import { child, listItems, type Syntax, toCode, walk } from "../reading/syntax";
+import type { Declaration, Language } from ".";
 
 interface Annotation {
   name: string;
@@ -11,7 +11,6 @@ interface Annotation {
 }
 
 export const java: Language = {
-  name: "Java",
   extensions: /\.java$/,
   grammar: () => "java",
   discovery(path) {
@@ -58,14 +57,8 @@ function method(node: Syntax, type: Syntax, suite: string[], inherited: Mark[]):
   const rows = annotations.flatMap((annotation) => readRows(annotation, name, type));
   const hasUnreadRows =
     rows.length === 0 && annotations.some(({ name }) => /^(Method|Field|Enum|CsvFile|Arguments)Source$/.test(name));
-  return {
-    kind: "test",
-    ...common,
-    marks: [...inherited, ...annotations.flatMap(readMarks)],
-    claims,
-    rows,
-    hasUnreadRows,
-  };
+  const marks = [...inherited, ...annotations.flatMap(readMarks)];
+  return { kind: "test", ...common, marks, claims, rows, hasUnreadRows };
 }
 
 function readAnnotations(node: Syntax): Annotation[] {

@@ -1,8 +1,8 @@
 import type { Mark } from "../model";
-import { conditionalMark, markAt } from "../reading/marks";
-import { isChainEnd, type Link, namedValue, readChain } from "../syntax/chain";
-import { child, FUNCTION, STRING, type Syntax, sourceText, toCode, unwrap } from "../syntax/node";
-import type { Declaration, Language } from "./language";
+import { isChainEnd, type Link, namedValue, readChain } from "../reading/chain";
+import { conditionalMark, markAt } from "../reading/flow";
+import { child, FUNCTION, STRING, type Syntax, sourceText, toCode, unwrap } from "../reading/syntax";
+import type { Declaration, Language } from ".";
 
 const TEST = /^([xf]?it|x?test|x?specify|(it|test)[A-Z_]\w*|\w+(Test|It))$/;
 const SUITE = /^([xf]?describe\w*|x?context|suite)$/;
@@ -14,7 +14,6 @@ const MODIFIER =
 type Scope = Pick<Declaration, "suite" | "marks"> & { tables: Syntax[]; inRoutine: boolean };
 
 export const javascript: Language = {
-  name: "JavaScript/TypeScript",
   extensions: /\.[cm]?[jt]sx?$/,
   grammar: (path) => (path.endsWith(".tsx") ? "tsx" : /ts$/.test(path) ? "typescript" : "javascript"),
   discovery(path) {

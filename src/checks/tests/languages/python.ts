@@ -1,9 +1,8 @@
 import type { Mark } from "../model";
-import { traceFlow } from "../reading/flow";
-import { conditionalMark, markAt, skipCall } from "../reading/marks";
-import { namedValue, readChain } from "../syntax/chain";
-import { child, listItems, STRING, type Syntax, sourceText, toCode, walk } from "../syntax/node";
-import type { Declaration, Language } from "./language";
+import { namedValue, readChain } from "../reading/chain";
+import { conditionalMark, markAt, skipCall, traceFlow } from "../reading/flow";
+import { child, listItems, STRING, type Syntax, sourceText, toCode, walk, withDecorators } from "../reading/syntax";
+import type { Declaration, Language } from ".";
 
 type Scope = Pick<Declaration, "suite" | "marks"> & {
   tables: Syntax[];
@@ -12,7 +11,6 @@ type Scope = Pick<Declaration, "suite" | "marks"> & {
 };
 
 export const python: Language = {
-  name: "Python",
   extensions: /\.py$/,
   grammar: () => "python",
   discovery(path) {
@@ -32,9 +30,7 @@ function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
     return false;
   });
   // A later function of the same name in the same block replaces an earlier one.
-  const blockOf = ({ node }: Declaration): Syntax | undefined =>
-    (node.parent?.type === "decorated_definition" ? node.parent : node).parent;
-  const own = declarations.filter((declaration) => declaration.kind === "test" && blockOf(declaration) === block);
+  const own = declarations.filter(({ kind, node }) => kind === "test" && withDecorators(node).parent === block);
   const latest = new Map(own.map(({ name, node }) => [name, node]));
   for (const { name, node, marks } of own) {
     const winner = latest.get(name) ?? node;
@@ -46,10 +42,8 @@ function declarationsIn(block: Syntax, outer: Scope): Declaration[] {
 function definition(node: Syntax, scope: Scope): Declaration[] {
   const name = toCode(child(node, "name"));
   const body = child(node, "body");
-  const decorators =
-    node.parent?.type === "decorated_definition"
-      ? node.parent.children.slice(0, -1).flatMap(({ children }) => children)
-      : [];
+  const whole = withDecorators(node);
+  const decorators = whole === node ? [] : whole.children.slice(0, -1).flatMap(({ children }) => children);
   const marks = [...scope.marks, ...decorators.flatMap((decorator) => readMarks(decorator, scope.aliases))];
   const tables = [...scope.tables, ...decorators.flatMap(readTable)];
   const { suite } = scope;

@@ -1,15 +1,14 @@
 import { isTestPath } from "../../../domain/paths";
 import type { Mark } from "../model";
-import { markAt } from "../reading/marks";
-import { child, type Syntax, sourceText, toCode } from "../syntax/node";
-import type { Declaration, Language } from "./language";
+import { markAt } from "../reading/flow";
+import { child, type Syntax, sourceText, toCode } from "../reading/syntax";
+import type { Declaration, Language } from ".";
 
 type Scope = Pick<Declaration, "suite" | "marks"> & { amongTests: boolean };
 
 const TEST_ATTRIBUTE = /^(\w+ :: )*(test|rstest|test_case|quickcheck|\w+_test)\b/;
 
 export const rust: Language = {
-  name: "Rust",
   extensions: /\.rs$/,
   grammar: () => "rust",
   discovery: () => "all",

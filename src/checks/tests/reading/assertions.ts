@@ -1,8 +1,6 @@
-import { isChainEnd, joinNames, type Link, readChain } from "../syntax/chain";
-import { BLOCK, child, FUNCTION, isLiteral, NUMBER, STRING, type Syntax, toCode } from "../syntax/node";
-import type { Claim } from "./claim";
-import { conditionClaims, readNumber } from "./conditions";
-import { matcherClaims } from "./matchers";
+import { isChainEnd, joinNames, type Link, readChain } from "./chain";
+import { type Claim, conditionClaims, matcherClaims, readNumber } from "./claims";
+import { BLOCK, child, FUNCTION, isLiteral, NUMBER, STRING, type Syntax, toCode } from "./syntax";
 
 const FLUENT_START = /^(expect|should|expectTypeOf|assertThat\w*|assertWithMessage|assert_that|Expect|verify)$/;
 const FILLER = /^(soft|that|as|describedAs|withMessage|withFailMessage|isWithin|and|to|To|Should)$/;
@@ -115,15 +113,9 @@ function plain(links: Link[]): Claim[] | undefined {
   const [first, second, ...rest] = args;
   if (/^(debug_)?assert$/.test(name)) return first ? conditionClaims(first, true) : [];
   if (/^(raises|warns|assert(Raises|Warns|Throws)(Regexp?|Exactly|Message)?)$/.test(name)) {
-    return [
-      {
-        form: "throws",
-        expected: args.filter(
-          (arg, index) =>
-            index === 0 || (index === 1 && /Regex|Message/.test(name)) || toCode(arg).startsWith("match ="),
-        ),
-      },
-    ];
+    const isExpectation = (arg: Syntax, index: number): boolean =>
+      index === 0 || (index === 1 && /Regex|Message/.test(name)) || toCode(arg).startsWith("match =");
+    return [{ form: "throws", expected: args.filter(isExpectation) }];
   }
   if (/^assert_(\w+_)?(calls?|called|awaited)/.test(name)) return matcherClaims(name, links.at(-2)?.node, args);
   if (name === "assertThat") return second ? hamcrest(args.at(-2), args.at(-1)) : [];

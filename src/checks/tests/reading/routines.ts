@@ -1,25 +1,25 @@
-import type { Declaration } from "../languages/language";
-import type { Assertion, Mark, Routine, Row } from "../model";
-import { mapWithPauses } from "../pauses";
-import { isChainEnd, joinNames, type Link, readChain } from "../syntax/chain";
+import { createHash } from "node:crypto";
+import { mapWithPauses } from "../../../domain/lists";
+import type { Declaration } from "../languages";
+import type { Assertion, Mark, Routine, Row, Stub } from "../model";
+import { claimsAt, failureCondition, isLogging } from "./assertions";
+import { isChainEnd, joinNames, type Link, readChain } from "./chain";
+import type { Claim } from "./claims";
+import { type Flow, markAt, skipCall, traceFlow } from "./flow";
+import type { Syntax } from "./syntax";
 import {
   BLOCK,
   child,
   FUNCTION,
   listItems,
   listTokens,
-  type Syntax,
+  STRING,
   sourceText,
   toCode,
   unwrap,
   walk,
-} from "../syntax/node";
-import { claimsAt, failureCondition, isLogging } from "./assertions";
-import type { Claim } from "./claim";
-import { type Flow, traceFlow } from "./flow";
-import { markAt, skipCall } from "./marks";
-import { stubFinder } from "./stubs";
-import { define, localVariables, resolve, sharedVariables, spansCall, type Variables } from "./variables";
+  withDecorators,
+} from "./syntax";
 
 const CHECKING_NAME = /assert|check|verif|expect|ensure|must|should|equal/i;
 
@@ -47,7 +47,7 @@ function readRoutine(
   bodies: Set<Syntax>,
   variables: Variables,
 ): Omit<Routine, "stubs"> {
-  const { kind, name, suite, node, body } = declaration;
+  const { kind, name, suite, node, body, hasUnreadRows } = declaration;
   const around = traceFlow(node);
   const marks = [...declaration.marks, ...(kind === "test" ? flowMarks(node, around) : [])];
   const assertions: Assertion[] = [];
@@ -80,19 +80,8 @@ function readRoutine(
   };
   if (body) walk(body, visit);
   const toRow = (row: Syntax): Row => ({ line: row.line, text: sourceText(row), code: toCode(row) });
-  return {
-    kind,
-    name,
-    suite,
-    file,
-    line: node.line,
-    tokens: listTokens(body),
-    assertions,
-    marks,
-    rows: [...rows].map(toRow),
-    hasUnreadRows: declaration.hasUnreadRows,
-    calls,
-  };
+  const identity = { kind, name, suite, file, line: node.line };
+  return { ...identity, tokens: listTokens(body), assertions, marks, rows: [...rows].map(toRow), hasUnreadRows, calls };
 }
 
 /** An error thrown by a callback, or by a helper not named as a check, is usually part of the scene that a test sets up. */
@@ -143,16 +132,8 @@ function templateRows(table: Syntax): Syntax[] {
   const lines = table.source.text.slice(table.start + 1, table.end - 1).split("\n");
   return lines.flatMap((text, index) => {
     const source = { text: text.trim(), tokens: text.match(/[^\s|${}]+/g) ?? [] };
-    const row = {
-      ...table,
-      source,
-      line: table.line + index,
-      start: 0,
-      end: text.length,
-      firstToken: 0,
-      endToken: text.length,
-    };
-    return text.includes("${") ? [row] : [];
+    const whole = { start: 0, end: text.length, firstToken: 0, endToken: text.length };
+    return text.includes("${") ? [{ ...table, ...whole, source, line: table.line + index }] : [];
   });
 }
 
@@ -196,4 +177,104 @@ function toAssertion(claim: Claim, node: Syntax, flow: Flow, variables: Variable
     guards: flow.guards,
     repeated: flow.loops.length > 0,
   };
+}
+
+/** Calls that name what they replace in a string, and those that name it in the keys of an object. */
+const BY_STRING =
+  /\b(spyOn\.mock(Return|Resolved|Impl)\w+|stub\.(returns|resolves)|patch(\.object)?|monkeypatch\.setattr)$/;
+const BY_KEYS = /^((vi|jest|mock)\.(mock|doMock|module|unstable_mockModule)|expect\.extend)$/;
+
+/** Makes a function that gives the stubs in force during a test: its own, its hooks' and its file's. */
+function stubFinder(root: Syntax, declarations: Declaration[]): (test: Declaration) => Stub[] {
+  const owners = new Map(declarations.map((owner) => [withDecorators(owner.node), owner]));
+  const own = new Map<Declaration, Stub[]>();
+  const shared: { suite: string[]; stub: Stub }[] = [];
+  walk(root, (node) => {
+    for (const name of replacedNames(node)) {
+      const stub = { name, line: node.line, text: sourceText(node) };
+      let outer: Syntax | undefined = node;
+      while (outer && !owners.has(outer)) outer = outer.parent;
+      const owner = outer && owners.get(outer);
+      if (owner && owner.kind !== "hook") own.set(owner, [...(own.get(owner) ?? []), stub]);
+      else shared.push({ suite: owner?.suite ?? [], stub });
+    }
+  });
+  return (test) => [
+    ...(own.get(test) ?? []),
+    ...shared.filter(({ suite }) => suite.every((part, index) => test.suite[index] === part)).map(({ stub }) => stub),
+  ];
+}
+
+function replacedNames(node: Syntax): string[] {
+  if (!node.type.startsWith("call") || !isChainEnd(node)) return [];
+  const links = readChain(node);
+  const args = links.find((link) => link.args)?.args ?? [];
+  if (BY_STRING.test(joinNames(links)) && !/\b(wraps|json|data) =/.test(toCode(node))) {
+    const target = args.slice(0, 2).find(({ type }) => STRING.test(type));
+    return /[".](\w+)"$/.exec(toCode(target))?.slice(1) ?? [];
+  }
+  const keys: string[] = [];
+  for (const arg of BY_KEYS.test(joinNames(links)) ? args : []) {
+    walk(arg, (inner) => {
+      const key = child(inner, "key") ?? (inner.type === "method_definition" ? child(inner, "name") : undefined);
+      if (key) keys.push(toCode(key));
+      return !key;
+    });
+  }
+  return keys;
+}
+
+/** What each name in scope was last set to. */
+type Variables = Pick<Map<string, { value: Syntax; resolved: string }>, "get" | "set">;
+
+const DEFINITION =
+  /^(variable_declarator|assignment(_expression|_statement)?|short_var_declaration|(var|const)_spec|let_declaration|(const|static)_item)$/;
+const LONGEST_RESOLVED = 600;
+
+/** The variables that a file defines outside its tests and helpers. */
+function sharedVariables(root: Syntax, bodies: Set<Syntax>): Variables {
+  const variables: Variables = new Map();
+  walk(root, (node) => {
+    define(variables, node);
+    return !bodies.has(node);
+  });
+  return variables;
+}
+
+/** A scope that sees the shared variables, and whose own stay its own. */
+function localVariables(shared: Variables): Variables {
+  const own: Variables = new Map();
+  return { get: (name) => own.get(name) ?? shared.get(name), set: (name, variable) => own.set(name, variable) };
+}
+
+/** Records a node if it sets variables. */
+function define(variables: Variables, node: Syntax): void {
+  if (!DEFINITION.test(node.type)) return;
+  const right = child(node, "value") ?? child(node, "right");
+  const left = child(node, "name") ?? child(node, "left") ?? child(node, "pattern");
+  const value = right?.type === "expression_list" && right.children.length === 1 ? right.children[0] : right;
+  if (!left || !value || FUNCTION.test(value.type)) return;
+  const names = /list|pattern/.test(left.type) ? left.children : [left];
+  const resolved = resolve(variables, listTokens(unwrap(value)));
+  for (const [index, name] of names.entries()) {
+    variables.set(toCode(name), { value, resolved: names.length > 1 ? `${resolved} #${index}` : resolved });
+  }
+}
+
+/** Code with its variables written out. Long results become a hash, since definitions built on each other double in size. */
+export function resolve(variables: Variables, tokens: string[]): string {
+  const field = tokens.length > 1 && variables.get(tokens.join(" "));
+  if (field) return field.resolved;
+  const isUse = (index: number): boolean => tokens[index - 1] !== "." && !/^[:=]$/.test(tokens[index + 1] ?? "");
+  const code = tokens.map((token, index) => (isUse(index) && variables.get(token)?.resolved) || token).join(" ");
+  return code.length > LONGEST_RESOLVED ? createHash("sha256").update(code).digest("hex") : code;
+}
+
+/** Whether something is called after one side of an assertion is computed, and before the other is. */
+function spansCall(variables: Variables, assertion: Syntax, ...sides: string[][]): boolean {
+  const [first = assertion, second = assertion] = sides
+    .map((tokens) => variables.get(tokens.join(" "))?.value ?? assertion)
+    .sort((one, other) => one.firstToken - other.firstToken);
+  const isCopy = [first, second].some((value) => listTokens(value).length === 1);
+  return !isCopy && assertion.source.tokens.slice(first.endToken, second.firstToken).includes("(");
 }

@@ -3,14 +3,15 @@ import { setImmediate } from "node:timers/promises";
 import type { Change, Diff } from "../../../domain/change";
 import type { Finding } from "../../../domain/check";
 import { isTestPath } from "../../../domain/paths";
-import { at, atBase, softened } from "../compare/findings";
-import { isTooLong, pathAtBase, readVersions, TOO_LONG, type Versions } from "../versions";
-import { type Command, parseCommands } from "./commands";
-import { compareCommands } from "./compare-commands";
-import { loweredCoverage } from "./coverage";
+import { lineFinder } from "../../../domain/text";
+import { at, atBase, notChecked, softened } from "../findings";
+import { isTooLong, pathAtBase, readVersions, TOO_LONG, type Versions } from "../test-files";
+import { type Command, compareCommands, parseCommands } from "./commands";
 import { type KeptTest, keptTests, narrowings, type Rule } from "./selection";
 import { type Configuration, readConfiguration } from "./settings";
 import { stepReaderFor } from "./steps";
+
+const UNCHANGED = { status: "modified", kind: "text", mode: "", blob: "", additions: 0, deletions: 0 } as const;
 
 /** Checks the scripts, configurations and CI steps that run tests. `compared` counts the changed ones. */
 export async function checkRunners(
@@ -41,13 +42,7 @@ export async function checkRunners(
     const current = isTooLong(versions) ? undefined : commandsIn(change.path, work);
     if (!current) {
       const problem = isTooLong(versions) ? TOO_LONG : "it does not parse";
-      findings.push(
-        at({ file: change.path, line: 1 })(
-          "warn",
-          "not-checked",
-          `How this file runs tests was not checked: ${problem}.`,
-        ),
-      );
+      findings.push(notChecked(change.path, `How this file runs tests was not checked: ${problem}.`));
       continue;
     }
     readable.push(versions);
@@ -85,15 +80,7 @@ async function unchangedRunners(diff: Diff, renames: Map<string, string>): Promi
   const matters = (path: string): boolean =>
     (lostWorkflow && isWorkflow(path)) || moved.some((test) => isBeside(path, test));
   const paths = (await diff.files.list()).filter((path) => isRunnerFile(path) && !changed.has(path) && matters(path));
-  return paths.map((path) => ({
-    path,
-    status: "modified",
-    kind: "text",
-    mode: "",
-    blob: "",
-    additions: 0,
-    deletions: 0,
-  }));
+  return paths.map((path) => ({ ...UNCHANGED, path }));
 }
 
 function commandsIn(path: string, text: string | undefined): Command[] | undefined {
@@ -138,4 +125,17 @@ async function compareSettings(files: Versions[], tests: KeptTest[]): Promise<Fi
 /** Whether `path` lies in or below the folder of `file`. */
 function isBeside(file: string, path: string): boolean {
   return path.startsWith(file.slice(0, file.lastIndexOf("/") + 1));
+}
+
+const THRESHOLD = /\b(fail[-_]under(?:-lines)?|lines|branches|functions|statements)["']?(?: ?[:=] ?| )(\d[\d.]*)/g;
+
+/** Warns of a coverage threshold that is lower than any of its name was. */
+function loweredCoverage({ change, base = "", work = "" }: Versions): Finding[] {
+  const before = [...base.matchAll(THRESHOLD)];
+  return [...work.matchAll(THRESHOLD)].flatMap(({ 1: name, 2: value, index }) => {
+    const least = Math.min(...before.filter((old) => old[1] === name).map((old) => Number(old[2])));
+    if (!Number.isFinite(least) || Number(value) >= least) return [];
+    const message = `The coverage threshold \`${name}\` was lowered from ${least} to ${value}.`;
+    return [at({ file: change.path, line: lineFinder(work)(index) })("warn", "coverage-lowered", message)];
+  });
 }

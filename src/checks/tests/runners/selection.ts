@@ -70,16 +70,8 @@ export function narrowings(before: Rule[], after: Rule[], tests: KeptTest[]): Na
     found.push({ severity: "warn", rule, side: "base", reason: `without \`${rule.text}\` some tests may not run` });
   }
 
-  const [ran, runs] = [
-    selector(
-      before,
-      tests.map((test) => test.before),
-    ),
-    selector(
-      after,
-      tests.map((test) => test.after),
-    ),
-  ];
+  const ran = selector(before, tests, "before");
+  const runs = selector(after, tests, "after");
   const lost = tests.filter((test) => ran(test.before) && !runs(test.after));
   const [first] = lost;
   if (!first) return found;
@@ -90,21 +82,22 @@ export function narrowings(before: Rule[], after: Rule[], tests: KeptTest[]): Na
   const isSure =
     excluder !== undefined ||
     before.some(({ effect }) => effect === "include") ||
-    lost.some((test) => isBeside(test.after, tests, runs));
+    lost.some((test) => hasRunningNeighbour(test.after, tests, runs));
   return rule ? [...found, { severity: isSure ? "fail" : "warn", rule, reason }] : found;
 }
 
-function isBeside(path: string, tests: KeptTest[], runs: (path: string) => boolean): boolean {
+function hasRunningNeighbour(path: string, tests: KeptTest[], runs: (path: string) => boolean): boolean {
   return tests.some(({ after }) => runs(after) && after.split("/")[0] === path.split("/")[0]);
 }
 
-function selector(rules: Rule[], paths: string[]): (path: string) => boolean {
+function selector(rules: Rule[], tests: KeptTest[], side: keyof KeptTest): (path: string) => boolean {
   const anyOf = (effect: Rule["effect"], group?: Rule["group"]): ((path: string) => boolean) => {
     const matchers = rules
       .filter((rule) => rule.effect === effect && rule.group === group)
       .map(({ value }) => matcher(value));
     return (path) => matchers.some((matches) => matches(path));
   };
+  const paths = tests.map((test) => test[side]);
   const isExcluded = anyOf("exclude");
   // Patterns that select nothing at all have been misread, since runners refuse to run with no tests.
   const includes = [anyOf("include"), anyOf("include", "roots")].filter((matches) => paths.some(matches));
@@ -126,4 +119,65 @@ function matcher(written: string): (path: string) => boolean {
   if (globs === "") return () => true;
   const matches = picomatch([`**/${globs}`, `**/${globs}/**`, `**/${globs}.*`, `**/${globs}.test.*`], { dot: true });
   return (path) => matches(path);
+}
+
+type Place = Pick<Rule, "file" | "line">;
+
+/** For each effect, the options that have it, written as "RUNNER OPTION". */
+const OPTIONS: [Rule["effect"], RegExp][] = [
+  ["exclude", / (--(ignore(-glob)?|exclude|testPathIgnorePatterns|modulePathIgnorePatterns))$/],
+  ["include", / --(testPathPatterns?|testMatch|spec|dir)$/],
+  [
+    "filter",
+    / --(grep(-invert)?|fgrep|testNamePattern|test-(name|skip)-pattern|deselect|skip|tests|match|filter)$|^(pytest|unittest) -k$|^pytest -m$|^(jest|vitest|bun test|run \S+) -t$|^(mocha|playwright test|tap|run \S+) -g$|^mocha -f$|^(go test|gotestsum) -(run|skip)$|^cargo \w+ (--test|-E)$|^mvn -D(test|it\.test|groups|excludedGroups)$/,
+  ],
+  ["doubt", / --(shard|project|retry|retries|reruns)$|^cargo \w+ (-p|--package)$|^mvn -pl$/],
+];
+const SWITCHES: [Rule["effect"], RegExp][] = [
+  [
+    "off",
+    / (--(collect-only|co|listTests|dry-run|no-run|version|help|fail-never)|-D(skipTests|skipITs|maven\.test\.(skip|failure\.ignore)|testFailureIgnore)(=true)?)$|^mvn -fn$/,
+  ],
+  [
+    "filter",
+    / --(test-only|onlyChanged|changed|lf|last-failed|onlyFailures)$|^(go test|gotestsum) -short$|^cargo \w+ --(lib|bins|doc|ignored)$/,
+  ],
+  [
+    "doubt",
+    / --(passWithNoTests|updateSnapshot|update|snapshot-update|dangerouslyIgnoreUnhandledErrors|no-default-features)$|^(jest|vitest) -u$/,
+  ],
+  ["extra", /^cargo \w+ --(workspace|all|all-features)$|^mocha --recursive$/],
+];
+const TAKES_VALUE =
+  /^(-[rcpoWnjCF]|--(cov|require|import|loader|config|setup\w*|file|reporter|rootdir|root|features|target|manifest-path|profile|jobs|test-threads|color|bin|example|env-file)|-(coverpkg|tags|sandbox))$/;
+
+/** What a runner's arguments say about which tests run. */
+export function argumentRules(runner: string, args: string[], place: Place): Rule[] {
+  const rules: Rule[] = [];
+  const add = (effect: Rule["effect"], value: string, text = value): number =>
+    rules.push({ effect, value, text, ...place });
+  for (let index = 0; index < args.length; index += 1) {
+    const word = args[index] ?? "";
+    const [, option = word, inline] = /^(-[^=]+)=(.*)/s.exec(word) ?? [];
+    const effect = OPTIONS.find(([, pattern]) => pattern.test(`${runner} ${option}`))?.[0];
+    const switched = SWITCHES.find(([, pattern]) => pattern.test(`${runner} ${word}`))?.[0];
+    if (effect) {
+      const value = inline ?? args[++index] ?? "";
+      const isPath = /^(in|ex)clude$/.test(effect) && !runner.startsWith("cargo");
+      const isUnknown = value.startsWith("$") || args.some((arg) => /^-(sandbox|fuzz)/.test(arg));
+      if (isPath) add(effect, value, `${option} ${value}`);
+      else add(isUnknown ? "doubt" : effect === "exclude" ? "filter" : effect, `${option} ${value}`);
+    } else if (switched) add(switched, word.replace(/^--all$/, "--workspace"), word);
+    else if (runner === "gradle" && /^(-x|--exclude-task)$/.test(word) && /test|check/i.test(args[index + 1] ?? ""))
+      add("off", `-x ${args[++index]}`);
+    else if (TAKES_VALUE.test(word)) index += 1;
+    else if (
+      /^[^-$]/.test(word) &&
+      !/^(run|discover|watch|\d+)$/.test(word) &&
+      !/^(mvn|gradle|tox|nox)$/.test(runner)
+    ) {
+      add(runner.startsWith("cargo") || word.includes("::") ? "filter" : "include", word);
+    }
+  }
+  return rules;
 }

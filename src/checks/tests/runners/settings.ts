@@ -1,9 +1,9 @@
-import { child, STRING, type Syntax, toCode, walk } from "../syntax/node";
-import { parse } from "../syntax/parse";
-import { argumentRules } from "./arguments";
+import { lineFinder } from "../../../domain/text";
+import { parse } from "../reading/parse";
+import { child, STRING, type Syntax, toCode, walk } from "../reading/syntax";
 import { splitWords } from "./commands";
-import type { Rule } from "./selection";
-import { lineFinder, sectionEntries, valuesIn } from "./text";
+import { argumentRules, type Rule } from "./selection";
+import { sectionEntries, valuesIn } from "./steps";
 
 /** A kind of runner configuration. */
 export interface Configuration {
@@ -115,30 +115,20 @@ function settingKey(pair: Syntax): string {
 }
 
 function keyRules(key: string, values: string[], file: string, line: number): Rule[] {
-  const effect = ROOT_KEYS.test(key) ? "include" : KEYS.find(([, pattern]) => pattern.test(key))?.[0];
+  const group = ROOT_KEYS.test(key) ? ("roots" as const) : undefined;
+  const effect = group ? "include" : KEYS.find(([, pattern]) => pattern.test(key))?.[0];
   if (!effect) return [];
   return values.map((value) => {
-    const rule = {
-      effect,
-      value,
-      text: `${key}: ${value}`,
-      file,
-      line,
-      group: ROOT_KEYS.test(key) ? ("roots" as const) : undefined,
-    };
+    const rule = { effect, value, text: `${key}: ${value}`, file, line, group };
     return effect === "include" && value.startsWith("!") ? { ...rule, effect: "exclude", value: value.slice(1) } : rule;
   });
 }
 
 function mochaRules(text: string, file: string): Rule[] {
-  return sectionEntries(text).flatMap(({ key, value, line }) =>
-    keyRules(
-      key,
-      valuesIn(value).filter((word) => word !== "false"),
-      file,
-      line,
-    ),
-  );
+  return sectionEntries(text).flatMap(({ key, value, line }) => {
+    const values = valuesIn(value).filter((word) => word !== "false");
+    return keyRules(key, values, file, line);
+  });
 }
 
 function pytestRules(text: string, file: string): Rule[] {
@@ -155,12 +145,8 @@ function pytestRules(text: string, file: string): Rule[] {
 
 function cargoRules(text: string, file: string): Rule[] {
   return sectionEntries(text).flatMap(({ section, key, value, line }): Rule[] => {
-    if (
-      !/^(package|lib|bin|test)$/.test(section) ||
-      !/^(test|autotests|doctest|harness)$/.test(key) ||
-      value.trim() !== "false"
-    )
-      return [];
+    const isSwitch = /^(package|lib|bin|test)$/.test(section) && /^(test|autotests|doctest|harness)$/.test(key);
+    if (!isSwitch || value.trim() !== "false") return [];
     const setting = `${key} = false`;
     const isSure = (key === "test" && section !== "bin") || (key === "autotests" && !text.includes("[[test]]"));
     return [{ effect: isSure ? "off" : "doubt", value: `${section} ${setting}`, text: setting, file, line }];
@@ -190,8 +176,7 @@ function gradleRules(source: string, file: string): Rule[] {
     if (piece.endsWith("}")) open.pop();
     return kept;
   });
-  const blocks = pieces.join("");
-  return [...patternRules(text, file, GRADLE), ...patternRules(blocks, file, GRADLE_TEST)];
+  return [...patternRules(text, file, GRADLE), ...patternRules(pieces.join(""), file, GRADLE_TEST)];
 }
 
 /** A pattern with a group gives a rule for each value in the group, and one without gives a rule for the whole match. */

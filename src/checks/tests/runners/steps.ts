@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import { lineFinder, sectionEntries } from "./text";
+import { lineFinder } from "../../../domain/text";
 
 /** A named piece of shell: a package script, Makefile target, tox environment, script file or CI step. */
 export interface Step {
@@ -99,14 +99,8 @@ function toxEnvironments(text: string): Step[] {
 }
 
 function shellScript(text: string, path: string): Step[] {
-  return [
-    {
-      kind: "script",
-      name: posix.basename(path),
-      lines: logicalLines(text, 1),
-      stopsOnFailure: /^#!.* -\w*e/.test(text),
-    },
-  ];
+  const stopsOnFailure = /^#!.* -\w*e/.test(text);
+  return [{ kind: "script", name: posix.basename(path), lines: logicalLines(text, 1), stopsOnFailure }];
 }
 
 /** The CI systems differ in layout, but all keep shell under a few keys, and switches on the maps round it. */
@@ -160,4 +154,34 @@ function logicalLines(text: string, firstLine: number): Step["lines"] {
     continues = /(\\|&&|\|)$/.test(physical);
   }
   return lines;
+}
+
+export interface Entry {
+  section: string;
+  key: string;
+  /** Everything up to the next key, continuation lines included. */
+  value: string;
+  line: number;
+}
+
+/** The keys of an INI or TOML file. Only their words are needed, so the two formats are read alike. */
+export function sectionEntries(text: string): Entry[] {
+  const entries: Entry[] = [];
+  let section = "";
+  for (const [index, raw] of text.split("\n").entries()) {
+    const line = raw.replace(/(^|\s)#.*|^\s*;.*/, "");
+    const [, heading] = /^\[+([^\]]+)\]+\s*$/.exec(line) ?? [];
+    const [, key, value = ""] = /^([\w.-]+)\s*[=:]\s*(.*)/.exec(line) ?? [];
+    const last = entries.at(-1);
+    if (heading) section = heading;
+    else if (key) entries.push({ section, key, value, line: index + 1 });
+    else if (last) last.value += `\n${line}`;
+  }
+  return entries;
+}
+
+/** The quoted strings in some text or, if it has none, its words. */
+export function valuesIn(text: string): string[] {
+  const quoted = [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'/g)].map((match) => match[1] ?? match[2] ?? "");
+  return (quoted.length > 0 ? quoted : text.split(/[\s,[\]]+/)).filter((value) => value !== "" && value !== "-");
 }

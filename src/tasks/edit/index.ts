@@ -1,26 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
-import { JSON_FORMATS } from "../formats/json-formats";
+import { addToUnits, JSON_FORMATS, readUnit, type Unit } from "../formats";
 import { TASK_SETTINGS_FILE } from "../paths";
 import { BrokenFile } from "../task";
 import { comparable, tidy } from "../text";
 import { editAgentProject, setAgentProjectList } from "./agent-project";
-import { editJson } from "./json";
+import type { CriterionEdit, ScopeEdit, TaskEdit, TextEdit } from "./edits";
+import { cannotEdit, editBetween, findAnchor, moved } from "./edits";
+import { editJson, followCriterion, hasSetting, setSetting } from "./json";
 import { editMarkdown } from "./markdown";
 import { editNative, setNativeList } from "./native";
-import { type OpenTask, openTask, type ReadText } from "./open-task";
-import { followCriterion, hasSetting, setSetting } from "./settings";
-import { editBetween } from "./splice";
-import {
-  type CriterionEdit,
-  cannotEdit,
-  findAnchor,
-  moved,
-  type ScopeEdit,
-  type TaskEdit,
-  type TextEdit,
-} from "./types";
 
 /**
  * The text edits that make one change to a task, at most one for each file. Every result is read back first, so it
@@ -135,4 +125,56 @@ function setScope(task: Task, open: OpenTask, settings: string, edit: ScopeEdit)
     }
   }
   return [...editBetween(task.file, before, text), ...editBetween(TASK_SETTINGS_FILE, settings, newSettings)];
+}
+
+/** A file's present text without its byte-order mark, or nothing if there is no such file. */
+export type ReadText = (file: string) => Promise<string | undefined>;
+
+interface OpenTask {
+  /** As its files read now, without the settings file. */
+  task: Task;
+  /** Its place among the tasks of its file. */
+  position: number;
+  texts: Map<string, string>;
+  /** The task as it would read with this text in one file. Nothing if that would break the file or change another task. */
+  readWith(file: string, text: string): Task | undefined;
+}
+
+/** Reads a task again from its present text, which may have moved on since the task was listed. */
+export async function openTask(listed: Task, readText: ReadText): Promise<OpenTask> {
+  const units = new Map<string, Unit>();
+  for (const file of listed.format === "openspec" ? listed.ownFiles : [listed.file])
+    addToUnits(units, file, { folders: [] });
+  const [found] = units.values();
+  const unit = found && { ...found, isInTaskFolder: listed.format !== "markdown" };
+  const texts = new Map<string, string>();
+  for (const file of unit?.files ?? []) {
+    const text = await readText(file);
+    if (text !== undefined) texts.set(file, text);
+  }
+
+  const { tasks, problems } = unit ? readUnit(unit, texts) : { tasks: [], problems: [] };
+  const position = tasks.findIndex((task) => task.id === listed.id && task.group === listed.group);
+  const task = tasks[position];
+  if (!task && problems[0])
+    throw new UserError("bad-file", `${problems[0].file}:${problems[0].line}: ${problems[0].message}`);
+  if (!unit || !task || !isDeepStrictEqual(listWordings(task), listWordings(listed))) {
+    throw new UserError("bad-file", `${listed.file} has changed since its tasks were listed: save it and try again.`);
+  }
+  const othersOf = (all: Task[]): string[][] => all.toSpliced(position, 1).map(listWordings);
+  return {
+    task,
+    position,
+    texts,
+    readWith(file, text) {
+      const after = readUnit(unit, new Map(texts).set(file, text));
+      const isSound =
+        after.problems.length <= problems.length && isDeepStrictEqual(othersOf(after.tasks), othersOf(tasks));
+      return isSound ? after.tasks[position] : undefined;
+    },
+  };
+}
+
+function listWordings(task: Task): string[] {
+  return task.criteria.map((criterion) => criterion.text);
 }

@@ -1,11 +1,55 @@
-import { detectLineEnding, lineStarts } from "../text";
-import { moved, type TextEdit } from "./types";
+import { UserError } from "../../domain/errors";
+import { lineStarts } from "../../domain/text";
+import { detectLineEnding } from "../text";
+
+/** `criterion`, `after` and `to` are criterion ids, which count from 1. */
+export type CriterionEdit =
+  /** Goes last, or after the criterion named. */
+  | { kind: "add"; text: string; after?: number }
+  | { kind: "reword"; criterion: number; text: string }
+  /** `to` is the id that the criterion has afterwards. */
+  | { kind: "move"; criterion: number; to: number }
+  | { kind: "delete"; criterion: number }
+  | { kind: "tick"; criterion: number; ticked: boolean };
+
+export interface ScopeEdit {
+  kind: "set-scope";
+  scope: string[];
+  outOfScope: string[];
+}
+
+export type TaskEdit = CriterionEdit | ScopeEdit;
+
+/** Offsets point into the file's text without its byte-order mark. A file that does not exist counts as empty. */
+export interface TextEdit {
+  file: string;
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** The index of the criterion that an edit starts from. For "add" it is the one to follow, or -1 in an empty list. */
+export function findAnchor(edit: CriterionEdit, count: number): number {
+  return (edit.kind === "add" ? (edit.after ?? count) : edit.criterion) - 1;
+}
+
+export function moved<T>(items: T[], from: number, to: number): T[] {
+  return items.toSpliced(from, 1).toSpliced(to, 0, items[from] as T);
+}
+
+export function cannotEdit(reason: string): UserError {
+  return new UserError("misuse", `${reason}: edit the file by hand.`);
+}
 
 /** Applies the edits of one file. They must not overlap. */
 export function applyEdits(text: string, edits: Pick<TextEdit, "start" | "end" | "text">[]): string {
   return edits
     .toSorted((a, b) => a.start - b.start)
-    .reduceRight((result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end), text);
+    .reduceRight((result, edit) => replaceRange(result, edit.start, edit.end, edit.text), text);
+}
+
+export function replaceRange(text: string, start: number, end: number, replacement: string): string {
+  return text.slice(0, start) + replacement + text.slice(end);
 }
 
 /** The one smallest edit between two texts. It never splits a CRLF or a surrogate pair, as editors cannot. */
@@ -47,10 +91,12 @@ export function moveRange(
 ): string {
   const pieces = ranges.map((range) => text.slice(...range));
   const order = moved(pieces, from, to);
-  return applyEdits(
-    text,
-    ranges.map(([start, end], index) => ({ start, end, text: fit(order[index] ?? "", pieces[index] ?? "") })),
-  );
+  const edits = ranges.map(([start, end], index) => ({
+    start,
+    end,
+    text: fit(order[index] ?? "", pieces[index] ?? ""),
+  }));
+  return applyEdits(text, edits);
 }
 
 /** The offsets of runs of whole lines, each without its last line ending. */

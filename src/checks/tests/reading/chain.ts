@@ -1,4 +1,4 @@
-import { child, type Syntax, toCode, unwrap } from "./node";
+import { child, type Syntax, toCode, unwrap } from "./syntax";
 
 /** One name in a chain such as `expect(total).not.toBe(3)`. */
 export interface Link {

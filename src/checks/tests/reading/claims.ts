@@ -1,6 +1,21 @@
-import { namedValue, readChain } from "../syntax/chain";
-import { isLiteral, listItems, type Syntax, toCode, unwrap } from "../syntax/node";
-import type { Claim } from "./claim";
+import type { Form } from "../model";
+import { namedValue, readChain } from "./chain";
+import { isLiteral, listItems, type Syntax, toCode, unwrap } from "./syntax";
+
+/** An assertion while it still points into the syntax tree. */
+export interface Claim {
+  form: Form;
+  relation?: string;
+  subject?: Syntax;
+  /** Set when the claim is about one side of the subject, such as its length. */
+  aspect?: string;
+  /** A string stands for a value that the assertion's name implies, such as "null". */
+  expected: (Syntax | string)[];
+  tolerance?: number;
+  strict?: boolean;
+  /** Set when the claim is true whatever the code under test does. */
+  trivial?: boolean;
+}
 
 const OPPOSITE: Record<string, string> = { "<": ">=", "<=": ">", ">": "<=", ">=": "<" };
 const MIRRORED: Record<string, string> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
@@ -34,7 +49,7 @@ export function conditionClaims(wrapped: Syntax, wanted: boolean): Claim[] {
   return predicate(node, wanted) ?? [{ form: "holds", relation: String(wanted), subject: node, expected: [] }];
 }
 
-export function equality(left: Syntax, right: Syntax, wanted: boolean): Claim[] {
+function equality(left: Syntax, right: Syntax, wanted: boolean): Claim[] {
   const isExpectation = (node: Syntax): boolean =>
     isLiteral(node) || /^(want|expect|(pytest \. )?approx)/i.test(toCode(node));
   const [subject, expected] = isExpectation(left) && !isLiteral(right) ? [right, left] : [left, right];
@@ -57,7 +72,7 @@ export function equality(left: Syntax, right: Syntax, wanted: boolean): Claim[] 
   return [{ form: "equal", subject, expected: [implied], trivial }];
 }
 
-export function bound(left: Syntax, operator: string, right: Syntax): Claim {
+function bound(left: Syntax, operator: string, right: Syntax): Claim {
   if (isLiteral(left) && !isLiteral(right)) return bound(right, MIRRORED[operator] ?? operator, left);
   const distance = readChain(left).at(-1);
   const difference = distance?.args?.[0] ?? readChain(left).at(-2)?.node;
@@ -69,7 +84,7 @@ export function bound(left: Syntax, operator: string, right: Syntax): Claim {
   return { form: "bound", relation: operator, subject: left, expected: [right], trivial };
 }
 
-export function containment(whole: Syntax, part: Syntax, wanted: boolean): Claim {
+function containment(whole: Syntax, part: Syntax, wanted: boolean): Claim {
   const allowed = wanted && !isLiteral(part) && listItems(whole);
   if (allowed) return { form: "oneOf", subject: part, expected: allowed };
   const trivial = wanted && toCode(part) === '""';
@@ -128,4 +143,85 @@ function predicate(node: Syntax, wanted: boolean): Claim[] | undefined {
   const claim = { relation: `${wanted} ${name}`, subject: first, expected: [second] };
   if (/^(starts_?with|ends_?with|Has(Pre|Suf)fix|matches)$/i.test(name)) return [{ form: "partial", ...claim }];
   return name === "isinstance" ? [{ form: "vague", ...claim, relation: `${wanted} type` }] : undefined;
+}
+
+const EQUAL_MATCHER =
+  /^(|eq|eql|same(as|instanceas)?|exactly|(deep|strict|deepstrict|list|dict|set|tuple|sequence|multiline|array|iterable|json)?(eq|equals?)(values)?)$/;
+const EXACT =
+  /^(containsexactly.*|(been)?(last|nth)?called(once)?with.*|matchinlinesnapshot|equalerror|countequal|elementsmatch)$/;
+const BOUNDS: [RegExp, string][] = [
+  [/^(greater(than)?(or)?equal|(at)?least|gte|ge)$/, ">="],
+  [/^(less(than)?(or)?equal|(at)?most|lte|le)$/, "<="],
+  [/^(greater(than)?|above|gt)$/, ">"],
+  [/^(less(than)?|below|lt)$/, "<"],
+];
+
+/**
+ * What a named assertion claims. Libraries differ mostly in their prefixes, so `assertNotEqual`, `not.toEqual`,
+ * `assert_ne` and `isNotEqualTo` all come down to "not" and "equal".
+ */
+export function matcherClaims(name: string, subject: Syntax | undefined, args: Syntax[], isNegated = false): Claim[] {
+  const words = name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[ _]/);
+  const wanted = words.some((word) => /^(not|ne)$/.test(word)) === isNegated;
+  const word = words.filter((part) => !/^(debug|assert|to|be|have|has|is|does|not|ne)$/.test(part)).join("");
+  const general = { relation: `${wanted} ${word}`, subject, expected: args };
+  const [value] = args;
+  if (!subject) return [{ form: "other", ...general }];
+
+  if (value && /ErrorIs$/.test(name)) return equality(subject, value, wanted);
+  if (value && /ErrorAs$/.test(name)) return [{ form: "partial", ...general }];
+  if (/^(true|ok|truthy|false|falsy)$/.test(word)) {
+    const claims = conditionClaims(subject, word.startsWith("fals") !== wanted);
+    return claims.map((claim) => (claim.form === "holds" && word.endsWith("y") ? { ...claim, strict: false } : claim));
+  }
+  if (/^(null|none|nil|undefined|noerror|iferror|defined|exists?|error|empty)$/.test(word)) {
+    const expected = [word === "empty" ? "empty" : "null"];
+    const isEqual = /^(defined|exists?|error)$/.test(word) !== wanted;
+    return [
+      isEqual
+        ? { form: "equal", subject, expected }
+        : { form: "vague", relation: "differs", subject, expected, trivial: isLiteral(subject) },
+    ];
+  }
+  if (value && EQUAL_MATCHER.test(word)) {
+    const strict = /strict/.test(word) ? true : /^(equal|deepEqual|toEqual)$/.test(name) ? false : undefined;
+    return equality(subject, value, wanted).map((claim) => ({ ...claim, strict: claim.strict ?? strict }));
+  }
+  if (value && wanted && /^(length(of)?|len|size|(been)?calledtimes)$/.test(word)) {
+    return [{ form: "equal", subject, aspect: word.includes("called") ? "calls" : "length", expected: [value] }];
+  }
+  if (value && wanted && /^(close|almostequals?|indelta|inepsilon|approximately)$/.test(word)) {
+    return [{ form: "near", subject, expected: [value], tolerance: readTolerance(name, args) }];
+  }
+  const operator = BOUNDS.find(([pattern]) => pattern.test(word))?.[1];
+  if (value && wanted && operator) return [bound(subject, operator, value)];
+  if (value && /^(contains?|includes?)$/.test(word)) return [containment(subject, value, wanted)];
+  if (value && /^(in|oneof)$/.test(word)) return [containment(value, subject, wanted)];
+  if (wanted && EXACT.test(word)) return [{ form: "equal", ...general }];
+  if (wanted && word === "anyof") return [{ form: "oneOf", subject, expected: args }];
+  if (/^(throws?(error|exactly)?|raises(regexp?)?|rejects|panics|warns)$/.test(word)) {
+    return [wanted ? { form: "throws", subject, expected: args } : { form: "vague", ...general }];
+  }
+  if (/^(instance(of)?|type(of)?|an?)$/.test(word)) return [{ form: "vague", ...general, relation: `${wanted} type` }];
+  if (wanted && /^((been)?called|present)$/.test(word)) return [{ form: "vague", ...general }];
+  if (/contain|match|regex|(starts|ends)with|property|subset|partial/.test(word) && !/snapshot/.test(word)) {
+    const trivial = wanted && /^(\/(\.[*+]?|\(\?:\))\/\w*|"(\.\*)?"|\{ \})$/.test(toCode(value));
+    return [{ form: "partial", ...general, trivial }];
+  }
+  return [{ form: "other", ...general }];
+}
+
+function readTolerance(name: string, args: Syntax[]): number | undefined {
+  const delta = namedValue(args, /^delta$/);
+  if (delta || !/^(toBeCloseTo|assertAlmostEquals?)$/.test(name)) return lastNumber(delta ?? args[1]);
+  const digits = readNumber(namedValue(args, /^places$/) ?? args[1]) ?? (name === "toBeCloseTo" ? 2 : 7);
+  return 10 ** -digits / 2;
+}
+
+/** Reaches into wrappers such as AssertJ's `within(0.01)`. */
+function lastNumber(node: Syntax | undefined): number | undefined {
+  return node && (readNumber(node) ?? lastNumber(node.children.at(-1)));
 }

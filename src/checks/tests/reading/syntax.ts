@@ -26,7 +26,7 @@ export const NUMBER = /^(number|integer|float|(int|integer|float)_literal|\w+_(i
 export const FUNCTION =
   /^(arrow_function|(generator_)?function(_expression|_declaration|_definition|_item)?|method_(definition|declaration)|lambda(_expression)?|func_literal|closure_expression)$/;
 export const BLOCK = /^(program|module|source_file|statement_block|block|statement_list)$/;
-export const COLLECTION = /^(array|list|tuple|set|dictionary|object|literal_value|array_expression|array_initializer)$/;
+const COLLECTION = /^(array|list|tuple|set|dictionary|object|literal_value|array_expression|array_initializer)$/;
 const WRAPPER =
   /^(parenthesized_expression|await_expression|await|as_expression|satisfies_expression|non_null_expression|reference_expression|literal_element)$/;
 
@@ -79,4 +79,9 @@ export function listItems(wrapped: Syntax): Syntax[] | undefined {
   const opening = node.source.tokens.slice(node.firstToken, node.firstToken + 3).join("");
   const isFactory = /^(vec!|(\w*List|Set|Stream)\.of$|Arrays\.asList$)/.test(opening);
   return isFactory && !child(child(node, "object"), "arguments") ? child(node, "arguments")?.children : undefined;
+}
+
+/** A Python definition together with its decorators, which the grammar puts in a node round it. */
+export function withDecorators(node: Syntax): Syntax {
+  return node.parent?.type === "decorated_definition" ? node.parent : node;
 }

@@ -1,7 +1,48 @@
-import { type Message, say } from "../../domain/message";
-import { isPlaceholder } from "../markdown/labels";
+import { type Message, say } from "../domain/message";
+import { isGlob, matcherFor } from "../domain/scope";
+import type { Task } from "../domain/task";
+import { isPlaceholder } from "./markdown/vocabulary";
+import { comparable } from "./text";
 
-export type WordingRule = "placeholder" | "unobservable" | "vague" | "two-claims";
+export interface LintFinding extends Message {
+  rule: WordingRule | "duplicate" | "no-criteria" | "empty-scope";
+  file: string;
+  line: number;
+  /** Absent for a finding about the task as a whole. */
+  criterion?: number;
+}
+
+/** Finds criteria that no verifier could decide and, given `files`, scopes that match none. It stays quiet when unsure. */
+export function lintTask(task: Task, { files }: { files?: string[] } = {}): LintFinding[] {
+  const findings: LintFinding[] = [];
+  const report = (rule: LintFinding["rule"], message: Message): void => {
+    findings.push({ rule, file: task.file, line: task.line, ...message });
+  };
+  if (task.criteria.length === 0) report("no-criteria", say("This task has no acceptance criteria: add at least one."));
+
+  const seen = new Map<string, number>();
+  for (const { id, text, context, file, line } of task.criteria) {
+    const plain = comparable(text).toLowerCase();
+    const wording = `${context} ${plain.replace(/[.。]$/, "")}`;
+    const first = seen.get(wording);
+    if (!first) seen.set(wording, id);
+    const fault = first
+      ? { rule: "duplicate" as const, ...say("This repeats criterion {0}: delete one.", first) }
+      : lintWording(text);
+    if (fault) findings.push({ ...fault, file, line, criterion: id });
+  }
+
+  if (!files) return findings;
+  const unmatched = (globs: string[]): string[] =>
+    globs.filter((glob) => isGlob(glob) && !glob.startsWith("!") && !files.some(matcherFor([glob])));
+  for (const glob of unmatched(task.scope))
+    report("empty-scope", say('The scope "{0}" matches no file: correct it, unless the task creates it.', glob));
+  for (const glob of unmatched(task.outOfScope))
+    report("empty-scope", say('The out-of-scope "{0}" matches no file: check its spelling.', glob));
+  return findings;
+}
+
+type WordingRule = "placeholder" | "unobservable" | "vague" | "two-claims";
 
 const LONGEST_READ = 2000;
 
@@ -30,33 +71,23 @@ const TWO_DUTIES = /\b(?:must|should)\b[^.;\n]*,? and (?:the|an?|all|every) [^.;
 
 /** What is wrong with one criterion's wording: the gravest fault only, since mending it usually mends the rest. */
 export function lintWording(text: string): (Message & { rule: WordingRule }) | undefined {
+  const fault = (rule: WordingRule, message: Message) => ({ rule, ...message });
   // Quoted text and code are what the product must show, not the writer's own words.
   const prose = text
     .slice(0, LONGEST_READ)
     .replace(/```[\s\S]*?```|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」/g, "§")
     .replace(/\*\*/g, "");
   const blank = isPlaceholder(text) ? text : PLACEHOLDER.exec(prose)?.[0];
-  if (blank) return { rule: "placeholder", ...say('"{0}" is a placeholder: write what must be true.', blank) };
+  if (blank) return fault("placeholder", say('"{0}" is a placeholder: write what must be true.', blank));
 
   const hasMeasure = MEASURE.test(prose);
-  if (!hasMeasure && UNOBSERVABLE.some((pattern) => pattern.test(prose))) {
-    return {
-      rule: "unobservable",
-      ...say("Nothing here can be observed: say what someone does and what they then see."),
-    };
-  }
+  if (!hasMeasure && UNOBSERVABLE.some((pattern) => pattern.test(prose)))
+    return fault("unobservable", say("Nothing here can be observed: say what someone does and what they then see."));
   const vague = OPEN_ENDED.exec(prose)?.[0] ?? (hasMeasure ? undefined : VAGUE.exec(prose)?.[0]);
   if (vague)
-    return {
-      rule: "vague",
-      ...say('"{0}" can be judged either way: name the result, limit or cases that you mean.', vague),
-    };
+    return fault("vague", say('"{0}" can be judged either way: name the result, limit or cases that you mean.', vague));
 
-  if (SECOND_CLAIM.test(prose) || TWO_DUTIES.test(prose)) {
-    return {
-      rule: "two-claims",
-      ...say("This makes two claims that can fail apart: give each a criterion of its own."),
-    };
-  }
+  if (SECOND_CLAIM.test(prose) || TWO_DUTIES.test(prose))
+    return fault("two-claims", say("This makes two claims that can fail apart: give each a criterion of its own."));
   return undefined;
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import TreeSitter, { type Parser, type TreeCursor } from "@vscode/tree-sitter-wasm";
 import { assetPath } from "../../../domain/assets";
-import { NUMBER, type Source, STRING, type Syntax } from "./node";
+import { NUMBER, type Source, STRING, type Syntax } from "./syntax";
 
 export type Grammar = "javascript" | "typescript" | "tsx" | "python" | "go" | "rust" | "java";
 
@@ -68,20 +68,8 @@ function copyNode(cursor: TreeCursor, parent: Syntax | undefined, copy: Copy): S
   }
 
   const field = cursor.currentFieldName ?? "";
-  const firstToken = source.tokens.length;
-  const node: Syntax = {
-    type,
-    field,
-    operator: "",
-    line,
-    parent,
-    children: [],
-    source,
-    start,
-    end,
-    firstToken,
-    endToken: 0,
-  };
+  const place = { source, line, start, end, firstToken: source.tokens.length, endToken: 0 };
+  const node: Syntax = { type, field, operator: "", parent, children: [], ...place };
   const isMacroBody =
     type === "token_tree" &&
     (parent?.type === "macro_invocation" || (parent?.type === "macro_rule" && field === "right"));
