@@ -2,9 +2,8 @@ import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Ledger } from "../domain/ledger";
 import { say } from "../domain/message";
 import { count, listSome, oneLine } from "../domain/text";
-import { commandSteps, isRed, pinnedRun, type Step } from "../gate/commands";
+import { commandSteps, describeFailure, isRed, pinnedRun, type Step } from "../gate/commands";
 import { environmentGap } from "../gate/missing";
-import { describeFailure } from "../gate/pinned";
 import { readTestRun } from "../gate/test-runs";
 
 type Remark = Pick<Finding, "severity" | "rule" | "message">;

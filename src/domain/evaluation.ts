@@ -23,7 +23,6 @@ export const Truth = z.object({
     )
     .describe("By the name of the patch in branches/."),
 });
-export type Truth = z.infer<typeof Truth>;
 
 /** One labelled criterion or axis in one run. */
 export const Judgement = z.object({

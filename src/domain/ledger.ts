@@ -43,7 +43,6 @@ export const ScreenshotEntry = z.object({
   /** The browser steps that led to it; none for an image that the project made. */
   steps: z.array(z.string()),
 });
-export type ScreenshotEntry = z.infer<typeof ScreenshotEntry>;
 
 export const LedgerEntry = z.discriminatedUnion("kind", [CommandEntry, LinesEntry, BrowserEntry, ScreenshotEntry]);
 export type LedgerEntry = z.infer<typeof LedgerEntry>;

@@ -4,6 +4,7 @@ import { Check, Finding } from "./check";
 import { Acceptance, ContractEdit, ContractSource } from "./contract";
 import { Isolation, SideEffects } from "./execution";
 import { LedgerEntry, ScreenshotEntry } from "./ledger";
+import { Phrase } from "./phrase";
 import { Axis } from "./rubric";
 import { Verdict } from "./submission";
 import { Stop, Usage } from "./usage";
@@ -69,6 +70,7 @@ export const Row = z.object({
   /** Null unless it passed. */
   strength: Strength.nullable(),
   note: z.string(),
+  phrase: Phrase.optional(),
   evidence: Evidence,
   /** What decided it. "no-evidence" is a fail that shows no defect; "not-run" was left out of a partial run. */
   decidedBy: z.enum(["verifier", "check", "git", "no-evidence", "environment", "no-model", "stopped", "not-run"]),
@@ -88,6 +90,7 @@ export const AxisRow = z.object({
   threshold: z.number(),
   verdict: Verdict,
   note: z.string(),
+  phrase: Phrase.optional(),
   evidence: Evidence,
   signOff: Decision.optional(),
   overruled: Overrule.optional(),
@@ -169,8 +172,10 @@ export const Report = z.object({
   /** Commands that went wrong on the branch and that no row cites. */
   uncitedFailures: z.array(CommandEvidence),
   notices: z.array(z.string()),
+  /** The phrase of the notice at the same position, if it has one. */
+  noticePhrases: z.array(Phrase.nullable()).optional(),
   /** Other bases to try, when there was no diff. */
-  baseSuggestions: z.array(z.object({ ref: z.string(), label: z.string() })),
+  baseSuggestions: z.array(z.object({ ref: z.string(), label: z.string(), phrase: Phrase.optional() })),
   stopped: Stop.optional(),
   /** Why the latest run stopped, in a result that earlier runs of the same work complete. */
   interrupted: Stop.optional(),

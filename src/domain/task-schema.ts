@@ -36,7 +36,6 @@ export const NativeFrontMatter = z.looseObject({
   ...TaskOptions.shape,
   feedback: z.string().optional().describe("What a person said about an earlier attempt."),
 });
-export type NativeFrontMatter = z.infer<typeof NativeFrontMatter>;
 
 export const TaskSetting = z.strictObject({
   ...TaskOptions.shape,
@@ -45,10 +44,8 @@ export const TaskSetting = z.strictObject({
     .optional()
     .describe("Commands pinned to single criteria. Each key is the full text of a criterion."),
 });
-export type TaskSetting = z.infer<typeof TaskSetting>;
 
 export const TaskSettings = z
   .object({ $schema: z.string().optional() })
   .catchall(TaskSetting)
   .describe("Scope and pinned commands by task id. Where ids collide, write FILE#ID or FILE#TAG:ID.");
-export type TaskSettings = z.infer<typeof TaskSettings>;

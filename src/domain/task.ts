@@ -1,18 +1,15 @@
-export const TASK_FORMATS = [
-  "native",
-  "agent-project",
-  "backlog",
-  "kiro",
-  "speckit",
-  "openspec",
-  "taskmaster",
-  "feature-list",
-  "ralph",
-  "bmad",
-  "markdown",
-] as const;
-
-export type TaskFormat = (typeof TASK_FORMATS)[number];
+export type TaskFormat =
+  | "native"
+  | "agent-project"
+  | "backlog"
+  | "kiro"
+  | "speckit"
+  | "openspec"
+  | "taskmaster"
+  | "feature-list"
+  | "ralph"
+  | "bmad"
+  | "markdown";
 
 export interface Criterion {
   /** Counts from 1, in document order. */

@@ -16,7 +16,7 @@ export interface RunRecord {
   root: string;
 }
 
-export interface Resolution {
+interface Resolution {
   /** The citations that resolved, as the ledger has them. */
   evidence: Evidence;
   /** One sentence for each that did not. */
@@ -34,35 +34,28 @@ export function resolveCitations(citations: Citations | undefined, record: RunRe
     if (shot) resolution.evidence.screenshots.push({ name: shot.name, file: shot.file, steps: shot.steps });
     else resolution.invented.push(`No image named ${quoted(name)} was delivered to you.`);
   }
-  const outputs = resolution.evidence.commands.map((command) => command.output);
-  const pages = ledgerEntries(record.ledger, "browser").flatMap((entry) => (entry.failed ? [] : [entry.observed]));
-  if (outputs.length > 0 || pages.length === 0) {
-    resolveQuote(citations?.output, outputs, "the output of a command that this verdict cites", resolution);
-  } else resolveQuote(citations?.output, pages, "a cited command's output or a page", resolution);
-  resolvePage(citations?.page, record, resolution);
-  return resolution;
-}
-
-/** What a failed action reported, such as a button that cannot be clicked, shows a fault and never a success. */
-function resolvePage(quote: string | undefined, { ledger }: RunRecord, resolution: Resolution): void {
-  const actions = ledgerEntries(ledger, "browser");
-  const resolveIn = (entries: typeof actions, into: Resolution): number => {
-    const before = into.invented.length;
-    resolveQuote(
-      quote,
-      entries.map(({ observed }) => observed),
-      "anything that the browser reported",
-      into,
-    );
-    return into.invented.length - before;
+  const addQuotes = (quote: string | undefined, sources: string[], where: string): number => {
+    const { found, lacking } = findQuotedLines(quote, sources);
+    resolution.evidence.quotes.push(...found);
+    for (const line of lacking)
+      resolution.invented.push(
+        `The quoted line ${quoted(line)} is not in ${where}; copy lines exactly, or quote none.`,
+      );
+    return lacking.length;
   };
-  const sound = actions.filter(({ failed }) => !failed);
-  if (resolveIn(sound, { evidence: noEvidence(), invented: [], unfit: [] }) > resolveIn(actions, resolution))
-    resolution.unfit.push("What a failed browser action reported cannot back a pass; take a snapshot and quote that.");
-}
+  const outputs = resolution.evidence.commands.map((command) => command.output);
+  const actions = ledgerEntries(record.ledger, "browser");
+  const pages = actions.filter(({ failed }) => !failed).map(({ observed }) => observed);
+  if (outputs.length === 0 && pages.length > 0)
+    addQuotes(citations?.output, pages, "a cited command's output or a page");
+  else addQuotes(citations?.output, outputs, "the output of a command that this verdict cites");
 
-export function isEmpty(evidence: Evidence): boolean {
-  return Object.values(evidence).every((items) => items.length === 0);
+  const reports = actions.map(({ observed }) => observed);
+  const invented = addQuotes(citations?.page, reports, "anything that the browser reported");
+  // What a failed action reported, such as a button that cannot be clicked, shows a fault and never a success.
+  if (findQuotedLines(citations?.page, pages).lacking.length > invented)
+    resolution.unfit.push("What a failed browser action reported cannot back a pass; take a snapshot and quote that.");
+  return resolution;
 }
 
 function resolveCommand(cited: string, { ledger, withheld }: RunRecord, resolution: Resolution): void {
@@ -134,21 +127,20 @@ function wasShown({ path, line, endLine }: FileEvidence, ledger: Ledger): boolea
   return next > endLine;
 }
 
-function resolveQuote(quote: string | undefined, sources: string[], where: string, resolution: Resolution): void {
+function findQuotedLines(quote: string | undefined, sources: string[]): { found: string[]; lacking: string[] } {
   const lines = sources.flatMap((source) => plainText(source).split("\n"));
   const squeezedLines = lines.map(squeeze);
+  const [found, lacking]: [string[], string[]] = [[], []];
   for (const line of plainText(quote ?? "").split("\n")) {
     const wanted = squeeze(line);
     if (/^(\.\.\.|…)?$/.test(wanted)) continue;
     const exact = squeezedLines.indexOf(wanted);
-    const found = lines[exact >= 0 ? exact : squeezedLines.findIndex((candidate) => candidate.includes(wanted))];
+    const whole = lines[exact >= 0 ? exact : squeezedLines.findIndex((candidate) => candidate.includes(wanted))];
     // The whole line is kept, so that a quote cannot drop a "not".
-    if (found !== undefined) resolution.evidence.quotes.push(oneLine(found, 500));
-    else
-      resolution.invented.push(
-        `The quoted line ${quoted(line)} is not in ${where}; copy lines exactly, or quote none.`,
-      );
+    if (whole === undefined) lacking.push(line);
+    else found.push(oneLine(whole, 500));
   }
+  return { found, lacking };
 }
 
 function squeeze(line: string): string {

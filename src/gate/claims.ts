@@ -1,6 +1,6 @@
 import type { Evidence } from "../domain/report";
 import type { Claim, ScoreClaim, Verdict } from "../domain/submission";
-import { isEmpty, type RunRecord, resolveCitations } from "./citations";
+import { type RunRecord, resolveCitations } from "./citations";
 
 export interface Assessment {
   evidence: Evidence;
@@ -11,7 +11,7 @@ export interface Assessment {
 export function assessClaim(claim: Claim, record: RunRecord): Assessment {
   const { evidence, invented, unfit } = resolveCitations(claim.evidence, record);
   const explained = Boolean(claim.note?.trim());
-  const bare = isEmpty(evidence) && invented.length === 0;
+  const bare = Object.values(evidence).every((items) => items.length === 0) && invented.length === 0;
   switch (claim.verdict) {
     case "pass":
       return { evidence, objections: [...invented, ...unfit, ...(bare ? [PASS_NEEDS_EVIDENCE] : [])] };

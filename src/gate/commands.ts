@@ -71,3 +71,9 @@ export function commandEvidence(ledger: Ledger, { step, entry }: Step): CommandE
   const onBase = base && { exitCode: base.exitCode, output: base.output };
   return { command: entry.command, exitCode: entry.exitCode, output: entry.output, step, ...(onBase && { onBase }) };
 }
+
+/** How a red run ended, as the end of a sentence. */
+export function describeFailure({ entry }: Step): string {
+  if (entry.timedOut) return "timed out";
+  return entry.exitCode === 0 ? "reported failed tests" : `exited ${entry.exitCode}`;
+}

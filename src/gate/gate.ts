@@ -1,11 +1,14 @@
 import { type Contract, type ContractCriterion, standingCriterion } from "../domain/contract";
-import { type Evidence, noEvidence, type Row, type ScopedChange } from "../domain/report";
+import { type Message, say, toMessage } from "../domain/message";
+import { type Evidence, type FileEvidence, noEvidence, type Row, type ScopedChange } from "../domain/report";
 import type { Claim } from "../domain/submission";
+import { count, listSome, oneLine } from "../domain/text";
 import type { Stop } from "../domain/usage";
 import type { RunRecord } from "./citations";
 import { assessClaim, worstClaim } from "./claims";
-import { decideByCheck, decideWithoutModel } from "./pinned";
-import { decideStandingByGit, holdForPinnedCommands } from "./standing";
+import { commandEvidence, describeFailure, isRed, objectionTo, pinnedRun, type Step } from "./commands";
+import { environmentGap } from "./missing";
+import { placesInWork } from "./places";
 import { failedOnBase, rateStrength } from "./strength";
 
 /** Everything that verdicts depend on. */
@@ -25,7 +28,7 @@ export interface GateInput extends RunRecord {
   lineCounts: Map<string, number>;
 }
 
-export type Ruling = Pick<Row, "verdict" | "note" | "decidedBy"> & { evidence?: Evidence };
+type Ruling = Pick<Row, "verdict" | "decidedBy"> & { note: string | Message; evidence?: Evidence };
 
 /** Gives every criterion, and the standing one last, exactly one row. Pure, and the only source of verdicts. */
 export function gate(input: GateInput): Row[] {
@@ -56,7 +59,7 @@ function ruleOn(criterion: ContractCriterion, id: number, input: GateInput): Rul
 
 function ruleOnClaims(id: number, input: GateInput): Ruling {
   if (input.only && !input.only.includes(id)) {
-    return { verdict: "unverifiable", decidedBy: "not-run", note: "Not part of this partial run." };
+    return { verdict: "unverifiable", decidedBy: "not-run", note: say("Not part of this partial run.") };
   }
   const claim = worstClaim(input.claims?.filter((candidate) => candidate.id === id) ?? []);
   if (!claim) {
@@ -71,22 +74,20 @@ function ruleOnClaims(id: number, input: GateInput): Ruling {
 }
 
 function unasked({ stopped, blocked }: GateInput): Ruling | undefined {
-  if (stopped) return { verdict: "unverifiable", decidedBy: "stopped", note: `Not decided. ${stopped.message}` };
+  if (stopped) return { verdict: "unverifiable", decidedBy: "stopped", note: say("Not decided. {0}", stopped) };
   return blocked ? { verdict: "unverifiable", decidedBy: "environment", note: blocked } : undefined;
 }
 
 function lackOfEvidence(why: string): Ruling {
-  return {
-    verdict: "fail",
-    decidedBy: "no-evidence",
-    note: `Failed for lack of evidence, not for a known defect. ${why}`,
-  };
+  const note = say("Failed for lack of evidence, not for a known defect. {0}", why);
+  return { verdict: "fail", decidedBy: "no-evidence", note };
 }
 
 function rowFrom(id: number, text: string, ruling: Ruling, input: GateInput): Row {
   const evidence = ruling.evidence ?? noEvidence();
   const strength = ruling.verdict === "pass" ? rateStrength(evidence, input) : null;
-  return { id, text, verdict: ruling.verdict, strength, note: ruling.note, evidence, decidedBy: ruling.decidedBy };
+  const { message: note, phrase } = toMessage(ruling.note);
+  return { id, text, verdict: ruling.verdict, strength, note, phrase, evidence, decidedBy: ruling.decidedBy };
 }
 
 /** Every command that shows the fault did on the base just what it does here: it failed, or printed the same. */
@@ -102,4 +103,88 @@ function failsOnBothSides({ verdict, evidence }: Row, input: GateInput): boolean
 function asPreExisting(row: Row): Row {
   const note = `Pre-existing: this scenario is unchanged from the base spec and fails on the base too. ${row.note}`;
   return { ...row, verdict: "unverifiable", preExisting: true, note };
+}
+
+/** A criterion's own check that is red decides it, with or without a model. A green one decides nothing here. */
+function decideByCheck({ check }: ContractCriterion, input: GateInput): Ruling | undefined {
+  const run = check === undefined ? undefined : pinnedRun(input.ledger, check);
+  if (!run || !isRed(run.entry)) return undefined;
+  const evidence = checkEvidence(run, input);
+  const gap = environmentGap(run.entry);
+  if (gap)
+    return { verdict: "unverifiable", decidedBy: "environment", note: `Its check could not run. ${gap}`, evidence };
+  const places = placesInWork(run.entry.output, input.root, input.lineCounts);
+  evidence.files = places.map(({ path, line }) => ({ path, line, endLine: line }));
+  const { exitCode, timedOut, command } = run.entry;
+  const note =
+    exitCode && !timedOut
+      ? say("Its check exited {0}; it should succeed. To reproduce: {1}", exitCode, oneLine(command))
+      : `Its check ${describeFailure(run)}; it should succeed. To reproduce: ${oneLine(command)}`;
+  return { verdict: "fail", decidedBy: "check", note, evidence };
+}
+
+/** With no model, only a check that the work turned from red to green is proof. */
+function decideWithoutModel({ check }: ContractCriterion, input: GateInput): Ruling {
+  const run = check === undefined ? undefined : pinnedRun(input.ledger, check);
+  const undecided = (why: string | Message): Ruling => ({
+    verdict: "unverifiable",
+    decidedBy: "no-model",
+    note: say("{0} Connect a model, or check it yourself and sign it off.", why),
+    evidence: run && checkEvidence(run, input),
+  });
+  if (!run) return undecided(say("No model was used, and this criterion has no check that could decide it."));
+  const objection = objectionTo(run.entry);
+  if (objection) return undecided(`Its check proves nothing: ${objection}.`);
+  const rewritten = input.rewrittenChecks.get(run.entry.command);
+  if (rewritten) return undecided(`Its check is green, but the branch rewrote ${rewritten}, which the check runs.`);
+  if (!failedOnBase(run.entry.command, input)) {
+    return undecided(
+      say("Its check is green, but it did not fail on the base, so it does not show that the work did this."),
+    );
+  }
+  const note = say("Its check fails on the base and succeeds on the branch.");
+  return { verdict: "pass", decidedBy: "check", note, evidence: checkEvidence(run, input) };
+}
+
+function checkEvidence(run: Step, { ledger }: GateInput): Evidence {
+  return { ...noEvidence(), commands: [commandEvidence(ledger, run)] };
+}
+
+/** Git fails the standing criterion when there is no work where it should be. With no model, git also passes it. */
+function decideStandingByGit(input: GateInput): Ruling | undefined {
+  if (input.contract.noDiff) return undefined;
+  const work = input.changes.filter((change) => change.scope !== "own");
+  if (work.length === 0) {
+    const what = input.changes.length > 0 ? "Only the task's own files differ" : "Nothing differs";
+    const note = `${what} from the base. If the work is older, choose an earlier base.`;
+    return { verdict: "fail", decidedBy: "git", note };
+  }
+  const inside = work.filter((change) => change.scope !== "out");
+  if (inside.length === 0) {
+    const note = `Every changed file is outside the task's scope: ${listSome(work.map((change) => change.path))}.`;
+    return { verdict: "fail", decidedBy: "git", note };
+  }
+  if (input.claims || (input.only && !input.only.includes(input.contract.criteria.length + 1))) return undefined;
+  const note = inside.some((change) => change.scope === "in")
+    ? `Git shows ${count(inside.length, "changed file")} inside the scope. No model judged what they are about.`
+    : `Git shows ${count(inside.length, "changed file")}. With no glob scope and no model, nothing judged what they are about.`;
+  const evidence = { ...noEvidence(), files: inside.slice(0, 3).map(firstLine) };
+  return { verdict: "pass", decidedBy: "git", note, evidence };
+}
+
+/** The task's pinned commands must all succeed. One that could not run is no failure, yet it must keep the run from a PASS. */
+function holdForPinnedCommands(ruling: Ruling, { contract, ledger }: GateInput): Ruling {
+  if (ruling.verdict !== "pass") return ruling;
+  for (const command of contract.verificationCommands) {
+    const run = pinnedRun(ledger, command);
+    const gap = run ? environmentGap(run.entry) : "The run ended before it.";
+    if (!gap) continue;
+    const note = `The pinned command \`${oneLine(command, 120)}\` could not run. ${gap}`;
+    return { verdict: "unverifiable", decidedBy: "environment", note };
+  }
+  return ruling;
+}
+
+function firstLine({ path, status }: ScopedChange): FileEvidence {
+  return { path, line: 1, endLine: 1, ...(status === "deleted" && { side: "base" as const }) };
 }

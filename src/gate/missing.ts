@@ -2,7 +2,7 @@ import type { Execution } from "../domain/execution";
 import { plainText } from "../domain/text";
 
 /** A "script" belongs to the repository, so its absence is the work's doing. The others are the machine's. */
-export interface Missing {
+interface Missing {
   kind: "program" | "dependency" | "network" | "script";
   name: string;
 }

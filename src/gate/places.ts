@@ -1,7 +1,7 @@
 import { plainText } from "../domain/text";
 import { relativePath } from "./citations";
 
-export interface PlaceInText {
+interface PlaceInText {
   path: string;
   line: number;
   /** Where the words stand in the text. */

@@ -1,6 +1,6 @@
 import { plainText } from "../domain/text";
 
-export type TestRun = "failed" | "none-run" | "passed";
+type TestRun = "failed" | "none-run" | "passed";
 
 /**
  * Reads a test runner's own closing lines, since an exit code can be swallowed and most runners exit 0 when a filter

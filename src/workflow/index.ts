@@ -82,7 +82,8 @@ export {
   previewNewTasks,
   writeChanges,
 } from "./authoring/task-changes";
-export { DEFAULT_BUDGET_USD, evaluate, gatherCases, type Variant } from "./calibration";
+export { gatherCases } from "./calibration/cases";
+export { DEFAULT_BUDGET_USD, evaluate, type Variant } from "./calibration/evaluate";
 export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn } from "./project/project";

@@ -58,7 +58,7 @@ export class Citations implements vscode.Disposable {
   async placerFor(ref: TaskRef, run: string, file: FileEvidence): Promise<(lines: Lines) => Place> {
     const [uri, copy] = [fileUri(ref.root, file.path), citedUri(ref, run, file)];
     const [verified, now] = await Promise.all([
-      this.copyOf(copy, ref, run, file),
+      this.readCopy(ref, run, file),
       file.side ? undefined : currentText(uri),
     ]);
     const follower = verified !== undefined && now !== undefined ? followerBetween(verified, now) : undefined;
@@ -85,15 +85,10 @@ export class Citations implements vscode.Disposable {
     this.changed.fire();
   }
 
-  private copyOf(
-    copy: vscode.Uri,
-    { root, key }: TaskRef,
-    run: string,
-    file: FileEvidence,
-  ): Promise<string | undefined> {
-    const id = copy.toString();
+  private readCopy(ref: TaskRef, run: string, file: FileEvidence): Promise<string | undefined> {
+    const id = citedUri(ref, run, file).toString();
     if (this.copies.size > MOST_COPIES) this.copies.clear();
-    const text = this.copies.get(id) ?? this.process.engine.citedText({ root, key }, run, file);
+    const text = this.copies.get(id) ?? this.process.engine.citedText({ root: ref.root, key: ref.key }, run, file);
     this.copies.set(id, text);
     text.catch(() => this.copies.delete(id));
     return text;

@@ -3,6 +3,7 @@ import schema from "../../../schemas/task.schema.json";
 import type { TaskFiles } from "./task-files";
 
 type Keys = Record<string, { description?: string }>;
+type KeysAtLine = { keys: Keys; used: string[] };
 
 const TASK_KEYS: Keys = schema.properties;
 const CRITERION_KEYS: Keys = schema.properties.acceptance.anyOf[1]?.items?.anyOf[1]?.properties ?? {};
@@ -10,10 +11,7 @@ const CRITERION_KEYS: Keys = schema.properties.acceptance.anyOf[1]?.items?.anyOf
 /** Completion and hovers for the front matter of native tasks, from the published schema. The task reader validates it. */
 export function helpWithFrontMatter(files: TaskFiles): vscode.Disposable {
   const selector = { scheme: "file", language: "markdown" };
-  const keysAt = (
-    document: vscode.TextDocument,
-    { line }: vscode.Position,
-  ): { keys: Keys; used: string[] } | undefined => {
+  const keysAt = (document: vscode.TextDocument, { line }: vscode.Position): KeysAtLine | undefined => {
     const open = files.at(document.uri);
     // Half-typed front matter does not parse, so the file is then known by its problem.
     const isNative = open && (open.tasks.some(({ format }) => format === "native") || open.problems.length > 0);

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Tone } from "../rows/tree-row";
+import { lineStart } from "../ui";
 
 const TONES: Tone[] = ["bad", "open", "person", "good", "quiet"];
 const RULER: Partial<Record<Tone, string>> = { bad: "taskverify.fail", good: "taskverify.pass" };
@@ -24,10 +25,7 @@ export class Gutter implements vscode.Disposable {
       const lines = marks.filter((mark) => mark.tone === tone && !taken.has(mark.line)).map(({ line }) => line);
       for (const line of lines) taken.add(line);
       if (lines.length === 0 && !this.types.has(tone)) continue;
-      editor.setDecorations(
-        this.typeFor(tone),
-        lines.map((line) => new vscode.Range(line - 1, 0, line - 1, 0)),
-      );
+      editor.setDecorations(this.typeFor(tone), lines.map(lineStart));
     }
   }
 

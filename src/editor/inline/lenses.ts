@@ -35,12 +35,8 @@ export function showLenses(
       const ref = { root, key };
       const state = workspace.stateOf(ref);
       // A verdict goes only with the words that are saved, never with what is being typed over them.
-      const views = new Map(
-        (state ? viewCriteria(state, jobs.progressOf(ref)) : []).map((view) => [
-          normalizeWording(view.written?.text ?? ""),
-          view,
-        ]),
-      );
+      const saved = state ? viewCriteria(state, jobs.progressOf(ref)) : [];
+      const views = new Map(saved.map((view) => [normalizeWording(view.written?.text ?? ""), view]));
       return criteria
         .filter((each) => each.file === file)
         .map((criterion) => ({ ref, criterion, view: views.get(normalizeWording(criterion.text)) }));
@@ -60,10 +56,8 @@ export function showLenses(
     for (const editor of vscode.window.visibleTextEditors) {
       const open = files.at(editor.document.uri);
       const decided = (open ? criteriaIn(open) : []).filter(({ view }) => view?.row);
-      gutter.show(
-        editor,
-        decided.map(({ criterion, view }) => ({ line: criterion.line, tone: verdictTone(view) })),
-      );
+      const marks = decided.map(({ criterion, view }) => ({ line: criterion.line, tone: verdictTone(view) }));
+      gutter.show(editor, marks);
     }
     changed.fire();
   }, 100);

@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
+import type { Message } from "../../domain/message";
+import { oneLine } from "../../domain/text";
 import { inOwnLanguage } from "../rows/core-messages";
 import { viewCriteria } from "../rows/criteria";
 import type { TaskState } from "../rows/state";
-import { fileUri } from "../ui";
+import { fileUri, toRange } from "../ui";
 import type { Workspace } from "../workspace";
 import type { Citations, Mark } from "./citations";
-import { type Complaint, Diagnostics } from "./diagnostics";
 
 const MOST_PER_CHECK = 100;
 
@@ -30,7 +31,7 @@ function failures(state: TaskState, marks: Mark[]): Complaint[] {
     const { file, line } = written ?? task;
     return {
       ...(mark ? { uri: mark.uri, line: mark.line } : { uri: fileUri(root, file), line }),
-      message: `${look.word}: ${text} — ${inOwnLanguage(row.note)}`,
+      message: `${look.word}: ${text} — ${inOwnLanguage(row.note, row.phrase)}`,
       severity: isStale ? vscode.DiagnosticSeverity.Information : vscode.DiagnosticSeverity.Error,
       code: `${task.key} #${id}`,
     };
@@ -42,13 +43,45 @@ function findings({ root, standing }: TaskState): Complaint[] {
     check.findings
       .filter(({ waiver }) => !waiver)
       .slice(0, MOST_PER_CHECK)
-      .map(({ file, line, message, phrase, severity }) => ({
-        uri: fileUri(root, file),
-        line,
-        message,
-        phrase,
-        severity: severity === "fail" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning,
-        code: check.id,
-      })),
+      .map(({ file, line, message, phrase, severity }) => {
+        const level = severity === "fail" ? vscode.DiagnosticSeverity.Error : vscode.DiagnosticSeverity.Warning;
+        return { uri: fileUri(root, file), line, message, phrase, severity: level, code: check.id };
+      }),
   );
+}
+
+export interface Complaint extends Message {
+  uri: vscode.Uri;
+  line: number;
+  endLine?: number;
+  severity: vscode.DiagnosticSeverity;
+  code?: string;
+}
+
+/** Entries in the Problems panel, replaced as a whole, and only when they differ. */
+export class Diagnostics implements vscode.Disposable {
+  private readonly collection: vscode.DiagnosticCollection;
+  private shown = "[]";
+
+  constructor(name: string) {
+    this.collection = vscode.languages.createDiagnosticCollection(name);
+  }
+
+  dispose(): void {
+    this.collection.dispose();
+  }
+
+  show(complaints: Complaint[]): void {
+    const shown = JSON.stringify(complaints.map(({ uri, ...rest }) => [uri.path, rest]));
+    if (shown === this.shown) return;
+    this.shown = shown;
+    this.collection.clear();
+    this.collection.set(
+      complaints.map(({ uri, line, endLine, message, phrase, severity, code }) => {
+        const text = oneLine(inOwnLanguage(message, phrase), 1000);
+        const diagnostic = new vscode.Diagnostic(toRange(line, endLine), text, severity);
+        return [uri, [Object.assign(diagnostic, { source: "Task Verifier", code })]];
+      }),
+    );
+  }
 }

@@ -6,7 +6,7 @@ import type { EngineProcess } from "../engine-process";
 import type { TaskRef } from "../rows/state";
 import { fileUri, throttled } from "../ui";
 import type { Workspace } from "../workspace";
-import { type Complaint, Diagnostics } from "./diagnostics";
+import { type Complaint, Diagnostics } from "./problems";
 
 export interface OpenTaskFile extends Reading {
   root: string;
@@ -95,14 +95,11 @@ export class TaskFiles implements vscode.Disposable {
 
   private complaints(): Complaint[] {
     const { Error: Broken, Warning } = vscode.DiagnosticSeverity;
-    const broken = (root: string, { file, line, message }: Problem): Complaint => {
-      return { uri: fileUri(root, file), line, message, severity: Broken };
-    };
-    const saved = this.workspace.backlogs.flatMap(({ root, problems }) =>
-      problems.map((problem) => broken(root, problem)),
-    );
+    const broken = ({ root, problems }: { root: string; problems: Problem[] }): Complaint[] =>
+      problems.map(({ file, line, message }) => ({ uri: fileUri(root, file), line, message, severity: Broken }));
+    const saved = this.workspace.backlogs.flatMap(broken);
     const open = [...this.files.values()];
-    // What a JSON file of settings names can be told only from the whole backlog.
+    // An open file shows its problems as it is typed, but a settings file can be checked only against the whole backlog.
     const isReadLive = ({ uri }: Complaint): boolean => {
       const reading = this.at(uri);
       return (
@@ -111,7 +108,7 @@ export class TaskFiles implements vscode.Disposable {
     };
     return [
       ...saved.filter((complaint) => !isReadLive(complaint)),
-      ...open.flatMap(({ root, problems }) => problems.map((problem) => broken(root, problem))),
+      ...open.flatMap(broken),
       ...open.flatMap(({ uri, lint }) =>
         lint.map(({ line, message, phrase, rule }) => ({ uri, line, message, phrase, severity: Warning, code: rule })),
       ),

@@ -1,5 +1,6 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import { groupBy } from "../../domain/lists";
 import { lineStart, settings } from "../ui";
 import type { Citations, Mark, Place } from "./citations";
 import { Gutter, toneIcon } from "./gutter";
@@ -46,8 +47,7 @@ export class Threads implements vscode.Disposable {
   }
 
   private update(): void {
-    const groups = new Map<string, Mark[]>();
-    for (const mark of this.marks()) groups.set(threadId(mark), [...(groups.get(threadId(mark)) ?? []), mark]);
+    const groups = groupBy(this.marks(), threadId);
     for (const [id, { thread }] of this.threads) if (!groups.has(id) && this.threads.delete(id)) thread.dispose();
     for (const [id, marks] of groups) {
       const [first] = marks;
@@ -76,10 +76,8 @@ export class Threads implements vscode.Disposable {
   private decorate(): void {
     for (const editor of vscode.window.visibleTextEditors) {
       const marks = this.marks().filter(({ uri }) => String(uri) === String(editor.document.uri));
-      this.gutter.show(
-        editor,
-        marks.map(({ line, look }) => ({ line, tone: look.tone })),
-      );
+      const tones = marks.map(({ line, look }) => ({ line, tone: look.tone }));
+      this.gutter.show(editor, tones);
     }
   }
 }

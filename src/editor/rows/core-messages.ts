@@ -45,7 +45,6 @@ export const CORE_SENTENCES = [
   "Its check is green, but it did not fail on the base, so it does not show that the work did this.",
   "Its check |exited {0}; it should succeed. To reproduce: {1}",
   "Not part of this partial run.",
-  "Not decided. |The run was cancelled.",
   "Failed for lack of evidence, not for a known defect. {0}",
   "your {0} account in the editor",
   "The last commit: {0}",

@@ -6,14 +6,9 @@ const NAMES: Record<Part, string> = { examples: "the examples", browser: "the br
 /** Below this many labelled verdicts, one lucky run moves the figures by more than most changes do. */
 const FEW_VERDICTS = 30;
 
-/** One known fault passed is lenient and one good criterion failed is strict, since a team trusts each verdict alone. */
-export function findLeaning({
-  verdicts,
-  unverifiables,
-  falsePasses,
-  falseFails,
-  floodedRuns,
-}: Figures): VariantResult["leaning"] {
+/** A single false pass makes a verifier lenient and a single false fail strict, because a team trusts each verdict. */
+export function findLeaning(figures: Figures): VariantResult["leaning"] {
+  const { verdicts, unverifiables, falsePasses, falseFails, floodedRuns } = figures;
   const [isLenient, isStrict] = [falsePasses > 0, falseFails > 0 || floodedRuns > 0];
   if (isLenient || isStrict) return isLenient && isStrict ? "both" : isLenient ? "lenient" : "strict";
   return unverifiables * 2 >= verdicts ? "unknown" : "balanced";
@@ -27,7 +22,6 @@ export function adviceOn(trials: Trial[], figures: Figures): string[] {
   const hasInventedFaults = trials.some(({ judgements }) =>
     judgements.some((each) => each.result === "false-fail" && !each.noEvidence),
   );
-  const judgements = (amount: number): string => count(amount, "verdict");
   return [
     falsePasses > 0 &&
       `It passed ${count(falsePasses, "criterion", "criteria")} that should not pass. ${
@@ -41,9 +35,9 @@ export function adviceOn(trials: Trial[], figures: Figures): string[] {
     floodedRuns > 0 &&
       `${count(floodedRuns, "run")} had ${FLOOD} or more findings, where 3 to 7 are usual, so the real fault is buried. Drop rules and examples about trivia, and keep an example of good work.`,
     noEvidence > 0 &&
-      `${judgements(noEvidence)} failed for lack of evidence: the model does not cite what it ran. Use a model that is better with tools.`,
+      `${count(noEvidence, "verdict")} failed for lack of evidence: the model does not cite what it ran. Use a model that is better with tools.`,
     unverifiables > 0 &&
-      `${judgements(unverifiables)} that could have been decided went to a person. Install what their notes name; "taskverify doctor" shows what is missing.`,
+      `${count(unverifiables, "verdict")} that could have been decided went to a person. Install what their notes name; "taskverify doctor" shows what is missing.`,
     flips > 0 &&
       `${count(flips, "criterion", "criteria")} changed verdict between repeats. Say more exactly what is to be observed, or pin a check.`,
     brokenRuns > 0 &&

@@ -9,7 +9,7 @@ import { budgetPrice, priceTokens } from "../../verifier/models/prices";
 import type { Permissions } from "../verify/conditions";
 import { checkVerifiable, verify } from "../verify/verify";
 import { adviceOn, compare, findLeaning } from "./advice";
-import type { Case } from "./case";
+import type { Case } from "./cases";
 import { computeFigures, mark, partsUsed } from "./figures";
 
 /** One way of setting up the verifier. */
@@ -18,7 +18,7 @@ export interface Variant {
   without: Part[];
 }
 
-export interface EvaluateOptions extends Permissions {
+interface EvaluateOptions extends Permissions {
   /** The others are compared with the first. */
   variants: Variant[];
   repeats?: number;
@@ -129,15 +129,8 @@ function summarizeVariant(variant: Variant, runs: Trial[]): VariantResult {
   const trials = runs.filter((run) => run.variant === name);
   const figures = computeFigures(trials);
   const { kind = "none", model = "" } = variant.agent ?? {};
-  return {
-    name,
-    kind,
-    model,
-    without: variant.without,
-    figures,
-    leaning: findLeaning(figures),
-    advice: adviceOn(trials, figures),
-  };
+  const findings = { leaning: findLeaning(figures), advice: adviceOn(trials, figures) };
+  return { name, kind, model, without: variant.without, figures, ...findings };
 }
 
 function variantName({ agent, without }: Variant): string {

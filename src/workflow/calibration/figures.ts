@@ -2,7 +2,7 @@ import type { Figures, Judgement, Part, Trial } from "../../domain/evaluation";
 import type { AxisRow, Report, Row } from "../../domain/report";
 import { addUsage, NO_USAGE } from "../../domain/usage";
 import { lacksEvidence } from "../../gate/outcome";
-import type { Case, Label } from "./case";
+import type { Case, Label } from "./cases";
 
 /** Three to seven findings are usual for faulty work. From this many on, the real fault is buried. */
 export const FLOOD = 15;

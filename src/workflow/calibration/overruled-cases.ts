@@ -4,6 +4,7 @@ import { EXAMPLES_FOLDER } from "../../contract/steering";
 import { CONFIG_FILE } from "../../domain/config";
 import { standingCriterion } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
+import { groupBy } from "../../domain/lists";
 import type { Task } from "../../domain/task";
 import { commitSource } from "../../git";
 import { treeFromPatch } from "../../git/patches";
@@ -11,18 +12,15 @@ import { readAllOverrules, readOverruledPatch, type StoredOverrule } from "../..
 import { findAgreement } from "../agreement/agreement";
 import { tasksIn } from "../agreement/earlier-tasks";
 import type { Project } from "../project/project";
-import type { Case, Label, Subject } from "./case";
+import type { Case, Label, Subject } from "./cases";
 
 /**
  * One case for each piece of work on which a person overruled a verdict. Only those rows are labelled, since silence
  * about the others is not a review. A case that can no longer be set up is left out, with a notice.
  */
 export async function overruledCases(project: Project): Promise<{ cases: Case[]; notices: string[] }> {
-  const groups = new Map<string, StoredOverrule[]>();
-  for (const each of await readAllOverrules(project.repository)) {
-    const name = `${each.task.key}@${each.work.slice(0, 7)}`;
-    groups.set(name, [...(groups.get(name) ?? []), each]);
-  }
+  const all = await readAllOverrules(project.repository);
+  const groups = groupBy(all, ({ task, work }) => `${task.key}@${work.slice(0, 7)}`);
   const cases: Case[] = [];
   const notices: string[] = [];
   for (const [name, overrules] of groups) {
@@ -72,9 +70,8 @@ function steeringFor({ task, contract }: StoredOverrule, today: Steering): Steer
 
 /** A later overrule of a row replaces an earlier one. */
 function toLabels(overrules: StoredOverrule[], { contract }: StoredOverrule): Label[] {
-  const wordings = [...contract.criteria.map(({ text }) => text), standingCriterion(contract.noDiff)].map(
-    normalizeWording,
-  );
+  const texts = [...contract.criteria.map(({ text }) => text), standingCriterion(contract.noDiff)];
+  const wordings = texts.map(normalizeWording);
   const labels = overrules.map(({ axis, criterion = "", verdict }): [Label["row"], Label] => {
     const row = axis ?? wordings.indexOf(normalizeWording(criterion)) + 1;
     return [row, { row, verdict }];
