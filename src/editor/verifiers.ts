@@ -23,14 +23,15 @@ import { inert, setContext, settings, throttled } from "./ui";
 /** Settles who verifies, from the user's own settings and secrets. A workspace's settings have no say in who pays. */
 export class Verifiers implements vscode.Disposable {
   readonly keys: Keys;
-  private readonly adopted: Promise<void>;
+  /** The last change to the keys or the choice, which takes several writes and must not be read halfway. */
+  private changing: Promise<unknown>;
   private readonly owned: vscode.Disposable;
   private isLooking = false;
 
   constructor(secrets: vscode.SecretStorage) {
     this.keys = new Keys(secrets);
     // A secret storage that fails here fails again, and is reported, when a key is needed.
-    this.adopted = this.keys.adoptUnbound(usualAddress(DEFAULT_KIND), textSetting("baseUrl")).catch(() => undefined);
+    this.changing = this.keys.adoptUnbound(usualAddress(DEFAULT_KIND), textSetting("baseUrl")).catch(() => undefined);
     const look = throttled(() => void this.look(), 500);
     this.owned = vscode.Disposable.from(
       look,
@@ -59,7 +60,7 @@ export class Verifiers implements vscode.Disposable {
 
   /** With "auto" and no model to be had it is "none", which still runs pinned commands. A named one is never replaced. */
   async settle(): Promise<Required<Choice>> {
-    await this.adopted;
+    await this.changing;
     if (this.named !== "auto") return this.read(findKind(this.named));
     if (textSetting("baseUrl") || (await this.keys.addresses()).length > 0) return this.read(DEFAULT_KIND);
     const own = await this.read(findKind("editor"));
@@ -80,10 +81,9 @@ export class Verifiers implements vscode.Disposable {
   async choose(kind: string, values: Record<string, string | undefined> = {}): Promise<void> {
     const parts = KINDS.flatMap((each) => each.settings).filter(({ inEditor }) => inEditor === "choice");
     const cleared = Object.fromEntries(parts.map(({ name }) => [name, undefined]));
-    for (const [name, value] of Object.entries({ ...cleared, ...values, verifier: kind })) {
-      if (settings().inspect(name)?.globalValue !== value)
-        await settings().update(name, value, vscode.ConfigurationTarget.Global);
-    }
+    const written = this.changing.then(() => writeSettings({ ...cleared, ...values, verifier: kind }));
+    this.changing = written.catch(() => undefined);
+    await written;
   }
 
   private async read(kind: Kind): Promise<Required<Choice>> {
@@ -128,6 +128,13 @@ export function allowances(): Pick<Job, "limits" | "permissions"> {
 
 export function textSetting(name: string): string | undefined {
   return settings().get<string>(name)?.trim() || undefined;
+}
+
+async function writeSettings(values: Record<string, string | undefined>): Promise<void> {
+  for (const [name, value] of Object.entries(values)) {
+    if (settings().inspect(name)?.globalValue !== value)
+      await settings().update(name, value, vscode.ConfigurationTarget.Global);
+  }
 }
 
 /** Why a choice cannot be used. */

@@ -57,6 +57,8 @@ async function choose(offer) {
 }
 
 async function seeInUse(offer) {
+  // An answer is validated before it is taken, and opening the palette meanwhile would dismiss it.
+  await window.page.locator(".quick-input-widget").waitFor({ state: "hidden" });
   await eventually(async () => {
     await window.command("Task Verifier: Choose verifier");
     const text = await window.page.getByRole("option", { name: offer }).innerText();
@@ -128,7 +130,7 @@ test("an address that is typed into the settings gets no other address's key, an
   await seeInUse(/Another endpoint/);
   expect(await verify()).toMatchObject({ to: "second", key: "none" });
   await chooseEndpoint(`${urls.first}/`);
-  await eventually(verify).toMatchObject({ to: "first", key: "sk-dummy-first" });
+  expect(await verify()).toMatchObject({ to: "first", key: "sk-dummy-first" });
 });
 
 test("a key that version 0.1 stored beside an endpoint goes nowhere until the person says whose it is", async () => {
