@@ -14,9 +14,9 @@ export interface Today extends Pick<Report, "task" | "subject" | "contract" | "c
 type Runs = [Report, ...Report[]];
 
 /** A row, with the run whose ledger and folder hold its evidence. */
-interface Sourced<Kind> {
+interface Sourced {
   run: Report;
-  row: Kind;
+  row: Row | AxisRow;
 }
 
 /**
@@ -68,16 +68,20 @@ export function mergeChecks(ofDiff: ReportedCheck[], ofRun: ReportedCheck[]): Re
 }
 
 /** Criteria can be reordered with no change of contract, so a row is known by its words and by which of its twins it is. */
-export function findSameRow<Kind extends Row | AxisRow>(row: Kind, among: Kind[], other: Kind[]): Kind | undefined {
-  const name = (each: Row | AxisRow): string => ("axis" in each ? each.axis : normalizeWording(each.text));
-  const twins = (rows: Kind[]): Kind[] => rows.filter((each) => name(each) === name(row));
-  return twins(other)[twins(among).indexOf(row)];
+export function byName<Kind extends Row | AxisRow>(rows: Kind[]): Map<string, Kind> {
+  const named = new Map<string, Kind>();
+  for (const row of rows) {
+    let name = "axis" in row ? row.axis : `:${normalizeWording(row.text)}`;
+    while (named.has(name)) name += "\n";
+    named.set(name, row);
+  }
+  return named;
 }
 
 const DECIDED = 5;
 
 /** Of the rows that runs gave one criterion, the heaviest stands, and of equals the newest. */
-function weigh({ run, row }: Sourced<Row | AxisRow>): number {
+function weigh({ run, row }: Sourced): number {
   if (lacksEvidence(row)) return 3;
   if (row.verdict === "fail") return DECIDED;
   if ("axis" in row) return row.verdict === "pass" ? DECIDED : run.stopped ? 0 : 1;
@@ -91,34 +95,30 @@ function weigh({ run, row }: Sourced<Row | AxisRow>): number {
 function combine(runs: Runs): Report {
   const [newest] = runs;
   if (runs.length === 1) return newest;
-  const criteria = chooseRows(runs, (run) => run.criteria);
-  const axes = chooseRows(runs, (run) => run.rubric?.axes ?? []);
-  const chosen: Sourced<Row | AxisRow>[] = [...criteria, ...axes];
-  const sources = runs.filter((run) => chosen.some((each) => each.run === run));
+  const chosen = chooseRows(runs);
+  const sources = runs.filter((run) => [...chosen.values()].some((each) => each.run === run));
   const [lead = newest] = sources;
   const commands = chooseCommandsCheck(runs);
   const joined = [...new Set([...sources, ...commands.runs])];
-  const carry = <Kind extends Row | AxisRow>({ run, row }: Sourced<Kind>): Kind => {
-    const firstStep = joined.slice(0, joined.indexOf(run)).reduce((sum, { ledger }) => sum + ledger.length, 0);
-    return run === lead ? row : carriedFrom(run, row, firstStep);
-  };
+  const inForce = <Kind extends Row | AxisRow>(rows: Kind[]): Kind[] =>
+    [...byName(rows)].map(([name, own]) => {
+      const { run, row } = chosen.get(name) ?? { run: lead, row: own };
+      const firstStep = joined.slice(0, joined.indexOf(run)).reduce((sum, { ledger }) => sum + ledger.length, 0);
+      return (run === lead ? row : carriedFrom(run, row, firstStep)) as Kind;
+    });
 
   const whole = runs.filter((run) => !run.partial && (!run.stopped || sources.includes(run)));
   const fullest = whole.find(({ verifier, reused }) => verifier.kind !== "none" && !reused) ?? lead;
   const rubric = runs.find((run) => run.rubric)?.rubric ?? null;
-  const cutShort = chosen.find((each) => each.run.stopped && weigh(each) === 0)?.run;
+  const cutShort = [...chosen.values()].find((each) => each.run.stopped && weigh(each) === 0)?.run;
   const stopped = cutShort?.stopped ?? (runs.every((run) => run.stopped) ? newest.stopped : undefined);
-  const rows = lead.criteria.map((row) => {
-    const same = findSameRow(row, lead.criteria, newest.criteria);
-    const found = same && criteria[newest.criteria.indexOf(same)];
-    return found ? { ...carry(found), id: row.id } : row;
-  });
+  const rows = inForce(lead.criteria).map((row, index) => ({ ...row, id: index + 1 }));
   const asked = rows.filter(({ decidedBy }) => decidedBy !== "not-run").map(({ id }) => id);
   const isPartial = asked.length < rows.length || (whole.length === 0 && runs.some((run) => run.partial));
   return {
     ...lead,
     criteria: rows,
-    rubric: rubric && { ...rubric, axes: axes.map(carry) },
+    rubric: rubric && { ...rubric, axes: inForce(rubric.axes) },
     checks: [...fullest.checks.filter(({ id }) => id !== "commands"), ...commands.checks],
     unseenFiles: fullest.unseenFiles,
     // Partial runs score no rubric and look for no stray file, so however many there are they are not a whole one.
@@ -129,21 +129,19 @@ function combine(runs: Runs): Report {
   };
 }
 
-/** In the order of the newest run that has such rows. */
-function chooseRows<Kind extends Row | AxisRow>(runs: Report[], rowsIn: (run: Report) => Kind[]): Sourced<Kind>[] {
-  const first = runs.find((run) => rowsIn(run).length > 0);
-  if (!first) return [];
-  return rowsIn(first).map((own) => {
-    const said = runs.flatMap((run, index) => {
-      const row = findSameRow(own, rowsIn(first), rowsIn(run));
-      return row && !hasRecovered({ run, row }, runs.slice(0, index)) ? [{ run, row }] : [];
-    });
-    return said.reduce((best, each) => (weigh(each) > weigh(best) ? each : best), { run: first, row: own });
-  });
+function chooseRows(runs: Runs): Map<string, Sourced> {
+  const chosen = new Map<string, Sourced>();
+  for (const [index, run] of runs.entries()) {
+    for (const [name, row] of byName(listRows(run))) {
+      const [said, best] = [{ run, row }, chosen.get(name)];
+      if (!best || (weigh(said) > weigh(best) && !hasRecovered(said, runs.slice(0, index)))) chosen.set(name, said);
+    }
+  }
+  return chosen;
 }
 
 /** A check's failure ends when a later run finds that check green. A model's verdict ends only with another model's. */
-function hasRecovered({ run, row }: Sourced<Row | AxisRow>, later: Report[]): boolean {
+function hasRecovered({ run, row }: Sourced, later: Report[]): boolean {
   if (!("decidedBy" in row) || row.decidedBy !== "check" || row.verdict !== "fail") return false;
   return citedFailures(row, run.ledger).some(({ entry }) =>
     later.some((each) => readColour(each, entry.command) === "green"),
@@ -179,7 +177,7 @@ export function readColour({ ledger }: Report, command: string): "red" | "green"
   return isRed(entry) ? "red" : entry.exitCode === null ? undefined : "green";
 }
 
-function carriedFrom<Kind extends Row | AxisRow>(run: Report, row: Kind, firstStep: number): Kind {
+function carriedFrom(run: Report, row: Row | AxisRow, firstStep: number): Row | AxisRow {
   const { commands, screenshots } = row.evidence;
   return {
     ...row,

@@ -1,5 +1,6 @@
 import type { Comparison, Evaluation, Figures, Trial, VariantResult } from "../domain/evaluation";
 import { count, oneLine } from "../domain/text";
+import { columns } from "./markup";
 import type { Paint } from "./terminal";
 import { formatCost, formatDuration } from "./words";
 
@@ -45,16 +46,10 @@ export function trialAsText({ case: name, variant, judgements, usage, stopped }:
 }
 
 export function evaluationAsText({ variants, comparisons, runs, notices, stopped }: Evaluation, paint: Paint): string {
-  const columns = [
-    ["", ...ROWS.map(([label]) => label)],
-    ...variants.map(({ name, figures }) => [oneLine(name), ...ROWS.map(([, cell]) => cell(figures))]),
-  ].map((cells) => cells.map((cell) => cell.padEnd(Math.max(...cells.map(({ length }) => length)))));
-  const table = ["", ...ROWS].map((_, row) =>
-    columns
-      .map((cells) => cells[row])
-      .join("   ")
-      .trimEnd(),
-  );
+  const table = columns([
+    ["", ...variants.map(({ name }) => oneLine(name))],
+    ...ROWS.map(([label, cell]) => [label, ...variants.map(({ figures }) => cell(figures))]),
+  ]);
   const parts = [
     table,
     ...variants.map(({ name, leaning, advice }) => [

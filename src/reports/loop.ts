@@ -1,5 +1,6 @@
 import { knownCost, type Loop, type Round, type Spending, sumSpending } from "../domain/loop";
 import { oneLine } from "../domain/text";
+import { columns } from "./markup";
 import { formatCost, formatDuration } from "./words";
 
 /** The trend, and the time and cost by round and by role. */
@@ -49,14 +50,4 @@ function describeTotal(parts: (Spending | undefined)[]): string {
   return total.costUsd === null && known > 0
     ? `${formatDuration(total.durationMs)}, ${formatCost(known)} plus an unknown cost`
     : describeSpending(total);
-}
-
-function columns(rows: string[][]): string[] {
-  const widthOf = (column: number): number => Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
-  return rows.map((cells) =>
-    cells
-      .map((cell, column) => cell.padEnd(widthOf(column)))
-      .join("   ")
-      .trimEnd(),
-  );
 }

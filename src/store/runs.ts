@@ -89,8 +89,8 @@ async function prune(folder: string, runs: RunSummary[]): Promise<void> {
 
 /** The runs that a branch's result may rest on: those of its latest work that say something which no newer one repeats. */
 function findInForce(runs: RunSummary[]): Set<string> {
-  const finished = runs.filter(({ stopped }) => !stopped).reverse();
-  const latest = [...new Map(finished.map(({ subject }) => [subject.branch, subject.fingerprint])).values()];
+  const works = runs.map(({ subject, stopped }) => [`${!stopped} ${subject.branch}`, subject.fingerprint] as const);
+  const latest = [...new Map(works.reverse()).values()];
   const sayings = runs
     .filter(({ subject }) => latest.includes(subject.fingerprint))
     .flatMap(({ id, question, outcome, stopped, criteria }) =>

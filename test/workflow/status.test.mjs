@@ -1,12 +1,12 @@
 // What becomes of a run afterwards: staleness, reuse, partial runs, history, replay, sign-offs and waivers.
 import { expect, test } from "vitest";
-import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, saveRun } from "../../src/store/runs";
+import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, runFolder, saveRun } from "../../src/store/runs";
 import { signOff, waive } from "../../src/workflow/review/decisions";
 import { overrule } from "../../src/workflow/review/overrule";
 import { replay } from "../../src/workflow/review/replay";
 import { readStatus } from "../../src/workflow/review/status";
 import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
-import { createRepository } from "../support/repository.mjs";
+import { createRepository, writeFiles } from "../support/repository.mjs";
 import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
 
 const LINES = { files: ["src/greet.js:2"] };
@@ -255,4 +255,12 @@ test("the runs that a branch's result rests on outlast any number of newer ones"
     await saveRun(opened, { ...report, id: `2999-${100 + n}`, subject: n % 2 ? elsewhere : report.subject }, new Map());
   expect(await listRuns(opened, "T-1")).toHaveLength(RUNS_KEPT_PER_TASK + 1);
   expect(await verdicts(repository)).toEqual(["pass", "fail", "pass"]);
+});
+
+test("a damaged latest run is an error, and never lets an older pass show", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, ALL_PASS);
+  const { report } = await only(repository, fail(2, LINES));
+  writeFiles(runFolder((await openTask(repository))[0].repository, report), { "report.json": "{" });
+  await expect(status(repository)).rejects.toThrow("is damaged");
 });

@@ -38,7 +38,12 @@ export async function signOff(
       `Criterion ${which} ${state}; only one that was found unverifiable can be signed off.`,
     );
   }
-  await record(repository, report.task.id, "sign-off", gate.signOffKey(row, report), reason);
+  await record(repository, report.task.id, {
+    kind: "sign-off",
+    subject: gate.signOffKey(row, report),
+    task: report.task,
+    reason,
+  });
 }
 
 /** Lifts one finding for as long as it and its file stay as they are. Only for a person. */
@@ -52,25 +57,17 @@ export async function waive(
   if (!checks.some(({ findings }) => findings.some(({ id }) => id === findingId))) {
     throw new UserError("misuse", `There is no finding ${findingId} now; "taskverify check" shows each finding's id.`);
   }
-  await record(repository, taskId, "waiver", findingId, reason);
+  await record(repository, taskId, { kind: "waiver", subject: findingId, reason });
 }
 
 async function record(
   repository: Repository,
   taskId: string,
-  kind: StoredDecision["kind"],
-  subject: string,
-  reason: string,
+  said: Omit<StoredDecision, "formatVersion" | "by" | "at">,
 ): Promise<void> {
-  if (!reason.trim())
-    throw new UserError("misuse", `A ${kind} needs a reason; say what you checked, or why it is acceptable.`);
-  const by = await userName(repository);
-  await addDecision(repository, taskId, {
-    formatVersion: 1,
-    kind,
-    subject,
-    reason: reason.trim(),
-    by,
-    at: new Date().toISOString(),
-  });
+  const reason = said.reason.trim();
+  if (!reason)
+    throw new UserError("misuse", `A ${said.kind} needs a reason; say what you checked, or why it is acceptable.`);
+  const signature = { by: await userName(repository), at: new Date().toISOString() };
+  await addDecision(repository, taskId, { formatVersion: 1, ...said, reason, ...signature });
 }

@@ -1,5 +1,6 @@
 import { normalizeWording } from "../../contract/contract";
 import { isSameTask } from "../../contract/identity";
+import type { Report } from "../../domain/report";
 import type { Verdict } from "../../domain/submission";
 import type { Task } from "../../domain/task";
 import type { Records } from "../../gate/decisions";
@@ -25,10 +26,10 @@ export async function listTaskRuns({ repository, tasks }: Project, task: Task): 
   return (await listRuns(repository, task.id)).filter((run) => isSameTask(run.task, task, namesakes));
 }
 
-/** A damaged run is left out, unless it is the one that `runId` names. */
+/** A run that is damaged, or is another task's, is left out. One that `isNeeded` and damaged is an error. */
 export async function readTaskRecords(
   { project, task, contract = task }: { project: Project; task: Task; contract?: Wording },
-  runId?: string,
+  isNeeded = (_run: RunSummary, _position: number): boolean => false,
 ): Promise<Records> {
   const { repository } = project;
   const [summaries, decisions, overrules] = await Promise.all([
@@ -37,9 +38,17 @@ export async function readTaskRecords(
     readOverrules(repository, task.id),
   ]);
   const reports = summaries
-    .filter((run) => run.id === runId || isOfTask(run, contract))
-    .map((run) => (run.id === runId ? readRun(repository, run) : readRun(repository, run).catch(() => undefined)));
-  return { runs: (await Promise.all(reports)).filter((run) => run !== undefined), decisions, overrules };
+    .filter((run) => isOfTask(run, contract))
+    .map((run, position) =>
+      isNeeded(run, position) ? readRun(repository, run) : readRun(repository, run).catch(() => undefined),
+    );
+  const namesakes = project.tasks.filter(({ id }) => id === task.id);
+  const isOurs = (said: { task?: Report["task"] }): boolean => !said.task || isSameTask(said.task, task, namesakes);
+  return {
+    runs: (await Promise.all(reports)).filter((run) => run !== undefined),
+    decisions: decisions.filter(isOurs),
+    overrules: overrules.filter(isOurs),
+  };
 }
 
 /** Each run as its report reads today, newest first, with the verdicts that differ from the last look at the same criterion. */

@@ -30,7 +30,7 @@ export interface TaskStatus {
 /** With `runId`, that run is shown in place of the result. */
 export async function readStatus(project: Project, task: Task, runId?: string): Promise<TaskStatus> {
   const now = await assess(project, task);
-  const records = await readTaskRecords(now, runId);
+  const records = await readTaskRecords(now, ({ id }, position) => (runId ? id === runId : position === 0));
   const { runs } = records;
   const named = runs.find(({ id }) => id === runId);
   if (runId && !named)

@@ -1,6 +1,6 @@
 import type { AxisRow, Report, Row } from "../../domain/report";
 import { citedFailures, findNamedRun, lacksEvidence, listRows } from "../../gate/outcome";
-import { findSameRow, isSameWork, readColour, showRuns } from "../../gate/result";
+import { byName, isSameWork, readColour, showRuns } from "../../gate/result";
 import { describeToday } from "../review/status";
 import { buildReport, type Run, storeRun } from "./run";
 
@@ -29,9 +29,9 @@ export async function reuseAnswer(run: Run): Promise<Report | undefined> {
   const result = showRuns([now, ...earlier], records, today);
   const failing = listFailingCommands(result);
   if (failing.some((command) => readColour(now, command) !== "red")) return undefined;
-  const [rows, answers] = [listRows(result), listRows(showRuns([now, ...own], records))];
-  const isAnswered = rows.every((row) => {
-    const answer = findSameRow(row, rows, answers);
+  const answers = byName(listRows(showRuns([now, ...own], records)));
+  const isAnswered = [...byName(listRows(result))].every(([name, row]) => {
+    const answer = answers.get(name);
     // While a pinned command fails, no answer of a model's could change the outcome.
     return answer?.verdict === row.verdict && (failing.length > 0 || isSettled(answer));
   });
