@@ -24,6 +24,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   private readonly view = vscode.window.createTreeView(TASKS_VIEW, { treeDataProvider: this, showCollapseAll: true });
   private readonly opened = new Map<string, TaskRef>();
   private top: Node[] | undefined;
+  private loading: Promise<void> | undefined;
   private emptyBecause = "";
   private hasSelected = false;
   private readonly owned: vscode.Disposable;
@@ -66,7 +67,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   /** Brings a task's row into view and opens it. */
   async reveal(ref: TaskRef, focus = false): Promise<void> {
     this.hasSelected = true;
-    await this.workspace.loaded();
+    await this.loaded();
     this.update();
     // These nodes are for finding the way alone. A change to those that the editor holds would never reach it.
     const scene = this.scene();
@@ -82,7 +83,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
 
   async getChildren(parent?: Node): Promise<Node[]> {
     if (!parent) {
-      await this.workspace.loaded();
+      await this.loaded();
       this.top = nodesFor(topRows(this.scene()), undefined, this.top);
       return this.top;
     }
@@ -112,6 +113,15 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       accessibilityInformation: { label: row.spoken ?? [label, description].filter(Boolean).join(", ") },
       command: target && { command: "taskverify.open", title: t("Open"), arguments: [subject, target] },
     };
+  }
+
+  /**
+   * Revealing a row asks for the rows too, and of two answers the editor keeps the one that was asked for last. They share
+   * one wait, since a quick answer with no verdicts would otherwise stay on the screen in place of the slow one.
+   */
+  private loaded(): Promise<void> {
+    this.loading ??= this.workspace.loaded();
+    return this.loading;
   }
 
   private async loadTask(node: Node): Promise<void> {
