@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { UserError } from "../domain/errors";
+import { advise, say } from "../domain/message";
 import { isWithin } from "../sandbox/files";
 
 export interface InstalledBrowser {
@@ -11,10 +12,12 @@ export interface InstalledBrowser {
   installation: string;
 }
 
-export const INSTALL_HINT =
-  'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in TASKVERIFY_BROWSER.';
+export const INSTALL_HINT = advise(
+  'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in TASKVERIFY_BROWSER.',
+  'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in the setting taskverify.browserPath.',
+);
 
-export const NO_BROWSER = `No browser was found. ${INSTALL_HINT}`;
+export const NO_BROWSER = say("No browser was found. {0}", INSTALL_HINT);
 
 const PROGRAMS = ["google-chrome-stable", "google-chrome", "chromium", "chromium-browser", "microsoft-edge"];
 

@@ -1,12 +1,12 @@
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Ledger } from "../domain/ledger";
-import { say } from "../domain/message";
+import { type Message, say, toMessage } from "../domain/message";
 import { count, listSome, oneLine } from "../domain/text";
 import { commandSteps, describeFailure, isRed, pinnedRun, type Step } from "../gate/commands";
 import { environmentGap } from "../gate/missing";
 import { readTestRun } from "../gate/test-runs";
 
-type Remark = Pick<Finding, "severity" | "rule" | "message">;
+type Remark = Pick<Finding, "severity" | "rule" | "message" | "phrase">;
 
 /** Judges the task's pinned commands, and reports what commands rewrote by right. Findings stand at `place`. */
 export function checkCommands(commands: string[], ledger: Ledger, place: { file: string; line: number }): Check {
@@ -27,7 +27,7 @@ export function checkCommands(commands: string[], ledger: Ledger, place: { file:
 function remarksOn(command: string, run: Step | undefined): Remark[] {
   if (!run) return [warning("not-run", `${named(command)} was not run.`)];
   const gap = environmentGap(run.entry);
-  if (gap) return [warning("not-run", `${named(command)} could not run. ${gap}`)];
+  if (gap) return [warning("not-run", say("{0} could not run. {1}", named(command), gap))];
   if (isRed(run.entry))
     return [{ severity: "fail", rule: "command-failed", message: `${named(command)} ${describeFailure(run)}.` }];
   return readTestRun(command, run.entry.output) === "none-run"
@@ -43,8 +43,8 @@ function rewrites({ entry }: Step): Remark[] {
     : [];
 }
 
-function warning(rule: string, message: string): Remark {
-  return { severity: "warn", rule, message };
+function warning(rule: string, text: string | Message): Remark {
+  return { severity: "warn", rule, ...toMessage(text) };
 }
 
 function named(command: string): string {

@@ -5,17 +5,16 @@ import { PARTS, Part } from "../domain/evaluation";
 import { EXIT_CODES } from "../domain/report";
 import { oneLine } from "../domain/text";
 import { evaluationAsText, planAsText, trialAsText } from "../reports/evaluation";
-import { DEFAULT_BUDGET_USD, evaluate, gatherCases, type Variant } from "../workflow";
+import { DEFAULT_BUDGET_USD, evaluate, gatherCases, RUBRICS_FOLDER, SHIPPED_RUBRICS, type Variant } from "../workflow";
+import type { ModelFlags, SandboxFlags } from "./options";
 import {
   collect,
   connectAgent,
   loadProject,
-  type ModelFlags,
   positiveNumber,
   readLimits,
   readPermissions,
   readPlace,
-  type SandboxFlags,
   withModelOptions,
   withSandboxOptions,
 } from "./options";
@@ -33,7 +32,12 @@ interface Flags extends ModelFlags, SandboxFlags {
   dryRun?: boolean;
 }
 
-export function addEvalCommand(program: Command): void {
+export function addCalibrationCommands(program: Command): void {
+  addEvalCommand(program);
+  addRubricCommand(program);
+}
+
+function addEvalCommand(program: Command): void {
   const command = program
     .command("eval")
     .description("measure a verifier on cases whose right verdicts are known (exits 2 if it could not finish)")
@@ -95,4 +99,25 @@ function collectParts(value: string, all: Part[] = []): Part[] {
   const part = Part.safeParse(value).data;
   if (!part) throw new InvalidArgumentError(`Choose from ${PARTS.join(", ")}.`);
   return [...all, part];
+}
+
+function addRubricCommand(program: Command): void {
+  program
+    .command("rubric")
+    .description(`list the shipped rubrics, or print one as a start for your own in ${RUBRICS_FOLDER}`)
+    .argument("[name]")
+    .action((name: string | undefined) => {
+      const all = [...SHIPPED_RUBRICS];
+      if (name === undefined)
+        return print(
+          all.map(([each, { description }]) => each.padEnd(10) + description.split(/(?<=\.) /)[0]).join("\n"),
+        );
+      const rubric = SHIPPED_RUBRICS.get(name);
+      if (!rubric)
+        throw new UserError(
+          "misuse",
+          `No shipped rubric is named "${name}"; use ${all.map(([each]) => each).join(", ")}.`,
+        );
+      printJson(rubric);
+    });
 }

@@ -1,6 +1,7 @@
 import { CONFIG_FILE, Config } from "../domain/config";
 import { UserError } from "../domain/errors";
 import { parseJsonFile } from "../domain/json-file";
+import { advise } from "../domain/message";
 import { SETTINGS_FOLDER } from "../domain/paths";
 import type { Task } from "../domain/task";
 import type { Steering } from "./contract";
@@ -46,7 +47,11 @@ export function parseConfig(steering: Steering): Config {
   if (value) return value;
   throw new UserError(
     "bad-file",
-    `${problem.file}:${problem.line}: ${problem.message}; correct it, and run "taskverify accept" if the agreed version is the broken one.`,
+    advise(
+      '{0}; correct it, and run "taskverify accept" if the agreed version is the broken one.',
+      "{0}; correct it, and run “Accept these criteria” if the agreed version is the broken one.",
+      `${problem.file}:${problem.line}: ${problem.message}`,
+    ),
   );
 }
 

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Change } from "../domain/change";
 import { type Ledger, ledgerEntries } from "../domain/ledger";
 import { type Evidence, type FileEvidence, noEvidence } from "../domain/report";
-import type { Citations } from "../domain/submission";
+import type { Citations, Claim, ScoreClaim, Verdict } from "../domain/submission";
 import { oneLine, plainText } from "../domain/text";
 import { commandEvidence, commandSteps, latestRun, objectionTo, type Step } from "./commands";
 
@@ -25,7 +25,7 @@ interface Resolution {
   unfit: string[];
 }
 
-export function resolveCitations(citations: Citations | undefined, record: RunRecord): Resolution {
+function resolveCitations(citations: Citations | undefined, record: RunRecord): Resolution {
   const resolution: Resolution = { evidence: noEvidence(), invented: [], unfit: [] };
   for (const cited of new Set(citations?.commands)) resolveCommand(cited, record, resolution);
   for (const cited of new Set(citations?.files)) resolveFile(cited, record, resolution);
@@ -149,4 +149,88 @@ function squeeze(line: string): string {
 
 function quoted(text: string): string {
   return `\`${oneLine(text, 120)}\``;
+}
+
+export interface Assessment {
+  evidence: Evidence;
+  /** Why the claim cannot stand as it is. Empty when it can. */
+  objections: string[];
+}
+
+export function assessClaim(claim: Claim, record: RunRecord): Assessment {
+  const { evidence, invented, unfit } = resolveCitations(claim.evidence, record);
+  const explained = Boolean(claim.note?.trim());
+  const bare = Object.values(evidence).every((items) => items.length === 0) && invented.length === 0;
+  switch (claim.verdict) {
+    case "pass":
+      return { evidence, objections: [...invented, ...unfit, ...(bare ? [PASS_NEEDS_EVIDENCE] : [])] };
+    case "fail":
+      return { evidence, objections: [...invented, ...(bare || !explained ? [FAIL_NEEDS_EVIDENCE] : [])] };
+    case "unverifiable":
+      return { evidence, objections: explained ? [] : [UNVERIFIABLE_NEEDS_CAUSE] };
+  }
+}
+
+/** A score that meets its threshold needs the evidence of a pass; a lower one, that of a fail. */
+export function assessScore(claim: ScoreClaim, threshold: number, record: RunRecord): Assessment {
+  const verdict = claim.score >= threshold ? "pass" : "fail";
+  const assessment = assessClaim({ id: 0, verdict, note: claim.note, evidence: claim.evidence }, record);
+  if (![1, 2, 3, 4, 5].includes(claim.score)) assessment.objections.push("A score is a whole number from 1 to 5.");
+  return assessment;
+}
+
+const BADNESS: Record<Verdict, number> = { pass: 0, unverifiable: 1, fail: 2 };
+
+/** Of several verdicts for one criterion the worst stands, and of equals the last. */
+export function worstClaim(claims: Claim[]): Claim | undefined {
+  return claims.toSorted((a, b) => BADNESS[a.verdict] - BADNESS[b.verdict]).at(-1);
+}
+
+export function lowestScore(claims: ScoreClaim[]): ScoreClaim | undefined {
+  return claims.toSorted((a, b) => b.score - a.score).at(-1);
+}
+
+const PASS_NEEDS_EVIDENCE = "A pass needs at least one citation: a command that you ran or lines that you were shown.";
+const FAIL_NEEDS_EVIDENCE =
+  "A fail needs a note (place, expected, observed, reproduction) and at least one citation that shows the fault.";
+const UNVERIFIABLE_NEEDS_CAUSE = "Say in the note what the environment lacks and what a person can do to check it.";
+
+interface PlaceInText {
+  path: string;
+  line: number;
+  /** Where the words stand in the text. */
+  offset: number;
+  length: number;
+}
+
+const PLACE =
+  /File "([^"\n]{1,300})", line (\d{1,7})|(?<![^\s("'`[<=])(?:file:\/\/)?((?:[A-Za-z]:)?[^\s:"'`()[\]<>]{1,300}\.\w+):(\d{1,7})/g;
+
+/** Every `file:line` in a stack trace or a compiler's message, with paths made relative to `root`. They may not exist. */
+export function findPlaces(text: string, root: string): PlaceInText[] {
+  // The root may hold spaces, which would otherwise end a path.
+  const standIn = `/${"_".repeat(Math.max(root.length - 1, 0))}`;
+  return [...text.replaceAll(root, standIn).matchAll(PLACE)].map((match) => ({
+    path: relativePath(unescaped(match[1] ?? match[3] ?? "").replace(root, standIn), standIn),
+    line: Number(match[2] ?? match[4]),
+    offset: match.index,
+    length: match[0].length,
+  }));
+}
+
+/** The first few distinct places of the work that a failed command points at. */
+export function placesInWork(output: string, root: string, lineCounts: Map<string, number>): PlaceInText[] {
+  const places = findPlaces(plainText(output), root).filter(
+    ({ path, line }) => line >= 1 && line <= (lineCounts.get(path) ?? 0),
+  );
+  return [...new Map(places.map((place) => [`${place.path}:${place.line}`, place])).values()].slice(0, 3);
+}
+
+/** Node prints the paths of ES modules as URLs. */
+function unescaped(path: string): string {
+  try {
+    return decodeURI(path);
+  } catch {
+    return path;
+  }
 }

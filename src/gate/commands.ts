@@ -1,7 +1,9 @@
+import type { Change } from "../domain/change";
 import type { Side } from "../domain/execution";
 import type { CommandEntry, Ledger } from "../domain/ledger";
-import type { CommandEvidence } from "../domain/report";
+import type { CommandEvidence, Evidence, Strength } from "../domain/report";
 import { listSome } from "../domain/text";
+import type { RunRecord } from "./citations";
 import { findMissing } from "./missing";
 import { readTestRun } from "./test-runs";
 
@@ -60,7 +62,7 @@ export function isRed(entry: CommandEntry): boolean {
 }
 
 /** Whether a run on the base shows that the work made the difference. */
-export function isRedOnBase(entry: CommandEntry): boolean {
+function isRedOnBase(entry: CommandEntry): boolean {
   return (
     !entry.timedOut && isRed(entry) && !findMissing(entry) && readTestRun(entry.command, entry.output) !== "none-run"
   );
@@ -76,4 +78,39 @@ export function commandEvidence(ledger: Ledger, { step, entry }: Step): CommandE
 export function describeFailure({ entry }: Step): string {
   if (entry.timedOut) return "timed out";
   return entry.exitCode === 0 ? "reported failed tests" : `exited ${entry.exitCode}`;
+}
+
+/** A label on a pass, never a veto. */
+export function rateStrength(evidence: Evidence, record: RunRecord): Strength {
+  if (evidence.commands.some(({ command }) => failedOnBase(command, record))) return "red-green";
+  const executed = evidence.commands.length + evidence.screenshots.length + evidence.quotes.length > 0;
+  return executed ? "ran" : "read";
+}
+
+/** Only our own run on the base counts, and not if the command also fails when simply repeated on the branch. */
+export function failedOnBase(command: string, { ledger, changes }: RunRecord): boolean {
+  const ours = commandSteps(ledger)
+    .map(({ entry }) => entry)
+    .filter((entry) => entry.by === "strength" && entry.command === command);
+  const onBase = ours.findLast((entry) => entry.on === "base");
+  if (!onBase || !isRedOnBase(onBase) || lacksBuildOutput(onBase, changes)) return false;
+  return !ours.some((entry) => entry.on === "branch" && isRed(entry));
+}
+
+/** The base has no server running, so a command that used one would fail there for the wrong reason. */
+export function canRunOnBase(entry: CommandEntry): boolean {
+  return !entry.background && !entry.timedOut && !(entry.besideServer && entry.by !== "pinned");
+}
+
+const NOT_FOUND = /(?:Cannot find module|ENOENT: no such file or directory, \w+|No such file or directory:) '([^']+)'/;
+
+/** The base could not find a file that the work did not add either, so an earlier command must have made it. */
+function lacksBuildOutput({ output }: CommandEntry, changes: Change[]): boolean {
+  const stem = (path: string): string => path.replace(/(\/index)?(\.\w+)?$/, "").replace(/^(\.\.?\/)+/, "");
+  const lacking = NOT_FOUND.exec(output)?.[1];
+  if (!lacking) return false;
+  const added = changes
+    .filter(({ status }) => status === "added" || status === "renamed")
+    .map(({ path }) => stem(path));
+  return !added.some((path) => `/${stem(lacking)}`.endsWith(`/${path}`) || path.endsWith(`/${stem(lacking)}`));
 }

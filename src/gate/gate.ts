@@ -4,12 +4,18 @@ import { type Evidence, type FileEvidence, noEvidence, type Row, type ScopedChan
 import type { Claim } from "../domain/submission";
 import { count, listSome, oneLine } from "../domain/text";
 import type { Stop } from "../domain/usage";
-import type { RunRecord } from "./citations";
-import { assessClaim, worstClaim } from "./claims";
-import { commandEvidence, describeFailure, isRed, objectionTo, pinnedRun, type Step } from "./commands";
+import { assessClaim, placesInWork, type RunRecord, worstClaim } from "./citations";
+import type { Step } from "./commands";
+import {
+  commandEvidence,
+  describeFailure,
+  failedOnBase,
+  isRed,
+  objectionTo,
+  pinnedRun,
+  rateStrength,
+} from "./commands";
 import { environmentGap } from "./missing";
-import { placesInWork } from "./places";
-import { failedOnBase, rateStrength } from "./strength";
 
 /** Everything that verdicts depend on. */
 export interface GateInput extends RunRecord {
@@ -19,7 +25,7 @@ export interface GateInput extends RunRecord {
   claims: Claim[] | undefined;
   stopped?: Stop;
   /** What the machine lacks, when that was seen before anything was spent. */
-  blocked?: string;
+  blocked?: string | Message;
   /** The criteria of a partial run. */
   only?: number[];
   /** For each pinned check, the script or test that it runs and that the branch rewrote. */
@@ -112,7 +118,12 @@ function decideByCheck({ check }: ContractCriterion, input: GateInput): Ruling |
   const evidence = checkEvidence(run, input);
   const gap = environmentGap(run.entry);
   if (gap)
-    return { verdict: "unverifiable", decidedBy: "environment", note: `Its check could not run. ${gap}`, evidence };
+    return {
+      verdict: "unverifiable",
+      decidedBy: "environment",
+      note: say("Its check could not run. {0}", gap),
+      evidence,
+    };
   const places = placesInWork(run.entry.output, input.root, input.lineCounts);
   evidence.files = places.map(({ path, line }) => ({ path, line, endLine: line }));
   const { exitCode, timedOut, command } = run.entry;
@@ -179,7 +190,7 @@ function holdForPinnedCommands(ruling: Ruling, { contract, ledger }: GateInput):
     const run = pinnedRun(ledger, command);
     const gap = run ? environmentGap(run.entry) : "The run ended before it.";
     if (!gap) continue;
-    const note = `The pinned command \`${oneLine(command, 120)}\` could not run. ${gap}`;
+    const note = say("The pinned command `{0}` could not run. {1}", oneLine(command, 120), gap);
     return { verdict: "unverifiable", decidedBy: "environment", note };
   }
   return ruling;

@@ -1,4 +1,5 @@
 import type { Execution } from "../domain/execution";
+import { advise, type Message } from "../domain/message";
 import { plainText } from "../domain/text";
 
 /** A "script" belongs to the repository, so its absence is the work's doing. The others are the machine's. */
@@ -26,11 +27,14 @@ export function findMissing({
 }
 
 /** What is missing from the machine, as opposed to the work, in one sentence with the fix. */
-export function environmentGap(execution: Execution): string | undefined {
+export function environmentGap(execution: Execution): string | Message | undefined {
   const missing = findMissing(execution);
   if (!missing || missing.kind === "script" || execution.exitCode === 0) return undefined;
   if (missing.kind === "network") {
-    return "It needs the network: install the dependencies in your working tree, or allow it with `taskverify grant`.";
+    return advise(
+      "It needs the network: install the dependencies in your working tree, or allow it with `taskverify grant`.",
+      "It needs the network: install the dependencies in your working tree, or allow it with “Set network access”.",
+    );
   }
   return `It needs ${missing.name}, which is not installed: install it, or name a setup command in .taskverify/config.json.`;
 }

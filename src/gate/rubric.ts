@@ -1,8 +1,8 @@
+import { type Message, toMessage } from "../domain/message";
 import { type AxisRow, noEvidence, type RubricResult } from "../domain/report";
 import { AXIS_WEIGHTS, Axis, type NamedRubric } from "../domain/rubric";
 import type { ScoreClaim } from "../domain/submission";
-import type { RunRecord } from "./citations";
-import { assessScore, lowestScore } from "./claims";
+import { assessScore, lowestScore, type RunRecord } from "./citations";
 
 /**
  * Each axis stands or falls by its own threshold, and a missing or unevidenced score is below it. `unscored` says why
@@ -12,7 +12,7 @@ export function gateRubric(
   rubric: NamedRubric,
   scores: ScoreClaim[],
   record: RunRecord,
-  unscored?: string,
+  unscored?: string | Message,
 ): RubricResult {
   const axes = Axis.options.map((axis): AxisRow => {
     const threshold = rubric.thresholds[axis];
@@ -22,9 +22,11 @@ export function gateRubric(
       const verdict = claim.score >= threshold ? "pass" : "fail";
       return { axis, score: claim.score, threshold, verdict, note: claim.note ?? "", evidence: assessment.evidence };
     }
-    const note =
-      unscored ?? `Failed for lack of evidence. ${assessment?.objections.join(" ") ?? "No score was given."}`;
-    return { axis, score: null, threshold, verdict: unscored ? "unverifiable" : "fail", note, evidence: noEvidence() };
+    const { message: note, phrase } = toMessage(
+      unscored ?? `Failed for lack of evidence. ${assessment?.objections.join(" ") ?? "No score was given."}`,
+    );
+    const verdict = unscored ? "unverifiable" : "fail";
+    return { axis, score: null, threshold, verdict, note, phrase, evidence: noEvidence() };
   });
   return { name: rubric.name, total: weightedMean(axes), axes };
 }

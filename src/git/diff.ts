@@ -1,5 +1,6 @@
 import type { Change } from "../domain/change";
 import { UserError } from "../domain/errors";
+import { advise } from "../domain/message";
 import { type GitContext, gitBytes, gitRecords } from "./run";
 
 const MOST_PATCH_BYTES = 200_000_000;
@@ -48,7 +49,13 @@ export async function readPatches(
 ): Promise<Map<string, string>> {
   const bytes = await gitBytes(store, [...DIFF, "--patch", from, to], { maxBytes: MOST_PATCH_BYTES });
   if (bytes.length > MOST_PATCH_BYTES) {
-    throw new UserError("too-large", "The diff is larger than 200 MB; verify against a nearer base with --base.");
+    throw new UserError(
+      "too-large",
+      advise(
+        "The diff is larger than 200 MB; verify against a nearer base with --base.",
+        "The diff is larger than 200 MB; verify against a nearer base with “Verify against another base”.",
+      ),
+    );
   }
   const patches: string[] = [];
   let lastHeader = "";

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, lstat, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { UserError } from "../domain/errors";
+import { advise } from "../domain/message";
 import { findExposed, type Guard, type RuleCommit } from "./ignored";
 import { commitTree, openNested, withIndex } from "./objects";
 import { ask, type Repository, resolveCommit } from "./repository";
@@ -73,7 +74,12 @@ async function refuseTooMuch(root: string, untracked: string[]): Promise<void> {
   const refuse = (what: string, example = ""): never => {
     throw new UserError(
       "too-large",
-      `The untracked files ${what} (among them ${decodeName(example)}); add what is not work to .gitignore, or verify with --committed.`,
+      advise(
+        "The untracked files {0} (among them {1}); add what is not work to .gitignore, or verify with --committed.",
+        "The untracked files {0} (among them {1}); add what is not work to .gitignore.",
+        what,
+        decodeName(example),
+      ),
     );
   };
   if (untracked.length > MOST_UNTRACKED_FILES) refuse("number more than 100,000", untracked[untracked.length >> 1]);

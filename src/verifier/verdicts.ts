@@ -1,8 +1,6 @@
-import type { NamedRubric } from "../domain/rubric";
-import { Axis } from "../domain/rubric";
+import { Axis, type NamedRubric } from "../domain/rubric";
 import type { Claim, ScoreClaim, Submission } from "../domain/submission";
-import type { RunRecord } from "../gate/citations";
-import { assessClaim, assessScore, lowestScore, worstClaim } from "../gate/claims";
+import { assessClaim, assessScore, lowestScore, type RunRecord, worstClaim } from "../gate/citations";
 import { findHedge } from "../gate/hedges";
 
 /** All that verifiers said in one run. The gate judges it afresh at the end. */

@@ -9,7 +9,7 @@ import { verifyWith } from "../support/verify.mjs";
 export const installed = findBrowser(undefined);
 
 export function needsBrowser(context) {
-  if (!installed) context.skip(NO_BROWSER);
+  if (!installed) context.skip(NO_BROWSER.message);
 }
 
 export const browse = (action, input) => ({ name: "browser", input: { action, ...input } });

@@ -1,10 +1,9 @@
 // Seeded: whatever a verifier submits about whatever happened, a pass stands only on evidence that resolves.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parsePlace } from "../../src/gate/citations";
+import { findPlaces, parsePlace } from "../../src/gate/citations";
 import { gate } from "../../src/gate/gate";
 import { decideOutcome } from "../../src/gate/outcome";
-import { findPlaces } from "../../src/gate/places";
 import { trailingJson } from "../../src/verifier/agent";
 
 const SEED = { seed: 1225 };

@@ -1,7 +1,6 @@
 import { t } from "@vscode/l10n";
 import { oneLine } from "../../domain/text";
 import { escaped } from "../../reports/markup";
-import { inOwnLanguage } from "./core-messages";
 import type { Backlog, Progress, TaskRef, TaskState, TaskSummary } from "./state";
 import { rowsUnderTask, taskRow } from "./task";
 import type { TreeRow } from "./tree-row";
@@ -120,10 +119,10 @@ function problemsRow({ root, problems, tasks }: Backlog): TreeRow[] {
     ({ file, line, message }, index): TreeRow => ({
       id: String(index),
       label: oneLine(`${file}:${line}`),
-      description: oneLine(inOwnLanguage(message), 300),
+      description: oneLine(message, 300),
       icon: "warning",
       tone: "open",
-      tooltip: escaped(inOwnLanguage(message)),
+      tooltip: escaped(message),
       subject: { root },
       target: { kind: "line", file, line },
     }),

@@ -55,7 +55,7 @@ function citationBody(row: Row | AxisRow, text: string, look: Look): string {
 
   return paragraphs([
     joined([`**${escaped(oneLine(text))}**`, strength]),
-    escaped(inOwnLanguage(row.note)),
+    escaped(inOwnLanguage(row.note, row.phrase)),
     row.signOff && escaped(decisionWords(row.signOff)),
     quotes.length > 0 && codeBlock(quotes.slice(0, OUTPUT_LINES).join("\n")),
     ...commands

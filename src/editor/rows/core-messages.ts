@@ -9,15 +9,9 @@ import type { Phrase } from "../../domain/phrase";
  */
 export const CORE_SENTENCES = [
   "The diff really lies in what these criteria are about",
-  "the API key in {0}, at {1}",
-  "The run was cancelled.",
-  "The limit of {0} minutes was reached; raise it and verify again.",
-  "The limit of {0} turns was reached; raise it and verify again.",
-  "Another request could exceed the limit of {0}; raise it and verify again.",
   "Every changed file is in scope.",
   "The scope is prose, which git cannot check.",
   "The task has no scope.",
-  "The task does not explain this change: {0}",
   "These criteria were written on this branch or outside git, and nobody has reviewed them.",
   "This file steers the verifier, git does not hold it, and nobody has accepted it.",
   "Criterion {0} was removed: {1}",
@@ -40,17 +34,6 @@ export const CORE_SENTENCES = [
   "The contract was edited. It is verified |as handed off| until a person accepts the edit.",
   "The contract was edited. It is verified |as last accepted| until a person accepts the edit.",
   "The contract was edited. It is verified |as first verified| until a person accepts the edit.",
-  "No model was used, and this criterion has no check that could decide it.",
-  "Its check fails on the base and succeeds on the branch.",
-  "Its check is green, but it did not fail on the base, so it does not show that the work did this.",
-  "Its check |exited {0}; it should succeed. To reproduce: {1}",
-  "Not part of this partial run.",
-  "Failed for lack of evidence, not for a known defect. {0}",
-  "your {0} account in the editor",
-  "The last commit: {0}",
-  "From the commit that names {0}: {1}",
-  "From the commit that touches the task's files: {0}",
-  "Not checked, because there is no work to verify.",
 ];
 
 /** Apart from the rest, so that a verifier's note which begins with "Running" is left as it is. */

@@ -90,7 +90,7 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
       `**${joined([look.word, strength, remark])}**`,
       context && `_${escaped(oneLine(context))}_`,
       escaped(text),
-      row?.note && `---\n\n${escaped(inOwnLanguage(row.note))}`,
+      row?.note && `---\n\n${escaped(inOwnLanguage(row.note, row.phrase))}`,
       origin && `_${escaped(translated(origin))}_`,
     ]),
     spoken: joined([t("Criterion {0}, {1}: {2}", id, look.word.toLowerCase(), oneLine(text)), remark], ". "),
@@ -125,7 +125,10 @@ export function rubricRow({ report, runFolder }: Standing, task: Subject): TreeR
       label: joined([look.word, `${axisName(row.axis)}: ${score}`]),
       icon: look.icon,
       tone: look.tone,
-      tooltip: paragraphs([`**${look.word}** · ${axisName(row.axis)}: ${score}`, escaped(inOwnLanguage(row.note))]),
+      tooltip: paragraphs([
+        `**${look.word}** · ${axisName(row.axis)}: ${score}`,
+        escaped(inOwnLanguage(row.note, row.phrase)),
+      ]),
       traits: listTraits({ axis: true, judged: canOverrule(row), ...rowTraits(row, !isStale) }),
       subject,
       expanded: isRed,
@@ -142,7 +145,11 @@ function rowTraits(row: Row | AxisRow | undefined, isCurrent: boolean): Record<s
 }
 
 /** The note leads, and opens what the first piece of evidence opens. */
-function detailRows({ note, signOff, evidence }: Row | AxisRow, subject: Subject, runFolder?: string): TreeRow[] {
+function detailRows(
+  { note, phrase, signOff, evidence }: Row | AxisRow,
+  subject: Subject,
+  runFolder?: string,
+): TreeRow[] {
   const rows = evidenceRows(evidence, subject, runFolder);
   const said = (id: string, icon: string, text: string): TreeRow => ({
     id,
@@ -154,7 +161,7 @@ function detailRows({ note, signOff, evidence }: Row | AxisRow, subject: Subject
   });
   return [
     ...(signOff ? [said("sign-off", "person", decisionWords(signOff))] : []),
-    ...(note ? [said("note", "comment", inOwnLanguage(note))] : []),
+    ...(note ? [said("note", "comment", inOwnLanguage(note, phrase))] : []),
     ...rows,
   ];
 }

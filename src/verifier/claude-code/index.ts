@@ -8,6 +8,7 @@ import { type CallToolResult, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { version } from "../../../package.json";
 import { UserError } from "../../domain/errors";
+import { advise } from "../../domain/message";
 import { askProgram, claudeEnvironment, startProgram } from "../../sandbox/user-program";
 import { type Agent, type Assignment, errorReply, type Tool, type ToolReply, toInputSchema } from "../agent";
 import type { Options } from "../kinds/kind";
@@ -76,7 +77,11 @@ async function readKeySource({ program, env }: Launch, cwd: string): Promise<str
   if ((await askProgram(program, ["--version"], { cwd, env })).exitCode !== 0) {
     throw new UserError(
       "no-model",
-      `Claude Code could not be started as "${program}"; install it, or name the program with --claude-path.`,
+      advise(
+        'Claude Code could not be started as "{0}"; install it, or name the program with --claude-path.',
+        'Claude Code could not be started as "{0}"; install it, or name the program in the setting taskverify.claudePath.',
+        program,
+      ),
     );
   }
   const { stdout } = await askProgram(program, ["auth", "status"], { cwd, env });

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { z } from "zod";
 import { activity } from "../../domain/events";
+import { advise } from "../../domain/message";
 import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import { readLines, type UserProgram } from "../../sandbox/user-program";
@@ -10,8 +11,10 @@ import { budgetSpent, type Meter } from "../meter";
 import { priceReply } from "../models/prices";
 
 export const SERVER_NAME = "taskverify";
-export const SIGN_IN =
-  'Claude Code is not signed in; run "claude" and sign in, or let it use ANTHROPIC_API_KEY with --pass-api-key.';
+export const SIGN_IN = advise(
+  'Claude Code is not signed in; run "claude" and sign in, or let it use ANTHROPIC_API_KEY with --pass-api-key.',
+  'Claude Code is not signed in; run "claude" and sign in.',
+);
 
 /** Claude Code runs the conversation. This holds it to the assignment and the meter, from its events and its calls. */
 export interface Session {

@@ -6,6 +6,7 @@ import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
 import { BrowserBroke, type Remote } from "../../browser/remote";
 import { isLoopback } from "../../domain/config";
 import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
+import { type Message, say } from "../../domain/message";
 import type { Claim } from "../../domain/submission";
 import { listSome, oneLine } from "../../domain/text";
 import type { CommandResult } from "../../sandbox/types";
@@ -26,13 +27,13 @@ class Refusal extends Error {}
 export function browserTool(context: ToolContext): Tool {
   const { browser, emit } = context;
   const told = new Set<string>();
-  const unavailable = (reason: string): ToolReply => {
-    if (!told.has(reason)) emit({ type: "notice", text: reason });
+  const unavailable = ({ message: reason, phrase }: Message): ToolReply => {
+    if (!told.has(reason)) emit({ type: "notice", text: reason, phrase });
     told.add(reason);
     return errorReply(`${reason} ${UNVERIFIABLE}`);
   };
   if (!browser)
-    return defineTool("browser", `${NO_BROWSER} ${UNVERIFIABLE}`, Action, async () => unavailable(NO_BROWSER));
+    return defineTool("browser", `${NO_BROWSER.message} ${UNVERIFIABLE}`, Action, async () => unavailable(NO_BROWSER));
 
   const trail: string[] = [];
   // Other agents may send calls at once, and there is one page.
@@ -44,7 +45,7 @@ export function browserTool(context: ToolContext): Tool {
         if (error instanceof Refusal) return errorReply(error);
         if (!(error instanceof BrowserBroke)) throw error;
         if (error.wasEnded) return errorReply(`${error.message} Open the page again.`);
-        return unavailable(`${error.message} ${INSTALL_HINT}`);
+        return unavailable(say("{0} {1}", error.message, INSTALL_HINT));
       });
     queue = reply.catch(() => {});
     return reply;
@@ -60,7 +61,7 @@ export function addInstallHint(claims: Claim[]): void {
       /browser|chrom|ブラウザ/i.test(note) &&
       !note.includes("TASKVERIFY_BROWSER")
     )
-      claim.note = `${note} ${NO_BROWSER}`;
+      claim.note = `${note} ${NO_BROWSER.message}`;
   }
 }
 

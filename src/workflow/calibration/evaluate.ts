@@ -8,9 +8,8 @@ import type { Agent } from "../../verifier/agent";
 import { budgetPrice, priceTokens } from "../../verifier/models/prices";
 import type { Permissions } from "../verify/conditions";
 import { checkVerifiable, verify } from "../verify/verify";
-import { adviceOn, compare, findLeaning } from "./advice";
 import type { Case } from "./cases";
-import { computeFigures, mark, partsUsed } from "./figures";
+import { adviceOn, compare, computeFigures, findLeaning, mark, partsUsed } from "./figures";
 
 /** One way of setting up the verifier. */
 export interface Variant {

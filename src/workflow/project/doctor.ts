@@ -62,7 +62,7 @@ function diagnoseBrowser(root: string | undefined, named: string | undefined): D
   try {
     const browser = findBrowser(root, named || undefined);
     if (browser) return { subject: "browser", ok: true, message: `Pages open in ${browser.executable}.` };
-    const message = `${NO_BROWSER} Until then, criteria about a page are unverifiable.`;
+    const message = `${NO_BROWSER.message} Until then, criteria about a page are unverifiable.`;
     return { subject: "browser", ok: false, optional: true, message };
   } catch (error) {
     return { subject: "browser", ok: false, message: errorMessage(error) };

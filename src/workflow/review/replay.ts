@@ -1,6 +1,6 @@
 import { parseConfig } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
-import type { Emit } from "../../domain/events";
+import { activity, type Emit } from "../../domain/events";
 import type { Ledger } from "../../domain/ledger";
 import type { Report, Row } from "../../domain/report";
 import type { Task } from "../../domain/task";
@@ -64,7 +64,7 @@ export async function replay(
     try {
       for (const run of recorded.filter((each) => own.includes(each) || prepares(each))) {
         const { command, background, by, expectExit, durationMs } = run.entry;
-        emit({ type: "activity", text: `Running ${oneLine(command, 80)}` });
+        emit(activity("Running {0}", oneLine(command, 80)));
         const timeoutMs = Math.min(Math.max(durationMs * 5, 60_000), PINNED_TIMEOUT_MS);
         const request = { command, on: "branch" as const, timeoutMs, background, exempt: by === "pinned" };
         const again = await runAndRecord(sandbox, ledger, request, by, expectExit);

@@ -1,13 +1,14 @@
 import { findRewritten } from "../../checks/rewritten";
 import { decodeText } from "../../domain/change";
+import { activity } from "../../domain/events";
 import { type CommandEntry, ledgerEntries } from "../../domain/ledger";
+import { type Message, say } from "../../domain/message";
 import { oneLine, plainText, splitLines } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
-import { isRed, latestRun, objectionTo } from "../../gate/commands";
+import { findPlaces } from "../../gate/citations";
+import { canRunOnBase, failedOnBase, isRed, latestRun, objectionTo } from "../../gate/commands";
 import { gate } from "../../gate/gate";
 import { environmentGap } from "../../gate/missing";
-import { findPlaces } from "../../gate/places";
-import { canRunOnBase, failedOnBase } from "../../gate/strength";
 import type { Sandbox } from "../../sandbox";
 import { runAndRecord } from "../../verifier/tools/run-command";
 import { PINNED_TIMEOUT_MS } from "./conditions";
@@ -18,7 +19,7 @@ export async function runPinnedCommands(run: Run, sandbox: Sandbox): Promise<voi
   const { facts, meter, assessment } = run;
   const checks = checksToRun(run);
   for (const command of new Set([...facts.contract.verificationCommands, ...checks])) {
-    meter.emit({ type: "activity", text: `Running ${oneLine(command, 80)}` });
+    meter.emit(activity("Running {0}", oneLine(command, 80)));
     const request = { command, on: "branch" as const, timeoutMs: PINNED_TIMEOUT_MS, exempt: true };
     const { entry } = await runAndRecord(sandbox, facts.ledger, request, "pinned");
     if (!checks.includes(command)) continue;
@@ -40,11 +41,11 @@ function checksToRun({ facts: { contract, only } }: Run): string[] {
 }
 
 /** Why a model could only find out, at a price, that the project cannot start here. */
-export function findBlocker({ facts }: Run, sandbox: Sandbox): string | undefined {
+export function findBlocker({ facts }: Run, sandbox: Sandbox): string | Message | undefined {
   const runs = ledgerEntries(facts.ledger, "command");
   const setup = runs.find(({ by }) => by === "setup");
   const setupGap = setup && environmentGap(setup);
-  if (setupGap) return `The setup command could not run, so no model was asked. ${setupGap}`;
+  if (setupGap) return say("The setup command could not run, so no model was asked. {0}", setupGap);
   const isFelt = runs.some((entry) => environmentGap(entry));
   const isDisproved = runs.length > 0 && !runs.some(isRed);
   const missing = sandbox.missingDependencies.find(({ blocking }) => isFelt || (blocking && !isDisproved));
@@ -67,7 +68,7 @@ export async function runOnBase(run: Run, sandbox: Sandbox): Promise<void> {
         const entry = latestRun(facts.ledger, command, "branch")?.entry;
         if (!entry || !canRunOnBase(entry) || tried.has(command) || Date.now() > deadline) continue;
         tried.add(command);
-        meter.emit({ type: "activity", text: `Running ${oneLine(command, 80)} on the base` });
+        meter.emit(activity("Running {0} on the base", oneLine(command, 80)));
         await repeat(entry, "base", run, sandbox);
         // A probe that leaves files behind may fail the second time wherever it runs.
         const mayKeepState =

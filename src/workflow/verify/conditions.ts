@@ -4,6 +4,7 @@ import { UserError } from "../../domain/errors";
 import { activity, type Emit } from "../../domain/events";
 import type { Isolation, SideEffects } from "../../domain/execution";
 import type { Ledger } from "../../domain/ledger";
+import type { Message } from "../../domain/message";
 import { oneLine } from "../../domain/text";
 import { describeExposed } from "../../git";
 import { detectIsolation, openSandbox, type Sandbox } from "../../sandbox";
@@ -29,7 +30,7 @@ export interface Conditions extends Permissions {
   sideEffects: SideEffects;
   setupHasNetwork: boolean;
   browser: InstalledBrowser | undefined;
-  notices: string[];
+  notices: (string | Message)[];
 }
 
 export const PINNED_TIMEOUT_MS = 10 * 60_000;
@@ -52,7 +53,8 @@ export async function settleConditions(
   const notices = [
     isolation === "none" &&
       `There was no sandbox: commands ran in a copy of the work, with your rights. ${problem ?? ""}`.trim(),
-    ...[...network.notices, ...describeExposed(work)].map(({ message }) => message),
+    ...network.notices,
+    ...describeExposed(work),
   ].filter((notice) => notice !== false);
   const { passEnvironment, readablePaths = [], browserPath } = permissions;
   const browser = runsModelCommands ? findBrowser(project.repository.root, browserPath || undefined) : undefined;

@@ -6,6 +6,7 @@ import { errorMessage } from "../../domain/errors";
 import type { Part } from "../../domain/evaluation";
 import type { Emit } from "../../domain/events";
 import { ledgerEntries } from "../../domain/ledger";
+import { type Message, say } from "../../domain/message";
 import type { CommandEvidence, Evidence, Report, ReportedCheck } from "../../domain/report";
 import type { NamedRubric } from "../../domain/rubric";
 import type { Limits } from "../../domain/usage";
@@ -64,7 +65,7 @@ export interface Run {
   statements: Statements;
   transcript: TranscriptEntry[];
   attachments: Map<string, Buffer>;
-  notices: string[];
+  notices: Message[];
 }
 
 const LARGEST_COPY = 2 * 1024 * 1024;
@@ -72,9 +73,9 @@ const LARGEST_COPY = 2 * 1024 * 1024;
 export async function buildReport(run: Run): Promise<Report> {
   const { assessment, facts, conditions, options } = run;
   const { project, task } = assessment;
-  const unseen = run.rubric?.needs_browser && !conditions.browser ? `Not scored. ${NO_BROWSER}` : undefined;
+  const unseen = run.rubric?.needs_browser && !conditions.browser ? say("Not scored. {0}", NO_BROWSER) : undefined;
   const unscored =
-    facts.stopped?.message ?? facts.blocked ?? (options.agent ? unseen : "No model was used, so nothing scored it.");
+    facts.stopped ?? facts.blocked ?? (options.agent ? unseen : "No model was used, so nothing scored it.");
   const rulings = {
     criteria: gate(facts),
     checks: await currentChecks(run),
@@ -96,7 +97,8 @@ export async function buildReport(run: Run): Promise<Report> {
     ...rulings,
     unseenFiles: run.transcript.length > 0 ? unseenFiles(run) : [],
     uncitedFailures: uncitedFailures(run, evidenceIn(rulings)),
-    notices: run.notices,
+    notices: run.notices.map(({ message }) => message),
+    noticePhrases: run.notices.map(({ phrase }) => phrase ?? null),
     baseSuggestions: hasNoWork(assessment)
       ? await suggestBases(project.repository, { id: task.id, files: task.ownFiles })
       : [],
@@ -112,16 +114,8 @@ export async function currentChecks({ assessment, facts, statements }: Run): Pro
   const unexplained = changes.flatMap(({ path, scope, status }): Finding[] => {
     if (scope !== "unknown" || !reasons.has(path)) return [];
     const side = status === "deleted" ? { side: "base" as const } : {};
-    return [
-      {
-        severity: "warn",
-        rule: "unexplained",
-        file: path,
-        line: 1,
-        ...side,
-        message: `The task does not explain this change: ${reasons.get(path)}`,
-      },
-    ];
+    const why = say("The task does not explain this change: {0}", reasons.get(path) ?? "");
+    return [{ severity: "warn", rule: "unexplained", file: path, line: 1, ...side, ...why }];
   });
   const located = await atFirstChangedLines({ id: "scope", status: "warn", summary: "", findings: unexplained }, work);
   const commands = checkCommands(facts.contract.verificationCommands, facts.ledger, {

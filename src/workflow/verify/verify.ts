@@ -4,6 +4,7 @@ import { parseConfig } from "../../contract/steering";
 import { DISK_FULL, errorMessage, UserError } from "../../domain/errors";
 import type { RunEvent } from "../../domain/events";
 import { digest } from "../../domain/hash";
+import { advise, type Message, say, toMessage } from "../../domain/message";
 import type { Report } from "../../domain/report";
 import type { Task } from "../../domain/task";
 import { DEFAULT_LIMITS, RunStopped, type Stop } from "../../domain/usage";
@@ -44,7 +45,7 @@ export async function verify(project: Project, task: Task, options: VerifyOption
 /** Verifies, and resolves to the task's result, in which earlier runs of the same work count too. The cost is this run's. */
 export async function verifyForResult(project: Project, task: Task, options: VerifyOptions): Promise<Report> {
   const { own, result } = await perform(project, task, options);
-  return { ...result, usage: own.usage, notices: own.notices, reused: own.reused };
+  return { ...result, usage: own.usage, notices: own.notices, noticePhrases: own.noticePhrases, reused: own.reused };
 }
 
 async function perform(project: Project, task: Task, options: VerifyOptions): Promise<{ own: Report; result: Report }> {
@@ -82,7 +83,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
   const { assessment, config, conditions, facts, meter, options } = run;
   const { contract } = assessment;
   if (hasNoWork(assessment)) {
-    facts.blocked = "Not checked, because there is no work to verify.";
+    facts.blocked = say("Not checked, because there is no work to verify.");
     return;
   }
   const hasCommands = contract.verificationCommands.length > 0 || contract.criteria.some(({ check }) => check);
@@ -118,16 +119,17 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     ? { runs: [], decisions: [], overrules: [] }
     : (options.records ?? (await readTaskRecords(assessment)));
 
-  const notices: string[] = [];
+  const notices: Message[] = [];
   const emit = (event: RunEvent): void => {
-    if (event.type === "notice") notices.push(event.text);
+    if (event.type === "notice") notices.push({ message: event.text, phrase: event.phrase });
     options.emit?.(event);
   };
   emit({ type: "started", branch: work.branch, base: work.baseline, changedFiles: changes.length });
   emit({ type: "checks", checks });
   const unread = assessment.project.problems.filter(({ file }) => file === TASK_SETTINGS_FILE);
   const warnings = [...conditions.notices, ...unread.map(({ file, line, message }) => `${file}:${line}: ${message}`)];
-  for (const text of [...warnings, ...(await findBlindSpots(assessment))]) emit({ type: "notice", text });
+  for (const { message: text, phrase } of [...warnings, ...(await findBlindSpots(assessment))].map(toMessage))
+    emit({ type: "notice", text, phrase });
 
   const statements = { claims: [], scores: [], unexplained: [] };
   const {
@@ -182,7 +184,12 @@ function checkCriteria({ project, task, contract }: Assessment, only: number[] |
   if (length === 0) {
     throw new UserError(
       "no-criteria",
-      `${task.id} has no acceptance criteria; add some to ${task.file}, or draft them with "taskverify plan".`,
+      advise(
+        '{0} has no acceptance criteria; add some to {1}, or draft them with "taskverify plan".',
+        "{0} has no acceptance criteria; add some to {1}, or draft them with “Draft criteria”.",
+        task.id,
+        task.file,
+      ),
     );
   }
   if (length > MOST_CRITERIA) {
@@ -207,8 +214,8 @@ function ownsLine({ tasks }: Project, task: Task, line: number): boolean {
 }
 
 function stopFrom(error: unknown): Stop {
-  if (error instanceof RunStopped) return { reason: error.reason, message: error.message };
-  if (error instanceof UserError || errorMessage(error) === DISK_FULL)
-    return { reason: "sandbox", message: errorMessage(error) };
+  if (error instanceof RunStopped) return { reason: error.reason, ...toMessage(error) };
+  if (errorMessage(error) === DISK_FULL) return { reason: "sandbox", message: DISK_FULL };
+  if (error instanceof UserError) return { reason: "sandbox", ...toMessage(error) };
   return { reason: "internal", message: `The run broke (${errorMessage(error)}); "taskverify doctor" may show why.` };
 }
