@@ -3,6 +3,7 @@ import type { Change } from "../domain/change";
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Contract } from "../domain/contract";
 import { lockedManifests } from "../domain/lock-files";
+import { say } from "../domain/message";
 import { SETTINGS_FOLDER } from "../domain/paths";
 import type { ScopedChange } from "../domain/report";
 import { isGlob, matcherFor } from "../domain/scope";
@@ -15,8 +16,8 @@ export interface ScopeResult {
   changes: ScopedChange[];
 }
 
-/** `ownFiles` are the task's own, which lie neither inside nor outside a scope. Findings point at line 1. */
-export function checkScope(contract: Scope, changes: Change[], ownFiles: string[]): ScopeResult {
+/** `ownFiles` are the task's own, which lie neither inside nor outside a scope. `folder` is its package. Findings point at line 1. */
+export function checkScope(contract: Scope, changes: Change[], ownFiles: string[], folder = ""): ScopeResult {
   const isOwn = (path: string): boolean => ownFiles.includes(path) || path.startsWith(`${SETTINGS_FOLDER}/`);
   const judge = judgeBy(contract, changes);
   const findings: Finding[] = [];
@@ -28,11 +29,18 @@ export function checkScope(contract: Scope, changes: Change[], ownFiles: string[
     return { ...change, scope: strays.length > 0 ? "out" : hasGlobScope(contract) ? "in" : "unknown" };
   });
 
-  if (findings.length > 0)
+  if (findings.length > 0) {
+    const strays = findings.flatMap(({ file }) =>
+      folder && file.startsWith(folder) ? [file.slice(folder.length)] : [],
+    );
+    const meant = contract.scope.find((glob) => isGlob(glob) && strays.some(matcherFor([glob])));
+    const hint =
+      meant && say("A scope starts at the repository's root: write {0} for {1}.", posix.join(folder, meant), meant);
     return {
-      check: checkFrom("scope", `${count(findings.length, "changed file")} out of scope.`, findings),
+      check: checkFrom("scope", hint || `${count(findings.length, "changed file")} out of scope.`, findings),
       changes: scoped,
     };
+  }
   if (hasGlobScope(contract))
     return { check: checkFrom("scope", "Every changed file is in scope.", []), changes: scoped };
   const summary = contract.scope.length > 0 ? "The scope is prose, which git cannot check." : "The task has no scope.";

@@ -7,12 +7,10 @@ import {
   acceptAdditions,
   acceptContract,
   contractHash,
-  describeEdit,
   findAgreement,
   handOff,
-  hasNewProse,
-  needsPerson,
   pinBase,
+  reviewEdits,
 } from "../workflow";
 import { BASE_OPTION, loadTask, TASK_ARGUMENT } from "./options";
 import { confirm, isInteractive, print, requirePerson, tell } from "./terminal";
@@ -36,7 +34,7 @@ export function addAcceptCommands(program: Command): void {
       tell(
         `Handed off ${task.key}: ${count(result.contract.criteria.length, "criterion", "criteria")} frozen, base pinned at ${result.base.commit.slice(0, 7)}.`,
       );
-      if (needsPerson(result.agreement))
+      if (reviewEdits(result.agreement).needsPerson)
         tell('The brief has the agreed wording. The edits since then wait for "taskverify accept".');
     });
 
@@ -61,7 +59,7 @@ export function addAcceptCommands(program: Command): void {
 export async function offerPendingEdits(project: Project, task: Task, base: string | undefined): Promise<void> {
   if (!isInteractive()) return;
   const agreement = await findAgreement(project, task, { base });
-  if (!needsPerson(agreement) && !hasNewProse(agreement)) return;
+  if (!reviewEdits(agreement).isWorthAsking) return;
   showEdits(agreement);
   if (await confirm("Accept these edits before handing off?")) await acceptContract(agreement);
 }
@@ -69,20 +67,15 @@ export async function offerPendingEdits(project: Project, task: Task, base: stri
 /** Moving the base can hide work from the checks, so it takes a person just as loosening the contract does. */
 export async function acceptAsPerson(agreement: Agreement, hash: string | undefined, movesBase = false): Promise<void> {
   showEdits(agreement);
-  if (needsPerson(agreement) || movesBase || hash !== undefined || (hasNewProse(agreement) && isInteractive())) {
+  const { needsPerson, isWorthAsking } = reviewEdits(agreement);
+  if (needsPerson || movesBase || hash !== undefined || (isWorthAsking && isInteractive())) {
     await requirePerson("Accept this?", { given: hash, expected: contractHash(agreement.proposed) });
     return acceptContract(agreement);
   }
   await acceptAdditions(agreement);
-  if (hasNewProse(agreement)) tell("The verifier keeps the agreed ones until a person accepts at a terminal.");
+  if (isWorthAsking) tell("The verifier keeps the agreed ones until a person accepts at a terminal.");
 }
 
 function showEdits(agreement: Agreement): void {
-  const { edits, task, proposed } = agreement;
-  for (const edit of edits) tell(oneLine(`${edit.file}:${edit.line}: ${describeEdit(edit, true)}`));
-  for (const { text, check } of proposed.criteria) {
-    const isAdded = edits.some(({ kind, after }) => kind === "added" && after === text);
-    if (check && isAdded) tell(oneLine(`${task.file}: An added criterion pins the check "${check}"`));
-  }
-  if (hasNewProse(agreement)) tell(oneLine(`${task.file}: The title, reason or description was changed.`));
+  for (const { file, line, message } of reviewEdits(agreement).lines) tell(oneLine(`${file}:${line}: ${message}`));
 }

@@ -13,6 +13,7 @@ import {
   projectIn,
   tasksOfWork,
   tasksToVerify,
+  withoutOtherPackages,
   withRecords,
   workOfBranch,
 } from "../workflow";
@@ -35,7 +36,9 @@ export function addListCommands(program: Command): void {
     .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
       const { tasks, problems, project, branch } = await openBacklog(list);
       const touched = new Set(branch?.touched);
-      const rest = tasks.filter((task) => !touched.has(task) && !task.archived && (all || !task.done));
+      const rest = (project ? withoutOtherPackages(project, tasks) : tasks).filter(
+        (task) => !touched.has(task) && !task.archived && (all || !task.done),
+      );
       const claimed = project ? await unverifiedClaims(project, [...touched]) : new Set();
       const listed = [...touched, ...rest].map((task) => ({
         ...asListed(task),

@@ -67,9 +67,9 @@ export function addPlanCommands(program: Command): void {
         const draft = draftFromText(await readAll(process.stdin));
         if (!title && !draft.title)
           throw new UserError("misuse", "Standard input was empty; pipe an issue's text into it.");
-        return write(project, previewNewTasks(project, [{ ...draft, title: title || draft.title }]));
+        return write(project, await previewNewTasks(project, [{ ...draft, title: title || draft.title }]));
       }
-      const changes = placesForNewTasks(project, 1).map(({ id, file }) => ({
+      const changes = (await placesForNewTasks(project, 1)).map(({ id, file }) => ({
         file,
         before: undefined,
         after: newTaskTemplate(id, title || "New task"),
@@ -87,7 +87,7 @@ async function propose(
   if (!flags.task) {
     if (flags.criterion) throw new UserError("misuse", "--criterion goes with --task; name the task that holds it.");
     const proposal = await plan(project, request, options);
-    return { ...proposal, changes: previewNewTasks(project, proposal.drafts) };
+    return { ...proposal, changes: await previewNewTasks(project, proposal.drafts) };
   }
   if (request) throw new UserError("misuse", "Give either a request or --task, not both.");
   const task = findTask(project.tasks, flags.task);

@@ -1,16 +1,15 @@
 import type { Command } from "commander";
-import { type Batch, toBatch } from "../domain/batch";
+import { type Batch, toBatch, worstReport } from "../domain/batch";
 import { UserError } from "../domain/errors";
-import { EXIT_CODES } from "../domain/report";
+import { EXIT_CODES, type Report } from "../domain/report";
 import { batchAsText } from "../reports/summary";
 import { reportAsText } from "../reports/terminal";
-import { findAgreement, runFolder, verify, verifyAll } from "../workflow";
+import { chooseTasks, findAgreement, runFolder, verify, verifyAll } from "../workflow";
 import { acceptAsPerson } from "./accept";
 import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
   BASE_OPTION,
   loadProject,
-  loadTask,
   type ModelFlags,
   positiveNumber,
   readVerifyOptions,
@@ -51,23 +50,31 @@ export function addVerifyCommand(program: Command): void {
           "--all goes with no task, --only or --accept-contract; verify that task by itself.",
         );
       await prepareCiFiles(flags);
-      const batch = flags.all ? await verifyBacklog(command, flags) : await verifyOne(command, name, flags);
+      const batch = flags.all ? await verifyBacklog(command, flags) : await verifyChosen(command, name, flags);
       await writeCiFiles(flags, batch);
       process.exitCode = EXIT_CODES[batch.outcome];
     },
   );
 }
 
-async function verifyOne(command: Command, name: string | undefined, flags: Flags): Promise<Batch> {
-  const { project, task } = await loadTask(command, name);
+async function verifyChosen(command: Command, name: string | undefined, flags: Flags): Promise<Batch> {
   const { base, committed, only, force } = flags;
+  const project = await loadProject(command);
+  const [first, ...others] = await chooseTasks(project, name, base);
   const options = { ...(await readVerifyOptions(flags)), base, committed, only, force };
   if (flags.acceptContract)
-    await acceptAsPerson(await findAgreement(project, task, { base, committed }), flags.acceptContract);
-  const report = await verify(project, task, { ...options, signal: interruptSignal(), emit: showProgress() });
-  if (flags.json) printJson(report);
-  else print(reportAsText(report, paint, runFolder(project.repository, report)));
-  return toBatch([report]);
+    await acceptAsPerson(await findAgreement(project, first, { base, committed }), flags.acceptContract);
+  const signal = interruptSignal();
+  const reports: Report[] = [];
+  for (const task of only ? [first] : [first, ...others]) {
+    const report = await verify(project, task, { ...options, signal, emit: showProgress() });
+    if (!flags.json)
+      print(`${reports.length > 0 ? "\n" : ""}${reportAsText(report, paint, runFolder(project.repository, report))}`);
+    reports.push(report);
+    if (signal.aborted) break;
+  }
+  if (flags.json) printJson(worstReport(reports));
+  return toBatch(reports);
 }
 
 async function verifyBacklog(command: Command, flags: Flags): Promise<Batch> {

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Contract } from "../domain/contract";
 import { digest } from "../domain/hash";
 import type { Task } from "../domain/task";
@@ -5,26 +6,15 @@ import type { Task } from "../domain/task";
 export type Steering = Contract["steering"];
 
 export function toContract(task: Task, steering: Steering): Contract {
-  const { title, why, description, scope, outOfScope, verificationCommands, generated, base, noDiff, rubric } = task;
+  const { title, why, description, scope, outOfScope, verificationCommands, generated } = task;
+  const { base, noDiff, rubric, feedback } = task;
   const criteria = task.criteria.map(({ text, context, check, inherited }) => ({ text, context, check, inherited }));
-  return {
-    title,
-    why,
-    description,
-    criteria,
-    scope,
-    outOfScope,
-    verificationCommands,
-    generated,
-    base,
-    noDiff,
-    rubric,
-    steering,
-  };
+  const limits = { scope, outOfScope, verificationCommands, generated };
+  return { title, why, description, criteria, ...limits, base, noDiff, rubric, feedback, steering };
 }
 
 /** The fields that decide verdicts, by the names that people write, each in a form in which order is no difference. */
-export function comparableFields(contract: Contract): Record<FieldName, string> {
+export function comparableFields(contract: Contract): Record<string, string> {
   const listed = (entries: string[]): string =>
     entries
       .map((entry) => entry.trim())
@@ -41,19 +31,7 @@ export function comparableFields(contract: Contract): Record<FieldName, string> 
   };
 }
 
-export const FIELDS = {
-  scope: "scope",
-  out_of_scope: "outOfScope",
-  verification_commands: "verificationCommands",
-  generated: "generated",
-  base: "base",
-  no_diff: "noDiff",
-  rubric: "rubric",
-} as const satisfies Record<string, keyof Contract>;
-
-export type FieldName = keyof typeof FIELDS;
-
-/** Ticks, order, status and reflowed white space leave it as it is. */
+/** Ticks, order, status and reflowed white space leave it as it is. Stored runs and approvals hold it, so it never changes. */
 export function contractHash(contract: Contract): string {
   const criteria = contract.criteria
     .map(({ text, check }) => JSON.stringify([normalizeWording(text), check?.trim()]))
@@ -79,4 +57,17 @@ export function normalizeWording(text: string): string {
 
 export function withoutTicks(text: string): string {
   return text.replace(/^([ \t]*(?:[-*+]|\d+[.)]) +)\[[ xX~-]\]/gm, "$1").replace(/ ?[✅☑✔☐⬜]\ufe0f?/gu, "");
+}
+
+/**
+ * The task's own files that the verifier must not read, because the implementer writes its account there. A file that
+ * a criterion asks for by name is the deliverable, and stays readable.
+ */
+export function withheldFiles(ownFiles: string[], contract: Pick<Contract, "criteria" | "noDiff">): string[] {
+  const asked = [...contract.criteria.map(({ text }) => text), contract.noDiff ?? ""].join("\n");
+  return [...new Set(ownFiles)].filter((path) => {
+    const { base, name } = posix.parse(path);
+    // People write README and CHANGELOG without their ending.
+    return !asked.includes(base) && !(/^[A-Z]{5,}$/.test(name) && asked.includes(name));
+  });
 }

@@ -1,5 +1,6 @@
+import { isAbsolute } from "node:path";
 import type { Contract } from "../domain/contract";
-import { normalizeWording } from "./contract";
+import { meaning, meansSame } from "./edits";
 
 /** Enough of a task to find it again. */
 export interface TaskIdentity {
@@ -9,12 +10,12 @@ export interface TaskIdentity {
 }
 
 /**
- * Whether a task as it once was, at the base or in the store, is `task`. Tasks are matched by id across moves; where
- * ids collide, the old one belongs to whichever task is still in its file.
+ * Whether a task as it once was, at the base or in the store, is `task`. Tasks are matched by id across moves within a
+ * package; where ids collide, the old one belongs to whichever task is still in its file.
  */
 export function isSameTask(earlier: TaskIdentity, task: TaskIdentity, current: TaskIdentity[]): boolean {
   const sameName = (other: TaskIdentity): boolean => other.id === earlier.id && other.group === earlier.group;
-  if (!sameName(task)) return false;
+  if (!sameName(task) || areApart(earlier, task)) return false;
   return earlier.file === task.file || !current.some((other) => sameName(other) && other.file === earlier.file);
 }
 
@@ -36,13 +37,24 @@ type Wording = Pick<Contract, "title" | "description" | "criteria">;
  * nor can criteria alone, as "Tests pass" does.
  */
 export function isAlike(first: Wording, second: Wording): boolean {
-  const same = (a: string, b: string): boolean => normalizeWording(a) === normalizeWording(b);
-  const sharesCriterion = first.criteria.some(({ text }) => second.criteria.some((other) => same(text, other.text)));
-  const sharesDescription = same(first.description, second.description);
-  if (same(first.title, second.title)) return sharesCriterion || sharesDescription;
+  const wordings = new Set(first.criteria.map(({ text }) => meaning(text)));
+  const sharesCriterion = second.criteria.some(({ text }) => wordings.has(meaning(text)));
+  const sharesDescription = meansSame(first.description, second.description);
+  if (meansSame(first.title, second.title)) return sharesCriterion || sharesDescription;
   return sharesCriterion && sharesDescription && first.description.trim() !== "";
 }
 
 export function hasSameId(first: TaskIdentity, second: TaskIdentity): boolean {
   return first.id.toLowerCase() === second.id.toLowerCase();
+}
+
+/** The folder that holds a task's backlog, with its final slash: "packages/api/" for packages/api/tasks/T-1.md. */
+export function packageFolder(file: string): string {
+  return /^(|.*?\/)(\.?backlog|tasks|specs|openspec|stories|\.kiro|\.taskmaster|\.taskverify)\//.exec(file)?.[1] ?? "";
+}
+
+/** Whether two tasks lie in packages of which neither holds the other. */
+export function areApart(first: TaskIdentity, second: TaskIdentity): boolean {
+  const [a, b] = [packageFolder(first.file), packageFolder(second.file)];
+  return !a.startsWith(b) && !b.startsWith(a) && ![a, b].some((folder) => isAbsolute(folder));
 }

@@ -25,3 +25,13 @@ export function toBatch(reports: Report[], errors: Unverified[] = [], skipped: U
   const outcome = WORST_FIRST.find((each) => outcomes.includes(each)) ?? "ERROR";
   return { formatVersion: 1, outcome, reports, errors, skipped };
 }
+
+/** For a reader that expects one report: the worst, the earlier among equals, with a notice of each of the others. */
+export function worstReport(reports: Report[]): Report {
+  const rank = ({ outcome }: Report): number => WORST_FIRST.indexOf(outcome);
+  const worst = reports.reduce((first, second) => (rank(second) < rank(first) ? second : first));
+  const others = reports
+    .filter((report) => report !== worst)
+    .map(({ task, outcome }) => `The branch is also for ${task.key}, whose outcome is ${outcome}.`);
+  return { ...worst, notices: [...worst.notices, ...others] };
+}

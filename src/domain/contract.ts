@@ -29,6 +29,8 @@ export const Contract = z.object({
   base: z.string().optional(),
   noDiff: z.string().optional(),
   rubric: z.string().optional(),
+  /** What a person said about an earlier attempt. */
+  feedback: z.string().optional(),
   /** The text of each file that steers the verifier, by path. */
   steering: z.record(z.string(), z.string()),
 });
@@ -58,9 +60,22 @@ export const StoredContract = z.object({
   task: z.object({ id: z.string(), file: z.string(), group: z.string().optional(), format: z.string() }),
   source: ContractSource.exclude(["base"]),
   contract: Contract,
+  /** Where and when it was agreed. The first release stored none, and such a record binds every branch. */
+  made: z
+    .object({
+      branch: z.string(),
+      time: z.number(),
+      /** The commit whose wording it was agreed against. */
+      base: z.string(),
+      /** HEAD, where the wording lay uncommitted on the target branch. */
+      draftedAt: z.string().optional(),
+    })
+    .optional(),
   pinnedBase: z.string().optional(),
   /** HEAD when the base was pinned. */
   pinnedAt: z.string().optional(),
+  /** The local target branch when the base was pinned. */
+  pinnedTarget: z.string().optional(),
   acceptances: z.array(Acceptance),
 });
 export type StoredContract = z.infer<typeof StoredContract>;

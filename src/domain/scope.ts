@@ -1,5 +1,16 @@
 import picomatch from "picomatch";
 
+/** Whether there is anything to verify: a change besides the task's own files, or a result that leaves no diff. */
+export function hasWork({
+  contract,
+  changes,
+}: {
+  contract: { noDiff?: string };
+  changes: { scope: string }[];
+}): boolean {
+  return !!contract.noDiff || changes.some(({ scope }) => scope !== "own");
+}
+
 /** Whether a scope entry names paths, as opposed to a sentence of prose or a bare word such as "backend". */
 export function isGlob(entry: string): boolean {
   const text = entry.trim();

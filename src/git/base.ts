@@ -1,20 +1,29 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Base } from "../domain/change";
 import { UserError } from "../domain/errors";
 import { ask, currentBranch, headCommit, isAncestor, type Repository, resolveCommit } from "./repository";
-import { gitClient } from "./run";
 
 export interface BaseHints {
   /** What the person asked for. A ref that has moved on means its merge base with HEAD. */
   ref?: string;
-  /** The commit of a hand-off or loop. It counts while it is an ancestor of HEAD, and the remote target has not passed it. */
-  pinned?: string;
-  /** HEAD when it was pinned. A pin that was put behind the target on purpose is not thereby passed. */
-  pinnedAt?: string;
+  /** The base of a hand-off or loop. It counts while it is an ancestor of HEAD, until the work takes in more of the target. */
+  pin?: Pin;
   /** The branch that the contract names, in place of the default branch. */
   target?: string;
+}
+
+export interface Pin {
+  commit: string;
+  /** HEAD when it was pinned. A pin that was put behind the target on purpose is not thereby passed. */
+  head?: string;
+  /** Where the local target branch then stood. */
+  target?: string;
+  /** The commits that the work itself has made since. */
+  own?: Set<string>;
+  /** An agent has had the repository to itself since, as in a loop. */
+  isUnattended?: boolean;
 }
 
 interface Branch {
@@ -32,7 +41,7 @@ const USUAL_DEFAULTS = ["main", "master", "trunk", "develop", "development", "de
 
 /** What the work is compared with. For the work of a root commit, `commit` is the id of the empty tree. */
 export async function detectBase(repository: Repository, hints: BaseHints = {}): Promise<Base> {
-  const { ref, pinned, pinnedAt, target } = hints;
+  const { ref, pin, target } = hints;
   const [head, branch, branches] = await Promise.all([
     headCommit(repository),
     currentBranch(repository),
@@ -42,13 +51,10 @@ export async function detectBase(repository: Repository, hints: BaseHints = {}):
 
   const name = target ?? defaultBranch(branches);
   const named = branches.filter((each) => each.name === name);
-  if (pinned && (pinned === emptyTree(head) || (await isAncestor(repository, pinned, head)))) {
-    // What a branch has since taken in from the remote's target is other people's work.
-    const published = name === branch ? [] : named.filter((each) => each.remote);
-    const later = published.length > 0 && (await latestMergeBase(repository, head, published).catch(() => undefined));
-    const isNew = later && later.commit !== head && !(await isAncestor(repository, later.commit, pinnedAt ?? pinned));
-    if (isNew && (await isAncestor(repository, pinned, later.commit))) return { ...later, how: "merge-base" };
-    return { commit: pinned, label: pinned.slice(0, 7), how: "pinned" };
+  if (pin && (pin.isUnattended || pin.commit === emptyTree(head) || (await isAncestor(repository, pin.commit, head)))) {
+    const later = await passPin(repository, head, pin, named, name === branch);
+    if (later) return { ...later, how: name === branch ? "pinned" : "merge-base" };
+    return { commit: pin.commit, label: pin.commit.slice(0, 7), how: "pinned" };
   }
   if (target && named.length === 0) return explicitBase(repository, head, target, branches);
   if (named.length > 0 && name !== branch) {
@@ -61,6 +67,74 @@ export async function detectBase(repository: Repository, hints: BaseHints = {}):
   const pushed = tracked.length > 0 ? tracked : named.filter((each) => each.remote);
   const base = pushed.length > 0 ? await latestMergeBase(repository, head, pushed) : undefined;
   return base && base.commit !== head ? { ...base, how: "unpushed" } : { commit: head, label: "HEAD", how: "head" };
+}
+
+export async function findLocalTarget(repository: Repository, target?: string): Promise<Branch | undefined> {
+  const branches = await listBranches(repository);
+  return branches.find(({ name, remote }) => !remote && name === (target ?? defaultBranch(branches)));
+}
+
+/** The commits after `since` in which `base` changed one of these files, oldest first. None if `since` is gone. */
+export async function commitsChanging(
+  repository: Repository,
+  since: string,
+  base: string,
+  paths: string[],
+): Promise<string[]> {
+  if (since === base || (since !== emptyTree(since) && !(await resolveCommit(repository, since)))) return [];
+  const inside = paths.filter((path) => !isAbsolute(path)).map((path) => `:(literal)${path}`);
+  const listing = await ask(repository, [
+    "rev-list",
+    "--first-parent",
+    "--reverse",
+    base,
+    `^${since}`,
+    "--",
+    ...inside,
+  ]);
+  return listing.split("\n").filter(Boolean);
+}
+
+/** Where `base` stood at that time, or "". */
+export function commitBefore(repository: Repository, base: string, time: string): Promise<string> {
+  return ask(repository, ["rev-list", "--first-parent", "-1", `--before=${time}`, base]);
+}
+
+/**
+ * What the work has taken in from the target since the pin is other people's. An agent can move the local target, so
+ * that counts only as it stood then, or where there is no remote, and never once it holds commits of the work's own.
+ */
+async function passPin(
+  repository: Repository,
+  head: string,
+  pin: Pin,
+  named: Branch[],
+  isOnTarget: boolean,
+): Promise<Omit<Base, "how"> | undefined> {
+  const published = named.filter(({ remote }) => remote);
+  const local = isOnTarget ? [] : named.filter(({ remote }) => !remote);
+  const candidates = [
+    ...published,
+    ...(published.length > 0 || pin.isUnattended ? [] : local),
+    ...local.flatMap((each) => (pin.target ? [{ ...each, commit: pin.target }] : [])),
+  ];
+  const pinnedAt = pin.head ?? pin.commit;
+  let latest: Omit<Base, "how"> | undefined;
+  for (const candidate of candidates) {
+    const base = await latestMergeBase(repository, head, [candidate]).catch(() => undefined);
+    if (!base || !(await isAncestor(repository, latest?.commit ?? pin.commit, base.commit))) continue;
+    const arrived = await ask(repository, [
+      "rev-list",
+      "--ignore-missing",
+      base.commit,
+      `^${pinnedAt}`,
+      `^${pin.commit}`,
+    ]);
+    // A branch may go on after its first commits were merged at the remote.
+    const wasMerged = candidate.remote && !isOnTarget && base.commit !== head;
+    if (arrived && (wasMerged || !arrived.split("\n").some((commit) => pin.own?.has(commit)))) latest = base;
+  }
+  return latest;
 }
 
 /** The id of the tree with no files, in the hash function that `sample` is written in. */
@@ -79,9 +153,8 @@ export async function lacksDefaultBranch(repository: Repository): Promise<boolea
 /** Whether a commit before HEAD is this branch's alone, as opposed to the target's or that of a branch it is stacked on. */
 export async function isOwnCommit(repository: Repository, commit: string, branch: string): Promise<boolean> {
   if (commit === emptyTree(commit)) return false;
-  const filters = [`--contains=${commit}`, "--no-contains=HEAD", "refs/heads", "refs/remotes"];
-  const holders = await ask(repository, ["for-each-ref", "--format=%(refname)", ...filters]);
-  return holders.split("\n").every((ref) => !ref || ref.replace(/^refs\/remotes\/[^/]+\//, "") === branch);
+  const holders = await listBranches(repository, [`--contains=${commit}`, "--no-contains=HEAD"]);
+  return holders.every(({ name, remote }) => remote && name === branch);
 }
 
 /** With no diff the work may lie in earlier commits, and a clone of depth 1 has none to offer. */
@@ -135,16 +208,16 @@ async function latestMergeBase(
   throw new UserError("unknown-base", `This work shares no history with ${label}; name another base with --base.`);
 }
 
-function defaultBranch(branches: Branch[]): string | undefined {
+export function defaultBranch(branches: Branch[]): string | undefined {
   const pointers = branches.filter((each) => each.remote && each.name === "HEAD");
   const pointer = pointers.find((each) => each.label === "origin/HEAD") ?? pointers[0];
   const declared = branches.find((each) => each.label === pointer?.follows);
   return declared?.name ?? USUAL_DEFAULTS.find((name) => branches.some((each) => each.name === name));
 }
 
-async function listBranches(repository: Repository): Promise<Branch[]> {
+export async function listBranches(repository: Repository, filters: string[] = []): Promise<Branch[]> {
   const format = "--format=%(refname) %(objectname) %(symref)%(upstream)";
-  const listing = await gitClient(repository.root).raw(["for-each-ref", format, "refs/heads", "refs/remotes"]);
+  const listing = await ask(repository, ["for-each-ref", format, ...filters, "refs/heads", "refs/remotes"]);
   const shorten = (ref: string): string => ref.replace(/^refs\/(heads|remotes)\//, "");
   return listing
     .split("\n")

@@ -1,25 +1,20 @@
 import { join } from "node:path";
 import { StoredContract } from "../domain/contract";
-import { digest } from "../domain/hash";
 import type { Repository } from "../git";
-import { readRecords, taskFolder, writeRecord } from "./records";
+import { namesIn, newRecordId, readRecords, recordsFolder, taskFolder, writeRecord } from "./records";
 
-export interface ContractRecord {
-  /** Absent where a copy of a task borrows the record of its original, which it must not overwrite. */
-  path?: string;
-  value: StoredContract;
+/** All that was ever agreed under this id, on any branch, newest first. */
+export async function readContracts(repository: Repository, taskId: string): Promise<StoredContract[]> {
+  const records = await readRecords(join(taskFolder(repository, taskId), "contracts"), StoredContract);
+  return records.map(({ value }) => value).sort((a, b) => (b.made?.time ?? 0) - (a.made?.time ?? 0));
 }
 
-/** There are several only where tasks share an id. */
-export function readContracts(repository: Repository, taskId: string): Promise<ContractRecord[]> {
-  return readRecords(join(taskFolder(repository, taskId), "contracts"), StoredContract);
+/** Replaces nothing, since a branch that started earlier is still bound by what was agreed then. */
+export function addContract(repository: Repository, record: StoredContract): Promise<void> {
+  return writeRecord(join(taskFolder(repository, record.task.id), "contracts", `${newRecordId()}.json`), record);
 }
 
-export async function writeContract(
-  repository: Repository,
-  value: StoredContract,
-  replaces?: ContractRecord,
-): Promise<void> {
-  const name = `${digest([value.task.file, value.task.group])}.json`;
-  await writeRecord(replaces?.path ?? join(taskFolder(repository, value.task.id), "contracts", name), value);
+/** The ids under which anything is stored, as their folders spell them. */
+export async function recordedIds(repository: Repository): Promise<string[]> {
+  return (await namesIn(join(recordsFolder(repository), "tasks"))).map((name) => name.replace(/-\w+$/, ""));
 }

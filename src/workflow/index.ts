@@ -3,8 +3,7 @@
 export { describeEdit } from "../checks/contract";
 export { scopeFromChanges } from "../checks/scope";
 export { contractHash, normalizeWording } from "../contract/contract";
-export { loosens } from "../contract/edits";
-export { pairCriteria } from "../contract/pairing";
+export { loosens, pairCriteria } from "../contract/edits";
 export { SHIPPED_RUBRICS } from "../contract/rubrics";
 export { parseConfig, RUBRICS_FOLDER } from "../contract/steering";
 export { commandEvidence } from "../gate/commands";
@@ -59,7 +58,7 @@ export { findUndo, type RestoreOptions, restoreRound, undoRestore } from "./agen
 export { listTaskLoops } from "./agents/loop/rounds";
 export { type LoopOptions, runLoop } from "./agents/loop/run-loop";
 export { DEFAULT_MOST_BLOCKS, judgeStop, type StopReply } from "./agents/stop-hook";
-export { acceptAdditions, acceptContract, acceptOwnEdit, hasNewProse, needsPerson, pinBase } from "./agreement/accept";
+export { acceptAdditions, acceptContract, acceptOwnEdit, pinBase, type Review, reviewEdits } from "./agreement/accept";
 export { type Agreement, findAgreement } from "./agreement/agreement";
 export {
   type BranchTasks,
@@ -69,7 +68,7 @@ export {
   tasksToVerify,
   workOfBranch,
 } from "./agreement/branch-tasks";
-export { chooseTask } from "./agreement/choose-task";
+export { chooseTask, chooseTasks } from "./agreement/choose-task";
 export { wordedFiles } from "./agreement/earlier-tasks";
 export { handOff } from "./agreement/handoff";
 export { draftCriteria, type Plan, type PlanOptions, plan, sharpen } from "./authoring/plan";
@@ -86,7 +85,7 @@ export { gatherCases } from "./calibration/cases";
 export { DEFAULT_BUDGET_USD, evaluate, type Variant } from "./calibration/evaluate";
 export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
-export { openProject, type Project, type ProjectOptions, projectIn } from "./project/project";
+export { openProject, type Project, type ProjectOptions, projectIn, withoutOtherPackages } from "./project/project";
 export { signOff, waive, withWaivers } from "./review/decisions";
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
 export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";

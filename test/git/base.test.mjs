@@ -63,21 +63,22 @@ test("a branch is compared with where it left the target, also when that is name
 
 test("a pinned commit counts only while it is an ancestor", async () => {
   const { project, fork } = divergedRepository();
-  expect((await baseOf(project, { pinned: project.git("rev-parse", "HEAD") })).how).toBe("pinned");
-  expect((await baseOf(project, { pinned: project.git("rev-parse", "main") })).commit).toBe(fork);
+  expect((await baseOf(project, { pin: { commit: project.git("rev-parse", "HEAD") } })).how).toBe("pinned");
+  expect((await baseOf(project, { pin: { commit: project.git("rev-parse", "main") } })).commit).toBe(fork);
 });
 
-test("a pin gives way to what a branch took in from the remote's target, but not on the target itself", async () => {
+test("a pin gives way to what the work took in from the remote's target, but not to its own pushed commits", async () => {
   const origin = createRepository({ a: "1" });
   const clone = cloneOf(origin);
-  const pinned = clone.git("rev-parse", "HEAD");
+  const pin = { commit: clone.git("rev-parse", "HEAD") };
   const commit = origin.commit({ theirs: "1" });
   clone.git("pull", "-q");
   clone.git("commit", "-q", "--allow-empty", "-m", "Ours");
-  expect(await baseOf(clone, { pinned })).toMatchObject({ commit: pinned, how: "pinned" });
+  expect(await baseOf(clone, { pin })).toMatchObject({ commit, how: "pinned" });
+  expect((await baseOf(clone, { pin: { ...pin, own: new Set([commit]) } })).commit).toBe(pin.commit);
   clone.git("checkout", "-q", "-b", "work");
-  expect(await baseOf(clone, { pinned })).toEqual({ commit, label: "origin/main", how: "merge-base" });
-  expect((await baseOf(clone, { pinned, pinnedAt: clone.git("rev-parse", "HEAD") })).commit).toBe(pinned);
+  expect(await baseOf(clone, { pin })).toEqual({ commit, label: "origin/main", how: "merge-base" });
+  expect((await baseOf(clone, { pin: { ...pin, head: clone.git("rev-parse", "HEAD") } })).commit).toBe(pin.commit);
 });
 
 test("the later of the local and the remote merge base wins", async () => {

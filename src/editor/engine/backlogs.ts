@@ -1,7 +1,15 @@
 import { realpath } from "node:fs/promises";
 import { basename, relative, resolve } from "node:path";
 import type { Task } from "../../domain/task";
-import { isClaimed, listTaskLoops, openRepository, readStatus, tasksOfBranch, withRecords } from "../../workflow";
+import {
+  isClaimed,
+  listTaskLoops,
+  openRepository,
+  readStatus,
+  tasksOfBranch,
+  withoutOtherPackages,
+  withRecords,
+} from "../../workflow";
 import { pathWithin } from "../paths";
 import type { Backlog, TaskRef, TaskState, TaskSummary } from "../rows/state";
 import { lastListing, readListing, taskIn, toObstacle } from "./projects";
@@ -24,9 +32,10 @@ export async function backlog(root: string): Promise<Backlog> {
   const { tasks, problems, folders, project, obstacle } = await readListing(root);
   // With no base the tasks are still listed, and each says what is wrong when it is opened.
   const branch = project && (await tasksOfBranch(project).catch(() => undefined));
-  const ofBranch = new Set([branch?.likely ?? [], branch?.touched ?? [], branch?.removed ?? []].flat());
+  const ofBranch = new Set([branch?.atHand ?? [], branch?.touched ?? [], branch?.removed ?? []].flat());
   const claimed = new Set(branch?.touched.filter(isClaimed));
-  const listed = [...ofBranch, ...tasks.filter((task) => !ofBranch.has(task) && !task.archived)];
+  const all = [...ofBranch, ...tasks.filter((task) => !ofBranch.has(task) && !task.archived)];
+  const listed = project ? withoutOtherPackages(project, all) : all;
   const recorded = new Set(project && (await withRecords(project.repository, listed)));
   const summaryOf = (task: Task): TaskSummary => ({
     key: task.key,
@@ -46,7 +55,7 @@ export async function backlog(root: string): Promise<Backlog> {
     tasks: [...new Map(listed.toReversed().map((task) => [task.key, summaryOf(task)])).values()].reverse(),
     problems: problems.slice(0, MOST_PROBLEMS),
     branch: branch?.work.branch,
-    likely: branch?.likely?.key,
+    likely: listed.find((task) => task === branch?.likely)?.key,
     obstacle,
     gitFolders: project ? [...new Set([project.repository.gitDirectory, project.repository.commonDirectory])] : [],
     outsideFolders: folders

@@ -70,8 +70,7 @@ async function prepareAcceptance({ root, key }: TaskRef, changes: FileChange[]):
   });
   const [before, after] = await Promise.all([taskWith("before"), taskWith("after")]);
   return async () => {
-    if (agreement && before && after)
-      await acceptOwnEdit({ ...agreement, task: before }, { ...agreement, task: after });
+    if (agreement && before && after) await acceptOwnEdit(agreement, before, after);
   };
 }
 
@@ -90,7 +89,7 @@ export async function scopeOfDiff(ref: TaskRef): Promise<string[]> {
 export async function previewNewTask(root: string, from: { title: string } | { text: string }): Promise<FileChange[]> {
   const project = requireProject(await readListing(root));
   if ("text" in from) return previewNewTasks(project, [draftFromText(from.text)]);
-  return placesForNewTasks(project, 1).map(({ id, file }) => ({
+  return (await placesForNewTasks(project, 1)).map(({ id, file }) => ({
     file,
     before: undefined,
     after: newTaskTemplate(id, from.title),
@@ -101,7 +100,7 @@ export function proposeTasks(job: Job, root: string, request: string): Promise<P
   return runJob(job, async (options) => {
     const project = requireProject(await readListing(root));
     const { drafts, usage } = await plan(project, request, planning(options));
-    return { changes: previewNewTasks(project, drafts), usage };
+    return { changes: await previewNewTasks(project, drafts), usage };
   });
 }
 

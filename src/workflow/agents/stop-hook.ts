@@ -1,11 +1,13 @@
+import { errorMessage } from "../../domain/errors";
 import type { Report } from "../../domain/report";
+import { hasWork } from "../../domain/scope";
 import type { Task } from "../../domain/task";
-import { count } from "../../domain/text";
+import { count, oneLine } from "../../domain/text";
 import { findingsBrief } from "../../reports/brief";
 import { readHookSession, saveHookSession } from "../../store/hook-sessions";
 import { readRun } from "../../store/runs";
 import { tasksOfBranch } from "../agreement/branch-tasks";
-import { chooseTask } from "../agreement/choose-task";
+import { chooseTasks } from "../agreement/choose-task";
 import type { Project } from "../project/project";
 import { withDecisions } from "../review/decisions";
 import { assess } from "../verify/assess";
@@ -31,14 +33,28 @@ export type StopReply = { decision: "block"; reason: string } | { systemMessage:
 
 /** Undefined when the agent's work is for no task. Rejects rather than block an agent whose blocks it cannot count. */
 export async function judgeStop(project: Project, request: StopRequest): Promise<StopReply | undefined> {
+  const replies: StopReply[] = [];
+  for (const [index, task] of (await tasksAtHand(project, request)).entries()) {
+    const session = index === 0 ? request.session : `${request.session} ${task.key}`;
+    const reply = await judgeTask(project, task, { ...request, session }).catch((error: unknown) => {
+      // A fault in a task that the agent added must not lift the block on the first one.
+      if (index === 0) throw error;
+      return { systemMessage: `Task Verifier did not verify ${task.key}: ${oneLine(errorMessage(error))}` };
+    });
+    if (reply) replies.push(reply);
+  }
+  const reasons = replies.flatMap((reply) => ("reason" in reply ? [reply.reason] : []));
+  const messages = replies.flatMap((reply) => ("reason" in reply ? [] : [reply.systemMessage]));
+  if (reasons.length > 0) return { decision: "block", reason: reasons.join("\n\n") };
+  return messages.length > 0 ? { systemMessage: messages.join("\n") } : undefined;
+}
+
+async function judgeTask(project: Project, task: Task, request: StopRequest): Promise<StopReply | undefined> {
   const { repository } = project;
   const { base, session, mostBlocks = DEFAULT_MOST_BLOCKS } = request;
-  const task = await taskAtHand(project, request);
-  if (!task) return undefined;
   const assessment = await assess(project, task, { base });
-  const hasWork = assessment.changes.some(({ scope }) => scope !== "own") || assessment.contract.noDiff;
   // An agent also stops after answering a question or writing a plan.
-  if (!hasWork && !task.done && request.task === undefined) return undefined;
+  if (!hasWork(assessment) && !task.done && request.task === undefined) return undefined;
 
   const state = `${task.key} ${judgedState(assessment)}`;
   const last = await readHookSession(repository, session);
@@ -59,15 +75,15 @@ export async function judgeStop(project: Project, request: StopRequest): Promise
   return { systemMessage: `Task Verifier: ${task.key} ${describeOutcome(report, blocks)}${details}` };
 }
 
-async function taskAtHand(project: Project, { task, base }: StopRequest): Promise<Task | undefined> {
-  if (task !== undefined) return chooseTask(project, task, base);
-  const { likely, touched, removed } = await tasksOfBranch(project, base);
+async function tasksAtHand(project: Project, { task, base }: StopRequest): Promise<Task[]> {
+  if (task !== undefined) return chooseTasks(project, task, base);
+  const { atHand, touched, removed } = await tasksOfBranch(project, base);
   // Where work is claimed and no one task can be told, choosing fails with a message that the person should see.
   const isUnclear =
     removed.length > 0 ||
     touched.some(({ done }) => done) ||
     (project.tasks.length === 0 && project.problems.length > 0);
-  return likely ?? (isUnclear ? chooseTask(project, undefined, base) : undefined);
+  return atHand.length === 0 && isUnclear ? chooseTasks(project, undefined, base) : atHand;
 }
 
 async function verifyUntilSettled(project: Project, task: Task, options: VerifyOptions): Promise<Report> {

@@ -1,35 +1,69 @@
-import { normalizeWording, toContract } from "../../contract/contract";
-import { compareContracts, loosens, withOwnEdit } from "../../contract/edits";
-import type { Contract, ContractEdit, StoredContract } from "../../domain/contract";
+import { isAbsolute } from "node:path";
+import { describeEdit } from "../../checks/contract";
+import { toContract, withheldFiles } from "../../contract/contract";
+import { addedCriteria, changedProse, compareContracts, loosens, withChanges } from "../../contract/edits";
+import { findEarlier } from "../../contract/identity";
+import type { Contract, ContractCriterion, ContractEdit, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
-import { userName } from "../../git";
-import { writeContract } from "../../store/contracts";
+import { type Message, say } from "../../domain/message";
+import type { Problem, Task } from "../../domain/task";
+import { oneLine } from "../../domain/text";
+import { commitSource, userName } from "../../git";
+import { findLocalTarget } from "../../git/base";
+import { checkedOutName } from "../../git/line";
+import { addContract } from "../../store/contracts";
 import type { Agreement } from "./agreement";
+import { tasksIn, wordedFiles } from "./earlier-tasks";
 
-/** Whether accepting would take a person's word, because something agreed would be given up or a new command pinned. */
-export function needsPerson({ edits, agreed, proposed }: Agreement): boolean {
-  const checksOf = ({ criteria }: Contract): number => criteria.filter(({ check }) => check).length;
-  return edits.some(loosens) || checksOf(proposed) > checksOf(agreed);
+/** What accepting the branch's wording would change. Every face shows these lines and asks by these answers. */
+export interface Review {
+  lines: (Problem & Message)[];
+  /** Something agreed would be given up, a new command pinned, or the author's notes shown to the verifier. */
+  needsPerson: boolean;
+  /** That, or new prose, which is worth a question where a person is there and otherwise waits. */
+  isWorthAsking: boolean;
 }
 
-/** Whether the title, reason or description differ. That is no edit, as agents keep notes there, but the verifier reads them. */
-export function hasNewProse({ agreed, proposed }: Agreement): boolean {
-  return (["title", "why", "description"] as const).some(
-    (key) => normalizeWording(agreed[key]) !== normalizeWording(proposed[key]),
-  );
+export function reviewEdits(agreement: Agreement): Review {
+  const { edits, agreed, proposed, task } = agreement;
+  const rights = addedCriteria(agreed, proposed).flatMap((added) => [
+    ...(added.check ? [say('An added criterion pins the check "{0}"', oneLine(added.check))] : []),
+    ...openedNotes(agreement, added).map((file) => say("An added criterion lets the verifier read {0}", file)),
+  ]);
+  const prose = changedProse(agreed, proposed).length > 0 ? [say("The title, reason or description was changed.")] : [];
+  const needsPerson = edits.some(loosens) || rights.length > 0;
+  return {
+    lines: [
+      ...edits.map((edit) => ({ file: edit.file, line: edit.line, message: describeEdit(edit, true) })),
+      ...[...rights, ...prose].map((said) => ({ file: task.file, line: task.line, ...said })),
+    ],
+    needsPerson,
+    isWorthAsking: needsPerson || prose.length > 0,
+  };
 }
 
-/** All that can be accepted with nobody there: the added criteria, under the agreed description. */
+/** All that can be agreed with nobody there: the added criteria, without their checks, under the agreed description. */
+export function withSafeAdditions(agreement: Agreement): Contract {
+  const { contract } = agreement;
+  return { ...contract, criteria: contract.criteria.filter((each) => openedNotes(agreement, each).length === 0) };
+}
+
+function openedNotes({ ownFiles, agreed }: Agreement, criterion: ContractCriterion): string[] {
+  const withheld = withheldFiles(ownFiles, agreed);
+  const still = withheldFiles(withheld, { criteria: [criterion] });
+  return withheld.filter((file) => !still.includes(file));
+}
+
 export function acceptAdditions(agreement: Agreement): Promise<void> {
-  return acceptContract({ ...agreement, proposed: agreement.contract });
+  return acceptContract({ ...agreement, proposed: withSafeAdditions(agreement) });
 }
 
 /**
  * Makes the branch's wording the agreed one: exactly the wording in `agreement`, which the person was shown, whatever
- * the file has come to hold since. If `needsPerson`, the caller must have asked one.
+ * the file has come to hold since. If it `needsPerson`, the caller must have asked one.
  */
 export async function acceptContract(agreement: Agreement): Promise<void> {
-  const { task, proposed, edits } = agreement;
+  const { task, agreed, proposed, edits } = agreement;
   if (edits.some(({ kind }) => kind === "task-removed")) {
     throw new UserError(
       "misuse",
@@ -38,56 +72,78 @@ export async function acceptContract(agreement: Agreement): Promise<void> {
   }
   if (proposed.criteria.length === 0)
     throw new UserError("no-criteria", `${task.id} has no acceptance criteria to accept; add some to ${task.file}.`);
-  await storeAgreed(agreement, proposed, edits);
+  await storeAccepted(agreement, { ...proposed, steering: withChanges(agreed, agreed, proposed).steering }, edits);
 }
 
-/** Accepts what a person changed between two moments through our own editing commands, and no edit that was pending before. */
-export async function acceptOwnEdit(before: Agreement, after: Agreement): Promise<void> {
-  const contract = withOwnEdit(before.agreed, toContract(before.task, {}), toContract(after.task, {}));
-  if (contract.criteria.length === 0 && !before.record) return;
-  await storeAgreed(after, contract, compareContracts(before.agreed, contract, after.task));
+/** Accepts what a person changed through our own editing commands, and no edit that was pending before. */
+export async function acceptOwnEdit(agreement: Agreement, before: Task, after: Task): Promise<void> {
+  // Those commands never show a check, so undoing a deletion must not bring in one that nobody accepted.
+  const worded = (task: Task): Contract =>
+    toContract({ ...task, criteria: task.criteria.map((each) => ({ ...each, check: undefined })) }, {});
+  const contract = withChanges(agreement.agreed, worded(before), worded(after));
+  if (contract.criteria.length === 0 && !agreement.record) return;
+  await storeAccepted(agreement, contract, compareContracts(agreement.agreed, contract, after));
 }
 
 /** Accepts the steering files that a person has just written through us, such as a calibration example. */
 export async function acceptSteeringFiles(agreement: Agreement, paths: string[]): Promise<void> {
+  const { agreed } = agreement;
   const edits = agreement.edits.filter(({ kind, subject }) => kind === "steering" && paths.includes(subject));
-  const steering = {
-    ...agreement.agreed.steering,
-    ...Object.fromEntries(edits.map(({ subject, after }) => [subject, after])),
-  };
-  await storeAgreed(agreement, { ...agreement.agreed, steering }, edits);
+  const steering = { ...agreed.steering, ...Object.fromEntries(edits.map(({ subject, after }) => [subject, after])) };
+  await storeAccepted(agreement, { ...agreed, steering }, edits);
 }
 
 /** A contract that the base does not hold is agreed as it is first verified, so that it cannot be softened afterwards. */
 export async function rememberFirstSeen(agreement: Agreement): Promise<void> {
   const isNew = agreement.source === "seen" || agreement.unreviewedFiles.length > 0;
-  if (isNew && !agreement.record) await store(agreement, { source: "seen", contract: agreement.agreed });
-}
-
-export function store(
-  { project, task, record }: Agreement,
-  changes: Pick<StoredContract, "source" | "contract"> & Partial<StoredContract>,
-): Promise<void> {
-  const identity = { id: task.id, file: task.file, group: task.group, format: task.format };
-  return writeContract(
-    project.repository,
-    { formatVersion: 1, acceptances: [], ...record?.value, task: identity, ...changes },
-    record,
-  );
-}
-
-async function storeAgreed(agreement: Agreement, contract: Contract, edits: ContractEdit[]): Promise<void> {
-  const acceptance = { at: new Date().toISOString(), by: await userName(agreement.project.repository), edits };
-  const acceptances = [...(agreement.record?.value.acceptances ?? []), ...(edits.length > 0 ? [acceptance] : [])];
-  await store(agreement, { source: "accepted", contract, acceptances });
+  if (isNew && !agreement.record) await storeAgreement(agreement, "seen", agreement.agreed);
 }
 
 /** Moves the pinned base to the agreement's. The caller must have asked a person. */
-export function pinBase(agreement: Agreement): Promise<void> {
-  return store(agreement, {
-    source: "accepted",
-    contract: agreement.agreed,
-    pinnedBase: agreement.work.baseline.commit,
-    pinnedAt: agreement.work.head,
-  });
+export async function pinBase(agreement: Agreement): Promise<void> {
+  const { commit } = agreement.work.baseline;
+  await storeAgreement(agreement, "accepted", agreement.agreed, { pin: commit });
+}
+
+/** `pin` is a commit to pin the base at. Without it, a pin stays where it was. */
+export async function storeAgreement(
+  agreement: Agreement,
+  source: StoredContract["source"],
+  contract: Contract,
+  { pin, acceptances = [] }: { pin?: string; acceptances?: StoredContract["acceptances"] } = {},
+): Promise<StoredContract> {
+  const { task, work, record, read } = agreement;
+  const { repository } = work;
+  const target = await findLocalTarget(repository, contract.base);
+  const branch = work.branch || (await checkedOutName(repository));
+  const isDraft = target?.name === branch && !(await isCommitted(agreement, contract));
+  const stored: StoredContract = {
+    ...record?.value,
+    formatVersion: 1,
+    task: { id: task.id, file: task.file, group: task.group, format: task.format },
+    source,
+    contract,
+    made: { branch, time: read.time, base: pin ?? read.base, draftedAt: isDraft ? work.head : undefined },
+    ...(pin && { pinnedBase: pin, pinnedAt: work.head, pinnedTarget: target?.commit }),
+    acceptances: [...(record?.value.acceptances ?? []), ...acceptances],
+  };
+  await addContract(repository, stored);
+  return stored;
+}
+
+/** Whether HEAD holds this wording, or no commit ever could. */
+async function isCommitted({ project, task, work }: Agreement, contract: Contract): Promise<boolean> {
+  if (isAbsolute(task.file)) return true;
+  const tasks = await tasksIn(commitSource(work.repository, work.head), project, wordedFiles(task));
+  const held = findEarlier(tasks, (each) => each, task, project.tasks);
+  return !!held && compareContracts(contract, toContract(held, contract.steering), held).length === 0;
+}
+
+async function storeAccepted(agreement: Agreement, contract: Contract, edits: ContractEdit[]): Promise<void> {
+  const acceptance = { at: new Date().toISOString(), by: await userName(agreement.project.repository), edits };
+  await storeAgreement(agreement, "accepted", contract, { acceptances: edits.length > 0 ? [acceptance] : [] });
+}
+
+export function needsPerson(agreement: Agreement): boolean {
+  return reviewEdits(agreement).needsPerson;
 }

@@ -1,16 +1,19 @@
-import { toContract } from "../../contract/contract";
-import { compareContracts, withAddedCriteria } from "../../contract/edits";
-import { findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
+import { isAbsolute } from "node:path";
+import { type Steering, toContract } from "../../contract/contract";
+import { compareContracts, withAddedCriteria, withChanges } from "../../contract/edits";
+import { areApart, findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
 import type { Base } from "../../domain/change";
-import type { Contract, ContractEdit, ContractSource } from "../../domain/contract";
+import type { Contract, ContractEdit, ContractSource, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
 import type { Task } from "../../domain/task";
-import { captureWork, detectBase, isAncestor, type Work } from "../../git";
-import { isOwnCommit } from "../../git/base";
-import { type ContractRecord, readContracts } from "../../store/contracts";
+import { captureWork, commitSource, detectBase, isAncestor, type Work } from "../../git";
+import { commitBefore, commitsChanging, isOwnCommit, type Pin } from "../../git/base";
+import type { Line } from "../../git/line";
+import { TASK_SETTINGS_FILE } from "../../tasks";
 import type { Project } from "../project/project";
 import { tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
-import { readSteering } from "./steering";
+import { findRecord, lazyLine } from "./records";
+import { readSteering, steeringIn } from "./steering";
 
 export interface SubjectOptions {
   /** A ref that the person named, or a base that is already settled. */
@@ -19,7 +22,9 @@ export interface SubjectOptions {
   committed?: boolean;
   /** A tree that was captured earlier, in place of the working tree. */
   tree?: string;
-  /** A contract held in memory, as a loop's is, so that nothing on the disk can replace it. */
+  /** A hand-off that a loop holds in memory, so that nothing on the disk can replace it. */
+  held?: StoredContract;
+  /** A contract to judge by exactly as it is, as a calibration case has. */
   frozen?: Contract;
   signal?: AbortSignal;
 }
@@ -37,143 +42,205 @@ export interface Agreement {
   /** The agreed contract and the added criteria: what a run uses. */
   contract: Contract;
   edits: ContractEdit[];
-  record: ContractRecord | undefined;
+  record: { value: StoredContract } | undefined;
   /** The base's version of this task and of those whose files changed. */
   baseTasks: Task[];
   ownFiles: string[];
   unreviewedFiles: string[];
   /** Where the branch's work begins, if the base that was asked for leaves out some of its commits. */
   wholeBase?: Base;
+  /** When this was read, and the commit whose wording counts as agreed. */
+  read: { time: number; base: string };
+}
+
+/** The work against one base, with the tasks that this base holds. */
+interface Comparison {
+  work: Work;
+  baseTasks: Task[];
+  baseTask: Task | undefined;
 }
 
 const MOST_CHANGED_FILES = 20_000;
+const MOST_COMMITS_FOLLOWED = 20;
 
 /**
- * The agreed contract is the last one that a person accepted or handed off, else the base's, else the first one seen.
- * A base among the branch's own commits narrows the diff, but what the branch wrote there is not thereby agreed.
+ * The agreed contract is the last one that a person accepted or handed off on this line of work, with all that the base
+ * has changed since; else the base's; else the first one seen.
  */
-export async function findAgreement(project: Project, task: Task, options: SubjectOptions = {}): Promise<Agreement> {
-  const asked = await agreementAtBase(project, task, options);
-  const { work, baseTasks } = asked;
-  const { repository, baseline, branch } = work;
-  if (options.frozen || baseline.how !== "explicit" || !(await isOwnCommit(repository, baseline.commit, branch)))
-    return asked;
-  const whole = await agreementAtBase(project, task, { ...options, base: undefined, tree: work.tree }).catch(
-    (error: unknown) => {
-      // The base may have been named just because none could be found.
-      if (!(error instanceof UserError)) throw error;
-    },
-  );
-  const wholeBase = whole?.work.baseline;
-  if (!whole || (wholeBase?.how !== "merge-base" && wholeBase?.how !== "pinned")) return asked;
-  if (wholeBase.commit === baseline.commit || !(await isAncestor(repository, wholeBase.commit, baseline.commit)))
-    return asked;
-  return { ...(whole.source === "base" || whole.record ? whole : asked), work, baseTasks, wholeBase };
-}
-
-async function agreementAtBase(project: Project, asked: Task, options: SubjectOptions): Promise<Agreement> {
+export async function findAgreement(project: Project, asked: Task, options: SubjectOptions = {}): Promise<Agreement> {
+  const time = Date.now();
   const namesakes = project.tasks.filter(({ id }) => id === asked.id);
   const current = namesakes.find((task) => isSameTask(asked, task, namesakes));
   const broken = !current && project.problems.find(({ file }) => file === asked.file);
   if (broken) throw new UserError("bad-file", `${broken.file}:${broken.line}: ${broken.message}`);
   const identity = current ?? asked;
-  const records = await readContracts(project.repository, asked.id);
-  const ofOriginal = records.find(({ value }) => isAlike(value.contract, identity));
-  const record =
-    findEarlier(records, ({ value }) => value.task, identity, namesakes) ?? (ofOriginal && { value: ofOriginal.value });
-  const { work, baseTasks, baseTask } = await locateWork(project, identity, record, options);
+
+  const line = lazyLine(project);
+  const record = options.frozen ? undefined : (options.held ?? (await findRecord(project, identity, line)));
+  const { judged, trusted, wholeBase } = await locateWork(project, identity, record, line, options);
+  const { work, baseTasks } = judged;
   const committed = options.committed ? await tasksIn(work.files, project, wordedFiles(identity)) : [];
   const task = { ...(findEarlier(committed, (each) => each, identity, namesakes) ?? identity), key: identity.key };
 
-  const steering = await readSteering(task, work);
-  const stored = record?.value;
-  const reviewed = options.frozen ?? (stored?.source === "seen" ? undefined : stored?.contract);
-  const seenUnversioned = Object.entries(stored?.contract.steering ?? {}).filter(
+  const steering = await readSteering(task, trusted.work);
+  const proposed = toContract(task, steering.now);
+  // Git has no version of an ignored steering file, so the one that was stored stands in for the base's.
+  const unversioned = Object.entries(record?.contract.steering ?? steering.unversioned).filter(
     ([path]) => path in steering.unversioned,
   );
-  const agreedSteering = {
-    ...(stored ? Object.fromEntries(seenUnversioned) : steering.unversioned),
-    ...steering.atBase,
-  };
-  const proposed = toContract(task, steering.now);
-  const hasBaseContract = baseTask !== undefined && baseTask.criteria.length > 0;
-  const firstSeen = stored?.contract ?? withBaseLimits(proposed, baseTask);
-  const agreed =
-    reviewed ?? (hasBaseContract ? toContract(baseTask, agreedSteering) : { ...firstSeen, steering: agreedSteering });
-  const source = reviewed
-    ? stored?.source === "accepted"
-      ? "accepted"
-      : "handoff"
-    : hasBaseContract
-      ? "base"
-      : "seen";
+  const found = options.frozen
+    ? { source: "handoff" as const, agreed: options.frozen }
+    : await findAgreed(project, task, record, trusted, Object.fromEntries(unversioned), steering.atBase);
+  // No branch holds a task outside the repository, so its feedback is a person's.
+  const isOutside = isAbsolute(task.file) && !options.frozen && !options.held;
+  const agreed = isOutside ? { ...found.agreed, feedback: task.feedback } : found.agreed;
 
   const edits = compareContracts(agreed, proposed, task);
-  if (!current)
-    edits.unshift({
-      kind: "task-removed",
-      subject: task.id,
-      before: task.title,
-      after: "",
-      file: task.file,
-      line: task.line,
-    });
+  const removal = { subject: task.id, before: task.title, after: "", file: task.file, line: task.line };
+  if (!current) edits.unshift({ kind: "task-removed", ...removal });
   return {
     project,
     task,
     work,
-    source,
+    source: found.source,
     agreed,
     proposed,
     contract: withAddedCriteria(agreed, proposed),
     edits,
-    record,
+    record: record && { value: record },
     baseTasks,
-    ownFiles: [...new Set([...task.ownFiles, ...(baseTask?.ownFiles ?? [])])],
-    unreviewedFiles: reviewed ? [] : Object.keys(steering.unversioned),
+    ownFiles: [...new Set([...task.ownFiles, ...(trusted.baseTask?.ownFiles ?? [])])],
+    unreviewedFiles: options.frozen || isReviewed(record) ? [] : Object.keys(steering.unversioned),
+    wholeBase,
+    read: { time, base: trusted.work.baseline.commit },
   };
 }
 
-/** The contract may name the target branch, yet it is read at the base, so the base may have to be found twice. */
+function isReviewed(record: StoredContract | undefined): boolean {
+  return record !== undefined && record.source !== "seen";
+}
+
+/**
+ * Captures the work once. `judged` is its diff from the base that was asked for. A base among the branch's own commits
+ * narrows that diff, but what the branch wrote there is not thereby agreed, so the contract is read at `trusted`.
+ */
 async function locateWork(
   project: Project,
   task: Task,
-  record: ContractRecord | undefined,
+  record: StoredContract | undefined,
+  line: () => Promise<Line>,
   options: SubjectOptions,
-): Promise<{ work: Work; baseTasks: Task[]; baseTask: Task | undefined }> {
+): Promise<{ judged: Comparison; trusted: Comparison; wholeBase?: Base }> {
   const { repository } = project;
-  const against = async (target: string | undefined): ReturnType<typeof locateWork> => {
-    const hints = { pinned: record?.value.pinnedBase, pinnedAt: record?.value.pinnedAt, target };
-    const base =
-      typeof options.base === "object" ? options.base : await detectBase(repository, { ...hints, ref: options.base });
-    const work = await captureWork(repository, base, options);
+  const twins = project.tasks.filter((other) => hasSameId(other, task) && isAlike(other, task));
+  let tree = options.tree;
+  const compare = async (base: Base): Promise<Comparison> => {
+    const work = await captureWork(repository, base, { ...options, tree });
+    tree = work.tree;
     if (work.changes.length > MOST_CHANGED_FILES) {
       const problem = `${work.changes.length} files differ from ${base.label}, over the limit of ${MOST_CHANGED_FILES}`;
       throw new UserError("too-large", `${problem}; add build output to .gitignore, or choose a later base.`);
     }
-    const twins = project.tasks.filter((other) => hasSameId(other, task) && isAlike(other, task));
     const baseTasks = await tasksAtBase(project, work, [task, ...twins]);
-    const baseTask =
-      findEarlier(baseTasks, (each) => each, task, project.tasks) ?? findOriginal(task, baseTasks, project);
-    return { work, baseTasks, baseTask };
+    return { work, baseTasks, baseTask: findBaseTask(task, baseTasks, project) };
   };
-  const reviewed = options.frozen ?? (record?.value.source === "seen" ? undefined : record?.value.contract);
-  const first = await against(reviewed?.base);
-  const target = (first.baseTask ?? record?.value.contract ?? task).base;
-  return !reviewed && !options.base && target ? against(target) : first;
+  const compareUsual = async (): Promise<Comparison> => {
+    const pin = await readPin(record, line, options.held !== undefined);
+    if (isReviewed(record)) return compare(await detectBase(repository, { pin, target: record?.contract.base }));
+    // The contract may name the target branch, yet it is read at the base, so the base may have to be found twice.
+    const first = await compare(await detectBase(repository, { pin }));
+    const target = (first.baseTask ?? record?.contract ?? task).base;
+    return target ? compare(await detectBase(repository, { pin, target })) : first;
+  };
+
+  const { base } = options;
+  const judged = await (base
+    ? compare(typeof base === "object" ? base : await detectBase(repository, { ref: base }))
+    : compareUsual());
+  const { baseline, branch } = judged.work;
+  const asAsked = { judged, trusted: judged };
+  if (!base || baseline.how !== "explicit" || options.frozen) return asAsked;
+  const isOwn = await isOwnCommit(repository, baseline.commit, branch);
+  if (!isOwn && !isReviewed(record)) return asAsked;
+
+  const usual = await compareUsual().catch((error: unknown) => {
+    // The base may have been named just because none could be found.
+    if (!(error instanceof UserError)) throw error;
+  });
+  const whole = usual?.work.baseline;
+  if (!usual || !whole || whole.commit === baseline.commit) return asAsked;
+  if (!(await isAncestor(repository, whole.commit, baseline.commit))) return asAsked;
+  const wholeBase = isOwn && (whole.how === "merge-base" || whole.how === "pinned") ? whole : undefined;
+  const isBound = isReviewed(record) || (wholeBase && (record || usual.baseTask?.criteria.length));
+  return { judged, trusted: isBound ? usual : judged, wholeBase };
 }
+
+async function readPin(
+  record: StoredContract | undefined,
+  line: () => Promise<Line>,
+  isUnattended: boolean,
+): Promise<Pin | undefined> {
+  if (!record?.pinnedBase) return undefined;
+  const { pinnedBase: commit, pinnedAt: head, pinnedTarget: target } = record;
+  return { commit, head, target, own: await (await line()).ownCommits(commit), isUnattended };
+}
+
+async function findAgreed(
+  project: Project,
+  task: Task,
+  record: StoredContract | undefined,
+  { work, baseTask }: Comparison,
+  unversioned: Steering,
+  atBase: Steering,
+): Promise<Pick<Agreement, "source" | "agreed">> {
+  const steering = { ...unversioned, ...atBase };
+  if (!record || !isReviewed(record)) {
+    if (baseTask?.criteria.length) return { source: "base", agreed: toContract(baseTask, steering) };
+    // A task that had no criteria at the base may still have had a scope and pinned commands, and those were agreed.
+    const limits = (["scope", "outOfScope", "verificationCommands"] as const).filter((key) => baseTask?.[key].length);
+    const firstSeen = { ...toContract(task, {}), ...Object.fromEntries(limits.map((key) => [key, baseTask?.[key]])) };
+    return { source: "seen", agreed: { ...(record?.contract ?? firstSeen), feedback: baseTask?.feedback, steering } };
+  }
+
+  const { repository, baseline } = work;
+  const files = [...wordedFiles(task), record.task.file, ...(baseTask ? wordedFiles(baseTask) : [])];
+  const contractAt = async (commit: string): Promise<Contract> => {
+    const source = commitSource(repository, commit);
+    const was = findBaseTask(task, await tasksIn(source, project, files), project);
+    const held = { ...unversioned, ...(await steeringIn(task, source)) };
+    return was ? toContract(was, held) : { ...NO_CONTRACT, steering: held };
+  };
+  // The first release stored neither the feedback nor, without a pin, the base.
+  let agreed = record.made ? record.contract : { ...record.contract, feedback: baseTask?.feedback };
+  const acceptedAt = record.acceptances.at(-1)?.at;
+  const since =
+    record.made?.base ??
+    record.pinnedBase ??
+    (acceptedAt && (await commitBefore(repository, baseline.commit, acceptedAt)));
+  const watched = [...files, TASK_SETTINGS_FILE, ...Object.keys({ ...agreed.steering, ...atBase })];
+  const commits = since ? await commitsChanging(repository, since, baseline.commit, watched) : [];
+  if (!since || commits.length === 0) return { source: record.source, agreed };
+
+  // Commit by commit, so that wording which reached the base and was then taken back there does not return.
+  let before = await contractAt(since);
+  const isHeld = (): boolean => compareContracts(agreed, before, task).length === 0;
+  const wasHeld = isHeld();
+  for (const commit of new Set([...commits.slice(0, wasHeld ? 0 : MOST_COMMITS_FOLLOWED), baseline.commit])) {
+    const after = await contractAt(commit);
+    [agreed, before] = [withChanges(agreed, before, after), after];
+  }
+  return { source: !wasHeld && isHeld() ? "base" : record.source, agreed };
+}
+
+const NO_LIMITS = { scope: [], outOfScope: [], verificationCommands: [], generated: [] };
+const NO_CONTRACT: Contract = { title: "", why: "", description: "", criteria: [], ...NO_LIMITS, steering: {} };
 
 /** A task that the branch copied, or gave another id or group, is held to the contract of the one it was made from. */
-function findOriginal(task: Task, baseTasks: Task[], { tasks }: Project): Task | undefined {
-  const ids = new Set(tasks.map(({ id }) => id));
-  return baseTasks.find((was) => {
-    const [isGone, isNamesake] = [!ids.has(was.id), hasSameId(was, task)];
+function findBaseTask(task: Task, baseTasks: Task[], { tasks }: Project): Task | undefined {
+  const isOriginal = (was: Task): boolean => {
+    const isGone = !tasks.some((now) => now.id === was.id && !areApart(was, now));
+    const isNamesake = hasSameId(was, task) && !areApart(was, task);
     return (isGone && isNamesake) || ((isGone || isNamesake) && isAlike(was, task));
-  });
-}
-
-/** A task that had no criteria at the base may still have had a scope and pinned commands, and those were agreed. */
-function withBaseLimits(proposed: Contract, baseTask: Task | undefined): Contract {
-  const limits = (["scope", "outOfScope", "verificationCommands"] as const).filter((key) => baseTask?.[key].length);
-  return { ...proposed, ...Object.fromEntries(limits.map((key) => [key, baseTask?.[key]])) };
+  };
+  return findEarlier(baseTasks, (each) => each, task, tasks) ?? baseTasks.find(isOriginal);
 }

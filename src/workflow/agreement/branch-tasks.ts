@@ -5,8 +5,11 @@ import { groupBy } from "../../domain/lists";
 import { matcherFor } from "../../domain/scope";
 import type { Task } from "../../domain/task";
 import { captureWork, detectBase, type Repository, type Work } from "../../git";
-import type { Project } from "../project/project";
+import { withRecords } from "../../store/records";
+import { listRuns } from "../../store/runs";
+import { type Project, preferHome } from "../project/project";
 import { tasksAtBase, wordedFiles } from "./earlier-tasks";
+import { findRecord, lazyLine } from "./records";
 
 /** What the branch says about which tasks it is for. */
 export interface BranchTasks {
@@ -17,7 +20,12 @@ export interface BranchTasks {
   touched: Task[];
   /** Tasks of the base that the work no longer holds. They can still be verified, as agreed. */
   removed: Task[];
+  /** `likely`, then the tasks that the branch added beside it. A task of the branch's own making displaces no other. */
+  atHand: Task[];
 }
+
+/** More new tasks than this are a plan, of which only those that were started are verified. */
+const MOST_ADDED_ALONGSIDE = 2;
 
 export async function tasksOfBranch(project: Project, base?: string): Promise<BranchTasks> {
   return tasksOfWork(project, await workOfBranch(project.repository, base));
@@ -48,22 +56,62 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
     (task) => !broken.has(task.file) && !currentById.get(task.id)?.some((now) => earlierOf(now) === task),
   );
 
+  const added = touched.filter((task) => !earlierOf(task));
   const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
+  const { handed, recorded } = await findStarted(project, work, [...new Set([...open, ...touched])]);
+  const named = namedBy(branchName || work.branch, [...project.tasks, ...removed]);
+  const covering = open.filter((task) => coversWork(task, work));
   const claimed = touched.filter(({ done }) => done);
-  const clues = [
-    namedBy(branchName || work.branch, [...project.tasks, ...removed]),
-    claimed,
-    touched,
-    removed,
-    open.filter((task) => coversWork(task, work)),
-  ];
-  const strongest = clues.find((tasks) => tasks.length > 0);
-  return { work, likely: strongest?.length === 1 ? strongest[0] : undefined, touched, removed };
+  const pickFrom = (isAdded: boolean, clues: Task[][]): Task | undefined => {
+    const among = clues.map((clue) =>
+      preferHome(
+        project,
+        clue.filter((task) => added.includes(task) === isAdded),
+      ),
+    );
+    // Several tasks may have been handed off from one commit, and then the other clues have to tell.
+    const strongest = among.find((tasks, index) => tasks.length === 1 || (tasks.length > 1 && clues[index] !== handed));
+    return strongest?.length === 1 ? strongest[0] : undefined;
+  };
+  const own = pickFrom(true, [named, handed, recorded, claimed, touched]);
+  const pointed = pickFrom(false, [named, handed, claimed, touched, removed]);
+  const covered = pickFrom(false, [named, claimed, touched, removed, covering]);
+  // An old task's wide scope says little about a branch that was started for a new one, unless it was verified here.
+  const isForOwn = own && [...named, ...handed].includes(own) && !(covered && (await wasVerified(covered, work)));
+  const likely = pointed ?? (isForOwn ? own : (covered ?? own));
+  const isStarted = (task: Task): boolean => task === own || isClaimed(task) || recorded.includes(task);
+  const beside = added.filter(
+    (task) => task.criteria.length > 0 && (added.length <= MOST_ADDED_ALONGSIDE || isStarted(task)),
+  );
+  return { work, likely, touched, removed, atHand: likely ? [...new Set([likely, ...beside])] : [] };
 }
 
-/** The tasks that a pull request has to answer for: the one that it points to, and any that it finishes or removes. */
-export function tasksToVerify({ likely, touched, removed }: BranchTasks): Task[] {
-  return [...new Set([...(likely ? [likely, ...touched.filter(isClaimed)] : touched), ...removed])];
+/** The tasks with a record on this line of work, and those among them that were handed off for the work at hand. */
+async function findStarted(
+  project: Project,
+  work: Work,
+  tasks: Task[],
+): Promise<Record<"handed" | "recorded", Task[]>> {
+  const line = lazyLine(project);
+  const started = { handed: [] as Task[], recorded: [] as Task[] };
+  for (const task of await withRecords(project.repository, tasks)) {
+    const record = await findRecord(project, task, line).catch(() => undefined);
+    if (!record) continue;
+    started.recorded.push(task);
+    // A hand-off on the target branch is inherited by every later branch, long after its work was merged.
+    const isOfBranch = record.made?.branch === work.branch && work.baseline.how === "merge-base";
+    if (record.pinnedBase && (isOfBranch || record.pinnedBase === work.baseline.commit)) started.handed.push(task);
+  }
+  return started;
+}
+
+async function wasVerified({ id }: Task, { repository, branch }: Work): Promise<boolean> {
+  return (await listRuns(repository, id)).some(({ subject }) => subject.branch === branch);
+}
+
+/** The tasks that a pull request has to answer for: those at hand, and any that it finishes or removes. */
+export function tasksToVerify({ likely, atHand, touched, removed }: BranchTasks): Task[] {
+  return [...new Set([...(likely ? [...atHand, ...touched.filter(isClaimed)] : touched), ...removed])];
 }
 
 /** Whether the diff marks a touched task as finished, in whole or in part. Agents do that before anyone has looked. */

@@ -3,33 +3,49 @@ import type { StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
 import type { Task, TaskFormat } from "../../domain/task";
 import { listSome } from "../../domain/text";
-import { readContracts } from "../../store/contracts";
 import { findTask } from "../../tasks";
-import type { Project } from "../project/project";
+import { type Project, preferHome, withoutOtherPackages } from "../project/project";
 import { tasksOfBranch } from "./branch-tasks";
 import { tasksAtBase } from "./earlier-tasks";
+import { readBinding } from "./records";
 
-/** The task of that name, even if the branch removed it, or with no name the one that the branch points to, or the only open one. */
+/** The task of that name or, with no name, those at hand on the branch, or the only open one. */
+export async function chooseTasks(
+  project: Project,
+  name: string | undefined,
+  base?: string,
+): Promise<[Task, ...Task[]]> {
+  if (name !== undefined) return [await findNamed(project, name, base)];
+  const { atHand, touched } = await tasksOfBranch(project, base);
+  const open = withoutOtherPackages(project, project.tasks).filter(({ done }) => !done);
+  const candidates = preferHome(project, touched.length > 0 ? touched : open);
+  const [first, ...others] = atHand.length === 0 && candidates.length === 1 ? candidates : atHand;
+  if (first) return [first, ...others];
+  throw noTaskChosen(project, candidates);
+}
+
 export async function chooseTask(project: Project, name: string | undefined, base?: string): Promise<Task> {
-  if (name === undefined) {
-    const { likely, touched } = await tasksOfBranch(project, base);
-    if (likely) return likely;
-    const candidates = touched.length > 0 ? touched : project.tasks.filter(({ done }) => !done);
-    if (candidates[0] && candidates.length === 1) return candidates[0];
-    throw noTaskChosen(project, candidates);
-  }
+  return (await chooseTasks(project, name, base))[0];
+}
+
+/** Finds a task even if the branch removed it. */
+async function findNamed(project: Project, name: string, base?: string): Promise<Task> {
   try {
-    const found = findTask(project.tasks, name);
+    const [atHome, ...rivals] = preferHome(
+      project,
+      project.tasks.filter(({ id }) => id === name),
+    );
+    const found = atHome && rivals.length === 0 ? atHome : findTask(project.tasks, name);
     // Ids are found in any case but stored by their exact one, so respelling an id would otherwise shed its record.
     const isRespelled = found.id !== name && found.id.toLowerCase() === name.toLowerCase();
-    const [record] = isRespelled ? await readContracts(project.repository, name) : [];
-    return record ? taskFromRecord(record.value) : found;
+    const [record] = isRespelled ? await readBinding(project, name) : [];
+    return record ? taskFromRecord(record) : found;
   } catch (error) {
     if (project.tasks.some(({ id }) => id.toLowerCase() === name.toLowerCase())) throw error;
     const branch = await tasksOfBranch(project, base);
     const isNamed = ({ id, file }: { id: string; file: string }): boolean =>
       [id, file].some((each) => each.toLowerCase() === name.toLowerCase());
-    const stored = (await readContracts(project.repository, name))[0]?.value;
+    const [stored] = await readBinding(project, name);
     const formerFiles = [
       ...(await tasksAtBase(project, branch.work)).filter(isNamed),
       ...(stored ? [stored.task] : []),

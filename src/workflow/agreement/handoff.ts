@@ -1,18 +1,19 @@
 import { filesAt, RULES_FILE } from "../../contract/steering";
 import type { Base } from "../../domain/change";
-import type { Contract } from "../../domain/contract";
+import type { Contract, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
 import type { Report } from "../../domain/report";
 import type { Task } from "../../domain/task";
 import { implementerBrief } from "../../reports/brief";
 import type { Project } from "../project/project";
 import { readStatus } from "../review/status";
-import { store } from "./accept";
+import { storeAgreement, withSafeAdditions } from "./accept";
 import { type Agreement, findAgreement } from "./agreement";
 
 export interface Handoff {
   brief: string;
   /** What was frozen, for a loop to hold in memory. */
+  record: StoredContract;
   contract: Contract;
   base: Base;
   /** The agreement afterwards. Edits that are still pending in it were not handed off. */
@@ -30,11 +31,12 @@ export async function handOff(project: Project, task: Task, options: { base?: st
   }
   const { report } = await readStatus(project, task);
   const pinned = before.record?.value.pinnedBase;
-  const isStillPinned = pinned !== undefined && (await findAgreement(project, task)).work.baseline.how === "pinned";
-  if (isStillPinned && options.base && before.work.baseline.commit !== pinned) {
+  const usual = (options.base && pinned ? await findAgreement(project, task) : before).work.baseline;
+  const isStillPinned = pinned !== undefined && usual.how === "pinned";
+  if (isStillPinned && before.work.baseline.commit !== usual.commit) {
     throw new UserError(
       "needs-person",
-      `${task.id} is pinned to ${pinned.slice(0, 7)}; a person can move that with "taskverify accept --base".`,
+      `${task.id} is pinned to ${usual.commit.slice(0, 7)}; a person can move that with "taskverify accept --base".`,
     );
   }
   if (before.wholeBase) {
@@ -43,18 +45,15 @@ export async function handOff(project: Project, task: Task, options: { base?: st
       `That base leaves out commits of this branch; a person can pin it with "taskverify accept --base".`,
     );
   }
-  const pin = isStillPinned ? {} : { pinnedBase: baseToPin(before, report), pinnedAt: before.work.head };
-  const isFrozen = before.source === "handoff" || pinned !== undefined;
-  await store(
-    before,
-    isFrozen
-      ? { source: before.record?.value.source ?? "handoff", contract: before.agreed, ...pin }
-      : { source: "handoff", contract: before.contract, ...pin },
-  );
+  const pin = isStillPinned ? undefined : baseToPin(before, report);
+  const frozen = pinned === undefined ? undefined : before.record?.value;
+  const record = frozen
+    ? await storeAgreement(before, frozen.source, before.agreed, { pin })
+    : await storeAgreement(before, "handoff", withSafeAdditions(before), { pin });
 
-  const agreement = await findAgreement(project, task);
+  const agreement = await findAgreement(project, task, { held: record, tree: before.work.tree });
   const { contract, work } = agreement;
-  return { brief: briefFor(agreement, report), contract, base: work.baseline, agreement };
+  return { brief: briefFor(agreement, report), record, contract, base: work.baseline, agreement };
 }
 
 /** What the implementer is told: the contract, the project's rules and the last findings. */

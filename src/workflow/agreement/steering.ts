@@ -22,15 +22,11 @@ export interface SteeringFiles {
 export async function readSteering(task: Task, work: Work): Promise<SteeringFiles> {
   const { root } = work.repository;
   const ignoredConfig = (await readSteeringFiles(root, [CONFIG_FILE], () => false)).get(CONFIG_FILE);
-  const placesIn = async (source: FileSource, fallback?: Buffer): Promise<string[]> => {
-    const config = (await source.read([CONFIG_FILE])).get(CONFIG_FILE) ?? fallback;
-    return steeringPlaces(task, readSkillName(config && decodeText(config)));
-  };
-  const readFrom = async (source: FileSource, places: string[]): Promise<Steering> =>
-    asSteering(await source.read((await source.list()).filter((path) => isAmong(path, places))));
-
-  const [basePlaces, places] = await Promise.all([placesIn(work.baseFiles), placesIn(work.files, ignoredConfig)]);
-  const [atBase, versioned] = await Promise.all([readFrom(work.baseFiles, basePlaces), readFrom(work.files, places)]);
+  const places = await placesIn(task, work.files, ignoredConfig);
+  const [atBase, versioned] = await Promise.all([
+    steeringIn(task, work.baseFiles),
+    steeringIn(task, work.files, places),
+  ]);
   const onDisk = asSteering(await readSteeringFiles(root, places, (path) => path in versioned || path in atBase));
   // A file that the branch both wrote and ignored is the branch's edit, like any other.
   const hidden = await hiddenByBranch(
@@ -39,6 +35,17 @@ export async function readSteering(task: Task, work: Work): Promise<SteeringFile
   );
   const unversioned = Object.fromEntries(Object.entries(onDisk).filter(([path]) => !hidden.includes(path)));
   return { atBase, now: { ...versioned, ...onDisk }, unversioned };
+}
+
+/** The steering files that a git tree holds. */
+export async function steeringIn(task: Task, source: FileSource, known?: string[]): Promise<Steering> {
+  const places = known ?? (await placesIn(task, source));
+  return asSteering(await source.read((await source.list()).filter((path) => isAmong(path, places))));
+}
+
+async function placesIn(task: Task, source: FileSource, ignoredConfig?: Buffer): Promise<string[]> {
+  const config = (await source.read([CONFIG_FILE])).get(CONFIG_FILE) ?? ignoredConfig;
+  return steeringPlaces(task, readSkillName(config && decodeText(config)));
 }
 
 export function asSteering(files: Map<string, Buffer>): Steering {

@@ -3,10 +3,14 @@ import { mkdir, readFile } from "node:fs/promises";
 import { dirname, posix, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { normalizeWording } from "../../contract/contract";
+import { packageFolder } from "../../contract/identity";
 import { decodeText } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import type { Report } from "../../domain/report";
 import type { Criterion, Task } from "../../domain/task";
+import { commitSource } from "../../git";
+import { listBranches } from "../../git/base";
+import { recordedIds } from "../../store/contracts";
 import { ifMissing } from "../../store/records";
 import {
   applyEdits,
@@ -18,7 +22,8 @@ import {
   type TaskEdit,
 } from "../../tasks";
 import type { Draft } from "../../verifier/planner";
-import type { Project } from "../project/project";
+import { tasksIn } from "../agreement/earlier-tasks";
+import { type Project, preferHome, withoutOtherPackages } from "../project/project";
 
 /** A file as it is and as it would be, so that a person can see the difference before anything is written. */
 export interface FileChange {
@@ -99,11 +104,29 @@ export function editsForTicks(task: Task, report: Report): TaskEdit[] {
   return unticked.map(({ id }) => ({ kind: "tick", criterion: id, ticked: true }));
 }
 
-/** A free id and file for each of `amount` new tasks, beside the project's other native tasks. */
-export function placesForNewTasks({ repository, tasks }: Project, amount: number): { id: string; file: string }[] {
-  const sibling = tasks.findLast(({ format, archived, done }) => format === "native" && !archived && !done);
-  const folder = sibling ? posix.dirname(sibling.file) : "tasks";
+/**
+ * An id and a file for each of `amount` new tasks, beside the package's other native tasks. An id that a record or any
+ * local branch holds is taken, since the new task would inherit that one's contract and runs.
+ */
+export async function placesForNewTasks(project: Project, amount: number): Promise<{ id: string; file: string }[]> {
+  const { repository, tasks, home } = project;
+  const siblings = withoutOtherPackages(project, tasks).filter(
+    ({ format, archived, done }) => format === "native" && !archived && !done,
+  );
+  const sibling = home
+    ? preferHome(project, siblings).at(-1)
+    : (siblings.findLast(({ file }) => !packageFolder(file)) ?? siblings.at(-1));
+  const folder = sibling ? posix.dirname(sibling.file) : `${home}tasks`;
   const taken: Pick<Task, "id" | "format">[] = [...tasks];
+  for (const id of await recordedIds(repository)) taken.push({ id, format: "markdown" });
+  const known = new Set(tasks.map(({ file }) => file));
+  for (const tip of new Set(
+    (await listBranches(repository)).flatMap(({ remote, commit }) => (remote ? [] : [commit])),
+  )) {
+    const source = commitSource(repository, tip);
+    const unknown = (await source.list()).filter((path) => path.startsWith(`${folder}/`) && !known.has(path));
+    taken.push(...(await tasksIn(source, project, unknown)));
+  }
   const places: { id: string; file: string }[] = [];
   while (places.length < amount) {
     const id = nextTaskId(taken);
@@ -114,8 +137,8 @@ export function placesForNewTasks({ repository, tasks }: Project, amount: number
   return places;
 }
 
-export function previewNewTasks(project: Project, drafts: Draft[]): FileChange[] {
-  const places = placesForNewTasks(project, drafts.length);
+export async function previewNewTasks(project: Project, drafts: Draft[]): Promise<FileChange[]> {
+  const places = await placesForNewTasks(project, drafts.length);
   return drafts.map((draft, index) => {
     const { id, file } = places[index] as (typeof places)[number];
     return { file, before: undefined, after: renderNativeTask({ ...draft, id }) };

@@ -1,14 +1,14 @@
 import { checkContract } from "../../checks/contract";
 import { checkScope } from "../../checks/scope";
 import { checkTests } from "../../checks/tests";
-import { toContract, withoutTicks } from "../../contract/contract";
+import { toContract, withheldFiles, withoutTicks } from "../../contract/contract";
 import { compareContracts, loosens } from "../../contract/edits";
-import { isSameTask } from "../../contract/identity";
-import { withheldFiles } from "../../contract/own-files";
+import { isSameTask, packageFolder } from "../../contract/identity";
 import { decodeText } from "../../domain/change";
 import type { Check } from "../../domain/check";
 import { digest } from "../../domain/hash";
 import type { ReportedCheck, ScopedChange } from "../../domain/report";
+import { hasWork } from "../../domain/scope";
 import type { Problem, Task } from "../../domain/task";
 import type { Work } from "../../git";
 import { firstChangedLine } from "../../verifier/excerpts";
@@ -30,8 +30,8 @@ const MOST_LOCATED = 200;
 export async function assess(project: Project, task: Task, options: SubjectOptions = {}): Promise<Assessment> {
   const agreement = await findAgreement(project, task, options);
   const { work, contract, source, edits, unreviewedFiles } = agreement;
-  const withheld = withheldFiles(agreement.ownFiles, contract);
-  const scope = checkScope(contract, work.changes, withheld);
+  const withheld = withheldFiles(agreement.ownFiles, agreement.agreed);
+  const scope = checkScope(contract, work.changes, withheld, packageFolder(agreement.task.file));
   const place = { file: agreement.task.file, line: agreement.task.line };
   const checks = [
     await atFirstChangedLines(scope.check, work),
@@ -48,8 +48,8 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
   };
 }
 
-export function hasNoWork({ contract, changes }: Assessment): boolean {
-  return !contract.noDiff && changes.every(({ scope }) => scope === "own");
+export function hasNoWork(assessment: Assessment): boolean {
+  return !hasWork(assessment);
 }
 
 /** A finding about a changed file is the same finding while that file is. Any other lasts only as long as the whole work. */
