@@ -42,7 +42,11 @@ export function activate({
   const host: Host = {
     ...chatRequests(),
     ...httpRequests(),
-    settingsFor: (root) => ({ taskFolders: readTaskFolders(root), isTrusted: vscode.workspace.isTrusted }),
+    settingsFor: (root) => ({
+      taskFolders: readTaskFolders(root),
+      opened: (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath),
+      isTrusted: vscode.workspace.isTrusted,
+    }),
     write: writeChanges,
     event: (job, event) => jobs.report(job, event),
     showPayer: (job, payer) => jobs.showPayer(job, payer, (ref) => sidebar.reveal(ref)),

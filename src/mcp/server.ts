@@ -4,13 +4,14 @@ import { type CallToolResult, McpServer, type ServerContext } from "@modelcontex
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import { version } from "../../package.json";
+import { worstReport } from "../domain/batch";
 import type { Emit } from "../domain/events";
 import type { Report } from "../domain/report";
 import { oneLine } from "../domain/text";
 import { answerToAgent, type Findings } from "../reports/brief";
 import { verdictWord } from "../reports/words";
 import type { Project } from "../workflow";
-import { chooseTask, readStatus, type VerifyOptions, verifyForResult } from "../workflow";
+import { chooseTask, chooseTasks, readStatus, type VerifyOptions, verifyForResult } from "../workflow";
 
 /** Both are asked for anew at each call, so that a missing repository or key is an answer and not a dead server. */
 export interface Surroundings {
@@ -92,8 +93,11 @@ function serverFor(surroundings: Surroundings, inTurn: (run: () => Promise<Repor
       const report = await inTurn(async () => {
         signal.throwIfAborted();
         const project = await surroundings.project();
-        const task = await chooseTask(project, name);
-        return verifyForResult(project, task, { ...(await surroundings.verifier()), signal, emit: progress.emit });
+        const tasks = await chooseTasks(project, name);
+        const options = { ...(await surroundings.verifier()), signal, emit: progress.emit };
+        const reports: Report[] = [];
+        for (const task of tasks) reports.push(await verifyForResult(project, task, options));
+        return worstReport(reports);
       }).finally(progress.end);
       return reportResult(report);
     },

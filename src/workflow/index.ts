@@ -3,7 +3,7 @@
 export { describeEdit } from "../checks/contract";
 export { scopeFromChanges } from "../checks/scope";
 export { contractHash, normalizeWording } from "../contract/contract";
-export { loosens, pairCriteria } from "../contract/edits";
+export { pairCriteria } from "../contract/edits";
 export { SHIPPED_RUBRICS } from "../contract/rubrics";
 export { parseConfig, RUBRICS_FOLDER } from "../contract/steering";
 export { commandEvidence } from "../gate/commands";

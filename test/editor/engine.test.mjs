@@ -19,7 +19,7 @@ async function start(script = [], options = {}) {
   const ended = once(child, "exit");
   const host = {
     ...httpRequests(),
-    settingsFor: () => ({ taskFolders: [], isTrusted: true }),
+    settingsFor: () => ({ taskFolders: [], opened: [], isTrusted: true }),
     event() {},
     showPayer() {},
     write: (_, changes) => repository.write(Object.fromEntries(changes.map(({ file, after }) => [file, after]))),
@@ -86,9 +86,9 @@ test("an edit through the editor accepts that edit, and nothing that an agent wr
 test("a wording that changed after it was shown is not accepted", async () => {
   const { engine, ref, repository } = await start();
   repository.write({ "tasks/T-1.md": nativeTask({ acceptance: ["Greets someone", "Refuses an empty name"] }) });
-  const { base, proposedHash } = (await engine.state(ref, true)).standing;
+  const shown = await engine.editsAt(ref);
   repository.write({ "tasks/T-1.md": nativeTask({ acceptance: ["Runs"] }) });
-  await expect(engine.accept(ref, base, proposedHash)).rejects.toMatchObject({ code: "busy" });
+  await expect(engine.accept(ref, shown)).rejects.toMatchObject({ code: "busy" });
 });
 
 test("a Claude Code that is not there is an error that the editor can offer a way out of", async () => {

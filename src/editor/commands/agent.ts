@@ -15,7 +15,7 @@ type Delivery = (brief: string) => Thenable<unknown>;
 export async function handOff(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
   const { standing } = await freshState(services, ref);
-  if (standing) await askWording(services, ref, standing);
+  if (standing) await askWording(services, ref, standing.base, "isWorthAsking");
   const deliver = await chooseDelivery(
     services,
     ref,

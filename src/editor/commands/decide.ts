@@ -2,7 +2,6 @@ import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { loosens } from "../../workflow";
 import { plainVerdictLook } from "../rows/looks";
 import type { Services } from "../services";
 import { fileUri, notify } from "../ui";
@@ -73,18 +72,19 @@ export async function overrule(services: Services, argument: Argument): Promise<
   await services.workspace.refresh(root);
 }
 
-/** One click for criteria that are merely new. What would give up something agreed is shown first. */
+/** One click for criteria that are merely new. What would take a person's word is shown first. */
 export async function acceptContract(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
   const { standing, obstacle } = await services.workspace.ensure(ref);
   if (!standing) throw new UserError("misuse", obstacle?.message ?? "");
-  if (standing.edits.some(loosens)) {
+  const shown = await services.process.engine.editsAt(ref, standing.base);
+  if (shown.isWorthAsking) {
     const question = t("Make these edits the agreed contract of {0}?", oneLine(ref.key));
     await answered(
-      vscode.window.showWarningMessage(question, { modal: true, detail: describeEdits(standing) }, t("Accept")),
+      vscode.window.showWarningMessage(question, { modal: true, detail: describeEdits(shown) }, t("Accept")),
     );
   }
-  await services.process.engine.accept(ref, standing.base, standing.proposedHash);
+  await services.process.engine.accept(ref, shown);
   await services.workspace.refresh(ref.root);
 }
 

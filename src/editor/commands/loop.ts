@@ -26,7 +26,7 @@ export async function loop(services: Services, argument: Argument): Promise<void
   const ref = await chooseTask(services, argument);
   const { task, standing } = await freshState(services, ref);
   const request = await askRequest(services, ref, task.rubric !== undefined);
-  if (standing) await askWording(services, ref, standing);
+  if (standing) await askWording(services, ref, standing.base, "isWorthAsking");
   const { stop, outcome } = await jobs.run(ref, async (begin) => {
     workspace.choose(ref);
     sidebar.reveal(ref).catch((error: Error) => log.warn(error.message));

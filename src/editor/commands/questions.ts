@@ -3,10 +3,10 @@ import * as vscode from "vscode";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { loosens, type NetworkUse } from "../../workflow";
+import type { NetworkUse, Review } from "../../workflow";
 import type { Job } from "../engine/protocol";
 import { inOwnLanguage } from "../rows/core-messages";
-import { type TaskRef, taskRefId, type Wording } from "../rows/state";
+import { type TaskRef, taskRefId } from "../rows/state";
 import type { Services } from "../services";
 import { inert, settings } from "../ui";
 import { answered, ask, pick } from "./choices";
@@ -35,24 +35,30 @@ export async function askBase(
 }
 
 /** Asks which wording to use if the contract was edited, and only once for each wording. */
-export async function askWording({ process, memory }: Services, ref: TaskRef, wording: Wording): Promise<void> {
-  const { edits, proposedHash, base } = wording;
+export async function askWording(
+  { process, memory }: Services,
+  ref: TaskRef,
+  base: string | Base | undefined,
+  when: "needsPerson" | "isWorthAsking",
+): Promise<void> {
+  const shown = await process.engine.editsAt(ref, base);
   const asked = `keptWording:${taskRefId(ref)}`;
-  if (!edits.some(loosens) || edits.some(({ kind }) => kind === "task-removed") || memory.get(asked) === proposedHash)
-    return;
+  if (!shown[when] || shown.isRemoved || memory.get(asked) === shown.hash) return;
   // The first button answers to Enter, so it is the one that gives nothing up.
   const [keep, accept] = [t("Keep the agreed wording"), t("Use the new wording")];
   const question = t("{0} was edited after it was agreed. Which wording should count?", oneLine(ref.key));
   const answer = await answered(
-    vscode.window.showWarningMessage(question, { modal: true, detail: describeEdits(wording) }, keep, accept),
+    vscode.window.showWarningMessage(question, { modal: true, detail: describeEdits(shown) }, keep, accept),
   );
-  if (answer === accept) await process.engine.accept(ref, base, proposedHash);
-  else await memory.update(asked, proposedHash);
+  if (answer === accept) await process.engine.accept(ref, shown);
+  else await memory.update(asked, shown.hash);
 }
 
-export function describeEdits({ edits }: Wording): string {
-  const lines = edits.slice(0, MOST_EDITS_SHOWN).map(({ words }) => inOwnLanguage(words));
-  return [...lines, ...(edits.length > lines.length ? [t("{0} more", edits.length - lines.length)] : [])].join("\n\n");
+/** A long list is cut short, but a command is never accepted unseen. */
+export function describeEdits({ lines }: Review): string {
+  const shown = lines.filter(({ isCommand }, index) => isCommand || index < MOST_EDITS_SHOWN);
+  const more = lines.length > shown.length ? [t("{0} more", lines.length - shown.length)] : [];
+  return [...shown.map(({ message, phrase }) => inOwnLanguage(message, phrase)), ...more].join("\n\n");
 }
 
 /** A repository may ask for the network. The person is asked once for each use, and the answer is kept outside it. */

@@ -62,8 +62,7 @@ async function verify(services: Services, ref: TaskRef, request: RunRequest): Ve
     const state = await freshState(services, ref);
     if (state.task.criteria.length === 0 && (state.standing?.criteria.length ?? 0) <= 1) return offerCriteria(ref);
     const base = "base" in request ? request.base : await settleBase(services, ref, state);
-    const wording = typeof base === "object" ? state.standing : await process.engine.wordingAt(ref, base);
-    if (wording) await askWording(services, ref, wording);
+    await askWording(services, ref, base, "needsPerson");
     const job = await verifiers.job();
     await askNetwork(services, ref, base);
     const { outcome, reused, stopped } = await inSandbox(job, (allowed) =>

@@ -1,33 +1,39 @@
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
+import { digest } from "../../domain/hash";
 import { findingsBrief } from "../../reports/brief";
 import {
   acceptContract,
   checkOverrule,
-  contractHash,
   findAgreement,
   handOff as handOffTask,
   type Overruled,
   type OverruleRequest,
   overrule as overruleRow,
+  type Review,
   readStatus,
   requireStatus,
+  reviewEdits,
   signOff as signOffRow,
   waive as waiveFinding,
 } from "../../workflow";
-import type { TaskRef, Wording } from "../rows/state";
+import type { TaskRef } from "../rows/state";
 import { openTask } from "./projects";
-import { wordingIn } from "./standing";
+
+/** The edits as a person is shown them, with a hash of all that accepting would take. */
+export type ShownEdits = Review & { base: Base; hash: string; isRemoved: boolean };
 
 /** What is agreed depends on the base, so a base that the person has just named needs a look of its own. */
-export async function wordingAt(ref: TaskRef, base: string | undefined): Promise<Wording> {
-  return wordingIn(await findAgreement(...(await openTask(ref)), { base }));
+export async function editsAt(ref: TaskRef, base: string | Base | undefined): Promise<ShownEdits> {
+  const agreement = await findAgreement(...(await openTask(ref)), { base });
+  const isRemoved = agreement.edits.some(({ kind }) => kind === "task-removed");
+  return { ...reviewEdits(agreement), base: agreement.work.baseline, hash: digest(agreement.proposed), isRemoved };
 }
 
-/** `shownHash` is that of the wording which the person saw. An agent may have edited the file since. */
-export async function accept(ref: TaskRef, base: Base, shownHash: string): Promise<void> {
+/** An agent may have edited the file since the person saw it. */
+export async function accept(ref: TaskRef, { base, hash }: ShownEdits): Promise<void> {
   const agreement = await findAgreement(...(await openTask(ref)), { base });
-  if (contractHash(agreement.proposed) !== shownHash)
+  if (digest(agreement.proposed) !== hash)
     throw new UserError("busy", "The task changed while you were looking, so nothing was accepted; review it again.");
   await acceptContract(agreement);
 }

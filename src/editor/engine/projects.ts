@@ -1,6 +1,7 @@
 import { errorMessage, UserError } from "../../domain/errors";
 import type { Task, TaskList } from "../../domain/task";
 import { chooseTask, discoverTasks, openProject, type Project } from "../../workflow";
+import { pathWithin } from "../paths";
 import type { Obstacle, TaskRef } from "../rows/state";
 import { host } from "./host";
 
@@ -17,14 +18,15 @@ const listings = new Map<string, Promise<Listing>>();
 /** Reads the folder afresh. Git obeys a repository's own filters, so it is not run before the workspace is trusted. */
 export function readListing(root: string): Promise<Listing> {
   const listing = (async (): Promise<Listing> => {
-    const { taskFolders, isTrusted } = await host.settingsFor(root);
+    const { taskFolders, opened, isTrusted } = await host.settingsFor(root);
     const without = async (obstacle: Obstacle): Promise<Listing> => ({
       ...(await discoverTasks(root, { folders: taskFolders })),
       folders: taskFolders,
       obstacle,
     });
     if (!isTrusted) return without({ code: "untrusted", message: UNTRUSTED });
-    return openProject(root, { taskFolders }).then(
+    const [directory = root, ...others] = opened.filter((folder) => pathWithin(root, folder) !== undefined);
+    return openProject(root, { taskFolders, directory: others.length > 0 ? root : directory }).then(
       (project) => ({ ...project, project }),
       (error: unknown) => without(toObstacle(error)),
     );

@@ -5,7 +5,7 @@ import type { ChatRequest, ChatResponse, Choice, FileChange, Permissions } from 
 
 /** What the engine asks of the extension host. Each request has an id by which it can be aborted. */
 export interface Host {
-  settingsFor(root: string): { taskFolders: string[]; isTrusted: boolean };
+  settingsFor(root: string): { taskFolders: string[]; opened: string[]; isTrusted: boolean };
   event(job: string, event: LoopEvent): void;
   /** Resolves once the person can see who pays. */
   showPayer(job: string, payer: PayerEvent): Promise<void>;

@@ -17,7 +17,7 @@ import { tasksIn, wordedFiles } from "./earlier-tasks";
 
 /** What accepting the branch's wording would change. Every face shows these lines and asks by these answers. */
 export interface Review {
-  lines: (Problem & Message)[];
+  lines: (Problem & Message & { isCommand?: boolean })[];
   /** Something agreed would be given up, a new command pinned, or the author's notes shown to the verifier. */
   needsPerson: boolean;
   /** That, or new prose, which is worth a question where a person is there and otherwise waits. */
@@ -27,14 +27,21 @@ export interface Review {
 export function reviewEdits(agreement: Agreement): Review {
   const { edits, agreed, proposed, task } = agreement;
   const rights = addedCriteria(agreed, proposed).flatMap((added) => [
-    ...(added.check ? [say('An added criterion pins the check "{0}"', oneLine(added.check))] : []),
+    ...(added.check
+      ? [{ ...say('An added criterion pins the check "{0}"', oneLine(added.check)), isCommand: true }]
+      : []),
     ...openedNotes(agreement, added).map((file) => say("An added criterion lets the verifier read {0}", file)),
   ]);
   const prose = changedProse(agreed, proposed).length > 0 ? [say("The title, reason or description was changed.")] : [];
   const needsPerson = edits.some(loosens) || rights.length > 0;
   return {
     lines: [
-      ...edits.map((edit) => ({ file: edit.file, line: edit.line, message: describeEdit(edit, true) })),
+      ...edits.map((edit) => ({
+        file: edit.file,
+        line: edit.line,
+        message: describeEdit(edit, true),
+        isCommand: edit.kind === "check" || edit.subject === "verification_commands",
+      })),
       ...[...rights, ...prose].map((said) => ({ file: task.file, line: task.line, ...said })),
     ],
     needsPerson,
@@ -142,8 +149,4 @@ async function isCommitted({ project, task, work }: Agreement, contract: Contrac
 async function storeAccepted(agreement: Agreement, contract: Contract, edits: ContractEdit[]): Promise<void> {
   const acceptance = { at: new Date().toISOString(), by: await userName(agreement.project.repository), edits };
   await storeAgreement(agreement, "accepted", contract, { acceptances: edits.length > 0 ? [acceptance] : [] });
-}
-
-export function needsPerson(agreement: Agreement): boolean {
-  return reviewEdits(agreement).needsPerson;
 }

@@ -47,10 +47,8 @@ async function rebuildSubject(project: Project, overrule: StoredOverrule): Promi
   });
   const then = await tasksIn(commitSource(repository, tree), project, [overrule.task.file]);
   const isIt = ({ id, group }: Task): boolean => id === overrule.task.id && group === overrule.task.group;
-  const found = then.find(isIt) ?? project.tasks.find(isIt);
-  if (!found) throw new UserError("unknown-task", "its task was not found; name its folder with --tasks.");
-  // A task outside the repository is today's, and its feedback may well repeat the person's reason.
-  const task = then.includes(found) ? found : { ...found, feedback: undefined };
+  const task = then.find(isIt) ?? project.tasks.find(isIt);
+  if (!task) throw new UserError("unknown-task", "its task was not found; name its folder with --tasks.");
 
   const today = (await findAgreement(project, project.tasks.find(isIt) ?? task)).proposed.steering;
   const frozen = { ...contract, steering: steeringFor(overrule, today) };

@@ -95,7 +95,7 @@ async function briefFor({ assessment, conditions, options, records }: Run, sandb
     rules: textsAt([RULES_FILE, ...task.steeringFiles.rules]),
     recipes: options.unrecorded ? [] : await readRecipes(project.repository),
     feedback: [
-      ...(task.feedback ? [task.feedback] : []),
+      ...(contract.feedback ? [contract.feedback] : []),
       ...(failed ?? []).map(({ text, note }) => `"${oneLine(text)}" failed: ${note}`),
     ],
     side_effects: conditions.sideEffects,

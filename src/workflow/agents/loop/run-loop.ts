@@ -15,6 +15,7 @@ import {
 } from "../../../domain/loop";
 import { say } from "../../../domain/message";
 import type { Report } from "../../../domain/report";
+import { hasWork } from "../../../domain/scope";
 import type { Task } from "../../../domain/task";
 import { DEFAULT_LIMITS } from "../../../domain/usage";
 import type { Records } from "../../../gate/decisions";
@@ -23,7 +24,7 @@ import { CHANGE_OF_DIRECTION } from "../../../reports/brief";
 import { roundFolder, saveLoop, saveRoundFile } from "../../../store/loops";
 import { readPlans } from "../../../store/plans";
 import { newRecordId } from "../../../store/records";
-import { needsPerson } from "../../agreement/accept";
+import { reviewEdits } from "../../agreement/accept";
 import { briefFor, type Handoff, handOff } from "../../agreement/handoff";
 import { openProject, type Project } from "../../project/project";
 import { readTaskRecords } from "../../review/history";
@@ -35,7 +36,7 @@ import { generate, ROUND_VARIABLE } from "./generator";
 import { budgetStop, findBestRound, isOnPlateau, stopAfter, summarizeRound, usdLeft } from "./progress";
 import { holdingWorkingTree, type RoundRecorder, startRecording } from "./rounds";
 
-export interface LoopOptions extends Omit<VerifyOptions, "base" | "committed" | "frozen" | "only" | "emit"> {
+export interface LoopOptions extends Omit<VerifyOptions, "base" | "committed" | "frozen" | "held" | "only" | "emit"> {
   /** A key of GENERATOR_PRESETS, or a shell command. It comes from the user, never from the repository. */
   generator: string;
   base?: string;
@@ -104,7 +105,7 @@ export async function runLoop(project: Project, task: Task, options: LoopOptions
 async function begin(project: Project, task: Task, options: LoopOptions): Promise<Running> {
   const handoff = await handOff(project, task, { base: options.base });
   const { contract, base, agreement } = handoff;
-  if (needsPerson(agreement)) {
+  if (reviewEdits(agreement).needsPerson) {
     const text = "The contract has edits that nobody accepted. The loop holds the work to the agreed wording.";
     options.emit?.({ type: "notice", text });
   }
@@ -139,9 +140,9 @@ async function generateRound(
   record: RoundRecorder,
 ): Promise<string | undefined> {
   const { project, task, options, loop } = running;
-  const hasWork = work.changes.some(({ scope }) => scope !== "own") || work.contract.noDiff || work.edits.length > 0;
+  const hasFindings = hasWork(work) || work.edits.length > 0;
   const isFlat = isOnPlateau(loop.rounds) && report.rubric?.axes.some(({ verdict }) => verdict === "fail");
-  const brief = briefFor(work, hasWork ? report : undefined) + (isFlat ? `\n${CHANGE_OF_DIRECTION}\n` : "");
+  const brief = briefFor(work, hasFindings ? report : undefined) + (isFlat ? `\n${CHANGE_OF_DIRECTION}\n` : "");
   const usd = usdLeft(loop) - knownCost([currentRound(running).verifier]);
 
   const round = addRound(running);
@@ -172,7 +173,7 @@ async function generateRound(
 /** Reads the work as it stands, and keeps it with the round. */
 async function keepWork({ project, task, handoff }: Running, round: Round): Promise<Assessment> {
   const now = await openProject(project.repository.root, { taskFolders: project.folders });
-  const assessment = await assess(now, task, { base: handoff.base, frozen: handoff.contract });
+  const assessment = await assess(now, task, { held: handoff.record });
   await saveRoundFile(round, "patch", await patchFromBase(assessment.work));
   round.tree = assessment.work.tree;
   return assessment;
@@ -188,8 +189,8 @@ async function verifyRound(running: Running, { project }: Assessment): Promise<R
     const report = await verifyForResult(project, task, {
       ...options,
       records,
-      base: handoff.base,
-      frozen: handoff.contract,
+      base: undefined,
+      held: handoff.record,
       fresh: round.number > 0,
       limits: { ...options.limits, usd },
     });
