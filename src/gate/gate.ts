@@ -1,6 +1,7 @@
 import { type Contract, type ContractCriterion, standingCriterion } from "../domain/contract";
 import { type Message, say, toMessage } from "../domain/message";
 import { type Evidence, type FileEvidence, noEvidence, type Row, type ScopedChange } from "../domain/report";
+import { hasWork } from "../domain/scope";
 import type { Claim } from "../domain/submission";
 import { count, listSome, oneLine } from "../domain/text";
 import type { Stop } from "../domain/usage";
@@ -165,7 +166,7 @@ function checkEvidence(run: Step, { ledger }: GateInput): Evidence {
 function decideStandingByGit(input: GateInput): Ruling | undefined {
   if (input.contract.noDiff) return undefined;
   const work = input.changes.filter((change) => change.scope !== "own");
-  if (work.length === 0) {
+  if (!hasWork(input)) {
     const what = input.changes.length > 0 ? "Only the task's own files differ" : "Nothing differs";
     const note = `${what} from the base. If the work is older, choose an earlier base.`;
     return { verdict: "fail", decidedBy: "git", note };

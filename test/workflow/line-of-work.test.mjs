@@ -11,8 +11,9 @@ import { openProject } from "../../src/workflow/project/project";
 import { assess } from "../../src/workflow/verify/assess";
 import { cloneOf } from "../git/support.mjs";
 import { cli } from "../support/cli.mjs";
+import { newText, pass, submit } from "../support/model.mjs";
 import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
-import { nativeTask, openTask } from "../support/verify.mjs";
+import { greeterRepository, nativeTask, openTask, verifyWith } from "../support/verify.mjs";
 
 const [GREETS, REFUSES, BOWS] = ["Greets the person named", "Refuses an empty name", "Takes a bow"];
 const RULES = ".taskverify/rules.md";
@@ -201,6 +202,17 @@ test("an added criterion that names the task's file shows the verifier no notes 
   expect(await withheld()).toEqual(["tasks/T-1.md"]);
   await accept(repository);
   expect(await withheld()).toEqual([]);
+});
+
+test("feedback is an edit until a person accepts it, and then the verifier is asked again", async () => {
+  const repository = greeterRepository({ acceptance: [GREETS] });
+  const script = [[submit([1, 2].map((id) => pass(id, { files: ["src/greet.js:2"] })))]];
+  repository.write({ "tasks/T-1.md": nativeTask({ acceptance: [GREETS], feedback: "It forgot the comma" }) });
+  const before = await verifyWith(repository, script);
+  expect(before.report.contract.pendingEdits).toMatchObject([{ kind: "field", subject: "feedback" }]);
+  expect(newText(before.requests[0])).not.toContain("forgot the comma");
+  await accept(repository);
+  expect(newText((await verifyWith(repository, script)).requests[0])).toContain("forgot the comma");
 });
 
 test("a new task takes no id that another branch, a record or a deleted file holds", async () => {

@@ -1,5 +1,6 @@
 import { standingCriterion } from "../../domain/contract";
 import type { AxisRow, CommandEvidence, Report, Row } from "../../domain/report";
+import { hasWork } from "../../domain/scope";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
 import type { Agreement, TaskStatus } from "../../workflow";
@@ -22,7 +23,7 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
 
     changes: strayFirst.slice(0, MOST_SENT),
     changedFiles: changes.length,
-    hasWork: contract.noDiff !== undefined || changes.some(({ scope }) => scope !== "own"),
+    hasWork: hasWork(assessment),
     checks: checks.map((check) => ({ ...check, findings: failuresFirst(check.findings).slice(0, MOST_SENT) })),
     report: report && shown(report),
     judged: rows.filter(canOverrule).map((row) => ("axis" in row ? row.axis : row.id)),

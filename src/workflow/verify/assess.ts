@@ -8,7 +8,6 @@ import { decodeText } from "../../domain/change";
 import type { Check } from "../../domain/check";
 import { digest } from "../../domain/hash";
 import type { ReportedCheck, ScopedChange } from "../../domain/report";
-import { hasWork } from "../../domain/scope";
 import type { Problem, Task } from "../../domain/task";
 import type { Work } from "../../git";
 import { firstChangedLine } from "../../verifier/excerpts";
@@ -46,10 +45,6 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
     fingerprint,
     checks: checks.map((check) => withIds(check, work, fingerprint)),
   };
-}
-
-export function hasNoWork(assessment: Assessment): boolean {
-  return !hasWork(assessment);
 }
 
 /** A finding about a changed file is the same finding while that file is. Any other lasts only as long as the whole work. */

@@ -9,6 +9,7 @@ import { ledgerEntries } from "../../domain/ledger";
 import { type Message, say } from "../../domain/message";
 import type { CommandEvidence, Evidence, Report, ReportedCheck } from "../../domain/report";
 import type { NamedRubric } from "../../domain/rubric";
+import { hasWork } from "../../domain/scope";
 import type { Limits } from "../../domain/usage";
 import { relativePath } from "../../gate/citations";
 import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/commands";
@@ -27,7 +28,7 @@ import type { TranscriptEntry } from "../../verifier/transcript";
 import type { Statements } from "../../verifier/verdicts";
 import type { SubjectOptions } from "../agreement/agreement";
 import { describeToday } from "../review/status";
-import { type Assessment, atFirstChangedLines, hasNoWork, withIds } from "./assess";
+import { type Assessment, atFirstChangedLines, withIds } from "./assess";
 import type { Conditions, Permissions } from "./conditions";
 
 export interface VerifyOptions extends SubjectOptions, Permissions {
@@ -99,7 +100,7 @@ export async function buildReport(run: Run): Promise<Report> {
     uncitedFailures: uncitedFailures(run, evidenceIn(rulings)),
     notices: run.notices.map(({ message }) => message),
     noticePhrases: run.notices.map(({ phrase }) => phrase ?? null),
-    baseSuggestions: hasNoWork(assessment)
+    baseSuggestions: !hasWork(assessment)
       ? await suggestBases(project.repository, { id: task.id, files: task.ownFiles })
       : [],
     question: run.question,

@@ -6,6 +6,7 @@ import type { RunEvent } from "../../domain/events";
 import { digest } from "../../domain/hash";
 import { advise, type Message, say, toMessage } from "../../domain/message";
 import type { Report } from "../../domain/report";
+import { hasWork } from "../../domain/scope";
 import type { Task } from "../../domain/task";
 import { DEFAULT_LIMITS, RunStopped, type Stop } from "../../domain/usage";
 import { isSameWork, showRuns } from "../../gate/result";
@@ -19,7 +20,7 @@ import type { Project } from "../project/project";
 import { readTaskRecords } from "../review/history";
 import { describeToday } from "../review/status";
 import { askVerifier } from "./ask-verifier";
-import { type Assessment, assess, hasNoWork } from "./assess";
+import { type Assessment, assess } from "./assess";
 import { findBlocker, runOnBase, runPinnedCommands } from "./commands";
 import { openSandboxFor, settleConditions } from "./conditions";
 import { reuseAnswer } from "./reuse";
@@ -82,7 +83,7 @@ export async function checkVerifiable(project: Project, task: Task, options: Ver
 async function gatherEvidence(run: Run): Promise<Report | undefined> {
   const { assessment, config, conditions, facts, meter, options } = run;
   const { contract } = assessment;
-  if (hasNoWork(assessment)) {
+  if (!hasWork(assessment)) {
     facts.blocked = say("Not checked, because there is no work to verify.");
     return;
   }
@@ -109,7 +110,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
 async function beginRun(assessment: Assessment, options: VerifyOptions): Promise<Run> {
   const { task, work, contract, changes, withheld, checks } = assessment;
   const only = checkCriteria(assessment, options.only);
-  if (hasNoWork(assessment) && work.baseline.how === "head") await requireHistory(work.repository);
+  if (!hasWork(assessment) && work.baseline.how === "head") await requireHistory(work.repository);
   const config = parseConfig(contract.steering);
   const rubric = findRubric(contract);
   const { agent, without = [] } = options;
@@ -143,6 +144,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     contract.why,
     contract.description,
     contract.criteria.map(({ context }) => context),
+    ...(contract.feedback ? [contract.feedback] : []),
   ];
   const { isolation, sideEffects, setupHasNetwork, passEnvironment = [], readablePaths } = conditions;
   const means = [without, isolation, sideEffects, setupHasNetwork, passEnvironment, readablePaths];
