@@ -66,7 +66,8 @@ export function showProgress(): Emit {
       );
     } else if (event.type === "payer") {
       const { turns, minutes, usd } = event.limits;
-      tell(`Asking ${event.model}, paid for by ${event.payer}. Limits: ${turns} turns, ${minutes} minutes, $${usd}.`);
+      const money = event.isUnpriced ? "and none on money, as its price is not known" : `$${usd}`;
+      tell(`Asking ${event.model}, paid for by ${event.payer}. Limits: ${turns} turns, ${minutes} minutes, ${money}.`);
     } else if (event.type === "usage") cost = ` [${formatCost(event.usage.costUsd)}]`;
     else if (event.type === "activity") tell(`  ${oneLine(event.text)}${cost}`);
     else if (event.type === "notice") tell(oneLine(event.text));

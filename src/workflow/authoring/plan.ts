@@ -7,7 +7,7 @@ import { DEFAULT_LIMITS, type Limits, type Usage } from "../../domain/usage";
 import { captureWork, describeExposed, detectBase } from "../../git";
 import { savePlan } from "../../store/plans";
 import { readSteeringFiles } from "../../store/steering-files";
-import type { Agent } from "../../verifier/agent";
+import { type Agent, announcePayer } from "../../verifier/agent";
 import { startMeter } from "../../verifier/meter";
 import { type Draft, type PlanRequest, planningAssignment } from "../../verifier/planner";
 import type { Project } from "../project/project";
@@ -65,7 +65,7 @@ async function askPlanner(
 
   const { turns = 15, minutes = DEFAULT_LIMITS.minutes, usd = DEFAULT_LIMITS.usd } = limits ?? {};
   const meter = startMeter({ turns, minutes, usd }, signal, emit);
-  emit({ type: "payer", model: agent.model, payer: agent.payer, limits: meter.limits });
+  emit(announcePayer(agent, meter.limits));
   try {
     await agent.work(assignment, meter);
     return { drafts, usage: meter.usage() };
