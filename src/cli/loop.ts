@@ -87,6 +87,8 @@ export function addLoopCommands(program: Command): void {
     const { generator, base, rounds, budget = DEFAULT_BUDGET_USD, generatorMinutes, passApiKey } = flags;
     const verifier = await readVerifyOptions(flags);
     await offerPendingEdits(project, task, base);
+    // With no work yet, the generator is paid for a round before the verifier is first asked.
+    if (verifier.agent) tell(`The verifier is ${verifier.agent.model}, paid for by ${verifier.agent.payer}.`);
     const { loop, report } = await runLoop(project, task, {
       ...verifier,
       generator,
