@@ -134,8 +134,9 @@ function progressTo({ mcpReq }: ServerContext): { emit: Emit; end(): void } {
   const heartbeat = setInterval(send, HEARTBEAT_MS);
   return {
     emit(event) {
-      if (event.type !== "activity") return;
-      message = oneLine(event.text);
+      if (event.type === "payer") message = oneLine(`Asking ${event.model}, paid for by ${event.payer}`);
+      else if (event.type === "activity") message = oneLine(event.text);
+      else return;
       send();
     },
     end: () => clearInterval(heartbeat),

@@ -10,7 +10,7 @@ import { lacksEvidence } from "../../gate/outcome";
 import { deriveResult } from "../../gate/result";
 import type { Sandbox } from "../../sandbox";
 import { readRecipes } from "../../store/recipes";
-import type { Agent } from "../../verifier/agent";
+import { type Agent, announcePayer } from "../../verifier/agent";
 import { viewChanges } from "../../verifier/changes-view";
 import { examine, type Question } from "../../verifier/examine";
 import { viewImports } from "../../verifier/imports-view";
@@ -54,7 +54,7 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
   const system = await instructionsFor(brief, contract, context);
   ledger.push(...view.shown, ...imports.shown);
 
-  meter.emit({ type: "payer", model: agent.model, payer: agent.payer, limits: meter.limits });
+  meter.emit(announcePayer(agent, meter.limits));
   const examination = {
     system,
     background,
