@@ -2,8 +2,7 @@ import type { Ledger } from "../../domain/ledger";
 import type { ReportedCheck, ScopedChange } from "../../domain/report";
 import { count, listSome } from "../../domain/text";
 import { commandSteps } from "../../gate/commands";
-import type { ChangesView } from "../changes-view";
-import type { Excerpt } from "../excerpts";
+import type { ChangesView, Excerpt } from "../excerpts";
 import { describeRun } from "../tools/run-command";
 import { asData, bullets, joinSections, section } from "./data";
 
