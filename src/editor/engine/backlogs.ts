@@ -2,6 +2,7 @@ import { realpath } from "node:fs/promises";
 import { basename, relative, resolve } from "node:path";
 import type { Task } from "../../domain/task";
 import {
+  findUndo,
   isClaimed,
   listTaskLoops,
   openRepository,
@@ -70,12 +71,14 @@ export async function state({ root, key }: TaskRef, afresh = false): Promise<Tas
   const task = await taskIn(listing, key);
   if (!listing.project) return { root, task, obstacle: listing.obstacle };
   try {
-    const [status, [loop]] = await Promise.all([
+    const [status, stored, last] = await Promise.all([
       readStatus(listing.project, task),
       listTaskLoops(listing.project, task),
+      findUndo(listing.project.repository).catch(() => undefined),
     ]);
     const standing = describeStanding(status);
-    return { root, task, standing: { ...standing, loop: loop?.branch === standing.branch ? loop : undefined } };
+    const loops = stored.filter(({ branch }) => branch === standing.branch);
+    return { root, task, standing, loops, undo: last?.task.key === task.key ? { round: last.round } : undefined };
   } catch (error) {
     return { root, task, obstacle: toObstacle(error) };
   }

@@ -11,11 +11,7 @@ import type { Progress, TaskState } from "./state";
 import { joined, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
 /** The Undo while there is one, the latest loop, and the earlier ones under one row. */
-export function loopRows(
-  { standing, loops = standing?.loop ? [standing.loop] : [], undo }: TaskState,
-  subject: Subject,
-  progress?: Progress,
-): TreeRow[] {
+export function loopRows({ loops = [], undo }: TaskState, subject: Subject, progress?: Progress): TreeRow[] {
   const isRunning = progress?.round !== undefined;
   const [latest, ...earlier] = progress?.loop
     ? [progress.loop, ...loops.filter(({ id }) => id !== progress.loop?.id)]

@@ -64,7 +64,6 @@ export type Wording = Pick<Standing, "base" | "edits" | "proposedHash">;
 
 /** What the branch holds for a task. */
 export interface Standing {
-  loop?: Loop;
   branch: string;
   base: Base;
   /** The wording that a run uses, with the standing criterion last. */
