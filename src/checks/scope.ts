@@ -3,11 +3,10 @@ import type { Change } from "../domain/change";
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Contract } from "../domain/contract";
 import { lockedManifests } from "../domain/lock-files";
-import { say } from "../domain/message";
+import { type Message, say } from "../domain/message";
 import { SETTINGS_FOLDER } from "../domain/paths";
 import type { ScopedChange } from "../domain/report";
 import { isGlob, matcherFor } from "../domain/scope";
-import { count } from "../domain/text";
 
 type Scope = Pick<Contract, "scope" | "outOfScope">;
 
@@ -37,14 +36,15 @@ export function checkScope(contract: Scope, changes: Change[], ownFiles: string[
     const hint =
       meant && say("A scope starts at the repository's root: write {0} for {1}.", posix.join(folder, meant), meant);
     return {
-      check: checkFrom("scope", hint || `${count(findings.length, "changed file")} out of scope.`, findings),
+      check: checkFrom("scope", hint || countStrays(findings.length), findings),
       changes: scoped,
     };
   }
   if (hasGlobScope(contract))
-    return { check: checkFrom("scope", "Every changed file is in scope.", []), changes: scoped };
-  const summary = contract.scope.length > 0 ? "The scope is prose, which git cannot check." : "The task has no scope.";
-  return { check: { id: "scope", status: "skipped", summary, findings: [] }, changes: scoped };
+    return { check: checkFrom("scope", say("Every changed file is in scope."), []), changes: scoped };
+  const summary =
+    contract.scope.length > 0 ? say("The scope is prose, which git cannot check.") : say("The task has no scope.");
+  return { check: { ...checkFrom("scope", summary, []), status: "skipped" }, changes: scoped };
 }
 
 /** One sentence among the globs may allow any file, so then the globs alone cannot put a file outside. */
@@ -82,6 +82,22 @@ function judgeBy(contract: Scope, changes: Change[]): (path: string) => Judgemen
   return (path) => (isForbidden(path) ? "forbidden" : isInside(path) || followsManifest(path) ? "allowed" : "outside");
 }
 
+function countStrays(amount: number): Message {
+  return amount === 1
+    ? say("1 changed file out of scope.")
+    : say("{0} changed files out of scope.", amount.toLocaleString("en"));
+}
+
+/** The commonest findings, by the file's status and its judgement. The rarer ones are in English only. */
+const STRAY_FILE: Record<string, Message> = {
+  "added forbidden": say("File added in the task's out_of_scope."),
+  "modified forbidden": say("File modified in the task's out_of_scope."),
+  "deleted forbidden": say("File deleted in the task's out_of_scope."),
+  "added outside": say("File added outside the task's scope."),
+  "modified outside": say("File modified outside the task's scope."),
+  "deleted outside": say("File deleted outside the task's scope."),
+};
+
 function strayFinding(change: Change, path: string, judgement: Judgement): Finding[] {
   if (judgement === "allowed") return [];
   const where = judgement === "forbidden" ? "in the task's out_of_scope" : "outside the task's scope";
@@ -91,14 +107,7 @@ function strayFinding(change: Change, path: string, judgement: Judgement): Findi
       ? `${kind} ${change.status === "renamed" ? `moved from ${change.oldPath} to a place` : change.status} ${where}.`
       : `${kind} moved here from ${path}, which is ${where}.`;
   const side = change.status === "deleted" ? { side: "base" as const } : {};
-  return [
-    {
-      severity: "fail",
-      rule: judgement === "forbidden" ? "out-of-scope" : "outside-scope",
-      file: change.path,
-      line: 1,
-      ...side,
-      message,
-    },
-  ];
+  const rule = judgement === "forbidden" ? "out-of-scope" : "outside-scope";
+  const usual = kind === "File" ? STRAY_FILE[`${change.status} ${judgement}`] : undefined;
+  return [{ severity: "fail", rule, file: change.path, line: 1, ...side, ...(usual ?? { message }) }];
 }

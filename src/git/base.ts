@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Base } from "../domain/change";
 import { UserError } from "../domain/errors";
+import { advise } from "../domain/message";
 import { ask, currentBranch, headCommit, isAncestor, type Repository, resolveCommit } from "./repository";
 
 export interface BaseHints {
@@ -205,7 +206,14 @@ async function latestMergeBase(
   if (latest) return latest;
   const label = `"${candidates[0]?.label}"`;
   if (isShallow(repository)) throw tooShallow(`the commit where this work left ${label}`);
-  throw new UserError("unknown-base", `This work shares no history with ${label}; name another base with --base.`);
+  throw new UserError(
+    "unknown-base",
+    advise(
+      "This work shares no history with {0}; name another base with --base.",
+      "This work shares no history with {0}; name another base with “Verify against another base”.",
+      label,
+    ),
+  );
 }
 
 export function defaultBranch(branches: Branch[]): string | undefined {

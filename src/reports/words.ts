@@ -122,7 +122,7 @@ export function listCaveats(report: Omit<Report, "ledger" | "changes" | "checks"
     partial && say("Partial run of {0}. It cannot pass the task.", partial.map((id) => `#${id}`).join(", ")),
     reused && REUSED,
     unseenFiles.length > 0 ? say("The verifier saw no line of: {0}", listSome(unseenFiles, 20)) : undefined,
-    ...notices.map((message) => ({ message })),
+    ...notices.map((message, index) => ({ message, phrase: report.noticePhrases?.[index] ?? undefined })),
   ].filter((caveat) => caveat !== undefined);
 }
 

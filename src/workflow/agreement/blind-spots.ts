@@ -1,11 +1,12 @@
 import { normalizeWording } from "../../contract/contract";
+import { advise, type Message } from "../../domain/message";
 import { listSome, oneLine } from "../../domain/text";
 import { lacksDefaultBranch } from "../../git/base";
 import { listTaskRuns } from "../review/history";
 import type { Agreement } from "./agreement";
 
 /** What the base keeps from the checks, where the reader might not expect it. Whatever a base holds counts as agreed. */
-export async function findBlindSpots(agreement: Agreement): Promise<string[]> {
+export async function findBlindSpots(agreement: Agreement): Promise<(string | Message)[]> {
   const { wholeBase, work } = agreement;
   if (wholeBase)
     return [
@@ -15,7 +16,10 @@ export async function findBlindSpots(agreement: Agreement): Promise<string[]> {
   const [isLost, dropped] = await Promise.all([lacksDefaultBranch(work.repository), droppedCriteria(agreement)]);
   return [
     isLost &&
-      "No default branch was found, so this branch's earlier commits were left out; name its target with --base.",
+      advise(
+        "No default branch was found, so this branch's earlier commits were left out; name its target with --base.",
+        "No default branch was found, so this branch's earlier commits were left out; name its target with “Verify against another base”.",
+      ),
     dropped.length > 0 &&
       `The base no longer holds ${listSome(dropped)}, which the last run checked; "taskverify handoff" guards criteria against later commits.`,
   ].filter((notice) => notice !== false);
