@@ -19,13 +19,13 @@ import {
   listTaskRuns,
   type Replayed,
   readTaskRecords,
+  readWaivers,
   replay,
   requireStatus,
   runFolder,
   stillFails,
   type TaskStatus,
   withRecords,
-  withWaivers,
 } from "../workflow";
 import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
@@ -83,7 +83,7 @@ export function addReportCommands(program: Command): void {
     .action(async (name: string | undefined, { json, base }: { json?: boolean; base?: string }) => {
       const { project, task } = await loadTask(check, name);
       const assessment = await assess(project, task, { base });
-      const checks = await withWaivers(project.repository, task.id, assessment.checks);
+      const checks = await readWaivers(project.repository, task.id, assessment.checks);
       const contract = {
         hash: contractHash(assessment.contract),
         proposedHash: contractHash(assessment.proposed),

@@ -41,6 +41,18 @@ export function stillFails(check: ReportedCheck): boolean {
   return check.status === "fail" && (failures.length === 0 || failures.some((finding) => !finding.waiver));
 }
 
+/** The pinned commands that failures rest on. They are run again and never taken on trust, as that costs no money. */
+export function listFailingCommands(result: Report): string[] {
+  const failedRows = result.criteria.filter(({ verdict }) => verdict === "fail");
+  const findings = result.checks
+    .filter(({ id }) => id === "commands")
+    .flatMap((check) => check.findings.filter(({ severity, waiver }) => severity === "fail" && !waiver));
+  return [
+    ...failedRows.flatMap((row) => citedFailures(row, result.ledger)),
+    ...findings.flatMap((finding) => findNamedRun(finding, result.ledger) ?? []),
+  ].map(({ entry }) => entry.command);
+}
+
 /** The red runs of pinned commands that a row cites. The verifier's note may stand in for theirs, but they decided it. */
 export function citedFailures({ evidence }: Row | AxisRow, ledger: Ledger): Step[] {
   return commandSteps(ledger).filter(

@@ -12,9 +12,8 @@ export const HookSession = z.object({
   formatVersion: z.literal(1),
   /** How many times in a row the agent has been sent back. */
   blocks: z.number(),
-  /** The work when it last stopped, and the run that judged it. */
+  /** The work when it last stopped. */
   state: z.string(),
-  run: z.string(),
 });
 export type HookSession = z.infer<typeof HookSession>;
 

@@ -86,7 +86,7 @@ export { DEFAULT_BUDGET_USD, evaluate, type Variant } from "./calibration/evalua
 export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn, withoutOtherPackages } from "./project/project";
-export { signOff, waive, withWaivers } from "./review/decisions";
+export { readWaivers, signOff, waive } from "./review/decisions";
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
 export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
 export { type Replayed, replay } from "./review/replay";

@@ -2,10 +2,11 @@ import { execSync } from "node:child_process";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { judgeStop } from "../../src/workflow/agents/stop-hook";
 import { cli } from "../support/cli.mjs";
-import { newText, pass, run, submit, unverifiable } from "../support/model.mjs";
+import { fail, newText, pass, run, submit, unverifiable } from "../support/model.mjs";
 import { temporaryFolder } from "../support/repository.mjs";
-import { greeterRepository, SANDBOX_FLAGS } from "../support/verify.mjs";
+import { greeterRepository, noSandbox, openTask, SANDBOX_FLAGS, verifyWith } from "../support/verify.mjs";
 import { FIXED, GREET, greeterJudge, modelFor, ON_TOPIC, overMcp, realClaude } from "./support.mjs";
 
 const CLAUDE_FILE = ".claude/settings.local.json";
@@ -163,4 +164,15 @@ describe("hook install", () => {
       reason: expect.stringContaining("The commands check fails"),
     });
   });
+});
+
+test("the hook goes by the task's result, so a model's failure holds an agent back when it has no model itself", async () => {
+  const acceptance = [{ text: "Takes a name", check: "grep -q argv src/greet.js" }];
+  const repository = greeterRepository({ acceptance });
+  const lines = { files: ["src/greet.js:2"] };
+  await verifyWith(repository, [[submit([fail(1, lines, "It drops the surname."), pass(2, lines)])]]);
+  const request = { task: "T-1", session: "s", isNewTurn: true, verifier: async () => ({ noSandbox }) };
+  const [project] = await openTask(repository);
+  for (const stop of ["first", "unchanged"])
+    expect((await judgeStop(project, request)).reason, stop).toContain("It drops the surname.");
 });

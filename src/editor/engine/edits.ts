@@ -17,6 +17,7 @@ import {
   previewEdits,
   previewNewTasks,
   readStatus,
+  requireStatus,
   scopeFromChanges,
   sharpen,
   type TaskEdit,
@@ -27,7 +28,6 @@ import { type JobOptions, runJob } from "./jobs";
 import { fileIdentity, readWith } from "./overlay";
 import { openTask, readListing, requireProject, taskIn } from "./projects";
 import type { Job } from "./protocol";
-import { reportedRun } from "./reported-run";
 
 type Written = Pick<Criterion, "id" | "text">;
 
@@ -76,7 +76,7 @@ async function prepareAcceptance({ root, key }: TaskRef, changes: FileChange[]):
 
 /** Resolves to how many boxes were ticked. A tick is no edit of the contract, so nothing is accepted. */
 export async function tickPassed(ref: TaskRef): Promise<number> {
-  const { assessment, report } = await reportedRun(ref);
+  const { assessment, report } = await requireStatus(...(await openTask(ref)));
   const edits = editsForTicks(assessment.task, report);
   await host.write(ref.root, await previewEdits(assessment.project, assessment.task, edits));
   return edits.length;

@@ -5,14 +5,13 @@ import type { Task } from "../../domain/task";
 import { count, oneLine } from "../../domain/text";
 import { findingsBrief } from "../../reports/brief";
 import { readHookSession, saveHookSession } from "../../store/hook-sessions";
-import { readRun } from "../../store/runs";
 import { tasksOfBranch } from "../agreement/branch-tasks";
 import { chooseTasks } from "../agreement/choose-task";
 import type { Project } from "../project/project";
-import { withDecisions } from "../review/decisions";
+import { readResult } from "../review/status";
 import { assess } from "../verify/assess";
-import { type VerifyOptions, verify } from "../verify/verify";
-import { judgedState, lacksOnlyEvidence } from "./retry";
+import { type VerifyOptions, verifyForResult } from "../verify/verify";
+import { isFinal, judgedState, lacksOnlyEvidence } from "./retry";
 
 export const DEFAULT_MOST_BLOCKS = 3;
 
@@ -59,17 +58,18 @@ async function judgeTask(project: Project, task: Task, request: StopRequest): Pr
   const state = `${task.key} ${judgedState(assessment)}`;
   const last = await readHookSession(repository, session);
   const isUnchanged = last?.state === state && !assessment.contract.noDiff;
-  const earlier = isUnchanged ? await readRun(repository, { id: last.run, task }) : undefined;
+  const earlier = isUnchanged ? await readResult(assessment) : undefined;
   const report =
-    earlier && !earlier.stopped
-      ? await withDecisions(repository, earlier)
+    earlier && isFinal(earlier)
+      ? earlier
       : await verifyUntilSettled(project, task, { ...(await request.verifier()), base });
 
   const findings = report.outcome === "NEEDS_WORK" ? findingsBrief(report) : "";
   const before = !last || (request.isNewTurn && last.state !== state) ? 0 : last.blocks;
-  const isBlocked = findings !== "" && before < mostBlocks && report.stopped?.reason !== "cancelled";
+  const isBlocked =
+    findings !== "" && before < mostBlocks && (report.stopped ?? report.interrupted)?.reason !== "cancelled";
   const blocks = before + Number(isBlocked);
-  await saveHookSession(repository, session, { formatVersion: 1, blocks, state, run: report.id });
+  await saveHookSession(repository, session, { formatVersion: 1, blocks, state });
   if (isBlocked) return { decision: "block", reason: findings };
   const details = report.outcome === "PASS" ? "" : ` See "taskverify report ${task.key}".`;
   return { systemMessage: `Task Verifier: ${task.key} ${describeOutcome(report, blocks)}${details}` };
@@ -87,13 +87,14 @@ async function tasksAtHand(project: Project, { task, base }: StopRequest): Promi
 }
 
 async function verifyUntilSettled(project: Project, task: Task, options: VerifyOptions): Promise<Report> {
-  const report = await verify(project, task, options);
-  return lacksOnlyEvidence(report) ? verify(project, task, options) : report;
+  const report = await verifyForResult(project, task, options);
+  return lacksOnlyEvidence(report) ? verifyForResult(project, task, options) : report;
 }
 
 function describeOutcome(report: Report, blocks: number): string {
   if (report.outcome === "PASS") return "passes.";
-  if (report.stopped) return `was not fully verified. ${report.stopped.message}`;
+  const stop = report.stopped ?? report.interrupted;
+  if (stop) return `was not fully verified. ${stop.message}`;
   if (report.outcome === "NEEDS_HUMAN") return "needs a person: nothing fails, but not everything could be verified.";
   if (lacksOnlyEvidence(report)) return "needs a person: no defect was found, and no evidence for a pass either.";
   return `still NEEDS_WORK. The agent was sent back ${count(blocks, "time")}, which is the limit.`;

@@ -4,7 +4,7 @@ import type { Contract, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
 import type { Report } from "../../domain/report";
 import type { Task } from "../../domain/task";
-import { implementerBrief } from "../../reports/brief";
+import { type Findings, implementerBrief } from "../../reports/brief";
 import type { Project } from "../project/project";
 import { readStatus } from "../review/status";
 import { storeAgreement, withSafeAdditions } from "./accept";
@@ -29,7 +29,7 @@ export async function handOff(project: Project, task: Task, options: { base?: st
   if (before.contract.criteria.length === 0) {
     throw new UserError("no-criteria", `${task.id} has no acceptance criteria to hand off; add some to ${task.file}.`);
   }
-  const { report } = await readStatus(project, task);
+  const { report, findings } = await readStatus(project, task);
   const pinned = before.record?.value.pinnedBase;
   const usual = (options.base && pinned ? await findAgreement(project, task) : before).work.baseline;
   const isStillPinned = pinned !== undefined && usual.how === "pinned";
@@ -53,13 +53,13 @@ export async function handOff(project: Project, task: Task, options: { base?: st
 
   const agreement = await findAgreement(project, task, { held: record, tree: before.work.tree });
   const { contract, work } = agreement;
-  return { brief: briefFor(agreement, report), record, contract, base: work.baseline, agreement };
+  return { brief: briefFor(agreement, report && findings), record, contract, base: work.baseline, agreement };
 }
 
 /** What the implementer is told: the contract, the project's rules and the last findings. */
-export function briefFor({ task, contract }: Agreement, report: Report | undefined): string {
+export function briefFor({ task, contract }: Agreement, last: Findings | undefined): string {
   const rules = filesAt(contract.steering, [RULES_FILE, ...task.steeringFiles.rules]).map(({ text }) => text);
-  return implementerBrief(task, contract, rules, report);
+  return implementerBrief(task, contract, rules, last);
 }
 
 /** On the target branch, unpushed commits are earlier work, unless this task has been verified against them already. */

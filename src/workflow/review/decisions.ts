@@ -1,22 +1,16 @@
 import { UserError } from "../../domain/errors";
 import type { Report, ReportedCheck } from "../../domain/report";
-import * as gate from "../../gate/decisions";
+import { signOffKey, withWaivers } from "../../gate/decisions";
 import { canSignOff } from "../../gate/outcome";
 import { type Repository, userName } from "../../git";
-import { addDecision, readDecisions, readOverrules, type StoredDecision } from "../../store/decisions";
+import { addDecision, readDecisions, type StoredDecision } from "../../store/decisions";
 
-export async function withDecisions(repository: Repository, report: Report): Promise<Report> {
-  const { id } = report.task;
-  const [decisions, overrules] = await Promise.all([readDecisions(repository, id), readOverrules(repository, id)]);
-  return gate.withDecisions(report, { runs: [], decisions, overrules });
-}
-
-export async function withWaivers(
+export async function readWaivers(
   repository: Repository,
   taskId: string,
   checks: ReportedCheck[],
 ): Promise<ReportedCheck[]> {
-  return gate.withWaivers(checks, await readDecisions(repository, taskId));
+  return withWaivers(checks, await readDecisions(repository, taskId));
 }
 
 /** Lifts one unverifiable criterion (by id) or axis (by name) for exactly the work that was verified. Only for a person. */
@@ -40,7 +34,7 @@ export async function signOff(
   }
   await record(repository, report.task.id, {
     kind: "sign-off",
-    subject: gate.signOffKey(row, report),
+    subject: signOffKey(row, report),
     task: report.task,
     reason,
   });

@@ -1,5 +1,5 @@
 import type { AxisRow, Report, Row } from "../../domain/report";
-import { citedFailures, findNamedRun, lacksEvidence, listRows } from "../../gate/outcome";
+import { lacksEvidence, listFailingCommands, listRows } from "../../gate/outcome";
 import { byName, isSameWork, readColour, showRuns } from "../../gate/result";
 import { describeToday } from "../review/status";
 import { buildReport, type Run, storeRun } from "./run";
@@ -46,17 +46,6 @@ export async function reuseAnswer(run: Run): Promise<Report | undefined> {
     last.contract.proposedHash === today.contract.proposedHash;
   if (!isRepeat || now.ledger.length > 0) await storeRun(run, { ...now, outcome: result.outcome });
   return { ...result, task: today.task, subject: today.subject, usage: now.usage, reused: true };
-}
-
-function listFailingCommands(result: Report): string[] {
-  const failedRows = result.criteria.filter(({ verdict }) => verdict === "fail");
-  const findings = result.checks
-    .filter(({ id }) => id === "commands")
-    .flatMap((check) => check.findings.filter(({ severity, waiver }) => severity === "fail" && !waiver));
-  return [
-    ...failedRows.flatMap((row) => citedFailures(row, result.ledger)),
-    ...findings.flatMap((finding) => findNamedRun(finding, result.ledger) ?? []),
-  ].map(({ entry }) => entry.command);
 }
 
 /** What was unverifiable may have been installed since, and a fail for lack of evidence says nothing about the work. */
