@@ -128,6 +128,7 @@ test("a stale pass is exported as stale", async () => {
 });
 
 test("a person's reason is in the findings after it is kept as an example, and after the next run", async () => {
+  await window.sees("Criterion 1, pass");
   await window.menu("Criterion 1", "This verdict is wrong");
   await window.pick(/Fail/);
   await window.answer("What did the verifier miss", "It drops the surname");
