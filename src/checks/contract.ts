@@ -1,5 +1,6 @@
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { ContractEdit, ContractSource } from "../domain/contract";
+import { type Message, say, toMessage } from "../domain/message";
 import type { Problem } from "../domain/task";
 import { oneLine } from "../domain/text";
 
@@ -14,27 +15,27 @@ export interface ContractFacts {
   unreviewedFiles: string[];
 }
 
-const AGREED: Record<ContractSource, string> = {
-  accepted: "as last accepted",
-  handoff: "as handed off",
-  base: "as at the base",
-  seen: "as first verified",
+const AGREED: Record<ContractSource, Message> = {
+  accepted: say("as last accepted"),
+  handoff: say("as handed off"),
+  base: say("as at the base"),
+  seen: say("as first verified"),
 };
 
 export function checkContract({ source, edits, place, otherTasks, unreviewedFiles }: ContractFacts): Check {
   const findings = edits.map(findingFor);
   if (source === "seen") {
-    const message = "These criteria were written on this branch or outside git, and nobody has reviewed them.";
-    findings.push({ severity: "warn", rule: "not-reviewed", ...place, message });
+    const why = say("These criteria were written on this branch or outside git, and nobody has reviewed them.");
+    findings.push({ severity: "warn", rule: "not-reviewed", ...place, ...why });
   }
   for (const file of unreviewedFiles) {
-    const message = "This file steers the verifier, git does not hold it, and nobody has accepted it.";
-    findings.push({ severity: "warn", rule: "not-reviewed", file, line: 1, message });
+    const why = say("This file steers the verifier, git does not hold it, and nobody has accepted it.");
+    findings.push({ severity: "warn", rule: "not-reviewed", file, line: 1, ...why });
   }
   for (const other of otherTasks) findings.push({ severity: "warn", rule: "other-task", ...other });
   const summary = findings.some((finding) => finding.severity === "fail")
-    ? `The contract was edited. It is verified ${AGREED[source]} until a person accepts the edit.`
-    : `The contract is ${AGREED[source]}.`;
+    ? say("The contract was edited. It is verified {0} until a person accepts the edit.", AGREED[source])
+    : say("The contract is {0}.", AGREED[source]);
   return checkFrom("contract", summary, findings);
 }
 
@@ -42,26 +43,30 @@ function findingFor(edit: ContractEdit): Finding {
   const severity = edit.kind === "added" ? "warn" : "fail";
   const rule = edit.kind === "added" ? "not-reviewed" : `contract-${edit.kind}`;
   const side = edit.kind === "task-removed" ? { side: "base" as const } : {};
-  return { severity, rule, file: edit.file, line: edit.line, ...side, message: describeEdit(edit) };
+  return { severity, rule, file: edit.file, line: edit.line, ...side, ...toMessage(wordEdit(edit)) };
 }
 
-export function describeEdit({ kind, subject, before, after }: ContractEdit, isAccepted = false): string {
+export function describeEdit(edit: ContractEdit, isAccepted = false): string {
+  return toMessage(wordEdit(edit, isAccepted)).message;
+}
+
+export function wordEdit({ kind, subject, before, after }: ContractEdit, isAccepted = false): string | Message {
   const quoted = (text: string): string => (text ? `"${oneLine(text, 300)}"` : "nothing");
   const listed = (text: string): string => quoted(text.replaceAll("\n", ", "));
   switch (kind) {
     case "added":
       return `Criterion ${subject} was added${isAccepted ? "" : " and counts already, but nobody has reviewed it"}: ${quoted(after)}`;
     case "removed":
-      return `Criterion ${subject} was removed: ${quoted(before)}`;
+      return say("Criterion {0} was removed: {1}", subject, quoted(before));
     case "reworded":
-      return `Criterion ${subject} was reworded from ${quoted(before)} to ${quoted(after)}`;
+      return say("Criterion {0} was reworded from {1} to {2}", subject, quoted(before), quoted(after));
     case "check":
-      return `The check of criterion ${subject} was changed from ${quoted(before)} to ${quoted(after)}`;
+      return say("The check of criterion {0} was changed from {1} to {2}", subject, quoted(before), quoted(after));
     case "field":
       return `${subject} was changed from ${listed(before)} to ${listed(after)}`;
     case "steering":
       return `${subject}, which steers the verifier, was ${before === "" ? "added" : after === "" ? "removed" : "changed"}.`;
     case "task-removed":
-      return `The task ${subject} was removed.`;
+      return say("The task {0} was removed.", subject);
   }
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { say } from "./message";
 
-export const STANDING_CRITERION = "The diff really lies in what these criteria are about";
+export const STANDING_CRITERION = say("The diff really lies in what these criteria are about");
 
 /** The last criterion of every run. Prompt and report both take its wording from here. */
 export function standingCriterion(noDiff: string | undefined): string {
-  return noDiff ? `The named result exists (no diff is expected: ${noDiff})` : STANDING_CRITERION;
+  return noDiff ? `The named result exists (no diff is expected: ${noDiff})` : STANDING_CRITERION.message;
 }
 
 export const ContractCriterion = z.object({

@@ -1,6 +1,5 @@
 // All that the editor, the CLI and the MCP server may use of the core, besides `reports/` and `domain/`.
 
-export { describeEdit } from "../checks/contract";
 export { scopeFromChanges } from "../checks/scope";
 export { contractHash, normalizeWording } from "../contract/contract";
 export { pairCriteria } from "../contract/edits";

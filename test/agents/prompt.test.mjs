@@ -35,7 +35,7 @@ describe("prompt", () => {
     const { code, stdout, stderr } = await prompt(brief);
     expect([code, stderr]).toEqual([0, ""]);
     for (const value of JSON.stringify(brief).match(/the-\w+/g)) expect(stdout).toContain(value);
-    expect(stdout).toContain(`1. the-first\n2. the-second 日本語\n3. ${STANDING_CRITERION}`);
+    expect(stdout).toContain(`1. the-first\n2. the-second 日本語\n3. ${STANDING_CRITERION.message}`);
     expect(stdout).toContain("Do not use the network");
     expect(Submission.parse(trailingJson(stdout.slice(0, stdout.lastIndexOf("```")))).criteria).toHaveLength(1);
     expect((await prompt(`\ufeff${JSON.stringify(brief, null, 2).replaceAll("\n", "\r\n")}`)).stdout).toBe(stdout);
@@ -45,7 +45,7 @@ describe("prompt", () => {
     const own = { side_effects_text: "Touch <nothing> & $1.\nEver.", diff_criterion: "The diff is on topic.\nReally." };
     const { stdout } = await prompt({ ...brief, ...own });
     for (const sentence of Object.values(own)) expect(stdout).toContain(sentence);
-    for (const ours of [STANDING_CRITERION, "Do not use the network"]) expect(stdout).not.toContain(ours);
+    for (const ours of [STANDING_CRITERION.message, "Do not use the network"]) expect(stdout).not.toContain(ours);
   });
 
   test("leaves out what is null or missing", async () => {

@@ -4,7 +4,6 @@ import { globSync } from "tinyglobby";
 import { expect, test } from "vitest";
 import { DEFAULT_BUDGET_USD } from "../../src/domain/loop";
 import { DEFAULT_LIMITS } from "../../src/domain/usage";
-import { CORE_ACTIVITIES, CORE_SENTENCES, EDITOR_ADVICE } from "../../src/editor/rows/core-messages";
 import { EFFORTS } from "../../src/verifier/kinds/kind";
 import { KINDS } from "../../src/verifier/registry";
 import { EDITOR_SOURCE, sourceOf, translatableStrings } from "./strings.mjs";
@@ -88,14 +87,6 @@ test("the Japanese bundle has every text of the editor, with the same placeholde
   expect(Object.keys(bundle).sort()).toEqual(translatableStrings());
   for (const [text, translated] of Object.entries(bundle))
     expect(all(translated, /\{(\d)\}/g), text).toEqual(all(text, /\{(\d)\}/g));
-});
-
-test("the core still says each sentence that the editor translates or rewords", () => {
-  const core = sourceOf(["src/**/*.ts", "!src/editor/rows/**"]);
-  const pieces = [...CORE_SENTENCES, ...CORE_ACTIVITIES, ...Object.keys(EDITOR_ADVICE)].flatMap((text) =>
-    text.split(/\{\d\}|\|/),
-  );
-  expect(pieces.filter((piece) => !core.includes(piece))).toEqual([]);
 });
 
 test("the package holds all that was built and all that the manifest names, and no source", async () => {

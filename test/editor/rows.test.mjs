@@ -3,7 +3,6 @@ import { describe, expect, test } from "vitest";
 import { describeStanding } from "../../src/editor/engine/standing";
 import { leadsTo, rowsUnder, topRows } from "../../src/editor/rows/backlog";
 import { listCitations } from "../../src/editor/rows/citations";
-import { inOwnLanguage } from "../../src/editor/rows/core-messages";
 import { editRow } from "../../src/editor/rows/edits";
 import { evidenceRows } from "../../src/editor/rows/evidence";
 import { withEvent } from "../../src/editor/rows/state";
@@ -224,8 +223,4 @@ test("every task of a long backlog is reached through a few short lists", () => 
   for (const { key } of tasks.slice(0, 300)) expect(wayTo(key).at(-1)).toBe(key);
   expect(wayTo("T-none")).toEqual([]);
   expect(keysIn(topRows({ ...scene, filter: "GREET t-4999" }))).toEqual(["T-4999"]);
-});
-
-test("advice for a terminal is given as the editor's own action", () => {
-  expect(inOwnLanguage("Name another base with --base.")).toBe("Name another base with “Verify against another base”.");
 });

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { globSync } from "tinyglobby";
-import { CORE_ACTIVITIES, CORE_MESSAGES } from "../../src/editor/rows/core-messages";
 
 export const sourceOf = (patterns) =>
   globSync(patterns)
@@ -18,5 +17,5 @@ export function translatableStrings() {
     new RegExp(String.raw`\b(?:(?:say|activity)\(|advise\(\s*(?:${LITERAL}),)\s*(${LITERAL})`, "g"),
   );
   const keys = [...own, ...core].map(([, text]) => (text.startsWith("'") ? text.slice(1, -1) : JSON.parse(text)));
-  return [...new Set([...keys, ...CORE_MESSAGES, ...CORE_ACTIVITIES])].sort();
+  return [...new Set(keys)].sort();
 }

@@ -76,7 +76,7 @@ export async function overrule(services: Services, argument: Argument): Promise<
 export async function acceptContract(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
   const { standing, obstacle } = await services.workspace.ensure(ref);
-  if (!standing) throw new UserError("misuse", obstacle?.message ?? "");
+  if (!standing) throw new UserError("misuse", obstacle ?? "");
   const shown = await services.process.engine.editsAt(ref, standing.base);
   if (shown.isWorthAsking) {
     const question = t("Make these edits the agreed contract of {0}?", oneLine(ref.key));

@@ -43,7 +43,7 @@ export function lastListing(root: string): Promise<Listing> {
 export function requireProject({ project, obstacle }: Listing): Project {
   if (project) return project;
   const code = obstacle?.code === "untrusted" || obstacle?.code === "internal" ? undefined : obstacle?.code;
-  throw new UserError(code ?? "misuse", obstacle?.message ?? UNTRUSTED);
+  throw new UserError(code ?? "misuse", obstacle ?? UNTRUSTED);
 }
 
 export async function taskIn(listing: Listing, key: string): Promise<Task> {
@@ -57,5 +57,6 @@ export async function openTask({ root, key }: TaskRef): Promise<[Project, Task]>
 }
 
 export function toObstacle(error: unknown): Obstacle {
-  return { code: error instanceof UserError ? error.code : "internal", message: errorMessage(error) };
+  const { code = "internal" as const, phrase } = error instanceof UserError ? error : {};
+  return { code, message: errorMessage(error), phrase };
 }

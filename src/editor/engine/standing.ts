@@ -1,10 +1,9 @@
-import { standingCriterion } from "../../domain/contract";
+import { STANDING_CRITERION, standingCriterion } from "../../domain/contract";
 import type { AxisRow, CommandEvidence, Report, Row } from "../../domain/report";
 import { hasWork } from "../../domain/scope";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
-import type { Agreement, TaskStatus } from "../../workflow";
-import { canOverrule, contractHash, describeEdit, runFolder } from "../../workflow";
+import { type Agreement, canOverrule, contractHash, runFolder, type TaskStatus } from "../../workflow";
 import type { ShownReport, Standing, Wording } from "../rows/state";
 
 const MOST_SENT = 1000;
@@ -18,7 +17,7 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
   return {
     branch: work.branch,
     ...wordingIn(assessment),
-    criteria: [...contract.criteria, { text: standingCriterion(contract.noDiff) }],
+    criteria: [...contract.criteria, { text: standingCriterion(contract.noDiff), phrase: STANDING_CRITERION.phrase }],
     source,
 
     changes: strayFirst.slice(0, MOST_SENT),
@@ -35,8 +34,7 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
 }
 
 export function wordingIn({ work, edits, proposed }: Agreement): Wording {
-  const described = edits.map((edit) => ({ ...edit, words: describeEdit(edit, true) }));
-  return { base: work.baseline, edits: described, proposedHash: contractHash(proposed) };
+  return { base: work.baseline, edits, proposedHash: contractHash(proposed) };
 }
 
 /** So that cutting the list can never hide the last failure that stands. */

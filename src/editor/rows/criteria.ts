@@ -46,7 +46,7 @@ export function viewCriteria({ root, task, standing }: TaskState, progress?: Pro
     const inFile = task.criteria[written[index] ?? -1];
     return {
       id,
-      text: index < agreed.length ? text : inOwnLanguage(text),
+      text: inOwnLanguage(text, standing?.criteria[index]?.phrase),
       context,
       written: inFile,
       row,

@@ -3,6 +3,7 @@ import type { ContractEdit, ContractSource } from "../../domain/contract";
 import type { UserErrorCode } from "../../domain/errors";
 import type { RunEvent } from "../../domain/events";
 import type { Loop, LoopEvent } from "../../domain/loop";
+import type { Message } from "../../domain/message";
 import type { Phrase } from "../../domain/phrase";
 import type { Report, ReportedCheck, Row, ScopedChange } from "../../domain/report";
 import type { Problem, Task } from "../../domain/task";
@@ -29,9 +30,8 @@ export interface TaskSummary extends Pick<Task, "key" | "title" | "file" | "line
   hasRecords?: true;
 }
 
-export interface Obstacle {
+export interface Obstacle extends Message {
   code: UserErrorCode | "untrusted" | "internal";
-  message: string;
 }
 
 /** The tasks of one repository, or of a folder that is none. Those that the branch touches come first. */
@@ -67,9 +67,9 @@ export interface Standing {
   branch: string;
   base: Base;
   /** The wording that a run uses, with the standing criterion last. */
-  criteria: { text: string; context?: string }[];
+  criteria: { text: string; context?: string; phrase?: Phrase }[];
   source: ContractSource;
-  edits: (ContractEdit & { words: string })[];
+  edits: ContractEdit[];
   proposedHash: string;
   /** Out of scope first. There may be more than are listed. */
   changes: ScopedChange[];

@@ -5,7 +5,7 @@ import { escaped } from "../../reports/markup";
 import { listCaveats, resultState } from "../../reports/words";
 import { stillFails } from "../../workflow";
 import { checksRow } from "./checks";
-import { CORE_ACTIVITIES, inOwnLanguage } from "./core-messages";
+import { inOwnLanguage } from "./core-messages";
 import { criterionRow, rubricRow, viewCriteria } from "./criteria";
 import { commandRow } from "./evidence";
 import { historyRow } from "./history";
@@ -71,7 +71,7 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
   return [
     ...(progress ? progressRows(progress, subject) : []),
     ...(standing ? [baseRow(standing, subject, progress)] : []),
-    ...(obstacle ? [notice("obstacle", inOwnLanguage(obstacle.message), subject, "warning")] : []),
+    ...(obstacle ? [notice("obstacle", inOwnLanguage(obstacle.message, obstacle.phrase), subject, "warning")] : []),
     ...(report ? caveatRows(report, subject) : []),
     ...(hasCriteria ? criteria.map((view) => criterionRow(view, standing)) : [empty]),
     ...(standing && report ? rubricRow(standing, subject) : []),
@@ -83,13 +83,13 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
   ];
 }
 
-export function progressWords({ activity, usage, round }: Progress): string {
+export function progressWords({ activity, phrase, usage, round }: Progress): string {
   const stage = round?.number ? t("Round {0} of {1}", round.number, round.of) : undefined;
   return joined([
     stage,
     round?.role === "generator" && t("Agent"),
     usage && costWords(usage),
-    oneLine(inOwnLanguage(activity, CORE_ACTIVITIES), 120) || t("Working"),
+    oneLine(inOwnLanguage(activity, phrase), 120) || t("Working"),
   ]);
 }
 

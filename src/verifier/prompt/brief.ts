@@ -102,7 +102,7 @@ export function sideEffectsText(sideEffects: string | null | undefined): string 
 }
 
 export function numberedCriteria(brief: Brief): { id: number; text: string }[] {
-  const all = [...(brief.acceptance ?? []), brief.diff_criterion || STANDING_CRITERION];
+  const all = [...(brief.acceptance ?? []), brief.diff_criterion || STANDING_CRITERION.message];
   return all.map((criterion, index) => ({ id: index + 1, text: criterion }));
 }
 
