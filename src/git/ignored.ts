@@ -6,9 +6,9 @@ import { type Message, say } from "../domain/message";
 import { foldersAbove } from "../domain/paths";
 import { listSome, oneLine, splitLines } from "../domain/text";
 import { writeWhole } from "../store/write";
-import { storeFolder } from "./objects";
+import { openStore } from "./objects";
 import { type Repository, resolveCommit } from "./repository";
-import { asRecords, type GitContext, gitRecords, withEnvironment } from "./run";
+import { asRecords, type GitContext, gitBytes, gitRecords, withEnvironment } from "./run";
 import { commitSource } from "./trees";
 import type { Work } from "./work";
 
@@ -34,8 +34,8 @@ export interface Guard {
  */
 export async function findExposed(repository: Repository, guard: Guard, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
-  const store = storeFolder(guard.repository);
-  const memory = join(store, `exposed-${digest(repository.root)}`);
+  const store = await openStore(guard.repository);
+  const memory = join(store.directory, `exposed-${digest(repository.root)}`);
   const slipped = new Set((await readFile(memory, "utf8").catch(() => "")).split("\0"));
   const [head, bases] = await Promise.all([resolveCommit(repository, "HEAD"), guard.rules()]);
   const own =
@@ -47,12 +47,13 @@ export async function findExposed(repository: Repository, guard: Guard, paths: s
     files: commitSource(guard.repository, rules.commit),
   }));
   const ignored = await Promise.all(
-    earlier.map(async ({ repository: owner, files, prefix }) => {
-      if (!prefix && !paths.some((path) => slipped.has(path)) && (await hasSameRules(owner, files, paths))) return [];
+    earlier.map(async (rules) => {
+      const { repository: owner, files, prefix } = rules;
+      if (!prefix && !paths.some((path) => slipped.has(path)) && (await hasSameRules(store, rules, paths))) return [];
       const context = { directory: owner.root, environment: { GIT_DIR: owner.gitDirectory } };
       const covered = await ignoredUnder(
         context,
-        store,
+        store.directory,
         files,
         paths.map((path) => prefix + path),
       );
@@ -138,15 +139,16 @@ async function listIgnored(context: GitContext, paths: string[]): Promise<string
   );
 }
 
-/** The usual case, which needs no question to git. Git reads no `.gitignore` through a link. */
-async function hasSameRules({ root }: Repository, files: FileSource, paths: string[]): Promise<boolean> {
+/** The usual case, told without listing the commit's files. Git reads no `.gitignore` through a link. */
+async function hasSameRules(store: GitContext, { repository, commit }: RuleCommit, paths: string[]): Promise<boolean> {
   const names = ignoreFilesFor(paths);
-  const earlier = await files.read(names);
+  let expected = "";
   for (const name of names) {
-    const now = await readFile(join(root, name), { flag: constants.O_NOFOLLOW }).catch(() => "");
-    if (String(now) !== String(earlier.get(name) ?? "")) return false;
+    const rules = await readFile(join(repository.root, name), { flag: constants.O_NOFOLLOW }).catch(() => undefined);
+    expected += rules ? `blob\n${rules}\n` : `${commit}:${name} missing\n`;
   }
-  return true;
+  const input = names.map((name) => `${commit}:${name}\n`).join("");
+  return String(await gitBytes(store, ["cat-file", "--batch=%(objecttype)"], { input })) === expected;
 }
 
 function ignoreFilesFor(paths: string[]): string[] {
