@@ -4,7 +4,7 @@ import { digest } from "../../../domain/hash";
 import type { Loop, Round } from "../../../domain/loop";
 import { say } from "../../../domain/message";
 import type { Task } from "../../../domain/task";
-import { cacheFolder, type Repository } from "../../../git";
+import { cacheFolder, captureWork, detectBase, type Repository } from "../../../git";
 import { git } from "../../../git/run";
 import { lockUnlessInUse } from "../../../sandbox/locks";
 import {
@@ -46,11 +46,16 @@ export type RoundRecorder = <Result>(round: Round, generate: () => Promise<Resul
 export async function startRecording(repository: Repository, start: Round): Promise<RoundRecorder> {
   const tree = await ExactTree.open(repository);
   const committed = new Set((await git({ directory: repository.root }, ["ls-tree", "-r", "HEAD"])).match(/\w+(?=\t)/g));
+  // What the base ignores is neither copied nor touched, also where the branch has dropped its rule.
+  const { exposed } = await captureWork(repository, await detectBase(repository, { ref: "HEAD" }));
+  const kept: Files = new Map(
+    exposed.map((path) => [Buffer.from(path.replace(/\/$/, "")).toString("latin1"), IGNORED]),
+  );
   let files: Files = new Map();
 
   async function readChanges(): Promise<FileChange[]> {
     const isFirst = files.size === 0;
-    const found = compareFiles(files, await tree.scan(files));
+    const found = compareFiles(files, await tree.scan(isFirst ? kept : files));
     // An ignored file stays so even if it is removed and made again.
     const changes = found.filter(({ before }) => before !== IGNORED);
     await inBatches(changes, async (change) => {
