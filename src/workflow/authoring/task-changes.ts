@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile } from "node:fs/promises";
-import { dirname, posix, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { readFile } from "node:fs/promises";
+import { posix, resolve } from "node:path";
 import { normalizeWording } from "../../contract/contract";
 import { packageFolder } from "../../contract/identity";
 import { decodeText } from "../../domain/change";
@@ -12,6 +11,7 @@ import { commitSource } from "../../git";
 import { listBranches } from "../../git/base";
 import { recordedIds } from "../../store/contracts";
 import { ifMissing } from "../../store/records";
+import { type FileToWrite, writeTogether } from "../../store/write";
 import {
   applyEdits,
   editTask,
@@ -152,12 +152,13 @@ export async function writeChanges(project: Project, changes: FileChange[]): Pro
     if ((await read(file)) !== before)
       throw new UserError("busy", `${file} changed in the meantime, so nothing was written; try again.`);
   }
+  const files: FileToWrite[] = [];
   for (const { file, after } of changes) {
     const path = resolve(project.repository.root, file);
     const hadMark = (await readFile(path, "utf8").catch(ifMissing(""))).startsWith("\ufeff");
-    await mkdir(dirname(path), { recursive: true });
-    await writeFileAtomic(path, hadMark ? `\ufeff${after}` : after);
+    files.push({ path, content: hadMark ? `\ufeff${after}` : after });
   }
+  await writeTogether(files);
 }
 
 export function diskReader({ repository }: Project): ReadText {
