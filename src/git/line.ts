@@ -9,6 +9,8 @@ export interface Stretch {
   name: string;
   from: number;
   until: number;
+  /** The commit from which the next branch of the line started. */
+  leftAt?: string;
 }
 
 /** A line of work: what is checked out, then what that started from, and so on. Git's reflogs tell. */
@@ -54,12 +56,12 @@ export async function readLine(repository: Repository): Promise<Line> {
   const visits = (await Promise.all(heads.map((head) => readVisits(repository, head)))).flat();
   const stretches: Stretch[] = [];
   const used = new Set<unknown>();
-  let start: string | undefined;
+  let leftAt: string | undefined;
   for (let [name, until] = [here as string | undefined, Number.POSITIVE_INFINITY]; name; ) {
     const step = await stepBack(repository, { name, from: 0, until }, visits, used);
-    stretches.push(...step.stretches);
+    stretches.push(...step.stretches.map((stretch) => ({ ...stretch, leftAt })));
     if (!step.origin) break;
-    start ??= step.origin.commit;
+    leftAt = step.origin.commit;
     until = Math.min(until, step.origin.time);
     name = step.origin.name ?? (await findHolder(repository, step.origin.commit, stretches));
   }
@@ -70,10 +72,13 @@ export async function readLine(repository: Repository): Promise<Line> {
   return {
     stretches,
     async ownCommits(since) {
-      // What was made on an earlier branch belongs to the line only up to the commit where the line left it.
-      const inherited = new Set(start && (await ask(repository, ["rev-list", start, "--not", since])).split("\n"));
-      const isOwn = (stretch: Stretch, commit: string): boolean => stretch.name === here || inherited.has(commit);
-      return new Set(stretches.flatMap((stretch) => madeOn(stretch).filter((commit) => isOwn(stretch, commit))));
+      const own = stretches.map(async (stretch) => {
+        if (!stretch.leftAt) return madeOn(stretch);
+        // What was made on an earlier branch belongs to the line only up to the commit where the line left it.
+        const inherited = await ask(repository, ["rev-list", "--ignore-missing", stretch.leftAt, `^${since}`]);
+        return madeOn(stretch).filter((commit) => inherited.includes(commit));
+      });
+      return new Set((await Promise.all(own)).flat());
     },
   };
 }

@@ -131,6 +131,8 @@ describe("what the base changes", () => {
         edits: [],
         changed: [".taskverify/context/app.md", "src/a.js"],
       });
+      repository.git("checkout", "-b", "next");
+      expect((await judged(repository)).edits).toEqual([]);
       commit({ ...task([GREETS, REFUSES]), [RULES]: "Use tabs.\n" });
       expect((await judged(repository)).edits).toEqual(["reworded", "field", "steering"]);
     },
@@ -144,6 +146,14 @@ describe("what the base changes", () => {
     expect((await agreementIn(repository)).source).toBe("base");
     repository.commit(task([GREETS]));
     expect(await judged(repository)).toMatchObject({ criteria: [GREETS], edits: [] });
+  });
+
+  test("ends an agreement by removing its task, so that a later task with that id is its own", async () => {
+    const repository = createRepository(task([GREETS]));
+    await accept(repository);
+    repository.commit({ "tasks/T-1.md": null });
+    repository.write(task([BOWS], { scope: ["lib/**"] }));
+    expect(await judged(repository)).toMatchObject({ criteria: [BOWS], edits: [] });
   });
 
   test.for(["branch -f main HEAD", "checkout main; merge work; checkout work; commit --allow-empty -m More"])(

@@ -103,7 +103,7 @@ export async function acceptSteeringFiles(agreement: Agreement, paths: string[])
 /** A contract that the base does not hold is agreed as it is first verified, so that it cannot be softened afterwards. */
 export async function rememberFirstSeen(agreement: Agreement): Promise<void> {
   const isNew = agreement.source === "seen" || agreement.unreviewedFiles.length > 0;
-  if (isNew && !agreement.record) await storeAgreement(agreement, "seen", agreement.agreed);
+  if (isNew && agreement.record?.value.source !== "seen") await storeAgreement(agreement, "seen", agreement.agreed);
 }
 
 /** Moves the pinned base to the agreement's. The caller must have asked a person. */

@@ -189,10 +189,11 @@ async function findAgreed(
   project: Project,
   task: Task,
   record: StoredContract | undefined,
-  { work, baseTask }: Comparison,
+  trusted: Comparison,
   unversioned: Steering,
   atBase: Steering,
 ): Promise<Pick<Agreement, "source" | "agreed">> {
+  const { work, baseTask } = trusted;
   const steering = { ...unversioned, ...atBase };
   if (!record || !isReviewed(record)) {
     if (baseTask?.criteria.length) return { source: "base", agreed: toContract(baseTask, steering) };
@@ -229,6 +230,8 @@ async function findAgreed(
     const after = await contractAt(commit);
     [agreed, before] = [withChanges(agreed, before, after), after];
   }
+  // The base removed the task, so one that has its id now is another.
+  if (agreed.criteria.length === 0) return findAgreed(project, task, undefined, trusted, unversioned, atBase);
   return { source: !wasHeld && isHeld() ? "base" : record.source, agreed };
 }
 

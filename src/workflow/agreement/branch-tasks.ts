@@ -20,7 +20,7 @@ export interface BranchTasks {
   touched: Task[];
   /** Tasks of the base that the work no longer holds. They can still be verified, as agreed. */
   removed: Task[];
-  /** `likely`, then the tasks that the branch added beside it. A task of the branch's own making displaces no other. */
+  /** `likely`, then the tasks that the branch changed or added beside it. A task of the branch's own making displaces no other. */
   atHand: Task[];
 }
 
@@ -75,6 +75,7 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
   };
   const own = pickFrom(true, [named, handed, recorded, claimed, touched]);
   const pointed = pickFrom(false, [named, handed, claimed, touched, removed]);
+  const changedTask = pickFrom(false, [named, claimed, touched, removed]);
   const covered = pickFrom(false, [named, claimed, touched, removed, covering]);
   // An old task's wide scope says little about a branch that was started for a new one, unless it was verified here.
   const isForOwn = own && [...named, ...handed].includes(own) && !(covered && (await wasVerified(covered, work)));
@@ -83,7 +84,13 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
   const beside = added.filter(
     (task) => task.criteria.length > 0 && (added.length <= MOST_ADDED_ALONGSIDE || isStarted(task)),
   );
-  return { work, likely, touched, removed, atHand: likely ? [...new Set([likely, ...beside])] : [] };
+  return {
+    work,
+    likely,
+    touched,
+    removed,
+    atHand: likely ? [...new Set([likely, changedTask ?? likely, ...beside])] : [],
+  };
 }
 
 /** The tasks with a record on this line of work, and those among them that were handed off for the work at hand. */
@@ -100,7 +107,8 @@ async function findStarted(
     started.recorded.push(task);
     // A hand-off on the target branch is inherited by every later branch, long after its work was merged.
     const isOfBranch = record.made?.branch === work.branch && work.baseline.how === "merge-base";
-    if (record.pinnedBase && (isOfBranch || record.pinnedBase === work.baseline.commit)) started.handed.push(task);
+    if (record.made && record.pinnedBase && (isOfBranch || record.pinnedBase === work.baseline.commit))
+      started.handed.push(task);
   }
   return started;
 }

@@ -19,7 +19,7 @@ import { hasWork } from "../../../domain/scope";
 import type { Task } from "../../../domain/task";
 import { DEFAULT_LIMITS } from "../../../domain/usage";
 import type { Records } from "../../../gate/decisions";
-import { patchFromBase } from "../../../git";
+import { captureWork, patchFromBase } from "../../../git";
 import { CHANGE_OF_DIRECTION } from "../../../reports/brief";
 import { roundFolder, saveLoop, saveRoundFile } from "../../../store/loops";
 import { readPlans } from "../../../store/plans";
@@ -174,7 +174,9 @@ async function generateRound(
 async function keepWork({ project, task, handoff }: Running, round: Round): Promise<Assessment> {
   const now = await openProject(project.repository.root, { taskFolders: project.folders });
   const assessment = await assess(now, task, { held: handoff.record });
-  await saveRoundFile(round, "patch", await patchFromBase(assessment.work));
+  // The work's base advances when the generator pulls, but every round's patch applies to the loop's.
+  const whole = await captureWork(project.repository, handoff.base, { tree: assessment.work.tree });
+  await saveRoundFile(round, "patch", await patchFromBase(whole));
   round.tree = assessment.work.tree;
   return assessment;
 }
