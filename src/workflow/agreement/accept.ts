@@ -1,11 +1,11 @@
 import { isAbsolute } from "node:path";
-import { describeEdit } from "../../checks/contract";
+import { wordEdit } from "../../checks/contract";
 import { toContract, withheldFiles } from "../../contract/contract";
 import { addedCriteria, changedProse, compareContracts, loosens, withChanges } from "../../contract/edits";
 import { findEarlier } from "../../contract/identity";
 import type { Contract, ContractCriterion, ContractEdit, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
-import { type Message, say } from "../../domain/message";
+import { type Message, say, toMessage } from "../../domain/message";
 import type { Problem, Task } from "../../domain/task";
 import { oneLine } from "../../domain/text";
 import { commitSource, userName } from "../../git";
@@ -39,7 +39,7 @@ export function reviewEdits(agreement: Agreement): Review {
       ...edits.map((edit) => ({
         file: edit.file,
         line: edit.line,
-        message: describeEdit(edit, true),
+        ...toMessage(wordEdit(edit, true)),
         isCommand: edit.kind === "check" || edit.subject === "verification_commands",
       })),
       ...[...rights, ...prose].map((said) => ({ file: task.file, line: task.line, ...said })),
