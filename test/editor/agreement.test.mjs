@@ -51,8 +51,8 @@ test("a new pinned command is shown before it is handed off or accepted", async 
 });
 
 test("after a task's file is deleted, a new task gets another id, in the same package", async () => {
-  repository.write({ [API]: null, [WEB]: null, "packages/api/package.json": "{}" });
-  await window.command("New task");
+  repository.write({ [API]: null });
+  await window.command("New task…");
   await window.answer("New task", "Count requests");
   await eventually(() => existsSync(join(repository.root, "packages/api/tasks/T-2.md"))).toBe(true);
   await window.sees(/T-2: Count requests/);

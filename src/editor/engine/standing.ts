@@ -3,8 +3,8 @@ import type { AxisRow, CommandEvidence, Report, Row } from "../../domain/report"
 import { hasWork } from "../../domain/scope";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
-import { type Agreement, canOverrule, contractHash, runFolder, type TaskStatus } from "../../workflow";
-import type { ShownReport, Standing, Wording } from "../rows/state";
+import { canOverrule, runFolder, type TaskStatus } from "../../workflow";
+import type { ShownReport, Standing } from "../rows/state";
 
 const MOST_SENT = 1000;
 const OUTPUT_LINES = 7;
@@ -16,7 +16,8 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
   return {
     branch: work.branch,
-    ...wordingIn(assessment),
+    base: work.baseline,
+    edits: assessment.edits,
     criteria: [...contract.criteria, { text: standingCriterion(contract.noDiff), phrase: STANDING_CRITERION.phrase }],
     source,
 
@@ -31,10 +32,6 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
       return { id, startedAt, outcome, partial, usage, branch: subject.branch, model: verifier.model, flips };
     }),
   };
-}
-
-export function wordingIn({ work, edits, proposed }: Agreement): Wording {
-  return { base: work.baseline, edits, proposedHash: contractHash(proposed) };
 }
 
 /** So that cutting the list can never hide the last failure that stands. */

@@ -59,9 +59,6 @@ export interface ShownRun extends Pick<RunSummary, "id" | "startedAt" | "outcome
   flips: Flip[];
 }
 
-/** How the branch's wording differs from the agreed one, at one base. */
-export type Wording = Pick<Standing, "base" | "edits" | "proposedHash">;
-
 /** What the branch holds for a task. */
 export interface Standing {
   branch: string;
@@ -70,7 +67,6 @@ export interface Standing {
   criteria: { text: string; context?: string; phrase?: Phrase }[];
   source: ContractSource;
   edits: ContractEdit[];
-  proposedHash: string;
   /** Out of scope first. There may be more than are listed. */
   changes: ScopedChange[];
   changedFiles: number;

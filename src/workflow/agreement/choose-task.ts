@@ -54,7 +54,8 @@ async function findNamed(project: Project, name: string, base?: string): Promise
       ({ file }) => formerFiles.includes(file) || isNamed({ id: posix.parse(file).name, file }),
     );
     if (problem) throw new UserError("bad-file", `${problem.file}:${problem.line}: ${problem.message}`);
-    const gone = branch.removed.find(isNamed) ?? (stored && taskFromRecord(stored));
+    const gone =
+      branch.removed.find((task) => task.key === name || isNamed(task)) ?? (stored && taskFromRecord(stored));
     if (gone) return gone;
     const unread = project.problems[0];
     if (!unread || !(error instanceof UserError)) throw error;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { isAbsolute, join, posix, relative, sep } from "node:path";
 import { packageFolder } from "../../contract/identity";
 import { decodeText } from "../../domain/change";
 import { CONFIG_FILE, Config } from "../../domain/config";
@@ -51,7 +51,11 @@ export async function projectIn(repository: Repository, options: ProjectOptions 
     .filter(Boolean);
   const home = steps
     .map((_, index) => `${steps.slice(0, index + 1).join("/")}/`)
-    .findLast((folder) => hasManifest(repository, folder) || tasks.some(({ file }) => packageFolder(file) === folder));
+    .findLast(
+      (folder) =>
+        hasManifest(repository, folder) ||
+        tasks.some(({ file }) => packageFolder(file) === folder || areSiblings(packageFolder(file), folder)),
+    );
   return {
     repository,
     folders,
@@ -69,7 +73,7 @@ export function withoutOtherPackages({ repository, home, tasks: all }: Project, 
     const folder = packageFolder(file);
     if (isAbsolute(file) || file.startsWith(home) || home.startsWith(folder)) return true;
     // A folder such as docs/ may hold the backlog of every package.
-    return !hasOwn && !hasManifest(repository, folder);
+    return !hasOwn && !hasManifest(repository, folder) && !areSiblings(folder, home);
   });
 }
 
@@ -77,6 +81,11 @@ export function withoutOtherPackages({ repository, home, tasks: all }: Project, 
 export function preferHome({ home }: Project, tasks: Task[]): Task[] {
   const inside = tasks.filter(({ file }) => file.startsWith(home));
   return home && inside.length > 0 ? inside : tasks;
+}
+
+/** Such as packages/api/ and packages/web/, but not src/ and docs/. */
+function areSiblings(first: string, second: string): boolean {
+  return posix.dirname(first) === posix.dirname(second) && posix.dirname(first) !== ".";
 }
 
 function hasManifest({ root }: Repository, folder: string): boolean {
