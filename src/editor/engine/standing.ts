@@ -3,7 +3,7 @@ import type { AxisRow, CommandEvidence, Report, Row } from "../../domain/report"
 import { hasWork } from "../../domain/scope";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
-import { canOverrule, runFolder, type TaskStatus } from "../../workflow";
+import { runFolder, type TaskStatus } from "../../workflow";
 import type { ShownReport, Standing } from "../rows/state";
 
 const MOST_SENT = 1000;
@@ -12,7 +12,6 @@ const OUTPUT_LINES = 7;
 /** A status as plain data, cut down to what the editor shows. */
 export function describeStanding({ assessment, checks, report, runs }: TaskStatus): Standing {
   const { project, work, contract, changes, source } = assessment;
-  const rows = [...(report?.criteria ?? []), ...(report?.rubric?.axes ?? [])];
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
   return {
     branch: work.branch,
@@ -26,7 +25,6 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
     hasWork: hasWork(assessment),
     checks: checks.map((check) => ({ ...check, findings: failuresFirst(check.findings).slice(0, MOST_SENT) })),
     report: report && shown(report),
-    judged: rows.filter(canOverrule).map((row) => ("axis" in row ? row.axis : row.id)),
     runFolder: report && runFolder(project.repository, report),
     runs: runs.map(({ id, startedAt, outcome, partial, usage, subject, verifier, flips }) => {
       return { id, startedAt, outcome, partial, usage, branch: subject.branch, model: verifier.model, flips };

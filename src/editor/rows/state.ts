@@ -73,8 +73,6 @@ export interface Standing {
   hasWork: boolean;
   checks: ReportedCheck[];
   report?: ShownReport;
-  /** The criteria and axes of `report` that a model judged, and a person can overrule. */
-  judged: (number | string)[];
   /** The folder of `report`, where its screenshots are. */
   runFolder?: string;
   runs: ShownRun[];
