@@ -2,9 +2,8 @@ import { posix } from "node:path";
 import type { Change } from "../domain/change";
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Contract } from "../domain/contract";
-import { lockedManifests } from "../domain/lock-files";
 import { type Message, say } from "../domain/message";
-import { SETTINGS_FOLDER } from "../domain/paths";
+import { lockedManifests, SETTINGS_FOLDER } from "../domain/paths";
 import type { ScopedChange } from "../domain/report";
 import { isGlob, matcherFor } from "../domain/scope";
 

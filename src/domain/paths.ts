@@ -20,3 +20,28 @@ export function foldersAbove(path: string): string[] {
   const folder = posix.dirname(path);
   return folder === "." ? ["."] : [folder, ...foldersAbove(folder)];
 }
+
+/** The lock files that are generated from each manifest. */
+const LOCK_FILES = Object.entries({
+  "package.json": ["package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"],
+  "pyproject.toml": ["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"],
+  Pipfile: ["Pipfile.lock"],
+  "Cargo.toml": ["Cargo.lock"],
+  "go.mod": ["go.sum"],
+  Gemfile: ["Gemfile.lock"],
+  "composer.json": ["composer.lock"],
+  "deno.json": ["deno.lock"],
+  "deno.jsonc": ["deno.lock"],
+  "build.gradle": ["gradle.lockfile"],
+  "build.gradle.kts": ["gradle.lockfile"],
+  "mix.exs": ["mix.lock"],
+  "pubspec.yaml": ["pubspec.lock"],
+  "Package.swift": ["Package.resolved"],
+  "flake.nix": ["flake.lock"],
+});
+
+/** The names of the manifests that a lock file is generated from; none if the path is no lock file. */
+export function lockedManifests(path: string): string[] {
+  const name = posix.basename(path);
+  return LOCK_FILES.filter(([, locks]) => locks.includes(name)).map(([manifest]) => manifest);
+}

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { git, withEnvironment } from "./run";
+import { git, withEnvironment } from "./repository";
 
 export interface RepositorySources {
   /** A folder whose files become the commit on main. It is only read. */

@@ -1,7 +1,9 @@
 import type { Change } from "../domain/change";
 import { UserError } from "../domain/errors";
 import { advise } from "../domain/message";
-import { type GitContext, gitBytes, gitRecords } from "./run";
+import { openStore, withIndex } from "./objects";
+import { type GitContext, git, gitBytes, gitRecords, type Repository } from "./repository";
+import type { Work } from "./work";
 
 const MOST_PATCH_BYTES = 200_000_000;
 const DIFF = ["diff-tree", "-r", "--find-renames", "-l2000"];
@@ -66,4 +68,29 @@ export async function readPatches(
     lastHeader = header;
   }
   return new Map(changes.map((change, index) => [change.path, patches[index] ?? ""]));
+}
+
+/** One binary-safe patch that `git apply` turns the base into the work with. */
+export async function patchFromBase(work: Work): Promise<Buffer> {
+  return gitBytes(await openStore(work.repository), ["diff-tree", "--binary", work.baseline.commit, work.tree]);
+}
+
+/** The patch from a commit to a captured tree, without one folder. Undefined if the tree is gone or the patch too long. */
+export async function patchOfTree(
+  repository: Repository,
+  { base, tree }: { base: string; tree: string },
+  { except, maxBytes }: { except: string; maxBytes: number },
+): Promise<Buffer | undefined> {
+  const args = ["diff-tree", "--binary", "--full-index", base, tree, "--", ":/", `:(top,exclude)${except}`];
+  const patch = await gitBytes(await openStore(repository), args, { maxBytes }).catch(() => undefined);
+  return patch && patch.length <= maxBytes ? patch : undefined;
+}
+
+/** Makes the tree again, in our own store. Rejects if the repository no longer has the commit. */
+export async function treeFromPatch(repository: Repository, base: string, patch: Buffer): Promise<string> {
+  return withIndex(await openStore(repository), async (store) => {
+    await git(store, ["read-tree", base]);
+    if (patch.length > 0) await git(store, ["apply", "--cached", "--whitespace=nowarn"], { input: patch });
+    return git(store, ["write-tree"]);
+  });
 }

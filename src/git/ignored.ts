@@ -7,8 +7,15 @@ import { foldersAbove } from "../domain/paths";
 import { listSome, oneLine, splitLines } from "../domain/text";
 import { writeWhole } from "../store/write";
 import { openStore } from "./objects";
-import { type Repository, resolveCommit } from "./repository";
-import { asRecords, type GitContext, gitBytes, gitRecords, withEnvironment } from "./run";
+import {
+  asRecords,
+  type GitContext,
+  gitBytes,
+  gitRecords,
+  type Repository,
+  resolveCommit,
+  withEnvironment,
+} from "./repository";
 import { commitSource } from "./trees";
 import type { Work } from "./work";
 

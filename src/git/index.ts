@@ -1,8 +1,7 @@
-export { type BaseHints, detectBase } from "./base";
+export { type BaseHints, type BaseSuggestion, detectBase, suggestBases } from "./base";
+export { patchFromBase } from "./diff";
 export { describeExposed } from "./ignored";
 export { cacheFolder } from "./objects";
-export { patchFromBase } from "./patches";
 export { currentBranch, isAncestor, openRepository, type Repository, resolveCommit, userName } from "./repository";
-export { type BaseSuggestion, suggestBases } from "./suggest";
 export { commitSource } from "./trees";
 export { type CaptureOptions, captureWork, type SearchMatch, type SearchQuery, type Work } from "./work";

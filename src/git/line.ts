@@ -1,8 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { defaultBranch, listBranches } from "./base";
-import { ask, type Repository } from "./repository";
-import { git } from "./run";
+import { ask, git, type Repository } from "./repository";
 
 /** A branch, or a worktree's detached HEAD, for the time in which the work ran along it. Times are in milliseconds. */
 export interface Stretch {

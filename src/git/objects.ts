@@ -5,8 +5,7 @@ import { basename, join } from "node:path";
 import envPaths from "env-paths";
 import { UserError } from "../domain/errors";
 import { digest } from "../domain/hash";
-import { ask, openRepository, type Repository } from "./repository";
-import { type GitContext, git, withEnvironment } from "./run";
+import { ask, type GitContext, git, openRepository, type Repository, withEnvironment } from "./repository";
 
 /** The folder that holds the cache of every repository. */
 export function cacheRoot(): string {

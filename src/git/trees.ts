@@ -1,7 +1,6 @@
 import type { Change, FileSource } from "../domain/change";
 import { openNested, openStore, withIndex } from "./objects";
-import type { Repository } from "./repository";
-import { asRecords, type GitContext, git, gitBytes } from "./run";
+import { asRecords, type GitContext, git, gitBytes, type Repository } from "./repository";
 
 /** A tree in which each submodule that the user has checked out is a folder of plain files. */
 export async function withSubmodules(store: GitContext, repository: Repository, treeish: string): Promise<string> {

@@ -4,8 +4,7 @@ import { detectBase, emptyTree } from "./base";
 import { listChanges, readPatches } from "./diff";
 import type { RuleCommit } from "./ignored";
 import { openStore } from "./objects";
-import { ask, currentBranch, headCommit, type Repository, resolveCommit } from "./repository";
-import { type GitContext, git } from "./run";
+import { ask, currentBranch, type GitContext, git, headCommit, type Repository, resolveCommit } from "./repository";
 import { commitSource } from "./trees";
 import { writeWorkingTree } from "./working-tree";
 

@@ -5,8 +5,17 @@ import { UserError } from "../domain/errors";
 import { advise } from "../domain/message";
 import { findExposed, type Guard, type RuleCommit } from "./ignored";
 import { commitTree, openNested, withIndex } from "./objects";
-import { ask, type Repository, resolveCommit } from "./repository";
-import { asRecords, type GitContext, git, gitBytes } from "./run";
+import {
+  ask,
+  asRecords,
+  type GitContext,
+  git,
+  gitBytes,
+  listNames,
+  type Repository,
+  readableName,
+  resolveCommit,
+} from "./repository";
 
 const MOST_UNTRACKED_FILES = 100_000;
 const MOST_UNTRACKED_BYTES = 1_000_000_000;
@@ -37,12 +46,12 @@ export function writeWorkingTree(repository: Repository, store: GitContext, guar
     const others = listNames(context, ["ls-files", "-z", "--others", "--exclude-standard"]);
     const [untracked, exposed, submodules] = await Promise.all([
       others,
-      others.then((names) => findExposed(repository, guard, [...names, ...staged].map(decodeName))),
+      others.then((names) => findExposed(repository, guard, [...names, ...staged].map(readableName))),
       updateTracked(context),
     ]);
 
     for (const path of exposed) guard.onExposed(path);
-    const isExposed = (name: string): boolean => exposed.has(decodeName(name));
+    const isExposed = (name: string): boolean => exposed.has(readableName(name));
     await updateIndex(context, ["--force-remove"], staged.filter(isExposed));
     // Git lists a nested repository with a final slash.
     const added = untracked.filter((name) => !isExposed(name));
@@ -50,7 +59,7 @@ export function writeWorkingTree(repository: Repository, store: GitContext, guar
     await refuseTooMuch(repository.root, files);
     await updateIndex(context, ["--add", "--remove", "--replace"], files);
 
-    for (const path of added.filter((name) => name.endsWith("/")).map(decodeName)) {
+    for (const path of added.filter((name) => name.endsWith("/")).map(readableName)) {
       const nested = await openNested(repository, path, store);
       if (!nested) continue;
       // Its files become plain files of the work, so the rules around it cover them.
@@ -78,7 +87,7 @@ async function refuseTooMuch(root: string, untracked: string[]): Promise<void> {
         "The untracked files {0} (among them {1}); add what is not work to .gitignore, or verify with --committed.",
         "The untracked files {0} (among them {1}); add what is not work to .gitignore.",
         what,
-        decodeName(example),
+        readableName(example),
       ),
     );
   };
@@ -115,7 +124,7 @@ async function updateTracked(context: GitContext): Promise<string[]> {
   const skipped = matching(/\0[Ss] [^\t]+\t([^\0]+)/g).filter(presentIn(context.directory));
   await updateIndex(context, ["--no-skip-worktree"], skipped);
   await git(context, ["add", "--update"]);
-  return matching(/\0. 160000 [^\t]+\t([^\0]+)/g).map(decodeName);
+  return matching(/\0. 160000 [^\t]+\t([^\0]+)/g).map(readableName);
 }
 
 async function updateIndex(context: GitContext, flags: string[], names: string[]): Promise<void> {
@@ -126,7 +135,7 @@ async function updateIndex(context: GitContext, flags: string[], names: string[]
 function presentIn(root: string): (path: string) => boolean {
   const folders = new Map<string, boolean>();
   return (name) => {
-    const path = decodeName(name);
+    const path = readableName(name);
     const folder = dirname(path);
     if (!folders.has(folder)) folders.set(folder, existsSync(join(root, folder)));
     return folders.get(folder) === true && existsSync(join(root, path));
@@ -157,13 +166,4 @@ async function listStaged(context: GitContext): Promise<string[]> {
   const args = ["diff-index", "-z", "--cached", "--name-only", "--find-renames=100%", "--diff-filter=A", "HEAD", "--"];
   // A nested repository may have no commit yet.
   return listNames(context, args).catch(() => listNames(context, ["ls-files", "-z"]));
-}
-
-/** Latin-1 keeps every byte of a name that is not valid UTF-8. */
-async function listNames(context: GitContext, args: string[]): Promise<string[]> {
-  return (await gitBytes(context, args)).toString("latin1").split("\0").slice(0, -1);
-}
-
-function decodeName(name: string): string {
-  return Buffer.from(name, "latin1").toString();
 }

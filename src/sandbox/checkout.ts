@@ -4,8 +4,7 @@ import { join } from "node:path";
 import type { Side } from "../domain/execution";
 import { digest } from "../domain/hash";
 import { commitTree, storeFolder } from "../git/objects";
-import type { Repository } from "../git/repository";
-import { asRecords, type GitContext, git, withEnvironment } from "../git/run";
+import { asRecords, type GitContext, git, type Repository, withEnvironment } from "../git/repository";
 import { changedSince, emptyFolder, isLocked, listEntries, makePlace, markTime, removeFolder } from "./files";
 
 /** The files of one side of a snapshot folder. Commands reach `tree`, and never the rest. */

@@ -1,11 +1,10 @@
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { cacheFolder } from "../git/objects";
+import { findMissing } from "./dependencies";
 import { isWithin, removeFolder } from "./files";
-import { lockSnapshotFolder } from "./locks";
-import { findMissing } from "./missing";
+import { lockSnapshotFolder, pruneCache } from "./locks";
 import { planSides, runFolder } from "./plan";
-import { pruneCache } from "./prune";
 import { createSnapshot, type Snapshot } from "./snapshot";
 import type { CommandRequest, CommandResult, Sandbox, SandboxOptions } from "./types";
 

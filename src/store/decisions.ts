@@ -1,8 +1,9 @@
+// What people agreed and decided about a task: its contracts, sign-offs, waivers and overrules.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { Base } from "../domain/change";
-import { Contract } from "../domain/contract";
+import { Contract, StoredContract } from "../domain/contract";
 import { Decision, Overrule, Report } from "../domain/report";
 import { Axis } from "../domain/rubric";
 import type { Repository } from "../git";
@@ -19,9 +20,8 @@ export const StoredDecision = Decision.extend({
 });
 export type StoredDecision = z.infer<typeof StoredDecision>;
 
-export async function readDecisions(repository: Repository, taskId: string): Promise<StoredDecision[]> {
-  const records = await readRecords(join(taskFolder(repository, taskId), "decisions"), StoredDecision);
-  return records.map(({ value }) => value);
+export function readDecisions(repository: Repository, taskId: string): Promise<StoredDecision[]> {
+  return readRecords(join(taskFolder(repository, taskId), "decisions"), StoredDecision);
 }
 
 /** Each has its own file, so the editor and the CLI cannot overwrite each other's. */
@@ -48,12 +48,13 @@ export type StoredOverrule = z.infer<typeof StoredOverrule>;
 
 /** Oldest first. */
 export function readOverrules(repository: Repository, taskId: string): Promise<StoredOverrule[]> {
-  return readIn(taskFolder(repository, taskId));
+  return readRecords(join(taskFolder(repository, taskId), "overrules"), StoredOverrule);
 }
 
 export async function readAllOverrules(repository: Repository): Promise<StoredOverrule[]> {
   const tasks = join(recordsFolder(repository), "tasks");
-  return (await Promise.all((await namesIn(tasks)).map((name) => readIn(join(tasks, name))))).flat();
+  const lists = (await namesIn(tasks)).map((name) => readRecords(join(tasks, name, "overrules"), StoredOverrule));
+  return (await Promise.all(lists)).flat();
 }
 
 export async function addOverrule(
@@ -73,6 +74,18 @@ export function readOverruledPatch(
   return readFile(join(taskFolder(repository, task.id), "overrules", `${work}.patch`)).catch(ifMissing(undefined));
 }
 
-async function readIn(folder: string): Promise<StoredOverrule[]> {
-  return (await readRecords(join(folder, "overrules"), StoredOverrule)).map(({ value }) => value);
+/** All that was ever agreed under this id, on any branch, newest first. */
+export async function readContracts(repository: Repository, taskId: string): Promise<StoredContract[]> {
+  const records = await readRecords(join(taskFolder(repository, taskId), "contracts"), StoredContract);
+  return records.sort((a, b) => (b.made?.time ?? 0) - (a.made?.time ?? 0));
+}
+
+/** Replaces nothing, since a branch that started earlier is still bound by what was agreed then. */
+export function addContract(repository: Repository, record: StoredContract): Promise<void> {
+  return writeRecord(join(taskFolder(repository, record.task.id), "contracts", `${newRecordId()}.json`), record);
+}
+
+/** The ids under which anything is stored, as their folders spell them. */
+export async function recordedIds(repository: Repository): Promise<string[]> {
+  return (await namesIn(join(recordsFolder(repository), "tasks"))).map((name) => name.replace(/-\w+$/, ""));
 }

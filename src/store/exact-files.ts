@@ -4,8 +4,7 @@ import { createReadStream } from "node:fs";
 import { lstat, readdir, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { ask, openRepository, type Repository } from "../git/repository";
-import { gitBytes } from "../git/run";
+import { ask, listNames, openRepository, type Repository, readableName } from "../git/repository";
 import { DRAFTS } from "./write";
 
 /** "file MODE BLOB_ID", "link TARGET", "folder MODE", or one of the two below. */
@@ -24,7 +23,6 @@ export type FileChange = z.infer<typeof FileChange>;
 
 export const isFolder = (entry?: Entry): boolean => !!entry?.startsWith("folder ");
 export const blobId = (entry?: Entry): string | undefined => /^file \d+ ([0-9a-f]+)$/.exec(entry ?? "")?.[1];
-export const readableName = (path: string): string => Buffer.from(path, "latin1").toString();
 
 /** Nearest first. */
 export function foldersAbove(path: string): string[] {
@@ -132,8 +130,7 @@ export class ExactTree {
   private async listIgnored(prefix: string): Promise<string[]> {
     const directory = join(this.repository.root, readableName(prefix));
     const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    const listed = (await gitBytes({ directory }, args)).toString("latin1").split("\0").slice(0, -1);
-    const paths = listed.map((path) => prefix + path.replace(/\/$/, ""));
+    const paths = (await listNames({ directory }, args)).map((path) => prefix + path.replace(/\/$/, ""));
     // Git also lists a folder that no rule names, if all that it holds is ignored. It then lists that content too.
     const opened = new Set(paths.flatMap(foldersAbove));
     return paths.filter((path) => !opened.has(path));

@@ -1,13 +1,13 @@
 // Copies of the user's files, each kept once under its id, and the way from them back into the working tree.
+
 import { randomUUID } from "node:crypto";
 import { constants, existsSync } from "node:fs";
 import { chmod, copyFile, mkdir, open, rename, rm, rmdir, stat, symlink, unlink, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { errorMessage, UserError } from "../domain/errors";
 import { say } from "../domain/message";
-import type { Repository } from "../git";
-import { gitBytes } from "../git/run";
-import { blobId, type Entry, type ExactTree, type FileChange, inBatches, isFolder, readableName } from "./exact-files";
+import { gitBytes, type Repository, readableName } from "../git/repository";
+import { blobId, type Entry, type ExactTree, type FileChange, inBatches, isFolder } from "./exact-files";
 import { namesIn, recordsFolder } from "./records";
 import { DRAFTS, writeWhole } from "./write";
 

@@ -7,7 +7,7 @@ import { Loop, type Round } from "../domain/loop";
 import type { Repository } from "../git";
 import { FileChange } from "./exact-files";
 import { removeCopiesExcept } from "./file-copies";
-import { ifMissing, namesIn, readRecord, recordsFolder, taskFolder, writeRecord } from "./records";
+import { ifMissing, namesIn, readFromEach, readRecord, recordsFolder, taskFolder, writeRecord } from "./records";
 import { writeWhole } from "./write";
 
 const LOOPS_KEPT_PER_TASK = 20;
@@ -51,25 +51,17 @@ export async function saveLoop(repository: Repository, loop: Loop): Promise<void
   await keepNewest(repository, loopsFolder(repository, loop.task.id), LOOPS_KEPT_PER_TASK);
 }
 
-export async function saveRoundFile(
-  round: Round,
-  file: keyof typeof ROUND_FILES,
-  data: string | Buffer,
-): Promise<void> {
-  await writeWhole(join(round.folder, ROUND_FILES[file]), data);
+export function saveRoundFile(round: Round, file: keyof typeof ROUND_FILES, data: string | Buffer): Promise<void> {
+  return writeWhole(join(round.folder, ROUND_FILES[file]), data);
 }
 
-/** Newest first. A damaged loop is left out, and hides no other. */
+/** Newest first. */
 export async function listLoops(repository: Repository, taskId: string): Promise<Loop[]> {
-  const folder = loopsFolder(repository, taskId);
-  const names = (await namesIn(folder)).reverse();
-  const loops = await Promise.all(
-    names.map((name) => readRecord(join(folder, name, "loop.json"), Loop).catch(() => undefined)),
-  );
   // The repository may have been moved since.
-  const located = (loop: Loop): Round[] =>
-    loop.rounds.map((round) => ({ ...round, folder: roundFolder(repository, loop, round.number) }));
-  return loops.flatMap((loop) => (loop ? [{ ...loop, rounds: located(loop) }] : []));
+  return (await readFromEach(loopsFolder(repository, taskId), "loop.json", Loop)).map((loop) => ({
+    ...loop,
+    rounds: loop.rounds.map((round) => ({ ...round, folder: roundFolder(repository, loop, round.number) })),
+  }));
 }
 
 /** By the round's number. Empty for a loop of the first release. */

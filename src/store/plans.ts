@@ -23,6 +23,6 @@ export function savePlan(repository: Repository, plan: Omit<StoredPlan, "formatV
   return writeRecord(path, { formatVersion: 1, at: new Date().toISOString(), ...plan });
 }
 
-export async function readPlans(repository: Repository): Promise<StoredPlan[]> {
-  return (await readRecords(join(recordsFolder(repository), "plans"), StoredPlan)).map(({ value }) => value);
+export function readPlans(repository: Repository): Promise<StoredPlan[]> {
+  return readRecords(join(recordsFolder(repository), "plans"), StoredPlan);
 }

@@ -50,13 +50,17 @@ export async function readRecord<Value>(path: string, schema: z.ZodType<Value>):
 }
 
 /** The records of one folder, in the order of their names. */
-export async function readRecords<Value>(
-  folder: string,
-  schema: z.ZodType<Value>,
-): Promise<{ path: string; value: Value }[]> {
-  const paths = (await namesIn(folder)).filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
-  const values = await Promise.all(paths.map((path) => readRecord(path, schema)));
-  return paths.flatMap((path, index) => (values[index] === undefined ? [] : [{ path, value: values[index] }]));
+export async function readRecords<Value>(folder: string, schema: z.ZodType<Value>): Promise<Value[]> {
+  const names = (await namesIn(folder)).filter((name) => name.endsWith(".json"));
+  const values = await Promise.all(names.map((name) => readRecord(join(folder, name), schema)));
+  return values.filter((value) => value !== undefined);
+}
+
+/** One record from each run's or loop's folder, newest first. A damaged one is left out, and hides no other. */
+export async function readFromEach<Value>(folder: string, file: string, schema: z.ZodType<Value>): Promise<Value[]> {
+  const names = (await namesIn(folder)).filter((name) => !name.startsWith(".")).reverse();
+  const values = names.map((name) => readRecord(join(folder, name, file), schema).catch(() => undefined));
+  return (await Promise.all(values)).filter((value) => value !== undefined);
 }
 
 export async function namesIn(folder: string): Promise<string[]> {

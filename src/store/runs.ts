@@ -4,7 +4,7 @@ import { z } from "zod";
 import { digest } from "../domain/hash";
 import { type FileEvidence, Report, Row } from "../domain/report";
 import type { Repository } from "../git";
-import { ifMissing, namesIn, readRecord, taskFolder, writeRecord } from "./records";
+import { ifMissing, namesIn, readFromEach, readRecord, taskFolder, writeRecord } from "./records";
 import { writeTogether } from "./write";
 
 export const RUNS_KEPT_PER_TASK = 50;
@@ -43,14 +43,9 @@ export async function saveRun(repository: Repository, report: Report, attachment
   await prune(dirname(folder), await listRuns(repository, report.task.id));
 }
 
-/** Newest first. Tasks that share an id share this list. A damaged run is left out, and hides no other. */
-export async function listRuns(repository: Repository, taskId: string): Promise<RunSummary[]> {
-  const folder = join(taskFolder(repository, taskId), "runs");
-  const names = (await namesIn(folder)).filter((name) => !name.startsWith(".")).reverse();
-  const summaries = names.map((name) =>
-    readRecord(join(folder, name, "summary.json"), RunSummary).catch(() => undefined),
-  );
-  return (await Promise.all(summaries)).filter((summary) => summary !== undefined);
+/** Newest first. Tasks that share an id share this list. */
+export function listRuns(repository: Repository, taskId: string): Promise<RunSummary[]> {
+  return readFromEach(join(taskFolder(repository, taskId), "runs"), "summary.json", RunSummary);
 }
 
 export function readRun(repository: Repository, run: RunName): Promise<Report | undefined> {

@@ -1,6 +1,5 @@
 import { type Document, isAlias, isMap, isScalar, isSeq, type Node, type Pair, parseDocument, type Scalar } from "yaml";
-import type { Task } from "../domain/task";
-import { TaskOptions } from "../domain/task-schema";
+import { type Task, TaskOptions } from "../domain/task";
 import { lineFinder } from "../domain/text";
 import { BrokenFile, fieldsFrom, withoutAbsent } from "./task";
 import { plainKey, tidy } from "./text";

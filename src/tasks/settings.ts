@@ -1,7 +1,6 @@
 import { getNodeValue, type Node } from "jsonc-parser";
 import { groupBy } from "../domain/lists";
-import type { Problem, Task } from "../domain/task";
-import { TaskSetting } from "../domain/task-schema";
+import { type Problem, type Task, TaskSetting } from "../domain/task";
 import { type JsonDocument, listProperties, member, parseJson } from "./json";
 import { TASK_SETTINGS_FILE } from "./paths";
 import { BrokenFile, fieldsFrom } from "./task";

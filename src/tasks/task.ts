@@ -1,5 +1,4 @@
-import type { Criterion, Task, TaskFormat, TaskList } from "../domain/task";
-import type { TaskOptions } from "../domain/task-schema";
+import type { Criterion, Task, TaskFormat, TaskList, TaskOptions } from "../domain/task";
 import { isArchived } from "./paths";
 import { tidy } from "./text";
 

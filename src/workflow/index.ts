@@ -17,7 +17,7 @@ export {
   suggestBases,
 } from "../git";
 export { describeExposed } from "../git/ignored";
-export { gitRecords } from "../git/run";
+export { gitRecords } from "../git/repository";
 export type { NetworkUse } from "../store/grants";
 export { listLoops, loopFolder } from "../store/loops";
 export { ifMissing, withRecords } from "../store/records";
@@ -61,13 +61,14 @@ export { acceptAdditions, acceptContract, acceptOwnEdit, pinBase, type Review, r
 export { type Agreement, findAgreement } from "./agreement/agreement";
 export {
   type BranchTasks,
+  chooseTask,
+  chooseTasks,
   isClaimed,
   tasksOfBranch,
   tasksOfWork,
   tasksToVerify,
   workOfBranch,
-} from "./agreement/branch-tasks";
-export { chooseTask, chooseTasks } from "./agreement/choose-task";
+} from "./agreement/choose-task";
 export { wordedFiles } from "./agreement/earlier-tasks";
 export { handOff } from "./agreement/handoff";
 export { draftCriteria, type Plan, type PlanOptions, plan, sharpen } from "./authoring/plan";
@@ -85,9 +86,16 @@ export { DEFAULT_BUDGET_USD, evaluate, type Variant } from "./calibration/evalua
 export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn, withoutOtherPackages } from "./project/project";
-export { readWaivers, signOff, waive } from "./review/decisions";
+export {
+  checkOverrule,
+  type Overruled,
+  type OverruleRequest,
+  overrule,
+  readWaivers,
+  signOff,
+  waive,
+} from "./review/decisions";
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
-export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
 export { type Replayed, replay } from "./review/replay";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";

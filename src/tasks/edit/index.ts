@@ -1,13 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
-import { addToUnits, JSON_FORMATS, readUnit, type Unit } from "../formats";
+import { addToUnits, readUnit, type Unit } from "../formats";
+import { JSON_FORMATS } from "../formats/json-tasks";
 import { TASK_SETTINGS_FILE } from "../paths";
 import { BrokenFile } from "../task";
 import { comparable, tidy } from "../text";
 import { editAgentProject, setAgentProjectList } from "./agent-project";
-import type { CriterionEdit, ScopeEdit, TaskEdit, TextEdit } from "./edits";
-import { cannotEdit, editBetween, findAnchor, moved } from "./edits";
+import {
+  type CriterionEdit,
+  cannotEdit,
+  editBetween,
+  findAnchor,
+  moved,
+  type ScopeEdit,
+  type TaskEdit,
+  type TextEdit,
+} from "./edits";
 import { editJson, followCriterion, hasSetting, setSetting } from "./json";
 import { editMarkdown } from "./markdown";
 import { editNative, setNativeList } from "./native";

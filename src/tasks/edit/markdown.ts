@@ -1,11 +1,10 @@
 import type { Task } from "../../domain/task";
-import { backlogSections } from "../formats/backlog";
-import { readScenarios } from "../formats/openspec";
+import { backlogSections } from "../formats/markdown-tasks";
+import { readScenarios } from "../formats/spec-folders";
 import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
-import { type Entry, readEntries } from "../markdown/entries";
+import { type Entry, escapeLine, FINAL_TICK, readEntries, splitCells, TICK, wordingColumns } from "../markdown/entries";
 import { findSections, ownSections } from "../markdown/sections";
 import { isImplementerName } from "../markdown/vocabulary";
-import { escapeLine, FINAL_TICK, splitCells, TICK, wordingColumns } from "../markdown/wording";
 import { LINE_BREAK } from "../text";
 import { type CriterionEdit, cannotEdit, findAnchor, lineRanges, moveRange, spliceLines } from "./edits";
 

@@ -11,7 +11,7 @@ import { oneLine } from "../../domain/text";
 import { commitSource, userName } from "../../git";
 import { findLocalTarget } from "../../git/base";
 import { checkedOutName } from "../../git/line";
-import { addContract } from "../../store/contracts";
+import { addContract } from "../../store/decisions";
 import type { Agreement } from "./agreement";
 import { tasksIn, wordedFiles } from "./earlier-tasks";
 
@@ -103,7 +103,7 @@ export async function acceptSteeringFiles(agreement: Agreement, paths: string[])
 /** A contract that the base does not hold is agreed as it is first verified, so that it cannot be softened afterwards. */
 export async function rememberFirstSeen(agreement: Agreement): Promise<void> {
   const isNew = agreement.source === "seen" || agreement.unreviewedFiles.length > 0;
-  if (isNew && agreement.record?.value.source !== "seen") await storeAgreement(agreement, "seen", agreement.agreed);
+  if (isNew && agreement.record?.source !== "seen") await storeAgreement(agreement, "seen", agreement.agreed);
 }
 
 /** Moves the pinned base to the agreement's. The caller must have asked a person. */
@@ -125,14 +125,14 @@ export async function storeAgreement(
   const branch = work.branch || (await checkedOutName(repository));
   const isDraft = target?.name === branch && !(await isCommitted(agreement, contract));
   const stored: StoredContract = {
-    ...record?.value,
+    ...record,
     formatVersion: 1,
     task: { id: task.id, file: task.file, group: task.group, format: task.format },
     source,
     contract,
     made: { branch, time: read.time, base: pin ?? read.base, draftedAt: isDraft ? work.head : undefined },
     ...(pin && { pinnedBase: pin, pinnedAt: work.head, pinnedTarget: target?.commit }),
-    acceptances: [...(record?.value.acceptances ?? []), ...acceptances],
+    acceptances: [...(record?.acceptances ?? []), ...acceptances],
   };
   await addContract(repository, stored);
   return stored;

@@ -1,18 +1,20 @@
 import { isAbsolute } from "node:path";
-import { type Steering, toContract } from "../../contract/contract";
+import { normalizeWording, type Steering, toContract } from "../../contract/contract";
 import { compareContracts, withAddedCriteria, withChanges } from "../../contract/edits";
 import { areApart, findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
 import type { Base } from "../../domain/change";
 import type { Contract, ContractEdit, ContractSource, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
+import { advise, type Message } from "../../domain/message";
 import type { Task } from "../../domain/task";
+import { listSome, oneLine } from "../../domain/text";
 import { captureWork, commitSource, detectBase, isAncestor, type Work } from "../../git";
-import { commitBefore, commitsChanging, isOwnCommit, type Pin } from "../../git/base";
+import { commitBefore, commitsChanging, isOwnCommit, lacksDefaultBranch, type Pin } from "../../git/base";
 import type { Line } from "../../git/line";
 import { TASK_SETTINGS_FILE } from "../../tasks";
 import type { Project } from "../project/project";
-import { tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
-import { findRecord, lazyLine } from "./records";
+import { listTaskRuns } from "../review/history";
+import { findRecord, lazyLine, tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
 import { readSteering, steeringIn } from "./steering";
 
 export interface SubjectOptions {
@@ -42,7 +44,7 @@ export interface Agreement {
   /** The agreed contract and the added criteria: what a run uses. */
   contract: Contract;
   edits: ContractEdit[];
-  record: { value: StoredContract } | undefined;
+  record: StoredContract | undefined;
   /** The base's version of this task and of those whose files changed. */
   baseTasks: Task[];
   ownFiles: string[];
@@ -107,7 +109,7 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     proposed,
     contract: withAddedCriteria(agreed, proposed),
     edits,
-    record: record && { value: record },
+    record,
     baseTasks,
     ownFiles: [...new Set([...task.ownFiles, ...(trusted.baseTask?.ownFiles ?? [])])],
     unreviewedFiles: options.frozen || isReviewed(record) ? [] : Object.keys(steering.unversioned),
@@ -246,4 +248,32 @@ function findBaseTask(task: Task, baseTasks: Task[], { tasks }: Project): Task |
     return (isGone && isNamesake) || ((isGone || isNamesake) && isAlike(was, task));
   };
   return findEarlier(baseTasks, (each) => each, task, tasks) ?? baseTasks.find(isOriginal);
+}
+
+/** What the base keeps from the checks, where the reader might not expect it. Whatever a base holds counts as agreed. */
+export async function findBlindSpots(agreement: Agreement): Promise<(string | Message)[]> {
+  const { wholeBase, work } = agreement;
+  if (wholeBase)
+    return [
+      `This base leaves out the branch's first commits since ${wholeBase.label}, so no check saw what they changed.`,
+    ];
+  if (work.baseline.how !== "head" && work.baseline.how !== "unpushed") return [];
+  const [isLost, dropped] = await Promise.all([lacksDefaultBranch(work.repository), droppedCriteria(agreement)]);
+  return [
+    isLost &&
+      advise(
+        "No default branch was found, so this branch's earlier commits were left out; name its target with --base.",
+        "No default branch was found, so this branch's earlier commits were left out; name its target with “Verify against another base”.",
+      ),
+    dropped.length > 0 &&
+      `The base no longer holds ${listSome(dropped)}, which the last run checked; "taskverify handoff" guards criteria against later commits.`,
+  ].filter((notice) => notice !== false);
+}
+
+async function droppedCriteria({ project, task, source, contract }: Agreement): Promise<string[]> {
+  if (source !== "base") return [];
+  const [last] = await listTaskRuns(project, task);
+  const held = new Set(contract.criteria.map(({ text }) => normalizeWording(text)));
+  const checked = last?.criteria.slice(0, -1) ?? [];
+  return checked.filter(({ text }) => !held.has(normalizeWording(text))).map(({ text }) => `"${oneLine(text, 120)}"`);
 }

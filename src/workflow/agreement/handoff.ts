@@ -30,7 +30,7 @@ export async function handOff(project: Project, task: Task, options: { base?: st
     throw new UserError("no-criteria", `${task.id} has no acceptance criteria to hand off; add some to ${task.file}.`);
   }
   const { report, findings } = await readStatus(project, task);
-  const pinned = before.record?.value.pinnedBase;
+  const pinned = before.record?.pinnedBase;
   const usual = (options.base && pinned ? await findAgreement(project, task) : before).work.baseline;
   const isStillPinned = pinned !== undefined && usual.how === "pinned";
   if (isStillPinned && before.work.baseline.commit !== usual.commit) {
@@ -46,7 +46,7 @@ export async function handOff(project: Project, task: Task, options: { base?: st
     );
   }
   const pin = isStillPinned ? undefined : baseToPin(before, report);
-  const frozen = pinned === undefined ? undefined : before.record?.value;
+  const frozen = pinned === undefined ? undefined : before.record;
   const record = frozen
     ? await storeAgreement(before, frozen.source, before.agreed, { pin })
     : await storeAgreement(before, "handoff", withSafeAdditions(before), { pin });

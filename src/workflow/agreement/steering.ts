@@ -1,4 +1,6 @@
-import { isAbsolute } from "node:path";
+import { lstat, readFile, realpath } from "node:fs/promises";
+import { isAbsolute, resolve, sep } from "node:path";
+import { glob } from "tinyglobby";
 import type { Steering } from "../../contract/contract";
 import { isAmong, readSkillName, steeringPlaces } from "../../contract/steering";
 import { decodeText, type FileSource } from "../../domain/change";
@@ -7,7 +9,7 @@ import { UserError } from "../../domain/errors";
 import type { Task } from "../../domain/task";
 import type { Work } from "../../git";
 import { hiddenByBranch } from "../../git/ignored";
-import { readSteeringFiles } from "../../store/steering-files";
+import { ifMissing } from "../../store/records";
 
 export const MOST_STEERING_BYTES = 256 * 1024;
 
@@ -21,7 +23,7 @@ export interface SteeringFiles {
 
 export async function readSteering(task: Task, work: Work): Promise<SteeringFiles> {
   const { root } = work.repository;
-  const ignoredConfig = (await readSteeringFiles(root, [CONFIG_FILE], () => false)).get(CONFIG_FILE);
+  const ignoredConfig = (await readSteeringFiles(root, [CONFIG_FILE])).get(CONFIG_FILE);
   const places = await placesIn(task, work.files, ignoredConfig);
   const [atBase, versioned] = await Promise.all([
     steeringIn(task, work.baseFiles),
@@ -60,4 +62,26 @@ export function asSteering(files: Map<string, Buffer>): Steering {
     );
   }
   return Object.fromEntries(texts.map(([path, bytes]) => [path, decodeText(bytes).replaceAll("\r\n", "\n")]));
+}
+
+/**
+ * Reads steering files from the disk, for those that git does not hold. A place that ends in "/" is a folder. A link
+ * that leaves the repository is passed over, since what it points at would be sent to a model.
+ */
+export async function readSteeringFiles(
+  root: string,
+  places: string[],
+  skip?: (path: string) => boolean,
+): Promise<Map<string, Buffer>> {
+  const folders = places.filter((place) => place.endsWith("/")).map((folder) => `${folder}**`);
+  const inFolders = folders.length > 0 ? await glob(folders, { cwd: root, followSymbolicLinks: false }) : [];
+  const files = new Map<string, Buffer>();
+  for (const path of [...places.filter((place) => !place.endsWith("/")), ...inFolders]) {
+    if (skip?.(path)) continue;
+    const stats = await lstat(resolve(root, path)).catch(ifMissing(undefined));
+    if (!stats?.isFile()) continue;
+    const real = await realpath(resolve(root, path));
+    if (isAbsolute(path) || real.startsWith(resolve(root) + sep)) files.set(path, await readFile(real));
+  }
+  return files;
 }

@@ -6,10 +6,10 @@ import type { Task } from "../../domain/task";
 import { DEFAULT_LIMITS, type Limits, type Usage } from "../../domain/usage";
 import { captureWork, describeExposed, detectBase } from "../../git";
 import { savePlan } from "../../store/plans";
-import { readSteeringFiles } from "../../store/steering-files";
 import { type Agent, announcePayer } from "../../verifier/agent";
 import { startMeter } from "../../verifier/meter";
 import { type Draft, type PlanRequest, planningAssignment } from "../../verifier/planner";
+import { readSteeringFiles } from "../agreement/steering";
 import type { Project } from "../project/project";
 
 export interface PlanOptions {
@@ -58,7 +58,7 @@ async function askPlanner(
 ): Promise<Plan> {
   const work = await captureWork(repository, await detectBase(repository, { ref: "HEAD" }));
   for (const { message, phrase } of describeExposed(work)) emit({ type: "notice", text: message, phrase });
-  const steering = await readSteeringFiles(repository.root, [RULES_FILE, CONTEXT_FOLDER], () => false);
+  const steering = await readSteeringFiles(repository.root, [RULES_FILE, CONTEXT_FOLDER]);
   const notes = [...steering].map(([path, bytes]) => ({ path, text: decodeText(bytes) }));
   const drafts: Draft[] = [];
   const assignment = await planningAssignment(request, notes, { work, ledger: [], withheld: [], emit }, drafts);

@@ -9,13 +9,14 @@ import type { Report } from "../../domain/report";
 import type { Criterion, Task } from "../../domain/task";
 import { commitSource } from "../../git";
 import { listBranches } from "../../git/base";
-import { recordedIds } from "../../store/contracts";
+import { recordedIds } from "../../store/decisions";
 import { ifMissing } from "../../store/records";
 import { type FileToWrite, writeTogether } from "../../store/write";
 import {
   applyEdits,
   editTask,
   nextTaskId,
+  type ReadText,
   readTasks,
   renderNativeTask,
   TASK_SETTINGS_FILE,
@@ -33,8 +34,6 @@ export interface FileChange {
   after: string;
 }
 
-type ReadText = (file: string) => Promise<string | undefined>;
-
 /** What a series of edits would make of a task's files. Each edit sees the task as the one before left it. */
 export async function previewEdits(
   project: Project,
@@ -49,14 +48,8 @@ export async function previewEdits(
     const textEdits = await editTask(current, edit, read);
     for (const file of new Set(textEdits.map((each) => each.file))) {
       const before = changes.has(file) ? changes.get(file)?.before : await readText(file);
-      changes.set(file, {
-        file,
-        before,
-        after: applyEdits(
-          (await read(file)) ?? "",
-          textEdits.filter((each) => each.file === file),
-        ),
-      });
+      const own = textEdits.filter((each) => each.file === file);
+      changes.set(file, { file, before, after: applyEdits((await read(file)) ?? "", own) });
     }
     current = (await reread(project, current, read)) ?? current;
   }
@@ -69,13 +62,8 @@ export function editsForDraft(task: Task, draft: Draft, criterion?: Criterion): 
   const isKept = (text: string, among: string[]): boolean =>
     among.some((other) => normalizeWording(other) === normalizeWording(text));
   const outgoing = replaced.filter(({ text }) => !isKept(text, draft.criteria));
-  const incoming = draft.criteria.filter(
-    (text) =>
-      !isKept(
-        text,
-        replaced.map((each) => each.text),
-      ),
-  );
+  const present = replaced.map(({ text }) => text);
+  const incoming = draft.criteria.filter((text) => !isKept(text, present));
   const rewordings = outgoing
     .slice(0, incoming.length)
     .map(({ id }, index): TaskEdit => ({ kind: "reword", criterion: id, text: incoming[index] ?? "" }));
@@ -120,9 +108,8 @@ export async function placesForNewTasks(project: Project, amount: number): Promi
   const taken: Pick<Task, "id" | "format">[] = [...tasks];
   for (const id of await recordedIds(repository)) taken.push({ id, format: "markdown" });
   const known = new Set(tasks.map(({ file }) => file));
-  for (const tip of new Set(
-    (await listBranches(repository)).flatMap(({ remote, commit }) => (remote ? [] : [commit])),
-  )) {
+  const tips = (await listBranches(repository)).flatMap(({ remote, commit }) => (remote ? [] : [commit]));
+  for (const tip of new Set(tips)) {
     const source = commitSource(repository, tip);
     const unknown = (await source.list()).filter((path) => path.startsWith(`${folder}/`) && !known.has(path));
     taken.push(...(await tasksIn(source, project, unknown)));

@@ -2,28 +2,32 @@ import { existsSync } from "node:fs";
 import { mkdtemp, readFile, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import type { Steering } from "../../contract/contract";
-import { EXAMPLES_FOLDER } from "../../contract/steering";
+import { normalizeWording, type Steering } from "../../contract/contract";
+import { EXAMPLES_FOLDER, isExampleOf } from "../../contract/steering";
 import { decodeText } from "../../domain/change";
+import { CONFIG_FILE } from "../../domain/config";
+import { standingCriterion } from "../../domain/contract";
 import { errorMessage, UserError } from "../../domain/errors";
 import { type Part, Truth } from "../../domain/evaluation";
 import { parseJsonFile } from "../../domain/json-file";
+import { groupBy } from "../../domain/lists";
 import type { Axis } from "../../domain/rubric";
 import type { Verdict } from "../../domain/submission";
 import type { Task } from "../../domain/task";
 import { count, listSome, oneLine } from "../../domain/text";
-import { cacheFolder } from "../../git";
+import { cacheFolder, commitSource } from "../../git";
 import { buildRepository } from "../../git/build";
+import { treeFromPatch } from "../../git/diff";
 import { isWithin, removeFolder } from "../../sandbox/files";
 import { SYSTEM_FOLDERS } from "../../sandbox/toolchains";
+import { readAllOverrules, readOverruledPatch, type StoredOverrule } from "../../store/decisions";
 import { namesIn } from "../../store/records";
-import { readSteeringFiles } from "../../store/steering-files";
 import { findAgreement, type SubjectOptions } from "../agreement/agreement";
 import { chooseTask } from "../agreement/choose-task";
-import { asSteering } from "../agreement/steering";
+import { tasksIn } from "../agreement/earlier-tasks";
+import { asSteering, readSteeringFiles } from "../agreement/steering";
 import { openProject, type Project } from "../project/project";
 import type { Permissions } from "../verify/conditions";
-import { overruledCases } from "./overruled-cases";
 
 /** Work whose right verdicts are known. The labels stay in this process: `open` puts none where a verifier can look. */
 export interface Case {
@@ -61,9 +65,7 @@ interface CaseChoice extends Pick<Permissions, "noSandbox" | "readablePaths"> {
 /** The cases for `evaluate`. Throws a UserError if there are none. */
 export async function gatherCases(choice: CaseChoice): Promise<{ cases: Case[]; notices: string[] }> {
   const { folders, project, only = [] } = choice;
-  const examples = project
-    ? asSteering(await readSteeringFiles(project.repository.root, [EXAMPLES_FOLDER], () => false))
-    : {};
+  const examples = project ? asSteering(await readSteeringFiles(project.repository.root, [EXAMPLES_FOLDER])) : {};
   const own = project && choice.overruled ? await overruledCases(project) : { cases: [], notices: [] };
   const all = [...(await Promise.all(folders.map((folder) => casesIn(folder, examples)))).flat(), ...own.cases];
   if (all.length === 0) {
@@ -148,4 +150,67 @@ async function readCases(folder: string, examples: Steering): Promise<Case[]> {
       },
     };
   });
+}
+
+/**
+ * One case for each piece of work on which a person overruled a verdict. Only those rows are labelled, since silence
+ * about the others is not a review. A case that can no longer be set up is left out, with a notice.
+ */
+async function overruledCases(project: Project): Promise<{ cases: Case[]; notices: string[] }> {
+  const all = await readAllOverrules(project.repository);
+  const groups = groupBy(all, ({ task, work }) => `${task.key}@${work.slice(0, 7)}`);
+  const cases: Case[] = [];
+  const notices: string[] = [];
+  for (const [name, overrules] of groups) {
+    const latest = overrules.at(-1) as StoredOverrule;
+    try {
+      const subject = await rebuildSubject(project, latest);
+      cases.push({ name, labels: toLabels(overrules, latest), checks: {}, open: (_, use) => use(subject) });
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      notices.push(`The overruled run ${name} is left out: ${error.message}`);
+    }
+  }
+  return { cases, notices };
+}
+
+/** The old work is verified in the user's own repository, where its dependencies are installed. */
+async function rebuildSubject(project: Project, overrule: StoredOverrule): Promise<Subject> {
+  const { repository } = project;
+  const { base, contract } = overrule;
+  const patch = await readOverruledPatch(repository, overrule);
+  if (!patch) throw new UserError("no-run", "its work could not be kept.");
+  const tree = await treeFromPatch(repository, base.commit, patch).catch(() => {
+    throw new UserError("unknown-base", `its base ${base.commit.slice(0, 7)} is gone; fetch it.`);
+  });
+  const then = await tasksIn(commitSource(repository, tree), project, [overrule.task.file]);
+  const isIt = ({ id, group }: Task): boolean => id === overrule.task.id && group === overrule.task.group;
+  const task = then.find(isIt) ?? project.tasks.find(isIt);
+  if (!task) throw new UserError("unknown-task", "its task was not found; name its folder with --tasks.");
+
+  const today = (await findAgreement(project, project.tasks.find(isIt) ?? task)).proposed.steering;
+  const frozen = { ...contract, steering: steeringFor(overrule, today) };
+  return { project: { ...project, tasks: [task], problems: [] }, task, options: { base, tree, frozen } };
+}
+
+/** Today's rules and examples are what is on trial, but not an example of this task, which would give the answer. */
+function steeringFor({ task, contract }: StoredOverrule, today: Steering): Steering {
+  const isAnswer = (path: string, text: string): boolean =>
+    path.startsWith(EXAMPLES_FOLDER) && isExampleOf(task.id, text);
+  return Object.fromEntries([
+    ...Object.entries(today).filter(([path, text]) => path !== CONFIG_FILE && !isAnswer(path, text)),
+    // The config says how that code was built and started.
+    ...Object.entries(contract.steering).filter(([path]) => path === CONFIG_FILE),
+  ]);
+}
+
+/** A later overrule of a row replaces an earlier one. */
+function toLabels(overrules: StoredOverrule[], { contract }: StoredOverrule): Label[] {
+  const texts = [...contract.criteria.map(({ text }) => text), standingCriterion(contract.noDiff)];
+  const wordings = texts.map(normalizeWording);
+  const labels = overrules.map(({ axis, criterion = "", verdict }): [Label["row"], Label] => {
+    const row = axis ?? wordings.indexOf(normalizeWording(criterion)) + 1;
+    return [row, { row, verdict }];
+  });
+  return [...new Map(labels).values()].filter(({ row }) => row !== 0);
 }

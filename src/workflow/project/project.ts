@@ -7,7 +7,7 @@ import { CONFIG_FILE, Config } from "../../domain/config";
 import { parseJsonFile } from "../../domain/json-file";
 import type { Task, TaskList } from "../../domain/task";
 import { cacheFolder, openRepository, type Repository } from "../../git";
-import { readSteeringFiles } from "../../store/steering-files";
+import { readSteeringFiles } from "../agreement/steering";
 import { discoverTasks } from "./discover";
 
 /** A repository with the tasks that its working tree held when it was opened. Open it again to see changes. */
@@ -42,7 +42,7 @@ export async function openProject(directory: string, options: ProjectOptions = {
 
 export async function projectIn(repository: Repository, options: ProjectOptions = {}): Promise<Project> {
   const { taskFolders = [], directory = repository.root } = options;
-  const bytes = (await readSteeringFiles(repository.root, [CONFIG_FILE], () => false)).get(CONFIG_FILE);
+  const bytes = (await readSteeringFiles(repository.root, [CONFIG_FILE])).get(CONFIG_FILE);
   const config = parseJsonFile(CONFIG_FILE, bytes ? decodeText(bytes) : "", Config);
   const folders = [...(config.value?.task_folders ?? []), ...taskFolders];
   const { tasks, problems } = await discoverTasks(repository.root, { folders, cacheFolder: cacheFolder(repository) });

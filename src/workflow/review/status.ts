@@ -95,7 +95,7 @@ export function describeToday(assessment: Assessment, committedOnly = false): To
       proposedHash: contractHash(assessment.proposed),
       source: assessment.source,
       pendingEdits: assessment.edits,
-      acceptances: assessment.record?.value.acceptances ?? [],
+      acceptances: assessment.record?.acceptances ?? [],
       steering: steeringHashes(contract),
     },
     changes,

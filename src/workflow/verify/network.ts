@@ -10,8 +10,7 @@ import {
   readNetworkAnswers,
   writeNetworkAnswers,
 } from "../../store/grants";
-import { readSteeringFiles } from "../../store/steering-files";
-import { asSteering } from "../agreement/steering";
+import { asSteering, readSteeringFiles } from "../agreement/steering";
 
 const ALL: NetworkUse = { by: "all" };
 
@@ -58,7 +57,7 @@ export async function findUnansweredUses(repository: Repository, config: Config)
 export async function listNetworkUses(repository: Repository): Promise<NetworkUse[]> {
   const base = await detectBase(repository).catch(() => undefined);
   const atBase = base ? await commitSource(repository, base.commit).read([CONFIG_FILE]) : new Map();
-  const onDisk = await readSteeringFiles(repository.root, [CONFIG_FILE], () => false);
+  const onDisk = await readSteeringFiles(repository.root, [CONFIG_FILE]);
   const uses = [atBase, onDisk].flatMap((files) => {
     try {
       return listUses(parseConfig(asSteering(files)));

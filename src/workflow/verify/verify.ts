@@ -15,7 +15,7 @@ import { TASK_SETTINGS_FILE } from "../../tasks";
 import { startMeter } from "../../verifier/meter";
 import { OWN_INSTRUCTIONS } from "../../verifier/prompt/instructions";
 import { rememberFirstSeen } from "../agreement/accept";
-import { findBlindSpots } from "../agreement/blind-spots";
+import { findBlindSpots } from "../agreement/agreement";
 import type { Project } from "../project/project";
 import { readTaskRecords } from "../review/history";
 import { describeToday } from "../review/status";

@@ -1,8 +1,9 @@
 import { UserError } from "../../../domain/errors";
+import { groupBy } from "../../../domain/lists";
 import type { Loop, RestorePlan } from "../../../domain/loop";
 import { advise, say } from "../../../domain/message";
 import { listSome } from "../../../domain/text";
-import { currentBranch, type Repository } from "../../../git";
+import { currentBranch, type Repository, readableName } from "../../../git/repository";
 import {
   compareFiles,
   ExactTree,
@@ -11,7 +12,6 @@ import {
   foldersAbove,
   IGNORED,
   isFolder,
-  readableName,
   UNCOPIED,
   withChanges,
 } from "../../../store/exact-files";
@@ -93,8 +93,7 @@ async function changeUndoably(tree: ExactTree, what: Omit<Restore, "id">): Promi
 }
 
 function planChanges(way: Way, options: RestoreOptions): { plan: RestorePlan; changes: FileChange[] } {
-  const stepsAt = new Map<string, FileChange[]>();
-  for (const step of way.steps) stepsAt.set(step.path, [...(stepsAt.get(step.path) ?? []), step]);
+  const stepsAt = groupBy(way.steps, ({ path }) => path);
   const has = (change: FileChange, entry: string): boolean => change.before === entry || change.after === entry;
   const differing = compareFiles(way.now, way.target).filter((change) => !has(change, IGNORED));
   const possible = differing.filter((change) => !has(change, UNCOPIED));
