@@ -6,23 +6,19 @@ import { Documents } from "./editor/documents";
 import type { Host } from "./editor/engine/protocol";
 import { EngineProcess } from "./editor/engine-process";
 import { httpRequests } from "./editor/http";
-import { Citations } from "./editor/inline/citations";
-import { helpWithFrontMatter } from "./editor/inline/front-matter";
+import { Citations, Threads } from "./editor/inline/citations";
 import { showLenses } from "./editor/inline/lenses";
 import { showProblems } from "./editor/inline/problems";
-import { TaskFiles } from "./editor/inline/task-files";
-import { Threads } from "./editor/inline/threads";
+import { helpWithFrontMatter, TaskFiles } from "./editor/inline/task-files";
 import { Jobs } from "./editor/jobs";
 import { offerToChat } from "./editor/mcp";
-import { OwnEdits } from "./editor/own-edits";
+import { OwnEdits, writeChanges } from "./editor/own-edits";
 import { Proposals } from "./editor/proposals";
 import { Sidebar } from "./editor/sidebar";
 import { showStatus } from "./editor/status-bar";
 import { readTaskFolders } from "./editor/ui";
 import { Verifiers } from "./editor/verifiers";
-import { watchWorkspace } from "./editor/watcher";
-import { Workspace } from "./editor/workspace";
-import { writeChanges } from "./editor/write";
+import { Workspace, watchWorkspace } from "./editor/workspace";
 
 /** Only wiring: the core runs in the engine, a process of its own that starts once this has returned. */
 export function activate({

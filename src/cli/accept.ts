@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import type { Task } from "../domain/task";
 import { count, oneLine } from "../domain/text";
-import type { Project } from "../workflow";
 import {
   type Agreement,
   acceptAdditions,
@@ -9,6 +8,7 @@ import {
   contractHash,
   findAgreement,
   handOff,
+  type Project,
   pinBase,
   reviewEdits,
 } from "../workflow";
@@ -69,7 +69,7 @@ export async function acceptAsPerson(agreement: Agreement, hash: string | undefi
   showEdits(agreement);
   const { needsPerson, isWorthAsking } = reviewEdits(agreement);
   if (needsPerson || movesBase || hash !== undefined || (isWorthAsking && isInteractive())) {
-    await requirePerson("Accept this?", { given: hash, expected: contractHash(agreement.proposed) });
+    await requirePerson("Accept this?", hash, contractHash(agreement.proposed));
     return acceptContract(agreement);
   }
   await acceptAdditions(agreement);

@@ -40,10 +40,7 @@ export function addDecisionCommands(program: Command): void {
     .action(async (name: string, which: string, { reason, hash }: Flags) => {
       const { assessment, report } = await requireLastRun(signoff, name);
       const text = report.criteria.find(({ id }) => id === Number(which))?.text ?? which;
-      await requirePerson(`Sign off "${oneLine(text, 200)}"?`, {
-        given: hash,
-        expected: contractHash(assessment.proposed),
-      });
+      await requirePerson(`Sign off "${oneLine(text, 200)}"?`, hash, contractHash(assessment.proposed));
       await signOff(assessment.project.repository, report, numberOrWord(which), reason);
       tell(`Signed off. ${report.task.key} is now ${resultState((await requireLastRun(signoff, name)).report)}.`);
     });
@@ -61,7 +58,7 @@ export function addDecisionCommands(program: Command): void {
       const finding = checks.flatMap(({ findings }) => findings).find(({ id }) => id === findingId);
       if (finding) {
         const question = `Waive "${oneLine(`${finding.file}:${finding.line}: ${finding.message}`, 300)}"?`;
-        await requirePerson(question, { given: hash, expected: contractHash(assessment.proposed) });
+        await requirePerson(question, hash, contractHash(assessment.proposed));
       }
       await waive(project.repository, task.id, checks, findingId, reason);
       tell("Waived.");
@@ -86,10 +83,11 @@ export function addDecisionCommands(program: Command): void {
         keepExample: example,
       };
       const row = checkOverrule(report, request);
-      await requirePerson(`Overrule "${oneLine("axis" in row ? row.axis : row.text, 200)}" to ${request.right}?`, {
-        given: hash,
-        expected: contractHash(assessment.proposed),
-      });
+      await requirePerson(
+        `Overrule "${oneLine("axis" in row ? row.axis : row.text, 200)}" to ${request.right}?`,
+        hash,
+        contractHash(assessment.proposed),
+      );
       const result = await overrule(assessment.project, assessment.task, report, request);
       const now = (await requireLastRun(overruling, name, run)).report;
       tell(`Overruled. ${run ? "That run of " : ""}${report.task.key} is now ${resultState(now)}.`);
@@ -121,7 +119,7 @@ export function addDecisionCommands(program: Command): void {
       }
       const uses = await listNetworkUses(repository);
       const question = [...uses.map(describeUse), `Let these commands of ${repository.root} reach the network?`];
-      await requirePerson(question.join("\n"), { given: undefined, expected: "" });
+      await requirePerson(question.join("\n"));
       await answerNetwork(repository, uses, true);
       tell("Granted.");
     });

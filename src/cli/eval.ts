@@ -6,7 +6,6 @@ import { EXIT_CODES } from "../domain/report";
 import { oneLine } from "../domain/text";
 import { evaluationAsText, planAsText, trialAsText } from "../reports/evaluation";
 import { DEFAULT_BUDGET_USD, evaluate, gatherCases, RUBRICS_FOLDER, SHIPPED_RUBRICS, type Variant } from "../workflow";
-import type { ModelFlags, SandboxFlags } from "./options";
 import {
   collect,
   connectAgent,
@@ -15,12 +14,12 @@ import {
   readLimits,
   readPermissions,
   readPlace,
-  withModelOptions,
-  withSandboxOptions,
+  type VerifyFlags,
+  withVerifyOptions,
 } from "./options";
 import { interruptSignal, paint, print, printJson, tell } from "./terminal";
 
-interface Flags extends ModelFlags, SandboxFlags {
+interface Flags extends VerifyFlags {
   json?: boolean;
   overruled?: boolean;
   case?: string[];
@@ -32,12 +31,7 @@ interface Flags extends ModelFlags, SandboxFlags {
   dryRun?: boolean;
 }
 
-export function addCalibrationCommands(program: Command): void {
-  addEvalCommand(program);
-  addRubricCommand(program);
-}
-
-function addEvalCommand(program: Command): void {
+export function addEvalCommand(program: Command): void {
   const command = program
     .command("eval")
     .description("measure a verifier on cases whose right verdicts are known (exits 2 if it could not finish)")
@@ -51,7 +45,7 @@ function addEvalCommand(program: Command): void {
     .option("--compare-model <name>", "also run this model, and compare (repeatable)", collect)
     .option("--compare-without <part>", "also run with this part off, and compare (repeatable)", collectParts)
     .option("--dry-run", "check the cases and say what would be run, at no cost");
-  withSandboxOptions(withModelOptions(command)).action(async (folders: string[], flags: Flags) => {
+  withVerifyOptions(command).action(async (folders: string[], flags: Flags) => {
     const overruled = flags.overruled || folders.length === 0;
     const project = await loadProject(command).catch((error: unknown) => {
       if (overruled || !(error instanceof UserError) || error.code !== "no-repository") throw error;
@@ -101,7 +95,7 @@ function collectParts(value: string, all: Part[] = []): Part[] {
   return [...all, part];
 }
 
-function addRubricCommand(program: Command): void {
+export function addRubricCommand(program: Command): void {
   program
     .command("rubric")
     .description(`list the shipped rubrics, or print one as a start for your own in ${RUBRICS_FOLDER}`)

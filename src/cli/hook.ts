@@ -25,18 +25,16 @@ import {
   BASE_OPTION,
   connectAgent,
   loadProject,
-  type ModelFlags,
   positiveNumber,
   readPlace,
   readVerifyOptions,
-  type SandboxFlags,
   TASK_ARGUMENT,
-  withModelOptions,
-  withSandboxOptions,
+  type VerifyFlags,
+  withVerifyOptions,
 } from "./options";
 import { interruptSignal, printJson, tell } from "./terminal";
 
-interface Flags extends ModelFlags, SandboxFlags {
+interface Flags extends VerifyFlags {
   base?: string;
   maxBlocks?: number;
 }
@@ -110,7 +108,7 @@ function withStopOptions(command: Command): Command {
       positiveNumber,
     )
     .option(...BASE_OPTION);
-  return withSandboxOptions(withModelOptions(command));
+  return withVerifyOptions(command);
 }
 
 async function answerStop(command: Command, task: string | undefined, flags: Flags): Promise<StopReply | undefined> {

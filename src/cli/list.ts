@@ -20,6 +20,10 @@ import {
 import { BASE_OPTION, readPlace } from "./options";
 import { paint, print, printJson, tell } from "./terminal";
 
+type Listed = Pick<Task, "id" | "key" | "title" | "format" | "file" | "line" | "status" | "done"> & {
+  criteria: object[];
+};
+
 interface Backlog extends TaskList {
   project?: Project;
   branch?: BranchTasks;
@@ -114,24 +118,8 @@ async function unverifiedClaims(project: Project, touched: Task[]): Promise<Set<
   return claimed;
 }
 
-function asListed({
-  id,
-  key,
-  title,
-  format,
-  file,
-  line,
-  status,
-  done,
-  criteria,
-}: Task): Pick<Task, "id" | "key" | "title" | "format" | "file" | "line" | "status" | "done"> & { criteria: object[] } {
-  const listed = criteria.map((each) => ({
-    id: each.id,
-    text: each.text,
-    file: each.file,
-    line: each.line,
-    ticked: each.ticked,
-  }));
+function asListed({ id, key, title, format, file, line, status, done, criteria }: Task): Listed {
+  const listed = criteria.map(({ id, text, file, line, ticked }) => ({ id, text, file, line, ticked }));
   return { id, key, title, format, file, line, status, done, criteria: listed };
 }
 

@@ -15,13 +15,14 @@ import { count, listSome, oneLine } from "../domain/text";
 import { loopAsText } from "../reports/loop";
 import { reportAsText } from "../reports/terminal";
 import { tally } from "../reports/words";
-import type { Project, RestoreOptions } from "../workflow";
 import {
   chooseTask,
   findUndo,
   listLoops,
   listTaskLoops,
   loopFolder,
+  type Project,
+  type RestoreOptions,
   restoreRound,
   runFolder,
   runLoop,
@@ -32,17 +33,15 @@ import {
   BASE_OPTION,
   loadProject,
   loadTask,
-  type ModelFlags,
   positiveNumber,
   readVerifyOptions,
-  type SandboxFlags,
   TASK_ARGUMENT,
-  withModelOptions,
-  withSandboxOptions,
+  type VerifyFlags,
+  withVerifyOptions,
 } from "./options";
 import { confirm, interruptSignal, isInteractive, paint, print, printJson, showProgress, tell } from "./terminal";
 
-interface Flags extends ModelFlags, SandboxFlags {
+interface Flags extends VerifyFlags {
   generator: string;
   base?: string;
   rounds?: number;
@@ -82,7 +81,7 @@ export function addLoopCommands(program: Command): void {
     )
     .option("--json", "print the rounds and the last report as JSON")
     .option(...BASE_OPTION);
-  withSandboxOptions(withModelOptions(command)).action(async (name: string | undefined, flags: Flags) => {
+  withVerifyOptions(command).action(async (name: string | undefined, flags: Flags) => {
     const { project, task } = await loadTask(command, name);
     const { generator, base, rounds, budget = DEFAULT_BUDGET_USD, generatorMinutes, passApiKey } = flags;
     const verifier = await readVerifyOptions(flags);

@@ -1,20 +1,13 @@
 import type { Command } from "commander";
 import { openProject } from "../workflow";
-import {
-  type ModelFlags,
-  readPlace,
-  readVerifyOptions,
-  type SandboxFlags,
-  withModelOptions,
-  withSandboxOptions,
-} from "./options";
+import { readPlace, readVerifyOptions, type VerifyFlags, withVerifyOptions } from "./options";
 import { interruptSignal, jsonOutput } from "./terminal";
 
 export function addMcpCommand(program: Command): void {
   const command = program
     .command("mcp")
     .description("serve MCP on standard input and output, so that an agent can ask for a verification");
-  withSandboxOptions(withModelOptions(command)).action(async (flags: ModelFlags & SandboxFlags) => {
+  withVerifyOptions(command).action(async (flags: VerifyFlags) => {
     const place = readPlace(command);
     const { serveAgent } = await import("../mcp/server");
     await serveAgent({

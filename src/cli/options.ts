@@ -37,6 +37,8 @@ export interface SandboxFlags {
   browser?: string;
 }
 
+export type VerifyFlags = ModelFlags & SandboxFlags;
+
 export const TASK_ARGUMENT = [
   "[task]",
   "a task's id, key or file; by default the one that the branch points to",
@@ -46,6 +48,10 @@ export const BROWSER_OPTION = [
   "--browser <program>",
   "the Chrome, Edge or Chromium to use (env: TASKVERIFY_BROWSER)",
 ] as const;
+
+export function withVerifyOptions(command: Command): Command {
+  return withSandboxOptions(withModelOptions(command));
+}
 
 export function withModelOptions(command: Command): Command {
   const kinds = KINDS.filter(({ needsEditor }) => !needsEditor);
@@ -103,7 +109,7 @@ export async function connectAgent(flags: ModelFlags): Promise<Agent | undefined
 }
 
 export async function readVerifyOptions(
-  flags: ModelFlags & SandboxFlags,
+  flags: VerifyFlags,
 ): Promise<Permissions & { agent?: Agent; limits: Partial<Limits> }> {
   return { agent: await connectAgent(flags), limits: readLimits(flags), ...readPermissions(flags) };
 }

@@ -4,21 +4,17 @@ import { createTwoFilesPatch } from "diff";
 import { UserError } from "../domain/errors";
 import { plainText } from "../domain/text";
 import { describeUsage } from "../reports/words";
-import type { Project } from "../workflow";
 import {
-  draftCriteria,
   draftFromText,
-  editsForDraft,
   type FileChange,
   findTask,
-  newTaskTemplate,
   type Plan,
   type PlanOptions,
-  placesForNewTasks,
+  type Project,
   plan,
-  previewEdits,
+  planCriteria,
   previewNewTasks,
-  sharpen,
+  previewTemplate,
   writeChanges,
 } from "../workflow";
 import { connectAgent, loadProject, type ModelFlags, positiveNumber, readLimits, withModelOptions } from "./options";
@@ -69,40 +65,17 @@ export function addPlanCommands(program: Command): void {
           throw new UserError("misuse", "Standard input was empty; pipe an issue's text into it.");
         return write(project, await previewNewTasks(project, [{ ...draft, title: title || draft.title }]));
       }
-      const changes = (await placesForNewTasks(project, 1)).map(({ id, file }) => ({
-        file,
-        before: undefined,
-        after: newTaskTemplate(id, title || "New task"),
-      }));
-      await write(project, changes);
+      await write(project, await previewTemplate(project, title || "New task"));
     });
 }
 
-async function propose(
-  project: Project,
-  request: string,
-  flags: Flags,
-  options: PlanOptions,
-): Promise<Plan & { changes: FileChange[] }> {
+function propose(project: Project, request: string, flags: Flags, options: PlanOptions): Promise<Plan> {
   if (!flags.task) {
     if (flags.criterion) throw new UserError("misuse", "--criterion goes with --task; name the task that holds it.");
-    const proposal = await plan(project, request, options);
-    return { ...proposal, changes: await previewNewTasks(project, proposal.drafts) };
+    return plan(project, request, options);
   }
   if (request) throw new UserError("misuse", "Give either a request or --task, not both.");
-  const task = findTask(project.tasks, flags.task);
-  const proposal = flags.criterion
-    ? await sharpen(project, task, flags.criterion, options)
-    : await draftCriteria(project, task, options);
-  const criterion = task.criteria.find(({ id }) => id === flags.criterion);
-  return {
-    ...proposal,
-    changes: await previewEdits(
-      project,
-      task,
-      proposal.drafts.flatMap((draft) => editsForDraft(task, draft, criterion)),
-    ),
-  };
+  return planCriteria(project, findTask(project.tasks, flags.task), options, flags.criterion);
 }
 
 async function write(project: Project, changes: FileChange[]): Promise<void> {

@@ -15,7 +15,8 @@ const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import("./loop")).addLoopCommands,
   async () => (await import("./hook")).addHookCommands,
   async () => (await import("./mcp")).addMcpCommand,
-  async () => (await import("./eval")).addCalibrationCommands,
+  async () => (await import("./eval")).addEvalCommand,
+  async () => (await import("./eval")).addRubricCommand,
   async () => (await import("./prompt")).addPromptCommand,
   async () => (await import("./doctor")).addDoctorCommand,
 ];

@@ -101,12 +101,9 @@ export async function confirm(question: string): Promise<boolean> {
  * Lets an act through only on a person's word: a yes at a terminal or, in CI, the hash of the contract that a reviewer
  * approved. Every report holds that hash, so anywhere else it would be a password that the agent knows.
  */
-export async function requirePerson(
-  question: string,
-  hash: { given: string | undefined; expected: string },
-): Promise<void> {
-  if (hash.given !== undefined && isInCi()) {
-    if (hash.given === hash.expected) return;
+export async function requirePerson(question: string, hash?: string, expected?: string): Promise<void> {
+  if (hash !== undefined && isInCi()) {
+    if (hash === expected) return;
     throw new UserError(
       "needs-person",
       "That hash is not this contract's, so the contract has changed since it was approved; review it again.",

@@ -10,17 +10,15 @@ import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-
 import {
   BASE_OPTION,
   loadProject,
-  type ModelFlags,
   positiveNumber,
   readVerifyOptions,
-  type SandboxFlags,
   TASK_ARGUMENT,
-  withModelOptions,
-  withSandboxOptions,
+  type VerifyFlags,
+  withVerifyOptions,
 } from "./options";
 import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
 
-interface Flags extends ModelFlags, SandboxFlags, CiFlags {
+interface Flags extends VerifyFlags, CiFlags {
   all?: boolean;
   json?: boolean;
   base?: string;
@@ -42,19 +40,17 @@ export function addVerifyCommand(program: Command): void {
     .option("--only <ids>", "a partial run of these criteria, such as 2,4", (ids) => ids.split(",").map(positiveNumber))
     .option("--force", "ask the model even if it has answered this before")
     .option("--accept-contract <hash>", "for CI: accept the edited contract that a reviewer approved");
-  withCiOptions(withSandboxOptions(withModelOptions(command))).action(
-    async (name: string | undefined, flags: Flags) => {
-      if (flags.all && (name || flags.only || flags.acceptContract))
-        throw new UserError(
-          "misuse",
-          "--all goes with no task, --only or --accept-contract; verify that task by itself.",
-        );
-      await prepareCiFiles(flags);
-      const batch = flags.all ? await verifyBacklog(command, flags) : await verifyChosen(command, name, flags);
-      await writeCiFiles(flags, batch);
-      process.exitCode = EXIT_CODES[batch.outcome];
-    },
-  );
+  withCiOptions(withVerifyOptions(command)).action(async (name: string | undefined, flags: Flags) => {
+    if (flags.all && (name || flags.only || flags.acceptContract))
+      throw new UserError(
+        "misuse",
+        "--all goes with no task, --only or --accept-contract; verify that task by itself.",
+      );
+    await prepareCiFiles(flags);
+    const batch = flags.all ? await verifyBacklog(command, flags) : await verifyChosen(command, name, flags);
+    await writeCiFiles(flags, batch);
+    process.exitCode = EXIT_CODES[batch.outcome];
+  });
 }
 
 async function verifyChosen(command: Command, name: string | undefined, flags: Flags): Promise<Batch> {

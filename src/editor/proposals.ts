@@ -1,19 +1,19 @@
 import { posix } from "node:path";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import type { Plan } from "../workflow";
 import type { Documents } from "./documents";
-import type { Proposal } from "./engine/edits";
 import { costWords } from "./rows/looks";
 import type { Subject } from "./rows/tree-row";
 import { notify, setContext } from "./ui";
 
 /** What the planner proposed, shown as diffs until the person applies or discards it. There is one at a time. */
 export class Proposals {
-  private open: { subject: Subject; proposal: Proposal; shown: string[] } | undefined;
+  private open: { subject: Subject; proposal: Plan; shown: string[] } | undefined;
 
   constructor(private readonly documents: Documents) {}
 
-  async show(subject: Subject, proposal: Proposal): Promise<void> {
+  async show(subject: Subject, proposal: Plan): Promise<void> {
     await this.close();
     const cost = costWords(proposal.usage);
     if (proposal.changes.length === 0) return notify("info", t("The planner proposes no change ({0}).", cost));
@@ -32,7 +32,7 @@ export class Proposals {
     });
   }
 
-  peek(): { subject: Subject; proposal: Proposal } | undefined {
+  peek(): { subject: Subject; proposal: Plan } | undefined {
     return this.open;
   }
 

@@ -1,9 +1,8 @@
 import type * as vscode from "vscode";
 import type { Documents } from "./documents";
 import type { EngineProcess } from "./engine-process";
-import type { Citations } from "./inline/citations";
+import type { Citations, Threads } from "./inline/citations";
 import type { TaskFiles } from "./inline/task-files";
-import type { Threads } from "./inline/threads";
 import type { Jobs } from "./jobs";
 import type { OwnEdits } from "./own-edits";
 import type { Proposals } from "./proposals";

@@ -35,7 +35,7 @@ export function lineStart(line: number): vscode.Range {
   return new vscode.Range(start, start);
 }
 
-export function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
+function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 }
 

@@ -29,7 +29,6 @@ export {
   isTaskPath,
   type LintFinding,
   lintTask,
-  newTaskTemplate,
   readTasks,
   TASK_SETTINGS_FILE,
   type TaskEdit,
@@ -71,14 +70,13 @@ export {
 } from "./agreement/choose-task";
 export { wordedFiles } from "./agreement/earlier-tasks";
 export { handOff } from "./agreement/handoff";
-export { draftCriteria, type Plan, type PlanOptions, plan, sharpen } from "./authoring/plan";
+export { type Plan, type PlanOptions, plan, planCriteria } from "./authoring/plan";
 export {
-  editsForDraft,
   editsForTicks,
   type FileChange,
-  placesForNewTasks,
   previewEdits,
   previewNewTasks,
+  previewTemplate,
   writeChanges,
 } from "./authoring/task-changes";
 export { gatherCases } from "./calibration/cases";

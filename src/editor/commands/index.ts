@@ -5,30 +5,18 @@ import { inOwnLanguage } from "../rows/core-messages";
 import type { Services } from "../services";
 import { notify, setContext } from "../ui";
 import * as agent from "./agent";
-import * as decide from "./decide";
 import * as edit from "./edit";
 import * as look from "./look";
-import * as loop from "./loop";
 import * as models from "./models";
 import * as plan from "./plan";
-import * as replay from "./replay";
-import * as reports from "./reports";
+import * as review from "./review";
 import * as verify from "./verify";
 
 type Handler = (services: Services, ...args: never[]) => unknown;
 
 /** Every function that these files export is the command `taskverify.NAME`. */
 const HARMLESS: Record<string, Handler> = { ...look, ...models };
-const TRUSTED: Record<string, Handler> = {
-  ...verify,
-  ...replay,
-  ...reports,
-  ...decide,
-  ...edit,
-  ...plan,
-  ...agent,
-  ...loop,
-};
+const TRUSTED: Record<string, Handler> = { ...verify, ...review, ...edit, ...plan, ...agent };
 
 export function registerCommands(services: Services): vscode.Disposable {
   const registered = Object.entries({ ...HARMLESS, ...TRUSTED }).map(([name, handler]) =>

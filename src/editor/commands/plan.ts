@@ -1,16 +1,15 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
-import type { FileChange } from "../../workflow";
-import type { Proposal } from "../engine/edits";
+import type { FileChange, Plan } from "../../workflow";
 import type { Job } from "../engine/protocol";
+import { writeChanges } from "../own-edits";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
 import { progressWords } from "../rows/task";
 import type { Subject } from "../rows/tree-row";
 import type { Services } from "../services";
 import { fileUri, inert } from "../ui";
-import { writeChanges } from "../write";
 import { type Argument, ask, chooseCriterion, chooseRoot, chooseTask, saveTyping } from "./choices";
 
 export async function newTask(services: Services, argument: Argument): Promise<void> {
@@ -75,7 +74,7 @@ async function propose(
   services: Services,
   ref: TaskRef,
   subject: Subject,
-  request: (job: Job) => Promise<Proposal>,
+  request: (job: Job) => Promise<Plan>,
 ): Promise<void> {
   const proposal = await services.jobs.run(ref, async (begin) => {
     if (subject.key) services.sidebar.reveal(ref).catch((error: Error) => services.log.warn(error.message));

@@ -9,8 +9,17 @@ import { outcomeLook, tallyWords, translated } from "../rows/looks";
 import type { TaskRef, TaskState } from "../rows/state";
 import type { Services } from "../services";
 import { notify } from "../ui";
-import { type Argument, chooseRow, chooseTask, findSubject, freshState } from "./choices";
-import { askBase, askNetwork, askWording, inSandbox } from "./questions";
+import {
+  type Argument,
+  askBase,
+  askNetwork,
+  askWording,
+  chooseRow,
+  chooseTask,
+  findSubject,
+  freshState,
+  inSandbox,
+} from "./choices";
 
 /** Each of these resolves to the outcome, for other extensions and for key bindings that run several commands. */
 type Verified = Promise<Outcome | undefined>;
@@ -30,16 +39,11 @@ export async function verifyAgainstBase(services: Services, argument: Argument):
 }
 
 export async function verifyCriterion(services: Services, argument: Argument): Verified {
-  const { root, key, criterion, written } = await chooseRow(
-    services,
-    argument,
-    "criterion",
-    t("Verify which criterion?"),
-  );
-  const views = viewCriteria(await freshState(services, { root, key }));
+  const { ref, criterion, written } = await chooseRow(services, argument, "criterion", t("Verify which criterion?"));
+  const views = viewCriteria(await freshState(services, ref));
   const id = written ? views.find((view) => view.written?.text === written.text)?.id : criterion;
   if (id === undefined) throw new UserError("busy", t("That criterion has just changed; choose it again."));
-  return verify(services, { root, key }, { only: [id] });
+  return verify(services, ref, { only: [id] });
 }
 
 export async function verifyFailures(services: Services, argument: Argument): Verified {

@@ -2,73 +2,60 @@ import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { digest } from "../../domain/hash";
 import { findingsBrief } from "../../reports/brief";
-import {
-  acceptContract,
-  checkOverrule,
-  findAgreement,
-  handOff as handOffTask,
-  type Overruled,
-  type OverruleRequest,
-  overrule as overruleRow,
-  type Review,
-  readStatus,
-  requireStatus,
-  reviewEdits,
-  signOff as signOffRow,
-  waive as waiveFinding,
-} from "../../workflow";
+import * as core from "../../workflow";
 import type { TaskRef } from "../rows/state";
 import { openTask } from "./projects";
 
 /** The edits as a person is shown them, with a hash of all that accepting would take. */
-export type ShownEdits = Review & { base: Base; hash: string; isRemoved: boolean };
+export type ShownEdits = core.Review & { base: Base; hash: string; isRemoved: boolean };
 
 /** What is agreed depends on the base, so a base that the person has just named needs a look of its own. */
 export async function editsAt(ref: TaskRef, base: string | Base | undefined): Promise<ShownEdits> {
-  const agreement = await findAgreement(...(await openTask(ref)), { base });
+  const agreement = await core.findAgreement(...(await openTask(ref)), { base });
   const isRemoved = agreement.edits.some(({ kind }) => kind === "task-removed");
-  return { ...reviewEdits(agreement), base: agreement.work.baseline, hash: digest(agreement.proposed), isRemoved };
+  return { ...core.reviewEdits(agreement), base: agreement.work.baseline, hash: digest(agreement.proposed), isRemoved };
 }
 
 /** An agent may have edited the file since the person saw it. */
 export async function accept(ref: TaskRef, { base, hash }: ShownEdits): Promise<void> {
-  const agreement = await findAgreement(...(await openTask(ref)), { base });
+  const agreement = await core.findAgreement(...(await openTask(ref)), { base });
   if (digest(agreement.proposed) !== hash)
     throw new UserError("busy", "The task changed while you were looking, so nothing was accepted; review it again.");
-  await acceptContract(agreement);
+  await core.acceptContract(agreement);
 }
 
 export async function signOff(ref: TaskRef, run: string, which: number | string, reason: string): Promise<void> {
-  const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
-  await signOffRow(assessment.project.repository, report, which, reason);
+  const { assessment, report } = await core.requireStatus(...(await openTask(ref)), run);
+  await core.signOff(assessment.project.repository, report, which, reason);
 }
 
 export async function waive(ref: TaskRef, finding: string, reason: string): Promise<void> {
   const [project, task] = await openTask(ref);
-  await waiveFinding(project.repository, task.id, (await readStatus(project, task)).checks, finding, reason);
+  await core.waive(project.repository, task.id, (await core.readStatus(project, task)).checks, finding, reason);
 }
 
 /** Rejects as `overrule` would, so that nobody types a reason for a verdict that cannot be changed. */
 export async function checkOverruling(
   ref: TaskRef,
   run: string,
-  request: Omit<OverruleRequest, "reason">,
+  request: Omit<core.OverruleRequest, "reason">,
 ): Promise<void> {
-  checkOverrule((await requireStatus(...(await openTask(ref)), run)).report, { ...request, reason: "To come" });
+  const { report } = await core.requireStatus(...(await openTask(ref)), run);
+  core.checkOverrule(report, { ...request, reason: "To come" });
 }
 
-export async function overrule(ref: TaskRef, run: string, request: OverruleRequest): Promise<Overruled> {
-  const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
-  return overruleRow(assessment.project, assessment.task, report, request);
+export async function overrule(ref: TaskRef, run: string, request: core.OverruleRequest): Promise<core.Overruled> {
+  const { assessment, report } = await core.requireStatus(...(await openTask(ref)), run);
+  return core.overrule(assessment.project, assessment.task, report, request);
 }
 
 /** Resolves to the implementer's brief. */
 export async function handOff(ref: TaskRef): Promise<string> {
-  return (await handOffTask(...(await openTask(ref)))).brief;
+  return (await core.handOff(...(await openTask(ref)))).brief;
 }
 
 /** What to fix, or "" if nothing is. Verdicts on other work are left out, but today's diff checks count without a run. */
 export async function findings(ref: TaskRef, subject?: number | string): Promise<string> {
-  const { findings: known, checks } = await readStatus(...(await openTask(ref)));
+  const { findings: known, checks } = await core.readStatus(...(await openTask(ref)));
   return findingsBrief(known.stale ? { ...known, criteria: [], rubric: null, checks } : known, subject);
 }

@@ -21,8 +21,7 @@ import {
   wordedFiles,
 } from "../../workflow";
 import type { TaskRef } from "../rows/state";
-import { fileIdentity, readWith } from "./overlay";
-import { lastListing, openTask, requireProject, taskIn } from "./projects";
+import { fileIdentity, lastListing, openTask, readWith, repositoryAt } from "./projects";
 
 /** A task file as it stands in an editor, saved or not. */
 export interface Reading {
@@ -77,7 +76,7 @@ export async function commandRun(ref: TaskRef, run: string, step: number): Promi
 
 /** "" for a file that the base does not hold. */
 export async function baseText(root: string, base: string, file: string): Promise<string> {
-  const { repository } = requireProject(await lastListing(root));
+  const repository = await repositoryAt(root);
   const commit = await resolveCommit(repository, base);
   const bytes = commit && (await commitSource(repository, commit).read([file])).get(file);
   return bytes ? decodeText(bytes) : "";
@@ -93,9 +92,9 @@ export async function markdown(ref: TaskRef, run: string | undefined, use: "read
   return reportAsMarkdown(report, { steps: true, imageUrl });
 }
 
-async function storedRun({ root, key }: TaskRef, id: string): Promise<[Repository, { id: string; task: Task }]> {
-  const listing = await lastListing(root);
-  return [requireProject(listing).repository, { id, task: await taskIn(listing, key) }];
+async function storedRun(ref: TaskRef, id: string): Promise<[Repository, { id: string; task: Task }]> {
+  const [{ repository }, task] = await openTask(ref, lastListing);
+  return [repository, { id, task }];
 }
 
 function filesIn(root: string): Promise<string[]> {

@@ -1,40 +1,30 @@
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
-import type { Usage } from "../../domain/usage";
 import {
   acceptOwnEdit,
-  draftCriteria,
   draftFromText,
-  editsForDraft,
   editsForTicks,
   type FileChange,
   findAgreement,
-  newTaskTemplate,
   normalizeWording,
+  type Plan,
   type PlanOptions,
-  placesForNewTasks,
   plan,
+  planCriteria,
   previewEdits,
   previewNewTasks,
+  previewTemplate,
   readStatus,
   requireStatus,
   scopeFromChanges,
-  sharpen,
   type TaskEdit,
 } from "../../workflow";
 import type { TaskRef } from "../rows/state";
-import { host } from "./host";
-import { type JobOptions, runJob } from "./jobs";
-import { fileIdentity, readWith } from "./overlay";
-import { openTask, readListing, requireProject, taskIn } from "./projects";
+import { host, type JobOptions, runJob } from "./host";
+import { fileIdentity, openTask, readListing, readWith, requireProject, taskIn } from "./projects";
 import type { Job } from "./protocol";
 
 type Written = Pick<Criterion, "id" | "text">;
-
-export interface Proposal {
-  changes: FileChange[];
-  usage: Usage;
-}
 
 /** `meant` is the criterion that the person chose, which must still be where they saw it. */
 export async function previewEdit(ref: TaskRef, edit: TaskEdit, meant?: Written): Promise<FileChange[]> {
@@ -88,32 +78,19 @@ export async function scopeOfDiff(ref: TaskRef): Promise<string[]> {
 
 export async function previewNewTask(root: string, from: { title: string } | { text: string }): Promise<FileChange[]> {
   const project = requireProject(await readListing(root));
-  if ("text" in from) return previewNewTasks(project, [draftFromText(from.text)]);
-  return (await placesForNewTasks(project, 1)).map(({ id, file }) => ({
-    file,
-    before: undefined,
-    after: newTaskTemplate(id, from.title),
-  }));
+  return "text" in from ? previewNewTasks(project, [draftFromText(from.text)]) : previewTemplate(project, from.title);
 }
 
-export function proposeTasks(job: Job, root: string, request: string): Promise<Proposal> {
-  return runJob(job, async (options) => {
-    const project = requireProject(await readListing(root));
-    const { drafts, usage } = await plan(project, request, planning(options));
-    return { changes: await previewNewTasks(project, drafts), usage };
-  });
+export function proposeTasks(job: Job, root: string, request: string): Promise<Plan> {
+  return runJob(job, async (options) => plan(requireProject(await readListing(root)), request, planning(options)));
 }
 
 /** Drafts a task's criteria or, with `meant`, sharpens that one. */
-export function proposeCriteria(job: Job, ref: TaskRef, meant?: Written): Promise<Proposal> {
+export function proposeCriteria(job: Job, ref: TaskRef, meant?: Written): Promise<Plan> {
   return runJob(job, async (options) => {
     const [project, task] = await openTask(ref);
     const criterion = meant && criterionIn(task, meant);
-    const { drafts, usage } = await (criterion
-      ? sharpen(project, task, criterion.id, planning(options))
-      : draftCriteria(project, task, planning(options)));
-    const edits = drafts.flatMap((draft) => editsForDraft(task, draft, criterion));
-    return { changes: await previewEdits(project, task, edits), usage };
+    return planCriteria(project, task, planning(options), criterion?.id);
   });
 }
 

@@ -3,14 +3,12 @@ import * as backlogs from "./backlogs";
 import * as decisions from "./decisions";
 import * as documents from "./documents";
 import * as edits from "./edits";
-import { fetchThroughHost, host, served } from "./host";
-import { cancel, cancelAll } from "./jobs";
-import * as loops from "./loops";
+import { cancel, cancelAll, fetchThroughHost, host, served } from "./host";
 import * as runs from "./runs";
 
 const TIME_TO_FINISH_MS = 15_000;
 
-const engine = { ...backlogs, ...runs, ...loops, ...decisions, ...edits, ...documents, cancel };
+const engine = { ...backlogs, ...runs, ...decisions, ...edits, ...documents, cancel };
 export type Engine = typeof engine;
 Object.assign(served, engine);
 

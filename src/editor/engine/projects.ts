@@ -1,6 +1,18 @@
+import { readFile } from "node:fs/promises";
+import { basename, resolve } from "node:path";
 import { errorMessage, UserError } from "../../domain/errors";
 import type { Task, TaskList } from "../../domain/task";
-import { chooseTask, discoverTasks, openProject, type Project } from "../../workflow";
+import {
+  chooseTask,
+  discoverTasks,
+  ifMissing,
+  openProject,
+  type Project,
+  type Repository,
+  readTasks,
+  TASK_SETTINGS_FILE,
+  wordedFiles,
+} from "../../workflow";
 import { pathWithin } from "../paths";
 import type { Obstacle, TaskRef } from "../rows/state";
 import { host } from "./host";
@@ -50,13 +62,40 @@ export async function taskIn(listing: Listing, key: string): Promise<Task> {
   return listing.tasks.find((task) => task.key === key) ?? chooseTask(requireProject(listing), key);
 }
 
-/** The task as the disk has it at this moment, for anything that acts on it. */
-export async function openTask({ root, key }: TaskRef): Promise<[Project, Task]> {
-  const listing = await readListing(root);
+export async function repositoryAt(root: string): Promise<Repository> {
+  return requireProject(await lastListing(root)).repository;
+}
+
+/** The task as the disk has it at this moment, for anything that acts on it. What only shows it passes `lastListing`. */
+export async function openTask({ root, key }: TaskRef, list = readListing): Promise<[Project, Task]> {
+  const listing = await list(root);
   return [requireProject(listing), await taskIn(listing, key)];
 }
 
 export function toObstacle(error: unknown): Obstacle {
   const { code = "internal" as const, phrase } = error instanceof UserError ? error : {};
   return { code, message: errorMessage(error), phrase };
+}
+
+/** Reads some task files as they would be with these texts, together with the files that belong with them. */
+export async function readWith(
+  root: string,
+  listing: Listing,
+  texts: Map<string, string>,
+  owners: Task[],
+): Promise<TaskList> {
+  const companions = owners.flatMap((task) => [...wordedFiles(task), ...task.ownFiles]);
+  const files = new Map<string, Buffer>();
+  for (const path of new Set([...texts.keys(), ...companions, TASK_SETTINGS_FILE])) {
+    const text = texts.get(path);
+    const bytes =
+      text === undefined ? await readFile(resolve(root, path)).catch(ifMissing(undefined)) : Buffer.from(text);
+    if (bytes) files.set(path, bytes);
+  }
+  const source = { list: async () => [...files.keys()], read: async () => files };
+  return readTasks(source, { folders: listing.folders, repositoryName: basename(root) });
+}
+
+export function fileIdentity({ id, file, group }: Task): string {
+  return JSON.stringify([id, file, group]);
 }

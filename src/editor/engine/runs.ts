@@ -1,25 +1,17 @@
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
-import type { Report } from "../../domain/report";
 import {
-  type BaseSuggestion,
-  findAgreement,
-  findUnansweredUses,
-  listNetworkUses,
-  listTaskRuns,
-  type NetworkUse,
-  parseConfig,
-  type Replayed,
-  replay as replayRun,
-  requireStatus,
-  revokeNetwork as revokeGrants,
-  answerNetwork as storeNetworkAnswer,
-  suggestBases,
-  verify as verifyTask,
-} from "../../workflow";
+  DEFAULT_ROUNDS,
+  DEFAULT_ROUNDS_WITH_RUBRIC,
+  GENERATOR_PRESETS,
+  type Loop,
+  type RestorePlan,
+} from "../../domain/loop";
+import type { Report } from "../../domain/report";
+import * as core from "../../workflow";
 import type { TaskRef } from "../rows/state";
-import { runJob } from "./jobs";
-import { lastListing, openTask, requireProject, taskIn } from "./projects";
+import { runJob } from "./host";
+import { lastListing, openTask, repositoryAt } from "./projects";
 import type { Job } from "./protocol";
 
 export interface RunRequest {
@@ -35,43 +27,72 @@ export function verify(
 ): Promise<Pick<Report, "outcome" | "reused" | "stopped">> {
   return runJob(job, async (options) => {
     const [project, task] = await openTask(ref);
-    const { id, outcome, reused, stopped, notices } = await verifyTask(project, task, { ...options, ...request });
+    const { id, outcome, reused, stopped, notices } = await core.verify(project, task, { ...options, ...request });
     // The editor shows what is stored, and would otherwise pass an earlier run off as this one.
-    const isStored = (await listTaskRuns(project, task)).some((run) => run.id === id);
+    const isStored = (await core.listTaskRuns(project, task)).some((run) => run.id === id);
     if (!isStored) throw new UserError("bad-file", `${task.key}: ${outcome}. ${notices.at(-1)}`);
     return { outcome, reused, stopped };
   });
 }
 
-export function replay(job: Job, ref: TaskRef, run?: string, steps?: number[]): Promise<Replayed[]> {
+export function replay(job: Job, ref: TaskRef, run?: string, steps?: number[]): Promise<core.Replayed[]> {
   return runJob(job, async (options) => {
-    const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
-    return replayRun(assessment.project, assessment.task, report, { ...options, steps });
+    const { assessment, report } = await core.requireStatus(...(await openTask(ref)), run);
+    return core.replay(assessment.project, assessment.task, report, { ...options, steps });
   });
 }
 
-export async function baseSuggestions({ root, key }: TaskRef): Promise<BaseSuggestion[]> {
-  const listing = await lastListing(root);
-  const { id, ownFiles } = await taskIn(listing, key);
-  return suggestBases(requireProject(listing).repository, { id, files: ownFiles });
+export async function baseSuggestions(ref: TaskRef): Promise<core.BaseSuggestion[]> {
+  const [{ repository }, { id, ownFiles }] = await openTask(ref, lastListing);
+  return core.suggestBases(repository, { id, files: ownFiles });
 }
 
 /** What this task's run would want the network for that the person has not been asked about. */
-export async function unansweredNetworkUses({ root, key }: TaskRef, base?: string | Base): Promise<NetworkUse[]> {
-  const listing = await lastListing(root);
-  const project = requireProject(listing);
-  const { contract } = await findAgreement(project, await taskIn(listing, key), { base });
-  return findUnansweredUses(project.repository, parseConfig(contract.steering));
+export async function unansweredNetworkUses(ref: TaskRef, base?: string | Base): Promise<core.NetworkUse[]> {
+  const [project, task] = await openTask(ref, lastListing);
+  const { contract } = await core.findAgreement(project, task, { base });
+  return core.findUnansweredUses(project.repository, core.parseConfig(contract.steering));
 }
 
-export async function networkUses(root: string): Promise<NetworkUse[]> {
-  return listNetworkUses(requireProject(await lastListing(root)).repository);
+export async function networkUses(root: string): Promise<core.NetworkUse[]> {
+  return core.listNetworkUses(await repositoryAt(root));
 }
 
-export async function answerNetwork(root: string, uses: NetworkUse[], isGranted: boolean): Promise<void> {
-  await storeNetworkAnswer(requireProject(await lastListing(root)).repository, uses, isGranted);
+export async function answerNetwork(root: string, uses: core.NetworkUse[], isGranted: boolean): Promise<void> {
+  await core.answerNetwork(await repositoryAt(root), uses, isGranted);
 }
 
 export async function revokeNetwork(root: string): Promise<void> {
-  await revokeGrants(requireProject(await lastListing(root)).repository);
+  await core.revokeNetwork(await repositoryAt(root));
+}
+
+export function loopDefaults(hasRubric: boolean): { rounds: number; presets: typeof GENERATOR_PRESETS } {
+  return { rounds: hasRubric ? DEFAULT_ROUNDS_WITH_RUBRIC : DEFAULT_ROUNDS, presets: GENERATOR_PRESETS };
+}
+
+export function loop(
+  job: Job,
+  ref: TaskRef,
+  request: Pick<core.LoopOptions, "generator" | "rounds" | "budgetUsd">,
+): Promise<Loop> {
+  return runJob(job, async (options) => {
+    const ended = await core.runLoop(...(await openTask(ref)), { ...options, ...request });
+    return ended.loop;
+  });
+}
+
+export async function restoreRound(
+  ref: TaskRef,
+  loopId: string,
+  round: number,
+  options: core.RestoreOptions,
+): Promise<RestorePlan> {
+  const [project, task] = await openTask(ref);
+  const stored = (await core.listTaskLoops(project, task)).find(({ id }) => id === loopId);
+  if (!stored) throw new UserError("no-run", "That loop is no longer stored.");
+  return core.restoreRound(project.repository, stored, round, options);
+}
+
+export async function undoRestore(root: string, options: core.RestoreOptions): Promise<RestorePlan> {
+  return core.undoRestore(await core.openRepository(root), options);
 }

@@ -11,6 +11,7 @@ import { startMeter } from "../../verifier/meter";
 import { type Draft, type PlanRequest, planningAssignment } from "../../verifier/planner";
 import { readSteeringFiles } from "../agreement/steering";
 import type { Project } from "../project/project";
+import { editsForDraft, type FileChange, previewEdits, previewNewTasks } from "./task-changes";
 
 export interface PlanOptions {
   agent: Agent;
@@ -22,40 +23,48 @@ export interface PlanOptions {
 /** A proposal. Nothing is written until a person takes it. */
 export interface Plan {
   drafts: Draft[];
+  changes: FileChange[];
   usage: Usage;
 }
 
 const LONGEST_REQUEST = 20_000;
 
 /** Turns a request into one task, or several if it is large. */
-export function plan(project: Project, request: string, options: PlanOptions): Promise<Plan> {
+export async function plan(project: Project, request: string, options: PlanOptions): Promise<Plan> {
   if (!request.trim() || request.length > LONGEST_REQUEST) {
     throw new UserError("misuse", `Say what you want in a sentence or a few, at most ${LONGEST_REQUEST} characters.`);
   }
-  return askPlanner(project, { kind: "new", request }, options);
+  const { drafts, usage } = await askPlanner(project, { kind: "new", request }, options);
+  return { drafts, usage, changes: await previewNewTasks(project, drafts) };
 }
 
-/** Proposes why, scope and criteria for a task that exists. There is one draft. */
-export function draftCriteria(project: Project, task: Task, options: PlanOptions): Promise<Plan> {
-  return askPlanner(project, { kind: "draft", task }, options);
-}
-
-/** Rewords one criterion. The one draft's criteria replace it, and are several if it made several claims. */
-export function sharpen(project: Project, task: Task, criterionId: number, options: PlanOptions): Promise<Plan> {
+/**
+ * Proposes why, scope and criteria for a task that exists or, with `criterionId`, rewords that one criterion. The one
+ * draft's criteria then replace it, and are several if it made several claims.
+ */
+export async function planCriteria(
+  project: Project,
+  task: Task,
+  options: PlanOptions,
+  criterionId?: number,
+): Promise<Plan> {
   const criterion = task.criteria.find(({ id }) => id === criterionId);
-  if (!criterion)
+  if (criterionId && !criterion)
     throw new UserError(
       "misuse",
       `${task.id} has no criterion ${criterionId}; choose from 1 to ${task.criteria.length}.`,
     );
-  return askPlanner(project, { kind: "sharpen", task, criterion }, options);
+  const request: PlanRequest = criterion ? { kind: "sharpen", task, criterion } : { kind: "draft", task };
+  const { drafts, usage } = await askPlanner(project, request, options);
+  const edits = drafts.flatMap((draft) => editsForDraft(task, draft, criterion));
+  return { drafts, usage, changes: await previewEdits(project, task, edits) };
 }
 
 async function askPlanner(
   { repository }: Project,
   request: PlanRequest,
   { agent, limits, signal, emit = () => undefined }: PlanOptions,
-): Promise<Plan> {
+): Promise<Omit<Plan, "changes">> {
   const work = await captureWork(repository, await detectBase(repository, { ref: "HEAD" }));
   for (const { message, phrase } of describeExposed(work)) emit({ type: "notice", text: message, phrase });
   const steering = await readSteeringFiles(repository.root, [RULES_FILE, CONTEXT_FOLDER]);

@@ -15,6 +15,7 @@ import { type FileToWrite, writeTogether } from "../../store/write";
 import {
   applyEdits,
   editTask,
+  newTaskTemplate,
   nextTaskId,
   type ReadText,
   readTasks,
@@ -130,6 +131,11 @@ export async function previewNewTasks(project: Project, drafts: Draft[]): Promis
     const { id, file } = places[index] as (typeof places)[number];
     return { file, before: undefined, after: renderNativeTask({ ...draft, id }) };
   });
+}
+
+export async function previewTemplate(project: Project, title: string): Promise<FileChange[]> {
+  const places = await placesForNewTasks(project, 1);
+  return places.map(({ id, file }) => ({ file, before: undefined, after: newTaskTemplate(id, title) }));
 }
 
 /** Writes nothing if any file has changed since the preview. */

@@ -1,0 +1,144 @@
+import { t } from "@vscode/l10n";
+import * as vscode from "vscode";
+import { UserError } from "../../domain/errors";
+import { oneLine } from "../../domain/text";
+import { reportUri } from "../documents";
+import { plainVerdictLook } from "../rows/looks";
+import { replayText, replayWords } from "../rows/replay";
+import type { TaskRef } from "../rows/state";
+import type { Services } from "../services";
+import { fileUri, notify } from "../ui";
+import { allowances } from "../verifiers";
+import {
+  type Argument,
+  ask,
+  askInDialog,
+  chooseRoot,
+  chooseRow,
+  chooseTask,
+  confirmNetwork,
+  describeEdits,
+  findSubject,
+  freshState,
+  inSandbox,
+  pick,
+} from "./choices";
+
+export async function signOff(services: Services, argument: Argument): Promise<void> {
+  const { ref, ...row } = await chooseRow(services, argument, "signable", t("Sign off which criterion?"));
+  const { standing } = await services.workspace.ensure(ref);
+  const text = row.axis ?? standing?.criteria[(row.criterion ?? 0) - 1]?.text ?? "";
+  const reason = await ask(t("Sign off: {0}", text), {
+    prompt: t("What did you check? It is recorded with your name, apart from a pass."),
+  });
+  await services.process.engine.signOff(ref, row.run ?? "", row.axis ?? row.decided ?? 0, reason);
+  await services.workspace.load(ref);
+}
+
+export async function waive(services: Services, argument: Argument): Promise<void> {
+  const { ref, finding = "" } = await chooseRow(services, argument, "waivable", t("Waive which finding?"));
+  const reason = await ask(t("Waive this finding"), {
+    prompt: t("Why is it acceptable? The waiver lasts until the file changes."),
+  });
+  await services.process.engine.waive(ref, finding, reason);
+  await services.workspace.load(ref);
+}
+
+export async function overrule(services: Services, argument: Argument): Promise<void> {
+  const { ref, ...row } = await chooseRow(services, argument, "judged", t("Which verdict is wrong?"));
+  const { engine } = services.process;
+  const verdicts = (["fail", "pass", "unverifiable"] as const).map((right) => {
+    const { icon, word } = plainVerdictLook(right);
+    return {
+      label: `$(${icon}) ${word}`,
+      description: right === "pass" ? t("recorded as your sign-off") : undefined,
+      right,
+    };
+  });
+  const scores = [1, 2, 3, 4, 5].map((right) => ({ label: String(right), right }));
+  const { right } = row.axis
+    ? await pick(t("What is the right score?"), scores)
+    : await pick(t("What is the right verdict?"), verdicts);
+  const which = row.axis ?? row.decided ?? 0;
+  await engine.checkOverruling(ref, row.run ?? "", { which, right });
+  const reason = await ask(t("What did the verifier miss or misjudge?"));
+  const { keepExample } = await pick(t("Keep it as an example for later runs?"), [
+    { label: t("Only correct this verdict"), keepExample: false },
+    {
+      label: t("Keep it as an example"),
+      detail: t("Adds a file under .taskverify/examples/ that every later verifier is shown."),
+      keepExample: true,
+    },
+  ]);
+  const { example } = await engine.overrule(ref, row.run ?? "", { which, right, reason, keepExample });
+  if (example) await vscode.window.showTextDocument(fileUri(ref.root, example));
+  await services.workspace.refresh(ref.root);
+}
+
+/** One click for criteria that are merely new. What would take a person's word is shown first. */
+export async function acceptContract(services: Services, argument: Argument): Promise<void> {
+  const ref = await chooseTask(services, argument);
+  const { standing, obstacle } = await services.workspace.ensure(ref);
+  if (!standing) throw new UserError("misuse", obstacle ?? "");
+  const shown = await services.process.engine.editsAt(ref, standing.base);
+  if (shown.isWorthAsking) {
+    const question = t("Make these edits the agreed contract of {0}?", oneLine(ref.key));
+    await askInDialog(question, describeEdits(shown), t("Accept"));
+  }
+  await services.process.engine.accept(ref, shown);
+  await services.workspace.refresh(ref.root);
+}
+
+export async function tickPassed(services: Services, argument: Argument): Promise<void> {
+  const ref = await chooseTask(services, argument);
+  await freshState(services, ref);
+  const ticked = await services.process.engine.tickPassed(ref);
+  if (ticked === 0) notify("info", t("No passed criterion has an empty box to tick."));
+  else await vscode.commands.executeCommand("taskverify.openTask", ref);
+}
+
+export async function setNetworkAccess(services: Services, argument: Argument): Promise<void> {
+  const root = await chooseRoot(services, argument);
+  const { engine } = services.process;
+  const uses = await engine.networkUses(root);
+  await ((await confirmNetwork(uses)) ? engine.answerNetwork(root, uses, true) : engine.revokeNetwork(root));
+}
+
+export async function showReport(services: Services, argument: Argument): Promise<void> {
+  const ref = await chooseTask(services, argument);
+  const run = findSubject(argument)?.run;
+  if (!run && !(await services.workspace.ensure(ref)).standing?.report)
+    throw new UserError("no-run", t("{0} has not been verified yet.", ref.key));
+  await vscode.commands.executeCommand("markdown.showPreview", reportUri(ref, run));
+}
+
+/** Copies the result, or a run of the history, as Markdown for a pull request, and shows what was copied. */
+export async function exportMarkdown(services: Services, argument: Argument): Promise<void> {
+  const ref = await chooseTask(services, argument);
+  const markdown = await services.process.engine.markdown(ref, findSubject(argument)?.run, "export");
+  await vscode.window.showTextDocument(services.documents.hold(`${ref.key}.md`, markdown));
+  await vscode.env.clipboard.writeText(markdown);
+  vscode.window.setStatusBarMessage(`$(clippy) ${t("Copied to the clipboard")}`, 5000);
+}
+
+export async function replayEvidence(services: Services, argument: Argument): Promise<void> {
+  await replay(services, await chooseTask(services, argument));
+}
+
+export async function runCommandAgain(services: Services, argument: Argument): Promise<void> {
+  const { ref, run, step } = await chooseRow(services, argument, "command", t("Run which command again?"));
+  await replay(services, ref, run, step === undefined ? undefined : [step]);
+}
+
+async function replay(services: Services, ref: TaskRef, run?: string, steps?: number[]): Promise<void> {
+  const { jobs, process, documents } = services;
+  const results = await jobs.run(ref, async (begin) => {
+    await freshState(services, ref);
+    const job = { ...allowances(), verifier: { kind: "none" as const } };
+    return inSandbox(job, (allowed) => process.engine.replay({ ...allowed, id: begin() }, ref, run, steps));
+  });
+  await vscode.window.showTextDocument(documents.hold(`${t("{0} replay", ref.key)}.diff`, replayText(results), ref));
+  const isBroken = results.some(({ change }) => change === "broke");
+  if (isBroken || results.some(({ change }) => change === "recovered"))
+    notify(isBroken ? "warning" : "info", replayWords(results), { [t("Verify task")]: ["taskverify.verifyTask", ref] });
+}
