@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 export const LARGEST_IMAGE_SIDE = 2000;
-export const LONGEST_WAIT_S = 30;
+const LONGEST_WAIT_S = 30;
 
 const text = z.string().max(20_000);
 const side = z.int().min(200).max(LARGEST_IMAGE_SIDE);

@@ -30,7 +30,7 @@ export function loopAsText(loop: Loop): string {
   return `${lines.join("\n")}\n`;
 }
 
-export function describeRound({ verifier }: Round): string {
+function describeRound({ verifier }: Round): string {
   if (!verifier) return "not verified";
   const { outcome, passed, criteria, failedChecks, rubricTotal } = verifier;
   return [
@@ -40,7 +40,7 @@ export function describeRound({ verifier }: Round): string {
   ].join(", ");
 }
 
-export function describeSpending(spending: Spending | undefined): string {
+function describeSpending(spending: Spending | undefined): string {
   return spending ? `${formatDuration(spending.durationMs)}, ${formatCost(spending.costUsd)}` : "-";
 }
 

@@ -101,7 +101,7 @@ export function sideEffectsText(sideEffects: string | null | undefined): string 
   return `You may build, run and test inside the workspace, and write to scratch folders. ${reach} Never push, publish, deploy, send messages or change an outside service; a criterion that can be checked only that way is unverifiable.`;
 }
 
-export function numberedCriteria(brief: Brief): { id: number; text: string }[] {
+function numberedCriteria(brief: Brief): { id: number; text: string }[] {
   const all = [...(brief.acceptance ?? []), brief.diff_criterion || STANDING_CRITERION.message];
   return all.map((criterion, index) => ({ id: index + 1, text: criterion }));
 }

@@ -17,7 +17,7 @@ const MOST_LISTED = 300;
 const WITHHELD =
   "is the task's own file. It is withheld so that you judge the work and not the implementer's account of it.";
 
-export const ReadFileInput = z.object({
+const ReadFileInput = z.object({
   path: z.string().describe("Relative to the repository's root."),
   start_line: z.number().nullish(),
   end_line: z.number().nullish(),

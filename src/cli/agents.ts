@@ -32,7 +32,7 @@ import {
   type VerifyFlags,
   withVerifyOptions,
 } from "./options";
-import { interruptSignal, printJson, tell } from "./terminal";
+import { interruptSignal, jsonOutput, printJson, tell } from "./terminal";
 
 interface Flags extends VerifyFlags {
   base?: string;
@@ -150,4 +150,20 @@ function flagsGiven(command: Command): string[] {
 function commandLine(words: string[]): string {
   if (process.platform !== "win32") return quote(words);
   return words.map((word) => `"${word.replaceAll("\\", "/")}"`).join(" ");
+}
+
+export function addMcpCommand(program: Command): void {
+  const command = program
+    .command("mcp")
+    .description("serve MCP on standard input and output, so that an agent can ask for a verification");
+  withVerifyOptions(command).action(async (flags: VerifyFlags) => {
+    const place = readPlace(command);
+    const { serveAgent } = await import("../mcp/server");
+    await serveAgent({
+      project: () => openProject(place.directory, place),
+      verifier: () => readVerifyOptions(flags),
+      signal: interruptSignal(),
+      output: jsonOutput(),
+    });
+  });
 }
