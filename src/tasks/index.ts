@@ -1,7 +1,7 @@
 export { draftFromText, newTaskTemplate, nextTaskId, renderNativeTask, type TaskDraft } from "./draft";
 export { editTask, type ReadText } from "./edit";
-export { applyEdits, type TaskEdit, type TextEdit } from "./edit/edits";
+export { applyEdits, type TaskEdit } from "./edit/edits";
 export { findTask } from "./find";
 export { type LintFinding, lintTask } from "./lint";
 export { isTaskPath, TASK_SETTINGS_FILE } from "./paths";
-export { type ReadOptions, readTasks } from "./read";
+export { readTasks } from "./read";

@@ -150,7 +150,7 @@ interface OpenTask {
 }
 
 /** Reads a task again from its present text, which may have moved on since the task was listed. */
-export async function openTask(listed: Task, readText: ReadText): Promise<OpenTask> {
+async function openTask(listed: Task, readText: ReadText): Promise<OpenTask> {
   const units = new Map<string, Unit>();
   for (const file of listed.format === "openspec" ? listed.ownFiles : [listed.file])
     addToUnits(units, file, { folders: [] });

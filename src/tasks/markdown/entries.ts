@@ -171,12 +171,12 @@ function inlineEntry({ lines }: MarkdownDocument, { start, end, rest }: Block): 
 const NESTED_TICK = new RegExp(String.raw`^(\s*(?:[-*+]|\d+[.)])\s+)(?:${TICK.source})\s*`, "u");
 const EDGE_REFERENCE = /^(\s*)&#(\d{1,6});|&#(\d{1,6});$/g;
 
-export function isTicked(mark: string): boolean {
+function isTicked(mark: string): boolean {
   return /[xX✅☑✔✓]/u.test(mark);
 }
 
 /** A criterion's wording from its first line and the lines under it: no comments, nested ticks or common indentation. */
-export function readWording(first: string, body: string[], indent: number): string {
+function readWording(first: string, body: string[], indent: number): string {
   if (body.length === 0 && !/[<&✅☑✔✓]|^\s*[-*+\d]/u.test(first)) return first.trim();
   const expanded = body.map((line) => line.replace(/^\s+/, (space) => space.replaceAll("\t", "    ")));
   const depth = expanded.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
@@ -242,7 +242,7 @@ export function wordingColumns(header: string, row: string): { index: number; na
 }
 
 /** A cell means little without its column's name, so a row of several reads "Given: ...; Then: ...". */
-export function rowText(header: string, row: string): string {
+function rowText(header: string, row: string): string {
   const cells = splitCells(row).map((cell) => cell.trim().replaceAll("\\|", "|"));
   const columns = wordingColumns(header, row).filter(({ index }) => cells[index]);
   if (columns.length === 1) return cells[columns[0]?.index ?? 0] ?? "";
