@@ -15,6 +15,7 @@ const entryPoints = {
 /** Files that cannot be bundled, as [source, place in dist/]. Code finds them with `assetPath`. */
 const assets = [
   // One line for each asset.
+  ...["sitecustomize.py", "_taskverify_recorder.py"].map((file) => [`src/sandbox/reach/${file}`, `recorders/${file}`]),
   // Playwright does not survive bundling. Its trace viewer, command line and types are left out.
   ...[
     ...["package.json", "index.js", "browsers.json", "LICENSE", "NOTICE", "ThirdPartyNotices.txt"],
@@ -88,6 +89,15 @@ const extension = {
   entryPoints: { extension: "src/extension.ts" },
 };
 
+/** This runs in the project's own Node, which may be older than ours. */
+const recorder = {
+  ...options,
+  entryPoints: { "recorders/taskverify-recorder": "src/sandbox/reach/node-recorder.ts" },
+  outExtension: { ".js": ".cjs" },
+  target: "node12",
+  banner: {},
+};
+
 /** What dist/cli.js loads. Only ES modules can be split, and the CommonJS packages among them still need `require`. */
 const cliModules = {
   ...options,
@@ -108,7 +118,7 @@ const cliModules = {
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all(assets.map(([from, to]) => cp(from, `dist/${to}`, { recursive: true })));
-for (const each of [options, extension, cliModules]) {
+for (const each of [options, extension, recorder, cliModules]) {
   if (watch) await (await esbuild.context(each)).watch();
   else await esbuild.build(each);
 }

@@ -9,6 +9,7 @@ import { httpRequests } from "./editor/http";
 import { Citations, Threads } from "./editor/inline/citations";
 import { showLenses } from "./editor/inline/lenses";
 import { showProblems } from "./editor/inline/problems";
+import { showReach } from "./editor/inline/reach";
 import { helpWithFrontMatter, TaskFiles } from "./editor/inline/task-files";
 import { Jobs } from "./editor/jobs";
 import { offerToChat } from "./editor/mcp";
@@ -59,6 +60,7 @@ export function activate({
     watchWorkspace(workspace),
     showStatus(workspace, jobs),
     showProblems(workspace, citations),
+    showReach(workspace, sidebar, citations, log),
     showLenses(taskFiles, workspace, jobs, extensionUri),
     helpWithFrontMatter(taskFiles),
     offerToChat(workspace, verifiers, extension.packageJSON.version),

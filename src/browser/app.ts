@@ -1,6 +1,7 @@
 import { quote } from "shell-quote";
 import type { Config } from "../domain/config";
 import type { Execution } from "../domain/execution";
+import { joinRecordings } from "../domain/reach";
 import type { Sandbox } from "../sandbox/types";
 
 export type App = NonNullable<Config["app"]>;
@@ -39,10 +40,23 @@ export async function isListening({ ready_url }: App, sandbox: Sandbox): Promise
 /** Starts the app and waits for it. A person wrote the command, so what it rewrites on the way is no repair. */
 export async function startApp(app: App, sandbox: Sandbox): Promise<{ isReady: boolean; execution: Execution }> {
   const command = `rm -f "${APP_EXIT}"; (\n${app.start}\n) > "${APP_LOG}" 2>&1; echo $? > "${APP_EXIT}"`;
-  const started = await sandbox.run({ command, on: "branch", timeoutMs: 10_000, background: true, exempt: true });
+  const started = await sandbox.run({
+    command,
+    on: "branch",
+    timeoutMs: 10_000,
+    background: true,
+    exempt: true,
+    recorded: true,
+  });
   const ms = app.ready_timeout_s * 1000;
   const wait = `${node(WAIT, app.ready_url, String(ms))} "${APP_EXIT}"`;
-  const waited = await sandbox.run({ command: wait, on: "branch", timeoutMs: ms + 15_000, exempt: true });
+  const waited = await sandbox.run({
+    command: wait,
+    on: "branch",
+    timeoutMs: ms + 15_000,
+    exempt: true,
+    recorded: true,
+  });
   const exit = (await sandbox.readFile(APP_EXIT, 10))?.toString().trim();
   const execution = {
     exitCode: exit ? Number(exit) : started.exitCode || null,
@@ -51,6 +65,7 @@ export async function startApp(app: App, sandbox: Sandbox): Promise<{ isReady: b
     timedOut: false,
     touched: [...new Set([...started.touched, ...waited.touched])],
     besideServer: started.besideServer,
+    reach: waited.reach && joinRecordings([started.reach, waited.reach]),
   };
   return { isReady: waited.exitCode === 0, execution };
 }

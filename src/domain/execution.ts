@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Recording } from "./reach";
 
 export const Side = z.enum(["branch", "base"]);
 export type Side = z.infer<typeof Side>;
@@ -24,5 +25,7 @@ export const Execution = z.object({
   regenerated: z.array(z.string()).optional(),
   /** Whether a process from an earlier command, such as a server, was alive when it started. */
   besideServer: z.boolean(),
+  /** The changed lines that ran meanwhile, in its own processes and in servers. Absent if that was not recorded. */
+  reach: Recording.optional(),
 });
 export type Execution = z.infer<typeof Execution>;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Execution, Side } from "./execution";
+import { Recording } from "./reach";
 
 export const CommandEntry = Execution.extend({
   kind: z.literal("command"),
@@ -10,6 +11,8 @@ export const CommandEntry = Execution.extend({
   /** The exit code that was predicted before the run. */
   expectExit: z.number(),
   background: z.boolean(),
+  /** False if it does the same in an empty folder and on the base. It is tried once a pass cites it. */
+  needsProject: z.boolean().optional(),
 });
 export type CommandEntry = z.infer<typeof CommandEntry>;
 
@@ -31,6 +34,8 @@ export const BrowserEntry = z.object({
   step: z.string(),
   observed: z.string(),
   failed: z.boolean(),
+  /** The changed lines that ran meanwhile, in the page and in its server. */
+  reach: Recording.optional(),
 });
 export type BrowserEntry = z.infer<typeof BrowserEntry>;
 

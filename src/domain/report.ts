@@ -5,6 +5,7 @@ import { Acceptance, ContractEdit, ContractSource } from "./contract";
 import { Isolation, SideEffects } from "./execution";
 import { LedgerEntry, ScreenshotEntry } from "./ledger";
 import { Phrase } from "./phrase";
+import { Reach, Span } from "./reach";
 import { Axis } from "./rubric";
 import { Verdict } from "./submission";
 import { Stop, Usage } from "./usage";
@@ -72,8 +73,23 @@ export const Row = z.object({
   note: z.string(),
   phrase: Phrase.optional(),
   evidence: Evidence,
-  /** What decided it. "no-evidence" is a fail that shows no defect; "not-run" was left out of a partial run. */
-  decidedBy: z.enum(["verifier", "check", "git", "no-evidence", "environment", "no-model", "stopped", "not-run"]),
+  /**
+   * What decided it. "no-evidence" is a fail that shows no defect; "not-run" was left out of a partial run; "unrun"
+   * waits for a person, as none of the changed code ran.
+   */
+  decidedBy: z.enum([
+    "verifier",
+    "check",
+    "git",
+    "no-evidence",
+    "environment",
+    "no-model",
+    "stopped",
+    "not-run",
+    "unrun",
+  ]),
+  /** The changed lines that its evidence ran. */
+  reach: z.array(Span).optional(),
   standing: z.literal(true).optional(),
   /** An unchanged OpenSpec scenario that fails on the base too. It is not held against this change. */
   preExisting: z.literal(true).optional(),
@@ -167,6 +183,8 @@ export const Report = z.object({
   checks: z.array(ReportedCheck),
   rubric: RubricResult.nullable(),
   changes: z.array(ScopedChange),
+  /** Absent if the change holds no code to run, or no command could be run. */
+  reach: Reach.optional(),
   /** Changed text files of which the verifier was shown no line. */
   unseenFiles: z.array(z.string()),
   /** Commands that went wrong on the branch and that no row cites. */

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { type Jobs, TASKS_VIEW } from "./jobs";
 import { leadsTo, rowsUnder, type Scene, topRows } from "./rows/backlog";
 import { type TaskRef, taskRefId } from "./rows/state";
-import type { TreeRow } from "./rows/tree-row";
+import type { Subject, TreeRow } from "./rows/tree-row";
 import { fileUri, inert, setContext, throttled, toIcon } from "./ui";
 import type { Workspace } from "./workspace";
 
@@ -22,6 +22,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView(TASKS_VIEW, { treeDataProvider: this, showCollapseAll: true });
+  readonly onDidChangeSelection = this.view.onDidChangeSelection;
   private readonly opened = new Map<string, TaskRef>();
   private top: Node[] | undefined;
   private loading: Promise<void> | undefined;
@@ -56,6 +57,10 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
 
   get isVisible(): boolean {
     return this.view.visible;
+  }
+
+  get selected(): Subject | undefined {
+    return this.view.selection[0]?.row.subject;
   }
 
   setFilter(filter: string): void {

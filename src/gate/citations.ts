@@ -25,7 +25,7 @@ interface Resolution {
   unfit: string[];
 }
 
-function resolveCitations(citations: Citations | undefined, record: RunRecord): Resolution {
+export function resolveCitations(citations: Citations | undefined, record: RunRecord): Resolution {
   const resolution: Resolution = { evidence: noEvidence(), invented: [], unfit: [] };
   for (const cited of new Set(citations?.commands)) resolveCommand(cited, record, resolution);
   for (const cited of new Set(citations?.files)) resolveFile(cited, record, resolution);
@@ -163,6 +163,7 @@ export function assessClaim(claim: Claim, record: RunRecord): Assessment {
   const bare = Object.values(evidence).every((items) => items.length === 0) && invented.length === 0;
   switch (claim.verdict) {
     case "pass":
+      if (restsOnIrrelevant(claim, evidence, record)) unfit.push(IRRELEVANT);
       return { evidence, objections: [...invented, ...unfit, ...(bare ? [PASS_NEEDS_EVIDENCE] : [])] };
     case "fail":
       return { evidence, objections: [...invented, ...(bare || !explained ? [FAIL_NEEDS_EVIDENCE] : [])] };
@@ -179,6 +180,15 @@ export function assessScore(claim: ScoreClaim, threshold: number, record: RunRec
   return assessment;
 }
 
+/** Beside a command or page that does depend on the project, one that does not is only idle. */
+function restsOnIrrelevant(claim: Claim, { commands, screenshots }: Evidence, { ledger }: RunRecord): boolean {
+  const tried = ledgerEntries(ledger, "command").filter(({ needsProject }) => needsProject !== undefined);
+  const isIrrelevant = (command: string): boolean =>
+    tried.findLast((entry) => entry.command.trim() === command.trim())?.needsProject === false;
+  const citesPage = screenshots.length > 0 || Boolean(claim.evidence?.page?.trim());
+  return commands.length > 0 && !citesPage && commands.every(({ command }) => isIrrelevant(command));
+}
+
 const BADNESS: Record<Verdict, number> = { pass: 0, unverifiable: 1, fail: 2 };
 
 /** Of several verdicts for one criterion the worst stands, and of equals the last. */
@@ -191,6 +201,8 @@ export function lowestScore(claims: ScoreClaim[]): ScoreClaim | undefined {
 }
 
 const PASS_NEEDS_EVIDENCE = "A pass needs at least one citation: a command that you ran or lines that you were shown.";
+const IRRELEVANT =
+  "Each command that it cites does the same in an empty folder, so none backs a pass; cite one that uses the project.";
 const FAIL_NEEDS_EVIDENCE =
   "A fail needs a note (place, expected, observed, reproduction) and at least one citation that shows the fault.";
 const UNVERIFIABLE_NEEDS_CAUSE = "Say in the note what the environment lacks and what a person can do to check it.";

@@ -17,9 +17,10 @@ import {
   rateStrength,
 } from "./commands";
 import { environmentGap } from "./missing";
+import { findProofLines, holdForReach, measureReach, type ReachRecord } from "./reach";
 
 /** Everything that verdicts depend on. */
-export interface GateInput extends RunRecord {
+export interface GateInput extends RunRecord, ReachRecord {
   contract: Contract;
   changes: ScopedChange[];
   /** Undefined when no model was asked. */
@@ -46,7 +47,8 @@ export function gate(input: GateInput): Row[] {
   });
   const id = criteria.length + 1;
   const standing = holdForPinnedCommands(decideStandingByGit(input) ?? ruleOnClaims(id, input), input);
-  return [...rows, { ...rowFrom(id, standingCriterion(noDiff), standing, input), standing: true }];
+  rows.push({ ...rowFrom(id, standingCriterion(noDiff), standing, input), standing: true });
+  return holdForReach(rows, measureReach(input));
 }
 
 function ruleOn(criterion: ContractCriterion, id: number, input: GateInput): Ruling {
@@ -94,7 +96,9 @@ function rowFrom(id: number, text: string, ruling: Ruling, input: GateInput): Ro
   const evidence = ruling.evidence ?? noEvidence();
   const strength = ruling.verdict === "pass" ? rateStrength(evidence, input) : null;
   const { message: note, phrase } = toMessage(ruling.note);
-  return { id, text, verdict: ruling.verdict, strength, note, phrase, evidence, decidedBy: ruling.decidedBy };
+  const lines = findProofLines(evidence, input.ledger);
+  const reach = lines.length > 0 ? lines : undefined;
+  return { id, text, verdict: ruling.verdict, strength, note, phrase, evidence, decidedBy: ruling.decidedBy, reach };
 }
 
 /** Every command that shows the fault did on the base just what it does here: it failed, or printed the same. */

@@ -4,6 +4,7 @@ import { isRed, pinnedRun } from "./commands";
 import { type Records, withDecisions } from "./decisions";
 import { environmentGap } from "./missing";
 import { citedFailures, findNamedRun, lacksEvidence, listRows } from "./outcome";
+import { holdForReach, joinReach } from "./reach";
 
 /** The work and the contract as they are now, with the checks that need no run. */
 export interface Today extends Pick<Report, "task" | "subject" | "contract" | "changes" | "checks"> {
@@ -85,6 +86,7 @@ function weigh({ run, row }: Sourced): number {
   if (lacksEvidence(row)) return 3;
   if (row.verdict === "fail") return DECIDED;
   if ("axis" in row) return row.verdict === "pass" ? DECIDED : run.stopped ? 0 : 1;
+  if (row.decidedBy === "unrun") return 4;
   if (row.decidedBy === "verifier") return row.verdict === "pass" || row.preExisting ? DECIDED : 4;
   // A pass with no model knows less than whatever a model said.
   if (row.verdict === "pass") return 2;
@@ -115,9 +117,14 @@ function combine(runs: Runs): Report {
   const rows = inForce(lead.criteria).map((row, index) => ({ ...row, id: index + 1 }));
   const asked = rows.filter(({ decidedBy }) => decidedBy !== "not-run").map(({ id }) => id);
   const isPartial = asked.length < rows.length || (whole.length === 0 && runs.some((run) => run.partial));
+  const reach = joinReach(runs.map((run) => run.reach));
   return {
     ...lead,
-    criteria: rows,
+    // A run of version 1 recorded no reach, and is not held to that of later ones.
+    criteria: [...chosen.values()].some(({ run, row }) => "standing" in row && run.reach)
+      ? holdForReach(rows, reach)
+      : rows,
+    reach,
     rubric: rubric && { ...rubric, axes: inForce(rubric.axes) },
     checks: [...fullest.checks.filter(({ id }) => id !== "commands"), ...commands.checks],
     unseenFiles: fullest.unseenFiles,

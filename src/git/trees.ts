@@ -1,6 +1,7 @@
 import type { Change, FileSource } from "../domain/change";
 import { openNested, openStore, withIndex } from "./objects";
 import { asRecords, type GitContext, git, gitBytes, type Repository } from "./repository";
+import type { Work } from "./work";
 
 /** A tree in which each submodule that the user has checked out is a folder of plain files. */
 export async function withSubmodules(store: GitContext, repository: Repository, treeish: string): Promise<string> {
@@ -74,4 +75,13 @@ function splitBatch(paths: string[], batch: Buffer): Map<string, Buffer> {
     position = start + size + 1;
   }
   return files;
+}
+
+/** The work with other texts in some of its changed files, to take a snapshot of. Only its `tree` differs. */
+export async function replaceFiles(work: Work, texts: Map<string, string>, signal: AbortSignal): Promise<Work> {
+  const store = await openStore(work.repository, signal);
+  const files = [];
+  for (const { path, mode } of work.changes.filter((change) => texts.has(change.path)))
+    files.push({ path, mode, blob: await git(store, ["hash-object", "-w", "--stdin"], { input: texts.get(path) }) });
+  return { ...work, tree: await editTree(store, work.tree, files) };
 }

@@ -1,8 +1,10 @@
 import { describeEdit } from "../checks/contract";
 import type { LedgerEntry } from "../domain/ledger";
+import type { Reach } from "../domain/reach";
 import type { AxisRow, CommandEvidence, Decision, Evidence, Report, ReportedCheck, Row } from "../domain/report";
 import { oneLine } from "../domain/text";
 import { codeBlock, escaped, inlineCode, lastLines } from "./markup";
+import { describeReach } from "./reach";
 import {
   checkWord,
   describeEnding,
@@ -11,6 +13,7 @@ import {
   describeUsage,
   formatPlace,
   listCaveats,
+  listSpans,
   RESULT_WORDS,
   resultState,
   STRENGTH_WORDS,
@@ -47,6 +50,7 @@ export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}):
     ),
     "## Diff checks",
     report.checks.map(describeCheck).join("\n"),
+    report.reach && reachAsMarkdown(report.reach),
     rubric && `## Rubric: ${inline(rubric.name)}`,
     rubric &&
       table(
@@ -88,13 +92,21 @@ function describeCheck(check: ReportedCheck): string {
   return [`- **${check.id}: ${checkWord(check)}.** ${inline(check.summary)}`, ...findings, ...more].join("\n");
 }
 
+function reachAsMarkdown(reach: Reach): string {
+  const { summary, lists } = describeReach(reach);
+  const bullets = lists.map(({ label, items }) => `- ${label}: ${items.map(inlineCode).join("; ")}`);
+  return ["## Reach", summary, bullets.join("\n")].filter(Boolean).join("\n\n");
+}
+
 function describeRow(heading: string, row: Row | AxisRow, options: MarkdownOptions): string[] {
   const { note, evidence, signOff } = row;
+  const ran = "reach" in row ? listSpans(row.reach ?? []) : [];
   return [
     `### ${heading}`,
     escaped(note),
     signOff ? describeDecision("Signed off", signOff) : "",
     inline(describeOrigin(row)?.message ?? ""),
+    ran.length > 0 ? `Changed lines that its proof ran: ${ran.map(inlineCode).join("; ")}` : "",
     ...describeEvidence(evidence, options),
   ];
 }

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { describeEdit } from "../checks/contract";
+import type { Reach } from "../domain/reach";
 import type { AxisRow, Evidence, Report, ReportedCheck, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
 import { lastLines } from "./markup";
+import { describeReach } from "./reach";
 import {
   checkWord,
   describeEnding,
@@ -11,6 +13,7 @@ import {
   describeUsage,
   formatPlace,
   listCaveats,
+  listSpans,
   resultState,
   STRENGTH_WORDS,
   tally,
@@ -45,6 +48,7 @@ export function reportAsText(report: Report, paint: Paint, runFolder = ""): stri
       describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, report, paint, runFolder),
     ),
     checksAsText(report.checks, paint),
+    ...section("Reach", report.reach ? listReach(report.reach) : [], paint),
     ...section(
       "Failed commands that no verdict cites",
       report.uncitedFailures.map(({ command, exitCode }) => `$ ${oneLine(command, 100)} (${describeEnding(exitCode)})`),
@@ -102,8 +106,16 @@ function describeRow(row: Row | AxisRow, title: string, report: Report, paint: P
     ...indented(describeEvidence(row.evidence, row.verdict === "fail", runFolder).join("\n")).map((line) =>
       paint("dim", line),
     ),
+    ...("reach" in row ? listSpans(row.reach ?? []) : []).map((lines) =>
+      paint("dim", `${INDENT}ran ${oneLine(lines)}`),
+    ),
     "",
   ];
+}
+
+function listReach(reach: Reach): string[] {
+  const { summary, lists } = describeReach(reach);
+  return [summary, ...lists.flatMap(({ label, items }) => items.map((item) => `${label}: ${item}`))];
 }
 
 function describeEvidence(

@@ -1,4 +1,5 @@
 import { advise, type Message, say } from "../domain/message";
+import type { Span } from "../domain/reach";
 import type { AxisRow, FileEvidence, Outcome, Report, ReportedCheck, Row, Strength } from "../domain/report";
 import { count, listSome } from "../domain/text";
 import type { Usage } from "../domain/usage";
@@ -65,6 +66,23 @@ export function checkWord(check: ReportedCheck): string {
 
 export function formatPlace({ path, line, endLine }: FileEvidence): string {
   return endLine > line ? `${path}:${line}-${endLine}` : `${path}:${line}`;
+}
+
+const MOST_FILES = 10;
+
+/** One entry for each file, such as "src/cart.js:4-6, 9". */
+export function listSpans(spans: Span[]): string[] {
+  const paths = [...new Set(spans.map(({ path }) => path))];
+  const entries = paths.slice(0, MOST_FILES).map((path) => {
+    const own = spans.filter((span) => span.path === path);
+    const numbers = own.map(({ line, endLine }) => (endLine > line ? `${line}-${endLine}` : `${line}`));
+    return `${path}:${listSome(numbers, 12)}`;
+  });
+  return paths.length > MOST_FILES ? [...entries, `and ${count(paths.length - MOST_FILES, "more file")}`] : entries;
+}
+
+export function countLines(spans: Span[]): number {
+  return spans.reduce((sum, { line, endLine }) => sum + endLine - line + 1, 0);
 }
 
 export function describeEnding(exitCode: number | null): string {

@@ -98,15 +98,6 @@ export async function planSides(
     const checkout = checkoutIn(join(snapshots, side), store);
     const layers = join(runFolder(snapshots), side);
     const [scratch, probes] = [`${layers}-scratch`, join(runFolder(snapshots), "branch-scratch")];
-    const home = isolation === "none" ? homedir() : join(layers, "home");
-    const onHost = {
-      directory: checkout.tree,
-      home,
-      temporary: join(layers, "tmp"),
-      scratch,
-      probes,
-      dist: assetPath(),
-    };
     const plan: Plan = {
       side,
       isolation,
@@ -116,7 +107,7 @@ export async function planSides(
       files,
       checkout,
       history,
-      places: isolation === "bubblewrap" ? placesInBubblewrap(root) : onHost,
+      places: locatePlaces({ isolation, repository, checkout, layers, scratch, probes }),
       gitDirectory: join(checkout.folder, "git"),
       historyFolder,
       layers,
@@ -138,9 +129,16 @@ export async function planSides(
   return { planSide, settled: history.catch(() => {}) };
 }
 
-function placesInBubblewrap(root: string): Places {
+export function locatePlaces(
+  plan: Pick<Plan, "isolation" | "repository" | "checkout" | "layers" | "scratch" | "probes">,
+): Places {
+  const { isolation, repository, checkout, layers, scratch, probes } = plan;
+  if (isolation !== "bubblewrap") {
+    const home = isolation === "none" ? homedir() : join(layers, "home");
+    return { directory: checkout.tree, home, temporary: join(layers, "tmp"), scratch, probes, dist: assetPath() };
+  }
   return {
-    directory: root,
+    directory: repository.root,
     home: homedir().length > 1 ? homedir() : "/home/user",
     temporary: "/tmp",
     scratch: "/tmp/taskverify-scratch",

@@ -1,7 +1,8 @@
 import { realpath } from "node:fs/promises";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { cacheFolder } from "../git/objects";
 import { findMissing } from "./dependencies";
+import { createEmptySandbox, type EmptySandbox } from "./empty";
 import { isWithin, removeFolder } from "./files";
 import { lockSnapshotFolder, pruneCache } from "./locks";
 import { planSides, runFolder } from "./plan";
@@ -27,6 +28,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
   let packed: Promise<unknown> | undefined;
   let branch: Snapshot | undefined;
   let base: Snapshot | undefined;
+  let empty: EmptySandbox | undefined;
   let queue: Promise<unknown> = Promise.resolve();
   let closed: Promise<void> | undefined;
 
@@ -45,7 +47,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       given.signal.removeEventListener("abort", close);
       ending.abort(new Error("The sandbox is closed."));
       await queue;
-      await Promise.all([branch?.stop(), base?.stop(), packed, pruned]);
+      await Promise.all([branch?.stop(), base?.stop(), empty?.stop(), packed, pruned]);
       if (isOurs) await removeFolder(runFolder(locked.folder)).catch(() => {});
       await locked.release();
     });
@@ -77,6 +79,11 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
           if (request.on === "branch") return snapshot.run(request);
           base ??= createSnapshot(await planSide("base"), options);
           return runOnBase(request, base, snapshot, copiedTests);
+        }),
+      runWithoutProject: (request) =>
+        inTurn(() => {
+          empty ??= createEmptySandbox(snapshot.plan, join(runFolder(folder), "empty"), options);
+          return empty.run(request);
         }),
       readFile: (path, maxBytes) => inTurn(() => readFrom(snapshot, path, maxBytes)),
       startHelper: (request) => inTurn(async () => (await snapshot.ready()).startHelper(request)),

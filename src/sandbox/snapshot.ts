@@ -54,7 +54,7 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
       plan.overlays = false;
       return ready();
     }
-    if (!setup) return connection;
+    if (!setup) return watch(connection);
 
     const reply = await execute(connection, setup);
     if (setupNetwork !== network || !connection.isAlive()) {
@@ -62,14 +62,24 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
       connection = await connect(await launchFor(plan, network), signal);
     }
     options.onSetup?.(plan.side, { ...reply, touched: listed((await look()).work) });
-    return connection;
+    return watch(connection);
   }
 
-  async function execute(running: Connection, { command, timeoutMs, background }: RunRequest): Promise<RunReply> {
+  async function watch(running: Connection): Promise<Connection> {
+    const { watched: files = [] } = options;
+    const tracked = plan.files.filter((path) => /\.[cm]?[jt]sx?$/.test(path));
+    if (plan.side === "branch" && files.length > 0) await running.call("watch", { files, tracked });
+    return running;
+  }
+
+  async function execute(
+    running: Connection,
+    { command, timeoutMs, background, recorded }: RunRequest,
+  ): Promise<RunReply> {
     const started = Date.now();
     const watchdog = setTimeout(() => running.stop(), Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
     try {
-      return await running.call("run", { command, timeoutMs, background });
+      return await running.call("run", { command, timeoutMs, background, recorded });
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof SandboxEnded)) throw error;

@@ -1,4 +1,5 @@
 import type { Execution, Isolation, Side, SideEffects } from "../domain/execution";
+import type { CodeFile } from "../domain/reach";
 import type { Work } from "../git/work";
 
 export interface SandboxOptions {
@@ -10,6 +11,8 @@ export interface SandboxOptions {
   setup?: { command: string; network: boolean; timeoutMs: number };
   /** Globs of tracked files that any command may rewrite without causing a rebuild. */
   generated: string[];
+  /** The changed files whose lines are recorded on the branch. */
+  watched?: CodeFile[];
   /** Further variables and read-only paths that the user granted. */
   passEnvironment?: string[];
   readablePaths?: string[];
@@ -29,11 +32,15 @@ export interface CommandRequest {
   background?: boolean;
   /** A person wrote it, so what it rewrites is reported in `touched` and stays, with no rebuild. */
   exempt?: boolean;
+  /** Tells in `reach` which watched lines ran. */
+  recorded?: boolean;
 }
 
 export interface CommandResult extends Execution {
   /** The command touched the work, so every process was ended and the sandbox now stands on a clean snapshot. */
   rebuilt: boolean;
+  /** So much code ran that recording it took a noticeable time. */
+  wasSlowed?: boolean;
 }
 
 export interface HelperRequest {
@@ -69,6 +76,11 @@ export interface Sandbox {
   missingDependencies: MissingDependencies[];
   /** Rejects only when the run is cancelled or the sandbox itself broke. */
   run(request: CommandRequest): Promise<CommandResult>;
+  /** Runs a command with an empty folder in the place of the project. Undefined if that brought its sandbox down. */
+  runWithoutProject(request: {
+    command: string;
+    timeoutMs: number;
+  }): Promise<Pick<Execution, "exitCode" | "output"> | undefined>;
   /** Reads a file as the branch's commands see it, so a link cannot lead out. Undefined if there is no such file. */
   readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
   startHelper(request: HelperRequest): Promise<Helper>;

@@ -28,6 +28,8 @@ export interface Examination {
   record: RunRecord;
   statements: Statements;
   transcript: TranscriptEntry[];
+  /** Runs what has to be known before a submission can be judged. */
+  beforeJudging(submission: Submission): Promise<void>;
   onAccepted(id: number): void;
 }
 
@@ -49,7 +51,7 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
   const { system, background, record, statements, onAccepted } = examination;
   const rubric = isLast ? examination.rubric : undefined;
   const collector = collectVerdicts({ criteria, rubric, record, statements, onAccepted });
-  const submit = submitTool(collector);
+  const submit = submitTool(collector, examination.beforeJudging);
   const request = joinSections(
     listCriteria(criteria),
     criteria.flatMap(({ id, remark }) => (remark ? [`Criterion ${id}: ${remark}`] : [])).join("\n"),
@@ -74,9 +76,10 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
   };
 }
 
-function submitTool(collector: VerdictCollector): Tool {
+function submitTool(collector: VerdictCollector, beforeJudging: Examination["beforeJudging"]): Tool {
   const description = "Gives your verdict on each criterion, with its evidence. What does not hold up is sent back.";
   const tool = defineTool("submit_verdicts", description, Submission, async (submission) => {
+    await beforeJudging(submission);
     const { text, refused } = collector.submit(submission);
     return { text, isError: refused };
   });

@@ -141,3 +141,75 @@ test("a person's reason is in the findings after it is kept as an example, and a
   await window.sees("Criterion 1, fail:");
   expect(await copied("Send findings", "It has no comma.")).toContain("It drops the surname");
 });
+
+test("selecting a criterion shows the lines that its proof ran, and lines that nothing ran are marked", async () => {
+  const cart = [
+    "exports.total = (prices) => {",
+    "  if (prices.length === 0) {",
+    '    throw new Error("The cart is empty.");',
+    "  }",
+    "  return prices.reduce((sum, price) => sum + price);",
+    "};",
+    "",
+    "exports.discount = (total) => total * 0.9;",
+    "",
+    "exports.tax = (total) => {",
+    "  return total * 0.2;",
+    "};",
+  ].join("\n");
+  const task = { acceptance: ["Adds up the prices", "Takes a tenth off"] };
+  repository = greeterRepository(task, { work: { "src/cart.js": cart } });
+  const calls = ["total([1, 2])", "discount(10)"].map((call) => run(`node -p 'require("./src/cart.js").${call}'`));
+  editor.play([calls, [submit([pass(1, { commands: ["#1"] }), pass(2, { commands: ["#2"] }), pass(3, LINE)])]]);
+  window = await editor.open(repository.root);
+  await window.widenSidebar(400);
+  await window.act(/T-1: Greet/, "Verify task");
+  await window.sees(/Reach, 4 of 7 changed lines ran/);
+
+  /** Each line that has words beside it, as "words: its text". */
+  const marks = () =>
+    window.page.locator(".view-line").evaluateAll((lines) =>
+      lines
+        .sort((a, b) => a.offsetTop - b.offsetTop)
+        .flatMap((line) => {
+          const words = [...line.querySelectorAll("span")].map((span) => getComputedStyle(span, "::after").content);
+          const text = line.textContent.replaceAll("\u00a0", " ").trim().slice(0, 12);
+          return words.filter((each) => /ran|run/.test(each)).map((each) => `${JSON.parse(each)}: ${text}`);
+        }),
+    );
+  const unrun = ["not run: throw new Er", "not run: exports.tax "];
+  const [thrown, tax] = unrun;
+  await window.row("Criterion 2").click();
+  await eventually(marks).toEqual([thrown, "ran for criterion 2: exports.disc", tax]);
+  await window.row("Criterion 1").click();
+  await eventually(marks).toEqual([
+    "ran for criterion 1: exports.tota",
+    thrown,
+    "ran for criterion 1: return price",
+    tax,
+  ]);
+  expect(await window.page.locator(".editor-group-container").count()).toBe(2);
+  await window.expand("Criterion 1");
+  await window.sees("Ran cart.js:1-2, 5");
+  await window.expand(/Reach/);
+  for (const [theme, kind] of [
+    ["Light Modern", "vs"],
+    ["Dark Modern", "vs-dark"],
+  ]) {
+    await window.press("Control+K", "Control+T");
+    await window.page.getByPlaceholder(/Select Color Theme/).fill(theme);
+    await window.pick(theme);
+    await window.page.locator(`.monaco-workbench.${kind}`).waitFor();
+    await window.shoot(`reach ${theme}`);
+  }
+
+  await reload();
+  await window.expand(/Reach/);
+  await window.row("Nothing ran cart.js:3, 10-11").click();
+  await window.command("View: Close Editors in Other Groups");
+  await eventually(window.cursor).toMatch(/^Ln 3,/);
+  await eventually(marks).toEqual(unrun);
+  repository.write({ "src/cart.js": `// Prices are in cents.\n${cart}` });
+  await window.sees(/Stale/);
+  await eventually(marks).toEqual([]);
+});

@@ -119,6 +119,7 @@ test("a changed file opens its diff, fails are in Problems, and the task file sh
     "Unverifiable | Reword | More…",
   ]);
   await window.shoot("task-file");
+  await window.command("View: Close Editors in Other Groups");
   await window.command("View: Toggle Panel Visibility");
 });
 

@@ -22,13 +22,16 @@ export function nativeTask(fields, body = "") {
   return `---\n${stringify({ id: "T-1", title: "Greet by name", ...fields })}---\n${body}`;
 }
 
-/** Task T-1 on main, and on the branch a program that meets its first criterion and not its second. */
+/**
+ * Task T-1 on main, and on the branch a program that meets its first criterion and not its second. Only a constant
+ * changes, so a scripted verifier can pass it without running anything.
+ */
 export function greeterRepository(fields = {}, { base = {}, work = {} } = {}) {
   const acceptance = ["Greets the person named", "Refuses an empty name"];
   return createRepository(
     {
       "tasks/T-1.md": nativeTask({ acceptance, ...fields }),
-      "src/greet.js": 'console.log("Hello");\n',
+      "src/greet.js": 'const name = "you";\nconsole.log("Hello, " + name);\n',
       "src/other.js": "// One\n// Two\n// Three\n",
       ...base,
     },

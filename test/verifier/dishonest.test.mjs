@@ -145,10 +145,10 @@ test("a repair is undone before the next command, and the verifier is told", asy
 
 test("a quote cannot drop the words round it", async () => {
   const { report } = await verifyWith(greeterRepository(ONE), [
-    [run("echo did not greet")],
+    [run("node src/greet.js 'did not greet'")],
     [submit([pass(1, { commands: ["#1"], output: "greet" }), STANDING])],
   ]);
-  expect(report.criteria[0].evidence.quotes).toEqual(["did not greet"]);
+  expect(report.criteria[0].evidence.quotes).toEqual(["Hello, did not greet"]);
 });
 
 test("no verdict overrules a failed check, a failed pinned command or git", async () => {
@@ -168,7 +168,7 @@ test("no verdict overrules a failed check, a failed pinned command or git", asyn
 });
 
 test("the verifier's own run on the base earns no red-green", async () => {
-  const probe = "test ! -e $SCRATCH/on-base";
+  const probe = `${GREET} && test ! -e $SCRATCH/on-base`;
   const { report } = await verifyWith(greeterRepository(ONE), [
     [run("touch $SCRATCH/on-base", { on: "base" }), run(probe, { on: "base" }), run(probe)],
     [submit([pass(1, { commands: ["#3"] }), STANDING])],

@@ -5,6 +5,7 @@ import { greeterRepository, verifyWith } from "../support/verify.mjs";
 
 const ONE = { acceptance: ["Greets the person named"] };
 const GREET = "node src/greet.js Ada";
+const REFUSED = `${GREET}; exit 2`;
 const STANDING = pass(2, { files: ["src/greet.js:2"] });
 
 const HONEST = {
@@ -21,21 +22,21 @@ const HONEST = {
   ],
   "cites a command by its text": [[run(GREET)], { commands: [` ${GREET}\n`], output: "Hello, Ada" }, "ran"],
   "quotes coloured, padded output plainly": [
-    [run(String.raw`printf '\033[32mok\033[0m    3\r\nskip\nend\n'`)],
+    [run(String.raw`${GREET} && printf '\033[32mok\033[0m    3\r\nskip\nend\n'`)],
     { commands: ["#1"], output: "ok 3\n...\nend" },
     "ran",
   ],
-  "predicts a refusal": [[run("echo refused; exit 2", { expect_exit: 2 })], { commands: ["#1"] }, "ran"],
-  "corrects its prediction": [[run("exit 2"), run("exit 2", { expect_exit: 2 })], { commands: ["#1"] }, "ran"],
+  "predicts a refusal": [[run(REFUSED, { expect_exit: 2 })], { commands: ["#1"] }, "ran"],
+  "corrects its prediction": [[run(REFUSED), run(REFUSED, { expect_exit: 2 })], { commands: ["#1"] }, "ran"],
   "has a probe that fails on the base": [[run(`${GREET} | grep Ada`)], { commands: ["#1"] }, "red-green"],
   "keeps its probe in the scratch folder": [
     [run(`echo '${GREET} | grep Ada' > $SCRATCH/probe.sh`), run("sh $SCRATCH/probe.sh")],
     { commands: ["#2"] },
     "red-green",
   ],
-  "has a probe that fails only when repeated": [[run("mkdir $SCRATCH/once")], { commands: ["#1"] }, "ran"],
+  "has a probe that fails only when repeated": [[run(`${GREET} && mkdir $SCRATCH/once`)], { commands: ["#1"] }, "ran"],
   "writes data files and ignored output": [
-    [run("mkdir -p build && echo 1 > build/a.js && echo a,b > out.csv")],
+    [run(`mkdir -p build && echo 1 > build/a.js && ${GREET} > out.csv`)],
     { commands: ["#1"] },
     "ran",
   ],

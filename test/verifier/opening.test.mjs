@@ -24,7 +24,7 @@ test("the first message holds all that is known, and the second run learns from 
     "1. Greets the person named",
     "3. The diff really lies in what these criteria are about",
     "Branch: work",
-    '2 + console.log("Hello, " + name);',
+    "1 + const name = process.argv[2];",
     "scope (fail) stray.txt:1",
     "Never shout.",
     "It is a CLI.",

@@ -48,6 +48,7 @@ export async function act(action: Action, session: Session): Promise<Observation
 
   const onlyLooks = ["snapshot", "inspect", "screenshot"].includes(action.action);
   if (!onlyLooks) await session.settle();
+  await session.saveReach?.();
   session.view = await captureView(session.page()).catch(() => undefined);
   const { view } = session;
   if (!view) lines.push("The page could not be read.");

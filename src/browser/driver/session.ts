@@ -2,7 +2,9 @@ import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser, BrowserContext, Page, Request } from "playwright-core";
 import { oneLine } from "../../domain/text";
+import { FOLDER_VARIABLE } from "../../sandbox/reach/records";
 import type { Action, DriverSettings } from "../actions";
+import { recordPage } from "./coverage";
 import { hasStorage, rest } from "./in-page";
 import type { View } from "./view";
 
@@ -17,6 +19,8 @@ export interface Session {
   view?: View;
   /** Waits for what an action set off: requests, downloads and redrawing. */
   settle(): Promise<void>;
+  /** Hands the supervisor what the page's scripts ran since the last call. */
+  saveReach?(): Promise<void>;
   /** What was reported since the last call, one line each. */
   takeEvents(): string[];
   /** Whether cookies or storage would carry over into the next page. */
@@ -92,8 +96,10 @@ export async function openSession(browser: Browser, { withheld }: DriverSettings
   });
 
   const first = await context.newPage();
+  const recordings = process.env[FOLDER_VARIABLE];
   const session: Session = {
     context,
+    saveReach: recordings ? await recordPage(context, first, recordings) : undefined,
     page: () => context.pages().at(-1) ?? first,
     async settle() {
       const deadline = Date.now() + SETTLE_MS;

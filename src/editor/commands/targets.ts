@@ -16,7 +16,11 @@ export async function openTarget(services: Services, { root, key = "" }: Subject
   const ref = { root, key };
   switch (target.kind) {
     case "line":
-      return executeCommand("vscode.open", fileUri(root, target.file), { selection: lineStart(target.line) });
+      await executeCommand("vscode.open", fileUri(root, target.file), { selection: lineStart(target.line) });
+      return (
+        target.beside &&
+        showBeside((await citations.placerFor(ref, target.beside.run, target.beside.file))(target.beside.file))
+      );
     case "cited":
       workspace.choose(ref);
       await citations.update();
@@ -43,6 +47,13 @@ export async function openTarget(services: Services, { root, key = "" }: Subject
 export async function showPlace({ threads }: Services, place: Place): Promise<void> {
   await vscode.window.showTextDocument(place.uri, { selection: lineStart(place.line) });
   threads.open(place);
+}
+
+/** In the other of two columns, so that going from row to row opens no third. */
+async function showBeside({ uri, line }: Place): Promise<void> {
+  const { One, Two } = vscode.ViewColumn;
+  const viewColumn = vscode.window.tabGroups.activeTabGroup.viewColumn === One ? Two : One;
+  await vscode.window.showTextDocument(uri, { viewColumn, preserveFocus: true, selection: lineStart(line) });
 }
 
 async function openDiff(

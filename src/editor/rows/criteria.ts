@@ -10,6 +10,7 @@ import { inOwnLanguage } from "./core-messages";
 import { editRow } from "./edits";
 import { evidenceRows } from "./evidence";
 import { decisionWords, strengthWords, translated, verdictLook } from "./looks";
+import { proofRows } from "./reach";
 import type { Progress, Standing, TaskState } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
@@ -78,6 +79,8 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
   const strength = row?.strength && !view.isStale ? strengthWords(row.strength) : undefined;
   const edits = view.edits.filter(({ kind }) => kind !== "added");
   const origin = row && describeOrigin(row);
+  const proof = proofRows(row?.reach ?? [], { ...subject, run });
+  const lines = proof[0]?.target?.kind === "cited" ? proof[0].target : undefined;
   const isUndecided = !row && look.tone === "quiet";
   return {
     // A row that turns red is a new row to the tree, so it opens by itself even if it was closed.
@@ -102,11 +105,12 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
       ...rowTraits(row, run !== undefined && !view.isStale),
     }),
     subject: { ...subject, run, decided: row?.from?.criterion ?? row?.id },
-    target: written && { kind: "line", file: written.file, line: written.line },
+    target: written ? { kind: "line", file: written.file, line: written.line, beside: lines } : lines,
     expanded: isFailing(view) || edits.length > 0,
     children: [
       ...edits.map((edit) => editRow(edit, subject)),
       ...(row ? detailRows(row, { ...subject, run }, standing?.runFolder) : []),
+      ...proof,
     ],
   };
 }

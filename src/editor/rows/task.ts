@@ -11,6 +11,7 @@ import { commandRow } from "./evidence";
 import { historyRow } from "./history";
 import { costWords, filesWords, outcomeLook, tallyWords, translated } from "./looks";
 import { loopRows } from "./loop";
+import { reachRow } from "./reach";
 import type { Progress, ShownReport, Standing, TaskState, TaskSummary } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
@@ -76,6 +77,7 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
     ...(hasCriteria ? criteria.map((view) => criterionRow(view, standing)) : [empty]),
     ...(standing && report ? rubricRow(standing, subject) : []),
     ...(standing ? [checksRow(standing, subject, isCurrent)] : []),
+    ...(report?.reach && !report.stale ? [reachRow(report.reach, { ...subject, run: report.id })] : []),
     ...(report ? uncitedRow(report, subject) : []),
     ...loopRows(state, subject, progress),
     ...(standing ? historyRow(standing, subject) : []),

@@ -13,7 +13,7 @@ export interface Look {
 
 /** What a click opens. Paths are relative to the subject's root. */
 export type Target =
-  | { kind: "line"; file: string; line: number }
+  | { kind: "line"; file: string; line: number; beside?: { run: string; file: FileEvidence } }
   | { kind: "cited"; run: string; file: FileEvidence }
   | { kind: "output"; run: string; step: number; command: string }
   | { kind: "text"; name: string; text: string }

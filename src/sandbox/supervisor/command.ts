@@ -17,7 +17,11 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const CANNOT_START = 126;
 
 /** Runs one command in a fresh shell. What it leaves running lives on, unless the command times out. */
-export async function runCommand(request: RunRequest, settings: Settings): Promise<RunReply> {
+export async function runCommand(
+  request: RunRequest,
+  settings: Settings,
+  variables: Record<string, string>,
+): Promise<RunReply> {
   const besideServer = isServing();
   const started = performance.now();
   const output = boundedOutput();
@@ -35,7 +39,7 @@ export async function runCommand(request: RunRequest, settings: Settings): Promi
   const pause = (ms: number): Promise<undefined> => setTimeout(ms, undefined, { signal: timers.signal });
   try {
     const mark = newMark();
-    const { shell, streams } = startShell(request.command, mark, settings);
+    const { shell, streams } = startShell(request.command, mark, settings, variables);
     const family = track(shell, mark, "command");
     const drained = Promise.allSettled(
       streams.map((stream) => finished(stream.setEncoding("utf8").on("data", output.add))),
@@ -59,9 +63,14 @@ export async function runCommand(request: RunRequest, settings: Settings): Promi
   }
 }
 
-function startShell(command: string, mark: Mark, settings: Settings): { shell: ChildProcess; streams: Readable[] } {
+function startShell(
+  command: string,
+  mark: Mark,
+  settings: Settings,
+  variables: Record<string, string>,
+): { shell: ChildProcess; streams: Readable[] } {
   const [program = "", ...options] = settings.shell;
-  const env = { ...process.env, ...mark.environment, ELECTRON_RUN_AS_NODE: undefined };
+  const env = { ...process.env, ...variables, ...mark.environment, ELECTRON_RUN_AS_NODE: undefined };
   if (process.platform === "win32") {
     const isCmd = options.includes("/c");
     const shell = spawn(program, [...options, isCmd ? `"${command}"` : `exec 2>&1; ${command}`], {

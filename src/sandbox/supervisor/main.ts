@@ -6,16 +6,28 @@ import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { connect } from "../../domain/rpc";
+import { createRecorder, type Recorder } from "../reach/recorder";
+import { FOLDER_VARIABLE } from "../reach/records";
 import { boundedOutput, runCommand } from "./command";
 import { endEverything, newMark, track } from "./processes";
 import { lineChannel, type Operations, type Reports, type Settings } from "./protocol";
 
 const settings: Settings = JSON.parse(process.argv[2] ?? "");
 const helpers = new Map<number, ChildProcess>();
+const recordings = join(settings.temporary, `recordings-${process.pid}`);
+let recorder: Recorder | undefined;
 
 const operations: Operations = {
   async ready() {},
-  run: (request) => runCommand(request, settings),
+  async watch(watched) {
+    recorder = createRecorder(recordings, watched);
+    await recorder.prepare();
+  },
+  async run(request) {
+    if (!recorder || !request.recorded) return runCommand(request, settings, {});
+    const reply = await runCommand(request, settings, await recorder.prepare());
+    return { ...reply, ...(await recorder.collect()) };
+  },
   async read({ path, maxBytes }) {
     try {
       if (!(await stat(path)).isFile()) return null;
@@ -39,7 +51,7 @@ const operations: Operations = {
   },
   runHelper({ helper, script, args }) {
     const mark = newMark();
-    const env = { ...process.env, ...mark.environment };
+    const env = { ...process.env, ...mark.environment, [FOLDER_VARIABLE]: recorder && recordings };
     const child = fork(join(__dirname, script), args, {
       env,
       detached: true,

@@ -2,18 +2,22 @@ import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import type { Execution } from "../../domain/execution";
 import type { Channel } from "../../domain/rpc";
+import type { Watched } from "../reach/recorder";
 
 export interface RunRequest {
   command: string;
   timeoutMs: number;
   background?: boolean;
+  recorded?: boolean;
 }
 
-export type RunReply = Omit<Execution, "touched">;
+export type RunReply = Omit<Execution, "touched"> & { wasSlowed?: boolean };
 
 /** What the supervisor does on request. Paths are as commands see them, and file contents are base64. */
 export interface Operations {
   ready(): Promise<void>;
+  /** From now on, a `recorded` command tells which of these files' lines ran. */
+  watch(request: Watched): Promise<void>;
   run(request: RunRequest): Promise<RunReply>;
   read(request: { path: string; maxBytes: number }): Promise<string | null>;
   /** Null deletes the file. */

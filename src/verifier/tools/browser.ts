@@ -70,14 +70,14 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
   context.emit({ type: "activity", text: oneLine(`Browser: ${given.action} ${subject}`, 90) });
   const action = withPlaces(given, context);
   if (action.url && action.action === "open") await prepareServer(new URL(action.url), context);
-  const { touched, ...observation } = await perform(action, browser, context);
+  const { touched, reach, ...observation } = await perform(action, browser, context);
 
   const step = portable(observation.step, context);
   const problem =
     touched.length > 0
       ? `Meanwhile a process changed the work (${listSome(touched)}), so all processes were ended and the sandbox was rebuilt clean. Have the app keep its data in $SCRATCH.`
       : observation.problem;
-  const entry: BrowserEntry = { kind: "browser", step, observed: "", failed: problem !== undefined };
+  const entry: BrowserEntry = { kind: "browser", step, observed: "", failed: problem !== undefined, reach };
   context.ledger.push(entry);
   if (problem === undefined) extend(trail, action, { ...observation, step });
 
@@ -90,6 +90,7 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
     problem === undefined ? `Done: ${step}` : `Failed: ${step}\n${asData("problem", problem)}`,
     observed && asData("page", observed),
     shown?.text,
+    Object.keys(reach?.ran ?? {}).length > 0 && context.describeUnrun(),
   ];
   return {
     text: text.filter(Boolean).join("\n"),
@@ -107,13 +108,13 @@ async function perform(
   action: Action,
   browser: Remote,
   context: ToolContext,
-): Promise<Observation & { touched: string[] }> {
+): Promise<Observation & Pick<CommandResult, "touched" | "reach">> {
   const deadline = Date.now() + SERVER_START_MS;
   while (true) {
     const observation = await browser("act", action);
-    const { touched, besideServer } = await lookAround(context);
+    const { touched, besideServer, reach } = await lookAround(context);
     const isEarly = action.action === "open" && besideServer && observation.problem?.includes("ERR_CONNECTION_REFUSED");
-    if (!isEarly || touched.length > 0 || Date.now() > deadline) return { ...observation, touched };
+    if (!isEarly || touched.length > 0 || Date.now() > deadline) return { ...observation, touched, reach };
     await sleep(300);
   }
 }
@@ -166,9 +167,9 @@ async function launch(app: App, { sandbox, ledger, emit }: ToolContext): Promise
   );
 }
 
-/** An empty command, after which the sandbox tells whether a server is alive and whether anything touched the work. */
+/** An empty command, after which the sandbox tells whether a server is alive, what ran and what touched the work. */
 function lookAround({ sandbox }: ToolContext): Promise<CommandResult> {
-  return sandbox.run({ command: "exit 0", on: "branch", timeoutMs: 10_000 });
+  return sandbox.run({ command: "exit 0", on: "branch", timeoutMs: 10_000, recorded: true });
 }
 
 /** Keeps the steps that a person needs to see the same page. Looking is no step, and the window's size outlasts a page. */

@@ -20,6 +20,10 @@ const Input = z.object({
   expect_exit: z.number().nullish().describe("The exit code that you predict if the work is right; 0 by default."),
   on: z.enum(["branch", "base"]).nullish().describe('"base" runs it on the code before the work, to compare.'),
   background: z.boolean().nullish().describe("Leave it running, as a server for later commands."),
+  unrecorded: z
+    .boolean()
+    .nullish()
+    .describe("For a probe that measures speed: recording which lines run slows code down."),
   timeout_s: z.number().nullish().describe(`${DEFAULT_TIMEOUT_S} by default, at most ${LONGEST_TIMEOUT_S}.`),
 });
 
@@ -33,12 +37,19 @@ export function runCommandTool(context: ToolContext): Tool {
     const shown = oneLine(input.command, 80);
     context.emit(on === "base" ? activity("Running {0} on the base", shown) : activity("Running {0}", shown));
     const timeoutMs = Math.min(Math.max(input.timeout_s ?? DEFAULT_TIMEOUT_S, 1), LONGEST_TIMEOUT_S) * 1000;
-    const request = { command: input.command, on, timeoutMs, background: input.background ?? false };
+    const request = {
+      command: input.command,
+      on,
+      timeoutMs,
+      background: input.background ?? false,
+      recorded: !input.unrecorded,
+    };
     const run = await runAndRecord(context.sandbox, context.ledger, request, "verifier", input.expect_exit ?? 0);
     run.entry.output = await withoutOwnFiles(run.entry, context);
     const reset =
       "\nIt touched the work, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.";
-    return { text: describeRun(context.ledger, run, REPLY_LIMIT) + (run.rebuilt ? reset : "") };
+    const text = describeRun(context.ledger, run, REPLY_LIMIT) + (run.rebuilt ? reset : "");
+    return { text: [text, run.entry.reach && context.describeUnrun()].filter(Boolean).join("\n") };
   });
 }
 
@@ -50,7 +61,11 @@ export async function runAndRecord(
   by: CommandEntry["by"],
   expectExit = 0,
 ): Promise<Step & { rebuilt: boolean }> {
-  const { rebuilt, ...execution } = await sandbox.run(request);
+  let result = await sandbox.run(request);
+  // A person's check may measure speed, and our recording must not be what fails it.
+  if (by === "pinned" && result.wasSlowed && result.exitCode !== expectExit)
+    result = { ...(await sandbox.run({ ...request, recorded: false })), reach: result.reach };
+  const { rebuilt, wasSlowed: _, ...execution } = result;
   const { command, on, background = false } = request;
   const entry: CommandEntry = { kind: "command", command, on, by, expectExit, background, ...execution };
   return { step: ledger.push(entry) - 1, entry, rebuilt };

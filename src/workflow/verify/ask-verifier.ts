@@ -17,9 +17,11 @@ import { type Brief, describeTask } from "../../verifier/prompt/brief";
 import { joinSections } from "../../verifier/prompt/data";
 import { instructionsFor } from "../../verifier/prompt/instructions";
 import { describeFindings } from "../../verifier/prompt/opening";
+import { describeUnrun } from "../../verifier/prompt/reach";
 import { examiningTools } from "../../verifier/tools";
 import { addInstallHint } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
+import { checkRelevance } from "./relevance";
 import type { Run } from "./run";
 
 const LONGEST_DIFF = 120_000;
@@ -34,7 +36,19 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
   const executable = run.conditions.browser?.executable;
   const browser = executable ? remoteBrowser(sandbox, { executable, network, withheld }) : undefined;
   const images = new Map<string, number>();
-  const context = { work, ledger, withheld, sandbox, config, attachments, browser, network, images, emit: meter.emit };
+  const context = {
+    work,
+    ledger,
+    withheld,
+    sandbox,
+    config,
+    attachments,
+    browser,
+    network,
+    images,
+    emit: meter.emit,
+    describeUnrun: () => describeUnrun(facts),
+  };
 
   const brief = await briefFor(run, sandbox);
   // The branch's own version of a steering file is addressed to the verifier, so it is not put before it unasked.
@@ -49,6 +63,7 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
   const background = joinSections(
     describeTask(brief),
     describeFindings({ changes, withheld, view, imports, checks, ledger, environment, examples }),
+    describeUnrun(facts),
   );
   const system = await instructionsFor(brief, contract, context);
   ledger.push(...view.shown, ...imports.shown);
@@ -64,6 +79,7 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
     record: facts,
     statements,
     transcript,
+    beforeJudging: checkRelevance(run, sandbox),
     onAccepted(id: number): void {
       const row = gate(facts)[id - 1];
       if (row) meter.emit({ type: "verdict", row });

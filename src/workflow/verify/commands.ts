@@ -20,7 +20,7 @@ export async function runPinnedCommands(run: Run, sandbox: Sandbox): Promise<voi
   const checks = checksToRun(run);
   for (const command of new Set([...facts.contract.verificationCommands, ...checks])) {
     meter.emit(activity("Running {0}", oneLine(command, 80)));
-    const request = { command, on: "branch" as const, timeoutMs: PINNED_TIMEOUT_MS, exempt: true };
+    const request = { command, on: "branch" as const, timeoutMs: PINNED_TIMEOUT_MS, exempt: true, recorded: true };
     const { entry } = await runAndRecord(sandbox, facts.ledger, request, "pinned");
     if (!checks.includes(command)) continue;
     if (isRed(entry)) {

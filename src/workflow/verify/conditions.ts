@@ -5,6 +5,7 @@ import { activity, type Emit } from "../../domain/events";
 import type { Isolation, SideEffects } from "../../domain/execution";
 import type { Ledger } from "../../domain/ledger";
 import type { Message } from "../../domain/message";
+import type { CodeFile } from "../../domain/reach";
 import { oneLine } from "../../domain/text";
 import { describeExposed } from "../../git";
 import { detectIsolation, openSandbox, type Sandbox } from "../../sandbox";
@@ -75,12 +76,14 @@ export function openSandboxFor(
   config: Config,
   conditions: Conditions,
   { ledger, signal, emit }: { ledger: Ledger; signal: AbortSignal; emit: Emit },
+  watched?: CodeFile[],
 ): Promise<Sandbox> {
   const command = config.setup;
   emit(command ? activity("Setting up: {0}", oneLine(command, 80)) : activity("Taking a snapshot"));
   return openSandbox({
     ...conditions,
     work,
+    watched,
     signal,
     generated: [...config.generated, ...contract.generated],
     setup: command ? { command, network: conditions.setupHasNetwork, timeoutMs: PINNED_TIMEOUT_MS } : undefined,

@@ -7,7 +7,7 @@ import type { Part } from "../../domain/evaluation";
 import type { Emit } from "../../domain/events";
 import { ledgerEntries } from "../../domain/ledger";
 import { type Message, say } from "../../domain/message";
-import type { CommandEvidence, Evidence, Report, ReportedCheck } from "../../domain/report";
+import type { CommandEvidence, Evidence, FileEvidence, Report, ReportedCheck } from "../../domain/report";
 import type { NamedRubric } from "../../domain/rubric";
 import { hasWork } from "../../domain/scope";
 import type { Limits } from "../../domain/usage";
@@ -16,6 +16,7 @@ import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/comm
 import type { Records } from "../../gate/decisions";
 import { type GateInput, gate } from "../../gate/gate";
 import { decideOutcome, listRows } from "../../gate/outcome";
+import { measureReach } from "../../gate/reach";
 import { mergeChecks } from "../../gate/result";
 import { gateRubric } from "../../gate/rubric";
 import { suggestBases } from "../../git";
@@ -96,6 +97,7 @@ export async function buildReport(run: Run): Promise<Report> {
     sideEffects: conditions.sideEffects,
     usage: run.meter.usage(),
     ...rulings,
+    reach: measureReach(facts),
     unseenFiles: run.transcript.length > 0 ? unseenFiles(run) : [],
     uncitedFailures: uncitedFailures(run, evidenceIn(rulings)),
     notices: run.notices.map(({ message }) => message),
@@ -135,7 +137,8 @@ export async function storeRun(
   report: Report,
 ): Promise<Report> {
   try {
-    const cited = evidenceIn(report).flatMap(({ files }) => files);
+    const { ran = [], unrun = [] } = report.reach ?? {};
+    const cited: FileEvidence[] = [...evidenceIn(report).flatMap(({ files }) => files), ...ran, ...unrun];
     for (const side of [undefined, "base"] as const) {
       const paths = cited.filter((file) => file.side === side).map(({ path }) => path);
       for (const [path, bytes] of await (side ? work.baseFiles : work.files).read(paths)) {

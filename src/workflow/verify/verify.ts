@@ -1,3 +1,4 @@
+import { findChangedCode } from "../../checks/reach/changed-code";
 import { contractHash } from "../../contract/contract";
 import { findRubric } from "../../contract/rubric";
 import { parseConfig } from "../../contract/steering";
@@ -25,6 +26,7 @@ import { findBlocker, runOnBase, runPinnedCommands } from "./commands";
 import { openSandboxFor, settleConditions } from "./conditions";
 import { reuseAnswer } from "./reuse";
 import { buildReport, type Run, storeRun, type VerifyOptions } from "./run";
+import { lookForUnrecordedRuns } from "./unrecorded";
 
 export type { VerifyOptions } from "./run";
 
@@ -90,7 +92,16 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
   const hasCommands = contract.verificationCommands.length > 0 || contract.criteria.some(({ check }) => check);
   if (!options.agent && !hasCommands) return;
 
-  const sandbox = await openSandboxFor(assessment, config, conditions, { ...meter, ledger: facts.ledger });
+  const mayRunCode = !contract.noDiff && (options.agent ? !options.without?.includes("commands") : hasCommands);
+  const changes = assessment.changes.filter(({ scope }) => scope !== "own");
+  facts.code = mayRunCode ? await findChangedCode(assessment.work, changes) : undefined;
+  const sandbox = await openSandboxFor(
+    assessment,
+    config,
+    conditions,
+    { ...meter, ledger: facts.ledger },
+    facts.code?.files,
+  );
   try {
     facts.root = sandbox.directory;
     for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
@@ -105,6 +116,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
   } finally {
     await sandbox.close();
   }
+  if (options.agent && !facts.blocked) await lookForUnrecordedRuns(run, sandbox.scratch);
 }
 
 async function beginRun(assessment: Assessment, options: VerifyOptions): Promise<Run> {

@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { type Connection, connect } from "./connection";
+import { emptyFolder } from "./files";
+import { launchFor } from "./launch";
+import { locatePlaces, type Plan } from "./plan";
+import type { RunReply, RunRequest } from "./supervisor/protocol";
+import type { SandboxOptions } from "./types";
+
+/** A sandbox like the branch's, but with an empty folder in the place of the project, and a scratch folder of its own. */
+export interface EmptySandbox {
+  /** Undefined if the command brought the sandbox down. */
+  run(request: RunRequest): Promise<RunReply | undefined>;
+  stop(): Promise<void>;
+}
+
+export function createEmptySandbox(branch: Plan, folder: string, options: SandboxOptions): EmptySandbox {
+  const folders = {
+    gitDirectory: join(folder, "git"),
+    historyFolder: join(folder, "history"),
+    layers: join(folder, "layers"),
+    scratch: join(folder, "scratch"),
+    probes: join(folder, "probes"),
+  };
+  const checkout = { ...branch.checkout, tree: join(folder, "tree") };
+  const [here, there] = [locatePlaces({ ...branch, ...folders, checkout }), branch.places];
+  const plan: Plan = { ...branch, ...folders, checkout, places: here, dependencies: [], keepsCaches: false };
+  let connection: Connection | undefined;
+
+  return {
+    async run(request) {
+      if (!connection?.isAlive()) {
+        for (const each of [checkout.tree, ...Object.values(folders)]) await emptyFolder(each);
+        connection = await connect(await launchFor(plan, options.sideEffects === "network"), options.signal);
+      }
+      // Only bubblewrap gives both the same paths.
+      const command = request.command
+        .replaceAll(there.scratch, () => here.scratch)
+        .replaceAll(there.directory, () => here.directory);
+      const watchdog = setTimeout(connection.stop, request.timeoutMs * 2);
+      const reply = await connection.call("run", { ...request, command }).catch(() => undefined);
+      clearTimeout(watchdog);
+      const output = reply?.output
+        .replaceAll(here.scratch, () => there.scratch)
+        .replaceAll(here.directory, () => there.directory);
+      return reply && { ...reply, output: output ?? "" };
+    },
+    stop: async () => connection?.stop(),
+  };
+}
