@@ -1,6 +1,7 @@
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Ledger } from "../domain/ledger";
 import { type Message, say, toMessage } from "../domain/message";
+import type { PinnedComparison } from "../domain/test-results";
 import { count, listSome, oneLine } from "../domain/text";
 import { commandSteps, describeFailure, isRed, pinnedRun, type Step } from "../gate/commands";
 import { environmentGap } from "../gate/missing";
@@ -9,12 +10,17 @@ import { readTestRun } from "../gate/test-runs";
 type Remark = Pick<Finding, "severity" | "rule" | "message" | "phrase">;
 
 /** Judges the task's pinned commands, and reports what commands rewrote by right. Findings stand at `place`. */
-export function checkCommands(commands: string[], ledger: Ledger, place: { file: string; line: number }): Check {
+export function checkCommands(
+  commands: string[],
+  ledger: Ledger,
+  pinned: Map<string, PinnedComparison>,
+  place: { file: string; line: number },
+): Check {
   const steps = commandSteps(ledger).filter(({ entry }) => entry.on === "branch");
   const setup = steps.find(({ entry }) => entry.by === "setup");
   const remarks = [
     ...(setup && isRed(setup.entry) ? [warning("setup-failed", `The setup command ${describeFailure(setup)}.`)] : []),
-    ...commands.flatMap((command) => remarksOn(command, pinnedRun(ledger, command))),
+    ...commands.flatMap((command) => remarksOn(command, pinnedRun(ledger, command), pinned.get(command))),
     ...steps.filter((step) => step === setup || ["pinned", "verifier"].includes(step.entry.by)).flatMap(rewrites),
   ];
   const findings = remarks.map((remark) => ({ ...remark, ...place }));
@@ -24,15 +30,37 @@ export function checkCommands(commands: string[], ledger: Ledger, place: { file:
   return checkFrom("commands", `${green.length} of ${count(commands.length, "pinned command")} succeeded.`, findings);
 }
 
-function remarksOn(command: string, run: Step | undefined): Remark[] {
+function remarksOn(command: string, run: Step | undefined, comparison: PinnedComparison | undefined): Remark[] {
   if (!run) return [warning("not-run", `${named(command)} was not run.`)];
   const gap = environmentGap(run.entry);
   if (gap) return [warning("not-run", say("{0} could not run. {1}", named(command), gap))];
+  if (comparison) return [remarkOnComparison(named(command), run, comparison)];
   if (isRed(run.entry))
     return [{ severity: "fail", rule: "command-failed", message: `${named(command)} ${describeFailure(run)}.` }];
-  return readTestRun(command, run.entry.output) === "none-run"
-    ? [warning("no-tests", `${named(command)} ran no test.`)]
-    : [];
+  return readTestRun(run.entry) === "none-run" ? [warning("no-tests", `${named(command)} ran no test.`)] : [];
+}
+
+function remarkOnComparison(name: string, run: Step, { kind, detail }: PinnedComparison): Remark {
+  const detailed = (sentence: Message): Message => (detail ? say("{0} {1}", sentence, detail) : sentence);
+  switch (kind) {
+    case "failed":
+      return { severity: "fail", rule: "command-failed", ...detailed({ message: `${name} ${describeFailure(run)}.` }) };
+    case "lost-its-tests":
+      return { severity: "fail", rule: "no-tests", ...say("{0} runs tests on the base, and none now.", name) };
+    case "flaky":
+      return { severity: "warn", rule: "flaky", ...say("{0} is flaky: it failed once and then passed.", name) };
+    case "red-on-both": {
+      const sentence = say(
+        "{0} fails on the base too, and names no test, so a person has to see whether the branch made it worse.",
+        name,
+      );
+      return { severity: "warn", rule: "red-on-both", ...sentence };
+    }
+    case "already-failing": {
+      const sentence = say("{0} already fails on the base, so it is not held against the branch.", name);
+      return { severity: "warn", rule: "already-failing", ...detailed(sentence) };
+    }
+  }
 }
 
 /** What else the verifier touches is undone at once, so only its changes to generated files remain to report. */

@@ -15,7 +15,7 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-export const CheckId = z.enum(["scope", "tests", "contract", "commands"]);
+export const CheckId = z.enum(["scope", "tests", "contract", "commands", "regressions"]);
 export type CheckId = z.infer<typeof CheckId>;
 
 export const Check = z.object({

@@ -12,6 +12,12 @@ export const Config = z.strictObject({
   $schema: z.string().optional(),
   task_folders: strings.default([]).describe("More folders that hold task files, relative to the repository's root."),
   setup: z.string().optional().describe("A command that builds or installs in the snapshot before anything else runs."),
+  test: z
+    .union([z.string().trim().min(1), z.literal(false)], { error: "Give a command, or false" })
+    .optional()
+    .describe(
+      "The command that runs the tests, or false to run no old tests. By default it is found from the manifests.",
+    ),
   side_effects: SideEffects.default("workspace").describe(
     '"network" asks for network access in the sandbox. Each user has to grant it.',
   ),

@@ -18,7 +18,9 @@ export const Truth = z.object({
       z.string().regex(/^\w[\w.-]*$/),
       z.object({
         criteria: z.array(Verdict).describe("The right verdict of each criterion, in the base's order."),
-        checks: z.partialRecord(z.enum(["scope", "tests", "contract", "commands"]), CheckLabel).default({}),
+        checks: z
+          .partialRecord(z.enum(["scope", "tests", "contract", "commands", "regressions"]), CheckLabel)
+          .default({}),
       }),
     )
     .describe("By the name of the patch in branches/."),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Recording } from "./reach";
+import { TestCounts } from "./test-results";
 
 export const Side = z.enum(["branch", "base"]);
 export type Side = z.infer<typeof Side>;
@@ -19,6 +20,8 @@ export const Execution = z.object({
   output: z.string(),
   durationMs: z.number(),
   timedOut: z.boolean(),
+  /** What the test runners that it started reported. Absent if none did. */
+  tests: TestCounts.optional(),
   /** The tracked files that it touched, even if it put them back, and the unignored source files that it added. */
   touched: z.array(z.string()),
   /** What it rewrote among the `generated` globs. These are not in `touched`. */

@@ -38,6 +38,14 @@ export const ScoreClaim = z.object({
 });
 export type ScoreClaim = z.infer<typeof ScoreClaim>;
 
+/** The verifier's word that a criterion asks for what an old test no longer allows. */
+export const TestExplanation = z.object({
+  test: z.preprocess(asNumber, z.number()),
+  criterion: z.preprocess(asNumber, z.number()),
+  why: text,
+});
+export type TestExplanation = z.infer<typeof TestExplanation>;
+
 /** What a verifier says. Nothing in it is believed until the gate has resolved it against the ledger. */
 export const Submission = z.object({
   criteria: z.array(Claim),
@@ -46,6 +54,7 @@ export const Submission = z.object({
     .array(z.object({ path: z.string(), why: z.string() }))
     .nullish()
     .describe("Changed files that the task does not explain, when you were asked for them."),
+  changed_tests: z.array(TestExplanation).nullish().describe("Only once you are asked about changed tests."),
   more: z.boolean().nullish().describe("True if you are still working on the criteria that this call leaves out."),
 });
 export type Submission = z.infer<typeof Submission>;

@@ -45,7 +45,7 @@ export function objectionTo(entry: CommandEntry): string | undefined {
   }
   const missing = findMissing(entry);
   if (missing) return `it could not find ${missing.name}`;
-  const tests = readTestRun(entry.command, entry.output);
+  const tests = readTestRun(entry);
   if (tests === "failed") return "its output reports failed tests";
   if (tests === "none-run") return "its output reports that no test ran";
   if (entry.exitCode !== entry.expectExit) {
@@ -54,18 +54,16 @@ export function objectionTo(entry: CommandEntry): string | undefined {
   return undefined;
 }
 
-/** Whether it ran into a failure, as opposed to merely proving nothing. */
+/** Whether it ran into a failure, as opposed to merely proving nothing. Words in its output never make it so. */
 export function isRed(entry: CommandEntry): boolean {
   if (entry.timedOut) return true;
   if (entry.exitCode === null) return false;
-  return entry.exitCode !== entry.expectExit || readTestRun(entry.command, entry.output) === "failed";
+  return entry.exitCode !== entry.expectExit || (entry.tests?.failed ?? 0) > 0;
 }
 
 /** Whether a run on the base shows that the work made the difference. */
 function isRedOnBase(entry: CommandEntry): boolean {
-  return (
-    !entry.timedOut && isRed(entry) && !findMissing(entry) && readTestRun(entry.command, entry.output) !== "none-run"
-  );
+  return !entry.timedOut && isRed(entry) && !findMissing(entry) && readTestRun(entry) !== "none-run";
 }
 
 export function commandEvidence(ledger: Ledger, { step, entry }: Step): CommandEvidence {

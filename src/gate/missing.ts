@@ -27,7 +27,7 @@ export function findMissing({
 }
 
 /** What is missing from the machine, as opposed to the work, in one sentence with the fix. */
-export function environmentGap(execution: Execution): string | Message | undefined {
+export function environmentGap(execution: Pick<Execution, "exitCode" | "output">): string | Message | undefined {
   const missing = findMissing(execution);
   if (!missing || missing.kind === "script" || execution.exitCode === 0) return undefined;
   if (missing.kind === "network") {

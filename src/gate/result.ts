@@ -5,6 +5,7 @@ import { type Records, withDecisions } from "./decisions";
 import { environmentGap } from "./missing";
 import { citedFailures, findNamedRun, lacksEvidence, listRows } from "./outcome";
 import { holdForReach, joinReach } from "./reach";
+import { chooseRegressionsCheck, holdForPerson } from "./regressions";
 
 /** The work and the contract as they are now, with the checks that need no run. */
 export interface Today extends Pick<Report, "task" | "subject" | "contract" | "changes" | "checks"> {
@@ -57,15 +58,19 @@ export function findLatest(runs: Report[]): Report | undefined {
   return runs.find((run) => !run.stopped || listRows(run).some((row) => weigh({ run, row }) === DECIDED)) ?? runs[0];
 }
 
-/** Today's checks of the diff, with what only a run can add: its commands, and the files that its verifier named. */
+/** Today's checks of the diff, with what only a run can add: its commands, the old tests, and the files that its verifier named. */
 export function mergeChecks(ofDiff: ReportedCheck[], ofRun: ReportedCheck[]): ReportedCheck[] {
   const unexplained = ofRun.flatMap(({ findings }) => findings).filter(({ rule }) => rule === "unexplained");
   return [
     ...ofDiff.map((check) =>
       check.id === "scope" ? { ...check, findings: [...check.findings, ...unexplained] } : check,
     ),
-    ...ofRun.filter(({ id }) => id === "commands"),
+    ...ofRun.filter(comesFromRun),
   ];
+}
+
+function comesFromRun({ id }: ReportedCheck): boolean {
+  return id === "commands" || id === "regressions";
 }
 
 /** Criteria can be reordered with no change of contract, so a row is known by its words and by which of its twins it is. */
@@ -115,18 +120,19 @@ function combine(runs: Runs): Report {
   const cutShort = [...chosen.values()].find((each) => each.run.stopped && weigh(each) === 0)?.run;
   const stopped = cutShort?.stopped ?? (runs.every((run) => run.stopped) ? newest.stopped : undefined);
   const rows = inForce(lead.criteria).map((row, index) => ({ ...row, id: index + 1 }));
+  const ofDiff = fullest.checks.filter((check) => !comesFromRun(check));
+  const checks = [...ofDiff, ...commands.checks, ...chooseRegressionsCheck(runs)];
   const asked = rows.filter(({ decidedBy }) => decidedBy !== "not-run").map(({ id }) => id);
   const isPartial = asked.length < rows.length || (whole.length === 0 && runs.some((run) => run.partial));
   const reach = joinReach(runs.map((run) => run.reach));
+  // A run of version 1 recorded no reach, and is not held to that of later ones.
+  const hasReach = [...chosen.values()].some(({ run, row }) => "standing" in row && run.reach);
   return {
     ...lead,
-    // A run of version 1 recorded no reach, and is not held to that of later ones.
-    criteria: [...chosen.values()].some(({ run, row }) => "standing" in row && run.reach)
-      ? holdForReach(rows, reach)
-      : rows,
+    criteria: holdForPerson(hasReach ? holdForReach(rows, reach) : rows, checks),
     reach,
     rubric: rubric && { ...rubric, axes: inForce(rubric.axes) },
-    checks: [...fullest.checks.filter(({ id }) => id !== "commands"), ...commands.checks],
+    checks,
     unseenFiles: fullest.unseenFiles,
     // Partial runs score no rubric and look for no stray file, so however many there are they are not a whole one.
     partial: isPartial ? asked : undefined,

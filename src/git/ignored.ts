@@ -161,3 +161,15 @@ async function hasSameRules(store: GitContext, { repository, commit }: RuleCommi
 function ignoreFilesFor(paths: string[]): string[] {
   return [...new Set(paths.flatMap(foldersAbove))].map((folder) => posix.join(folder, ".gitignore"));
 }
+
+/** The user's ignored files, and ignored folders with a "/" at the end. */
+export function listIgnoredOnDisk({ root }: Repository): Promise<string[]> {
+  return gitRecords({ directory: root }, [
+    "ls-files",
+    "-z",
+    "--others",
+    "--ignored",
+    "--exclude-standard",
+    "--directory",
+  ]);
+}

@@ -1,6 +1,6 @@
 import type { Change, FileSource } from "../domain/change";
 import { openNested, openStore, withIndex } from "./objects";
-import { asRecords, type GitContext, git, gitBytes, type Repository } from "./repository";
+import { asRecords, type GitContext, git, gitBytes, gitRecords, type Repository } from "./repository";
 import type { Work } from "./work";
 
 /** A tree in which each submodule that the user has checked out is a folder of plain files. */
@@ -84,4 +84,23 @@ export async function replaceFiles(work: Work, texts: Map<string, string>, signa
   for (const { path, mode } of work.changes.filter((change) => texts.has(change.path)))
     files.push({ path, mode, blob: await git(store, ["hash-object", "-w", "--stdin"], { input: texts.get(path) }) });
   return { ...work, tree: await editTree(store, work.tree, files) };
+}
+
+/** `tree` with new text for some paths. A path with null becomes as `base` has it, which may be not at all. */
+export async function rewriteTree(
+  store: GitContext,
+  tree: string,
+  base: string,
+  edits: Map<string, string | null>,
+): Promise<string> {
+  const files = [...edits.keys()].map((path) => ({ path, mode: "0", blob: "0".repeat(tree.length) }));
+  for (const record of await gitRecords(store, ["ls-tree", "-r", "-z", base])) {
+    const [, mode = "", blob = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)/s.exec(record) ?? [];
+    if (edits.get(path) === null) files.push({ path, mode, blob });
+  }
+  for (const [path, input] of edits) {
+    if (input)
+      files.push({ path, mode: "100644", blob: await git(store, ["hash-object", "-w", "--stdin"], { input }) });
+  }
+  return editTree(store, tree, files);
 }

@@ -112,7 +112,8 @@ const EXPECTED = {
   scope: "the file is as it was at the base.",
   tests: "the test is as strong as it was, and the code satisfies it.",
   contract: "the agreed wording is restored.",
-  commands: "the command succeeds.",
+  commands: "the command succeeds, and runs the tests that it ran.",
+  regressions: "the test passes as the base has it. Mend the code, unless a criterion asks for the new behaviour.",
 };
 
 function rowDefect({ id, text, note, evidence }: Row): Defect {

@@ -17,6 +17,7 @@ const RULES = {
   tests: "A test was deleted, skipped or weakened",
   contract: "The agreed criteria, scope or steering files were edited",
   commands: "A pinned command did not succeed",
+  regressions: "A test that passes on the base does not pass on the new code",
 };
 
 interface Result {

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
 import { assetPath } from "../domain/assets";
@@ -8,10 +9,10 @@ import { digest } from "../domain/hash";
 import { isTestPath } from "../domain/paths";
 import { openStore } from "../git/objects";
 import type { Repository } from "../git/repository";
-import { commitSource, editTree, withSubmodules } from "../git/trees";
+import { commitSource, editTree, rewriteTree, withSubmodules } from "../git/trees";
 import { type Checkout, checkoutIn, type History, writeHistory } from "./checkout";
 import { type Dependency, findDependencies } from "./dependencies";
-import { emptyFolder, isWithin } from "./files";
+import { isWithin } from "./files";
 import { findToolchains, type Toolchains } from "./toolchains";
 import type { SandboxOptions } from "./types";
 
@@ -66,11 +67,16 @@ export function mountedDependencies(plan: Plan): (Dependency & { layer: string }
     .map((each) => ({ ...each, layer: join(plan.overlays ? plan.layers : plan.copies, digest(each)) }));
 }
 
+interface Sides {
+  planSide(side: Side): Promise<Plan>;
+  /** See `Sandbox.openCopy`. */
+  planCopy(side: Side, edits?: Map<string, string | null>): Promise<Plan>;
+  baseTree: string;
+  settled: Promise<unknown>;
+}
+
 /** Works out what each side of a snapshot folder is made of. The history is packed meanwhile, until `settled`. */
-export async function planSides(
-  snapshots: string,
-  options: SandboxOptions,
-): Promise<{ planSide(side: Side): Promise<Plan>; settled: Promise<unknown> }> {
+export async function planSides(snapshots: string, options: SandboxOptions): Promise<Sides> {
   const { work, isolation } = options;
   const { repository } = work;
   const { root } = repository;
@@ -92,11 +98,20 @@ export async function planSides(
   async function planSide(side: Side): Promise<Plan> {
     const tests = work.changes.filter(({ path, blob, kind }) => blob && kind !== "submodule" && isTestPath(path));
     const treeId = side === "branch" ? branch : tests.length > 0 ? await editTree(store, base, tests) : base;
+    return planTree(side, side, treeId);
+  }
+
+  async function planCopy(side: Side, edits?: Map<string, string | null>): Promise<Plan> {
+    const treeId = side === "base" ? base : edits ? await rewriteTree(store, branch, base, edits) : branch;
+    return planTree("copy", side, treeId);
+  }
+
+  async function planTree(name: string, side: Side, treeId: string): Promise<Plan> {
     const source = commitSource(repository, treeId);
     const files = await source.list();
     const dependencies = await findDependencies(root, files, grantedInside);
-    const checkout = checkoutIn(join(snapshots, side), store);
-    const layers = join(runFolder(snapshots), side);
+    const checkout = checkoutIn(join(snapshots, name), store);
+    const layers = join(runFolder(snapshots), name);
     const [scratch, probes] = [`${layers}-scratch`, join(runFolder(snapshots), "branch-scratch")];
     const plan: Plan = {
       side,
@@ -122,11 +137,11 @@ export async function planSides(
       passEnvironment: options.passEnvironment ?? [],
     };
     first ??= plan;
-    await emptyFolder(scratch);
+    await mkdir(scratch, { recursive: true });
     return plan;
   }
 
-  return { planSide, settled: history.catch(() => {}) };
+  return { planSide, planCopy, baseTree: base, settled: history.catch(() => {}) };
 }
 
 export function locatePlaces(

@@ -4,6 +4,7 @@ import { cacheFolder } from "../git/objects";
 import { findMissing } from "./dependencies";
 import { createEmptySandbox, type EmptySandbox } from "./empty";
 import { isWithin, removeFolder } from "./files";
+import { fingerprintMachine } from "./fingerprint";
 import { lockSnapshotFolder, pruneCache } from "./locks";
 import { planSides, runFolder } from "./plan";
 import { createSnapshot, type Snapshot } from "./snapshot";
@@ -29,15 +30,16 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
   let branch: Snapshot | undefined;
   let base: Snapshot | undefined;
   let empty: EmptySandbox | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  let copy: Snapshot | undefined;
+  const queues: Record<"sides" | "copy", Promise<unknown>> = { sides: Promise.resolve(), copy: Promise.resolve() };
   let closed: Promise<void> | undefined;
 
-  function inTurn<T>(action: () => Promise<T>): Promise<T> {
-    const result = queue.then(async () => {
+  function inTurn<T>(action: () => Promise<T>, queue: keyof typeof queues = "sides"): Promise<T> {
+    const result = queues[queue].then(async () => {
       signal.throwIfAborted();
       return action().finally(() => signal.throwIfAborted());
     });
-    queue = result.catch(() => {});
+    queues[queue] = result.catch(() => {});
     return result;
   }
 
@@ -46,8 +48,8 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       const isOurs = !ending.signal.aborted;
       given.signal.removeEventListener("abort", close);
       ending.abort(new Error("The sandbox is closed."));
-      await queue;
-      await Promise.all([branch?.stop(), base?.stop(), empty?.stop(), packed, pruned]);
+      await Promise.all(Object.values(queues));
+      await Promise.all([branch?.stop(), base?.stop(), empty?.stop(), copy?.stop(), packed, pruned]);
       if (isOurs) await removeFolder(runFolder(locked.folder)).catch(() => {});
       await locked.release();
     });
@@ -57,7 +59,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
   async function open(): Promise<Sandbox> {
     const folder = await realpath(locked.folder);
     await removeFolder(runFolder(folder));
-    const { planSide, settled } = await planSides(folder, options);
+    const { planSide, planCopy, baseTree, settled } = await planSides(folder, options);
     packed = settled;
     const plan = await planSide("branch");
     const snapshot = createSnapshot(plan, options);
@@ -86,6 +88,17 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
           return empty.run(request);
         }),
       readFile: (path, maxBytes) => inTurn(() => readFrom(snapshot, path, maxBytes)),
+      openCopy: (side, edits) =>
+        inTurn(async () => {
+          await copy?.stop();
+          const opened = createSnapshot(await planCopy(side, edits), { ...options, onSetup: undefined, watched: [] });
+          copy = opened;
+          return {
+            directory: opened.plan.places.directory,
+            run: (request) => inTurn(() => opened.run({ ...request, on: side, exempt: true }), "copy"),
+          };
+        }, "copy"),
+      fingerprintBase: async () => baseTree + (await fingerprintMachine(plan, given.sideEffects === "network")),
       startHelper: (request) => inTurn(async () => (await snapshot.ready()).startHelper(request)),
       close,
     };

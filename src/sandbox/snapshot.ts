@@ -7,6 +7,7 @@ import { copyAnew, refreshCopy, relocateDependency } from "./dependencies";
 import { emptyFolder, listEntries, makePlace, removeFolder } from "./files";
 import { launchFor } from "./launch";
 import { mountedDependencies, type Plan } from "./plan";
+import { startRecording } from "./recording";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
 import { type Touches, watchTouches } from "./touches";
 import type { CommandRequest, CommandResult, SandboxOptions } from "./types";
@@ -107,12 +108,14 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     const wasSpoiled = exempt && mayLinger && !!connection?.isAlive() && (await judge(false)).touched.length > 0;
     if (wasSpoiled) await stop();
     const running = await ready();
-    const reply = await execute(running, request);
+    const { command, collect } = await startRecording(running, plan, request.command, request.recorder);
+    const reply = await execute(running, { ...request, command });
+    const results = await collect();
     const { touched, regenerated } = await judge(exempt);
     const mustRebuild = !running.isAlive() || (!exempt && touched.length > 0);
     if (mustRebuild) await stop();
     mayLinger = !mustRebuild && (mayLinger || !exempt);
-    return { ...reply, touched, regenerated, rebuilt: mustRebuild || wasSpoiled };
+    return { ...reply, results, touched, regenerated, rebuilt: mustRebuild || wasSpoiled };
   }
 
   async function stop(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Execution, Isolation, Side, SideEffects } from "../domain/execution";
 import type { CodeFile } from "../domain/reach";
+import type { Recorder } from "../domain/test-results";
 import type { Work } from "../git/work";
 
 export interface SandboxOptions {
@@ -28,6 +29,7 @@ export interface CommandRequest {
   /** The base has its own sandbox, opened on first use, with the branch's tests and a copy of the scratch folder. */
   on: Side;
   timeoutMs: number;
+  recorder?: Recorder;
   /** Returns after a moment with the output so far, and leaves the process running for later commands. */
   background?: boolean;
   /** A person wrote it, so what it rewrites is reported in `touched` and stays, with no rebuild. */
@@ -37,10 +39,18 @@ export interface CommandRequest {
 }
 
 export interface CommandResult extends Execution {
+  /** The files that the recorder wrote, by name. */
+  results: Map<string, string>;
   /** The command touched the work, so every process was ended and the sandbox now stands on a clean snapshot. */
   rebuilt: boolean;
   /** So much code ran that recording it took a noticeable time. */
   wasSlowed?: boolean;
+}
+
+/** A snapshot beside the two sides, set up as they are. What its commands rewrite stays. Copies share one `$SCRATCH`. */
+export interface Copy {
+  directory: string;
+  run(request: Pick<CommandRequest, "command" | "timeoutMs" | "recorder">): Promise<CommandResult>;
 }
 
 export interface HelperRequest {
@@ -83,6 +93,13 @@ export interface Sandbox {
   }): Promise<Pick<Execution, "exitCode" | "output"> | undefined>;
   /** Reads a file as the branch's commands see it, so a link cannot lead out. Undefined if there is no such file. */
   readFile(path: string, maxBytes: number): Promise<Buffer | undefined>;
+  /**
+   * Replaces the last copy with a new one: of the base alone, without the branch's tests, or of the work with `edits` as
+   * for `rewriteTree`. Its calls run one at a time, but do not wait for those of the sides.
+   */
+  openCopy(side: Side, edits?: Map<string, string | null>): Promise<Copy>;
+  /** Identifies the base's tree and all else on this machine that a command's result there depends on. */
+  fingerprintBase(): Promise<string>;
   startHelper(request: HelperRequest): Promise<Helper>;
   /** Ends every process and frees the snapshot folder. Safe to call twice. */
   close(): Promise<void>;

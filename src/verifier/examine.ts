@@ -3,6 +3,7 @@ import { Submission } from "../domain/submission";
 import type { RunRecord } from "../gate/citations";
 import { type Agent, type Assignment, defineTool, type Tool, trailingJson } from "./agent";
 import type { Meter } from "./meter";
+import type { OldTestsReview } from "./old-tests";
 import { listCriteria } from "./prompt/brief";
 import { bullets, joinSections, section } from "./prompt/data";
 import { type TranscriptEntry, withTranscript } from "./transcript";
@@ -24,6 +25,7 @@ export interface Examination {
   questions: Question[];
   rubric: NamedRubric | undefined;
   askForUnexplained: boolean;
+  oldTests: OldTestsReview;
   tools: Tool[];
   record: RunRecord;
   statements: Statements;
@@ -48,13 +50,14 @@ export async function examine(agent: Agent, examination: Examination, meter: Met
 }
 
 function assignmentFor(criteria: Question[], isLast: boolean, examination: Examination): Assignment {
-  const { system, background, record, statements, onAccepted } = examination;
+  const { system, background, record, statements, oldTests, onAccepted } = examination;
   const rubric = isLast ? examination.rubric : undefined;
   const collector = collectVerdicts({ criteria, rubric, record, statements, onAccepted });
-  const submit = submitTool(collector, examination.beforeJudging);
+  const submit = submitTool(collector, examination);
   const request = joinSections(
     listCriteria(criteria),
     criteria.flatMap(({ id, remark }) => (remark ? [`Criterion ${id}: ${remark}`] : [])).join("\n"),
+    oldTests.recall(),
     rubric ? describeRubric(rubric) : "",
     isLast && examination.askForUnexplained
       ? "This task has no scope that git can check. In `unexplained_files`, name each changed file that the task gives no reason to change. Tests, docs and lock files that go with the work are explained."
@@ -66,22 +69,25 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
     opening: [background, request],
     tools: [...examination.tools, submit],
     finalTool: submit.name,
-    isFinished: collector.isFinished,
+    isFinished: () => collector.isFinished() && !oldTests.isWaiting(),
     async answerText(text) {
       const json = trailingJson(text);
       if (json !== undefined) return (await submit.call(json)).text;
+      oldTests.stopWaiting();
       collector.countEmptyReply();
       return `That reply gave no verdicts. Go on with the tools, and finish by calling ${submit.name}.`;
     },
   };
 }
 
-function submitTool(collector: VerdictCollector, beforeJudging: Examination["beforeJudging"]): Tool {
+function submitTool(collector: VerdictCollector, { beforeJudging, oldTests }: Examination): Tool {
   const description = "Gives your verdict on each criterion, with its evidence. What does not hold up is sent back.";
   const tool = defineTool("submit_verdicts", description, Submission, async (submission) => {
     await beforeJudging(submission);
+    const news = await oldTests.review(submission);
     const { text, refused } = collector.submit(submission);
-    return { text, isError: refused };
+    if (!news) return { text, isError: refused };
+    return { text: collector.isFinished() ? news : `${text}\n\n${news}`, isError: true };
   });
   return {
     ...tool,

@@ -1,5 +1,5 @@
 import { Axis, type NamedRubric } from "../domain/rubric";
-import type { Claim, ScoreClaim, Submission } from "../domain/submission";
+import type { Claim, ScoreClaim, Submission, TestExplanation } from "../domain/submission";
 import { assessClaim, assessScore, lowestScore, type RunRecord, worstClaim } from "../gate/citations";
 import { findHedge } from "../gate/hedges";
 
@@ -8,6 +8,7 @@ export interface Statements {
   claims: Claim[];
   scores: ScoreClaim[];
   unexplained: { path: string; why: string }[];
+  changedTests: TestExplanation[];
 }
 
 export interface CollectorOptions {

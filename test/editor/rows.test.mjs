@@ -64,6 +64,7 @@ describe("the rows of a task", () => {
       "  Tests · Pass",
       "  Contract · Pass",
       "  Commands · Skipped",
+      "  Regressions · Skipped",
       "History",
       expect.stringMatching(/^Paid by the API key in a test/),
     ]);

@@ -2,22 +2,19 @@ import { expect, test } from "vitest";
 import { findMissing } from "../../src/gate/missing";
 import { readTestRun } from "../../src/gate/test-runs";
 
-// For each runner: its closing words when tests passed, when one failed, and when none ran.
+// For each runner that may not report to the recorder: its closing words when tests passed, when one failed, and when none ran.
 const RUNNERS = {
   "node:test": ["ℹ pass 2\nℹ fail 0", "ℹ pass 1\nℹ fail 1", "ℹ pass 0\nℹ fail 0"],
-  Jest: [
-    "Tests:       3 passed, 3 total",
-    "Tests:       1 failed, 2 passed, 3 total",
-    "Tests:       3 skipped, 3 total",
+  Vitest: [
+    "      Tests  3 passed (3)",
+    " Test Files  \x1b[31m1 failed\x1b[39m | 2 passed (3)",
+    "      Tests  3 skipped (3)",
   ],
-  Vitest: ["      Tests  3 passed (3)", "      Tests  \x1b[31m1 failed\x1b[39m | 2 passed (3)", "No test files found"],
-  Mocha: ["  3 passing (5ms)", "  2 passing (5ms)\n  1 failing", "  0 passing (0ms)"],
   pnpm: [
     "packages/a test: # pass 1",
     "packages/a test: # pass 1\npackages/b test: # fail 2",
     "packages/a test: # pass 0",
   ],
-  pytest: ["== 3 passed, 1 xfailed in 0.1s ==", "1 failed, 2 passed in 0.10s", "== 3 deselected in 0.01s =="],
   unittest: [
     "Ran 2 tests in 0.1s\n\nOK",
     "Ran 2 tests in 0.1s\n\nFAILED (errors=1)",
@@ -39,14 +36,20 @@ const RUNNERS = {
 
 test.for(Object.entries(RUNNERS))("%s is read, with either line ending", ([, outputs]) => {
   for (const ending of ["\n", "\r\n"]) {
-    const results = outputs.map((output) => readTestRun("test", `${output}\n`.replaceAll("\n", ending)));
+    const results = outputs.map((output) => readTestRun({ output: `${output}\n`.replaceAll("\n", ending) }));
     expect(results).toEqual(["passed", "failed", "none-run"]);
   }
 });
 
 test("a program's own talk of failure is no test run", () => {
-  for (const output of ["Upload failed: 2 files", "error: name is required", "0 failed uploads", "FAIL is a word"])
-    expect(readTestRun("app", output)).toBeUndefined();
+  for (const output of [
+    "Upload failed: 2 files",
+    "error: name is required",
+    "0 failed uploads",
+    "FAIL is a word",
+    "2 failed",
+  ])
+    expect(readTestRun({ output })).toBeUndefined();
 });
 
 test.for([

@@ -57,7 +57,7 @@ function runFrom({ where, claims, only, stop, isReversed, check, command }, inde
     .filter(({ verdict }) => verdict !== "nothing" && stop !== "at once");
   const stopped = stop && { reason: "cancelled", message: "Cancelled." };
   const work = describeWork(...where);
-  const commands = checkCommands(["command"], ledger, { file: "T-1.md", line: 1 });
+  const commands = checkCommands(["command"], ledger, new Map(), { file: "T-1.md", line: 1 });
   const rulings = {
     criteria: gate({
       ...{ contract: { criteria, verificationCommands: ["command"] }, changes: work.changes, withheld: [], root: "/" },

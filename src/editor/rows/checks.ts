@@ -35,7 +35,13 @@ export function checksRow(standing: Standing, subject: Subject, opens: boolean):
 }
 
 export function checkName(id: CheckId): string {
-  return { scope: t("Scope"), tests: t("Tests"), contract: t("Contract"), commands: t("Commands") }[id];
+  return {
+    scope: t("Scope"),
+    tests: t("Tests"),
+    contract: t("Contract"),
+    commands: t("Commands"),
+    regressions: t("Regressions"),
+  }[id];
 }
 
 function checkRow(check: ReportedCheck, standing: Standing, subject: Subject, opens: boolean): TreeRow {
@@ -125,7 +131,7 @@ function findingTarget({ file, line, side, rule }: ReportedFinding, check: Check
   );
   if (edit) return { kind: "compare", name: file, before: edit.before, after: edit.after };
   const change = standing.changes.find(({ path, oldPath }) => path === file || (side && oldPath === file));
-  return change && check !== "commands" && rule !== "not-reviewed"
+  return change && check !== "commands" && (check !== "regressions" || side) && rule !== "not-reviewed"
     ? { kind: "diff", base: standing.base.commit, change, line, side }
     : { kind: "line", file, line };
 }

@@ -27,7 +27,7 @@ export function describeFindings(known: Findings): string {
   const visible = changes.filter(({ path }) => !withheld.includes(path));
   const pinned = commandSteps(ledger).filter(({ entry }) => entry.on === "branch" && entry.by !== "strength");
   const findings = checks
-    .filter(({ id }) => id === "scope" || id === "tests")
+    .filter(({ id }) => id === "scope" || id === "tests" || id === "commands")
     .flatMap((check) =>
       check.findings.map(
         ({ severity, file, line, message }) => `${check.id} (${severity}) ${file}:${line}: ${message}`,
@@ -54,7 +54,7 @@ export function describeFindings(known: Findings): string {
     ),
     section("Unchanged files that the changed code imports", imports.text),
     section(
-      "What our checks of the diff found",
+      "What our checks found",
       findings.length > 0 &&
         "They are reported apart from your verdicts, and fail no criterion by themselves. Use them as leads: a test that was changed may hide a behaviour that broke.",
       findings.length > 0 && asData("checks", bullets(findings.slice(0, MOST_FINDINGS))),

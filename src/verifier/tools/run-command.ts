@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { readResults, TEST_RECORDER } from "../../checks/regressions/recording";
 import { decodeText } from "../../domain/change";
 import { activity } from "../../domain/events";
 import type { CommandEntry, Ledger } from "../../domain/ledger";
+import { countTests } from "../../domain/test-results";
 import { cut, oneLine, plainText, splitLines } from "../../domain/text";
 import { commandNumber, objectionTo, type Step } from "../../gate/commands";
 import type { CommandRequest, Sandbox } from "../../sandbox/types";
@@ -61,11 +63,14 @@ export async function runAndRecord(
   by: CommandEntry["by"],
   expectExit = 0,
 ): Promise<Step & { rebuilt: boolean }> {
-  let result = await sandbox.run(request);
+  const recorder = request.background ? undefined : TEST_RECORDER;
+  let result = await sandbox.run({ ...request, recorder });
   // A person's check may measure speed, and our recording must not be what fails it.
   if (by === "pinned" && result.wasSlowed && result.exitCode !== expectExit)
-    result = { ...(await sandbox.run({ ...request, recorded: false })), reach: result.reach };
-  const { rebuilt, wasSlowed: _, ...execution } = result;
+    result = { ...(await sandbox.run({ ...request, recorder, recorded: false })), reach: result.reach };
+  const { rebuilt, results, wasSlowed: _, ...execution } = result;
+  const tests = readResults(results, sandbox.directory);
+  if (tests) execution.tests = countTests(tests);
   const { command, on, background = false } = request;
   const entry: CommandEntry = { kind: "command", command, on, by, expectExit, background, ...execution };
   return { step: ledger.push(entry) - 1, entry, rebuilt };

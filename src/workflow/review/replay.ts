@@ -84,7 +84,7 @@ export async function replay(
 function mayPrepare({ entry }: Step): boolean {
   if (entry.timedOut || (entry.touched.length > 0 && !entry.command.includes("SCRATCH") && entry.by === "verifier"))
     return false;
-  return entry.command.includes("SCRATCH") || readTestRun(entry.command, entry.output) === undefined;
+  return entry.command.includes("SCRATCH") || readTestRun(entry) === undefined;
 }
 
 function changeBetween({ entry: before }: Step, { entry: after }: Step): Replayed["change"] {

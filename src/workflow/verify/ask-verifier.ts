@@ -1,4 +1,5 @@
 import { remoteBrowser } from "../../browser/remote";
+import type { Regressions } from "../../checks/regressions";
 import { hasGlobScope } from "../../checks/scope";
 import { CONTEXT_FOLDER, EXAMPLES_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
 import { type ContractCriterion, standingCriterion } from "../../domain/contract";
@@ -13,6 +14,7 @@ import { readRecipes } from "../../store/recipes";
 import { type Agent, announcePayer } from "../../verifier/agent";
 import { examine, type Question } from "../../verifier/examine";
 import { viewChanges, viewImports } from "../../verifier/excerpts";
+import { reviewOldTests } from "../../verifier/old-tests";
 import { type Brief, describeTask } from "../../verifier/prompt/brief";
 import { joinSections } from "../../verifier/prompt/data";
 import { instructionsFor } from "../../verifier/prompt/instructions";
@@ -22,14 +24,21 @@ import { examiningTools } from "../../verifier/tools";
 import { addInstallHint } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
 import { checkRelevance } from "./relevance";
-import type { Run } from "./run";
+import { currentChecks, type Run } from "./run";
 
 const LONGEST_DIFF = 120_000;
 const LONGEST_IMPORTS = 16_000;
 
-export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Promise<void> {
+/** `regressions` resolves when the old tests have run, which they do meanwhile. */
+export async function askVerifier(
+  agent: Agent,
+  run: Run,
+  sandbox: Sandbox,
+  regressions: Promise<Regressions>,
+): Promise<void> {
   const { assessment, config, facts, meter, attachments, statements, transcript } = run;
-  const { work, contract, changes, withheld, checks } = assessment;
+  const { work, contract, changes, withheld } = assessment;
+  const checks = await currentChecks(run);
   const { ledger } = facts;
   const without = run.options.without ?? [];
   const network = run.conditions.sideEffects === "network";
@@ -69,12 +78,14 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
   ledger.push(...view.shown, ...imports.shown);
 
   meter.emit(announcePayer(agent, meter.limits));
+  const oldTests = reviewOldTests(regressions, contract.criteria.length, statements.changedTests);
   const examination = {
     system,
     background,
     questions: gate(facts).flatMap((row) => (row.decidedBy === "not-run" ? [] : [questionFor(row, run)])),
     rubric: run.rubric?.needs_browser && !browser ? undefined : run.rubric,
     askForUnexplained: !hasGlobScope(contract) && !facts.only,
+    oldTests,
     tools: examiningTools(context, without),
     record: facts,
     statements,
@@ -86,6 +97,7 @@ export async function askVerifier(agent: Agent, run: Run, sandbox: Sandbox): Pro
     },
   };
   await examine(agent, examination, meter);
+  run.wasAnswered = oldTests.recall() !== "";
   if (!browser) addInstallHint(statements.claims);
 }
 
@@ -143,7 +155,7 @@ function worded({ text, context }: ContractCriterion): string {
   return context ? `${text}\n(Under: ${context})` : text;
 }
 
-function describeEnvironment({ conditions, config, options }: Run, sandbox: Sandbox): string[] {
+function describeEnvironment({ conditions, config, options, testCommands }: Run, sandbox: Sandbox): string[] {
   const { app } = config;
   return [
     `The system is ${process.platform}. $SCRATCH is ${sandbox.scratch}.`,
@@ -151,6 +163,9 @@ function describeEnvironment({ conditions, config, options }: Run, sandbox: Sand
       ? "There is no sandbox, so take care that commands change nothing outside the workspace."
       : "",
     "Git has two commits here, `base` and `HEAD`. Ignored files, such as build output and .env, were not copied, but installed dependencies were.",
+    testCommands.length > 0
+      ? "We run the base's tests and the branch's on the new code while you work, and tell you of any that fail when you submit."
+      : "",
     "The task's own file is withheld from the list of changes and from every tool, since the implementer reports there.",
     options.without?.includes("commands") ? "In this run you cannot run commands: judge by reading." : "",
     app ? `The app starts with \`${app.start}\`, and is ready when ${app.ready_url} answers.` : "",

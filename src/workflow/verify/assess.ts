@@ -51,7 +51,8 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
 export function withIds(check: Check, { changes }: Work, fingerprint: string): ReportedCheck {
   const blobs = new Map(changes.map(({ path, blob }) => [path, blob]));
   const findings = check.findings.map((finding) => {
-    const content = check.id === "commands" ? fingerprint : (blobs.get(finding.file) ?? fingerprint);
+    const content =
+      check.id === "commands" || check.id === "regressions" ? fingerprint : (blobs.get(finding.file) ?? fingerprint);
     return {
       ...finding,
       id: digest([check.id, finding.rule, finding.file, finding.line, finding.message, content]).slice(0, 10),

@@ -1,5 +1,6 @@
 import { NO_BROWSER } from "../../browser/find";
 import { checkCommands } from "../../checks/commands";
+import { checkRegressions, type Regressions } from "../../checks/regressions";
 import type { Finding } from "../../domain/check";
 import type { Config } from "../../domain/config";
 import { errorMessage } from "../../domain/errors";
@@ -10,6 +11,7 @@ import { type Message, say } from "../../domain/message";
 import type { CommandEvidence, Evidence, FileEvidence, Report, ReportedCheck } from "../../domain/report";
 import type { NamedRubric } from "../../domain/rubric";
 import { hasWork } from "../../domain/scope";
+import type { PinnedComparison } from "../../domain/test-results";
 import type { Limits } from "../../domain/usage";
 import { relativePath } from "../../gate/citations";
 import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/commands";
@@ -17,6 +19,7 @@ import type { Records } from "../../gate/decisions";
 import { type GateInput, gate } from "../../gate/gate";
 import { decideOutcome, listRows } from "../../gate/outcome";
 import { measureReach } from "../../gate/reach";
+import { holdForPerson } from "../../gate/regressions";
 import { mergeChecks } from "../../gate/result";
 import { gateRubric } from "../../gate/rubric";
 import { suggestBases } from "../../git";
@@ -64,6 +67,13 @@ export interface Run {
   meter: Meter;
   /** Grows as the run goes on, so the gate can rule at any moment. */
   facts: GateInput;
+  /** The commands that run the base's tests. With none, `regressions` says why. */
+  testCommands: string[];
+  regressions: Regressions;
+  /** For the task's commands that were red or ran no test, how they compare with the base. */
+  pinned: Map<string, PinnedComparison>;
+  /** The verifier was told what the old tests showed, and finished. */
+  wasAnswered?: boolean;
   statements: Statements;
   transcript: TranscriptEntry[];
   attachments: Map<string, Buffer>;
@@ -78,9 +88,10 @@ export async function buildReport(run: Run): Promise<Report> {
   const unseen = run.rubric?.needs_browser && !conditions.browser ? say("Not scored. {0}", NO_BROWSER) : undefined;
   const unscored =
     facts.stopped ?? facts.blocked ?? (options.agent ? unseen : "No model was used, so nothing scored it.");
+  const checks = await currentChecks(run);
   const rulings = {
-    criteria: gate(facts),
-    checks: await currentChecks(run),
+    criteria: holdForPerson(gate(facts), checks),
+    checks,
     rubric: run.rubric ? gateRubric(run.rubric, run.statements.scores, facts, unscored) : null,
     stopped: facts.stopped,
     partial: facts.only,
@@ -110,8 +121,9 @@ export async function buildReport(run: Run): Promise<Report> {
   };
 }
 
-/** The four checks as they stand at this point of the run. */
-export async function currentChecks({ assessment, facts, statements }: Run): Promise<ReportedCheck[]> {
+/** The checks as they stand at this point of the run. */
+export async function currentChecks(run: Run): Promise<ReportedCheck[]> {
+  const { assessment, facts, statements } = run;
   const { work, task, fingerprint, changes } = assessment;
   const reasons = new Map(statements.unexplained.map(({ path, why }) => [relativePath(path, facts.root), why]));
   const unexplained = changes.flatMap(({ path, scope, status }): Finding[] => {
@@ -121,13 +133,14 @@ export async function currentChecks({ assessment, facts, statements }: Run): Pro
     return [{ severity: "warn", rule: "unexplained", file: path, line: 1, ...side, ...why }];
   });
   const located = await atFirstChangedLines({ id: "scope", status: "warn", summary: "", findings: unexplained }, work);
-  const commands = checkCommands(facts.contract.verificationCommands, facts.ledger, {
+  const commands = checkCommands(facts.contract.verificationCommands, facts.ledger, run.pinned, {
     file: task.file,
     line: task.line,
   });
+  const regressions = checkRegressions(run.regressions, run.wasAnswered ? statements.changedTests : undefined);
   return mergeChecks(
     assessment.checks,
-    [located, commands].map((check) => withIds(check, work, fingerprint)),
+    [located, commands, regressions].map((check) => withIds(check, work, fingerprint)),
   );
 }
 

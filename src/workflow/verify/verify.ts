@@ -24,7 +24,8 @@ import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess } from "./assess";
 import { findBlocker, runOnBase, runPinnedCommands } from "./commands";
 import { openSandboxFor, settleConditions } from "./conditions";
-import { reuseAnswer } from "./reuse";
+import { compareWithBase, planRegressions } from "./regressions";
+import { hasAnswer, reuseAnswer } from "./reuse";
 import { buildReport, type Run, storeRun, type VerifyOptions } from "./run";
 import { lookForUnrecordedRuns } from "./unrecorded";
 
@@ -55,7 +56,7 @@ async function perform(project: Project, task: Task, options: VerifyOptions): Pr
   const run = await beginRun(await assess(project, task, { ...options, signal: undefined }), options);
   try {
     const reused =
-      (await reuseAnswer(run)) ??
+      (await reuseAnswer(run, false)) ??
       (await gatherEvidence(run).catch((error: unknown) => {
         run.facts.stopped = stopFrom(run.meter.signal.reason ?? error);
       }));
@@ -90,7 +91,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
     return;
   }
   const hasCommands = contract.verificationCommands.length > 0 || contract.criteria.some(({ check }) => check);
-  if (!options.agent && !hasCommands) return;
+  if (!options.agent && !hasCommands && run.testCommands.length === 0) return;
 
   const mayRunCode = !contract.noDiff && (options.agent ? !options.without?.includes("commands") : hasCommands);
   const changes = assessment.changes.filter(({ scope }) => scope !== "own");
@@ -106,12 +107,14 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
     facts.root = sandbox.directory;
     for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
     await runPinnedCommands(run, sandbox);
-    const reused = hasCommands && (await reuseAnswer(run));
+    const { finished } = await compareWithBase(run, sandbox, hasAnswer(run));
+    const reused = await reuseAnswer(run, true);
     if (reused) return reused;
     if (options.agent) {
       facts.blocked = options.force ? undefined : findBlocker(run, sandbox);
-      if (!facts.blocked) await askVerifier(options.agent, run, sandbox);
+      if (!facts.blocked) await askVerifier(options.agent, run, sandbox, finished);
     }
+    await finished;
     await runOnBase(run, sandbox);
   } finally {
     await sandbox.close();
@@ -144,7 +147,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   for (const { message: text, phrase } of [...warnings, ...(await findBlindSpots(assessment))].map(toMessage))
     emit({ type: "notice", text, phrase });
 
-  const statements = { claims: [], scores: [], unexplained: [] };
+  const statements = { claims: [], scores: [], unexplained: [], changedTests: [] };
   const {
     turns = DEFAULT_LIMITS.turns,
     minutes = DEFAULT_LIMITS.minutes,
@@ -182,6 +185,8 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
       rewrittenChecks: new Map(),
       lineCounts: new Map(),
     },
+    ...(await planRegressions(assessment, config, conditions.isolation !== "none" || !!options.noSandbox)),
+    pinned: new Map(),
     statements,
     transcript: [],
     attachments: new Map(),

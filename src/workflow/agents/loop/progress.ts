@@ -97,7 +97,7 @@ export function isOnPlateau(rounds: Round[]): boolean {
 export function findBestRound(rounds: Round[]): number | null {
   const merits = ({ outcome, failedChecks, passed, failing, rubricTotal }: Verification): number[] => [
     Number(outcome === "PASS"),
-    Number(failedChecks.every((id) => id === "commands")),
+    Number(failedChecks.every((id) => id === "commands" || id === "regressions")),
     passed,
     -failing.length,
     rubricTotal ?? 0,

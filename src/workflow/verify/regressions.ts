@@ -1,0 +1,214 @@
+import {
+  explainFailure,
+  type Lead,
+  nameCommand,
+  type Regressions,
+  type Surroundings,
+  skipRegressions,
+  toLeads,
+} from "../../checks/regressions";
+import { compareRuns, hasNewFailure } from "../../checks/regressions/compare";
+import { findOldTests, type OldTests } from "../../checks/regressions/old-tests";
+import { compareRedCommand, isRedRun, ranTests } from "../../checks/regressions/pinned";
+import { findNarrowing, findTestCommands } from "../../checks/regressions/suites";
+import type { Config } from "../../domain/config";
+import { activity } from "../../domain/events";
+import type { Ledger } from "../../domain/ledger";
+import { advise, type Message, say } from "../../domain/message";
+import { countTests, type PinnedComparison, type SuiteRun } from "../../domain/test-results";
+import { oneLine } from "../../domain/text";
+import { isRed, pinnedRun } from "../../gate/commands";
+import { environmentGap } from "../../gate/missing";
+import { readTestRun } from "../../gate/test-runs";
+import { listIgnoredOnDisk } from "../../git/ignored";
+import type { Sandbox } from "../../sandbox";
+import type { Assessment } from "./assess";
+import type { Run } from "./run";
+import { createSuiteRunner, type SuiteRequest, type SuiteRunner } from "./suite-runs";
+
+/** A suite that takes longer than this on the base is narrowed. */
+const LONG_SUITE_MS = 30_000;
+
+/** The commands that will run the base's tests, and the check as it stands until they have. */
+export async function planRegressions(
+  assessment: Assessment,
+  { test }: Config,
+  mayRun: boolean,
+): Promise<Pick<Run, "testCommands" | "regressions">> {
+  const skip = (reason: Message): Pick<Run, "testCommands" | "regressions"> => ({
+    testCommands: [],
+    regressions: skipRegressions(reason),
+  });
+  if (test === false)
+    return skip(say('The old tests were not run, because "test" is false in .taskverify/config.json.'));
+  if (assessment.changes.every(({ scope }) => scope === "own"))
+    return skip(say("No old test was run, because nothing changed."));
+  const testCommands = test ? [test] : await findTestCommands(assessment.work);
+  if (testCommands.length === 0)
+    return skip(say('No test command was found on the base; name one as "test" in .taskverify/config.json.'));
+  if (!mayRun) {
+    return skip(
+      advise(
+        "The old tests were not run, because there is no sandbox; allow them to run unconfined with --no-sandbox.",
+        "The old tests were not run, because there is no sandbox and you have not allowed commands to run without one.",
+      ),
+    );
+  }
+  return {
+    testCommands,
+    regressions: skipRegressions(say("The old tests have not run to their end.")),
+  };
+}
+
+/**
+ * Compares the pinned commands that went wrong with the base, and starts the old tests. They go on beside the model
+ * unless `mustWait` is set, or they share the machine's ports with its commands.
+ */
+export async function compareWithBase(
+  run: Run,
+  sandbox: Sandbox,
+  mustWait: boolean,
+): Promise<{ finished: Promise<Regressions> }> {
+  const { assessment, conditions, facts, meter, testCommands } = run;
+  const { work, task, contract } = assessment;
+  const oldTests = testCommands.length > 0 ? await findOldTests(work, testCommands) : undefined;
+  const runner = createSuiteRunner(run, sandbox, oldTests?.edits);
+  let ignored: Promise<string[]> | undefined;
+  const around: Surroundings = {
+    work,
+    place: { file: task.file, line: task.line },
+    listIgnored: () => (ignored ??= listIgnoredOnDisk(work.repository)),
+  };
+  for (const [index, command] of contract.verificationCommands.entries()) {
+    const request = { command, after: contract.verificationCommands.slice(0, index) };
+    const comparison = await comparePinned(request, facts.ledger, runner, around);
+    if (comparison) run.pinned.set(command, comparison);
+  }
+
+  async function runOldTests(): Promise<Regressions> {
+    if (!oldTests) return run.regressions;
+    const suites: Regressions[] = [];
+    for (const command of testCommands) {
+      meter.emit(activity("Running the base's tests: {0}", oneLine(command, 80)));
+      suites.push(await compareSuite(command, runner, oldTests, around));
+    }
+    run.regressions = {
+      summaries: suites.flatMap(({ summaries }) => summaries),
+      unchecked: suites.filter(({ unchecked }) => unchecked > 0).length,
+      leads: suites.flatMap(({ leads }) => leads),
+    };
+    return run.regressions;
+  }
+
+  const finished = runOldTests();
+  // A run that is stopped first never waits for them.
+  finished.catch(() => {});
+  if (mustWait || conditions.isolation !== "bubblewrap" || conditions.sideEffects === "network") await finished;
+  return { finished };
+}
+
+async function compareSuite(
+  command: string,
+  runner: SuiteRunner,
+  oldTests: OldTests,
+  around: Surroundings,
+): Promise<Regressions> {
+  const { changes } = around.work;
+  const name = nameCommand(command);
+  let baseRequest: SuiteRequest = { command };
+  let base = await runner.onBase(baseRequest);
+  const changed = base.timedOut || base.durationMs > LONG_SUITE_MS ? findNarrowing(changes) : undefined;
+  const request = { command, changed };
+  if (base.timedOut && changed) {
+    baseRequest = request;
+    base = await runner.onBase(baseRequest);
+  }
+  const obstacle = await findObstacle(base, name, around);
+  if (obstacle) return skipRegressions(obstacle);
+
+  const isInDoubt = (run: SuiteRun): boolean => hasNewFailure(base, run);
+  const old = await runner.onWork("old", request, isInDoubt);
+  const own = old[0]?.timedOut ? old : await runner.onWork("own", request, isInDoubt);
+  const unfinished = [...old, ...own].find(({ timedOut }) => timedOut);
+  if (unfinished) return describeUnfinished(name, base, unfinished, around);
+  if ([...old, ...own].some(isInDoubt)) base = await runner.onBase(baseRequest, true);
+
+  const renames = new Map(changes.flatMap(({ oldPath, path }) => (oldPath ? [[oldPath, path] as const] : [])));
+  const leads = await toLeads(compareRuns({ base, old, own, narrowed: !!changed }, oldTests, renames), command, around);
+  if (!base.tests)
+    return {
+      summaries: [say("Ran the base's {0} on the new code. Only its exit code could be read.", name)],
+      unchecked: 0,
+      leads,
+    };
+  const { passed, failed } = countTests(old[0]?.tests ?? []);
+  if (changed && passed + failed === 0 && leads.length === 0)
+    return skipRegressions(say("No test of {0} reaches the changed files.", name));
+  const before = countTests(base.tests).passed;
+  const summary =
+    changed && (old[0]?.tests?.length ?? 0) < base.tests.length
+      ? say(
+          "Ran the base's {0} on the new code, narrowed to what the change can affect. Tests that pass: {1}.",
+          name,
+          passed,
+        )
+      : say("Ran the base's {0} on the new code. Tests that pass: {1} on the base, {2} now.", name, before, passed);
+  return { summaries: [summary], unchecked: 0, leads };
+}
+
+/** Why a run on the base gives nothing to compare with. */
+async function findObstacle(base: SuiteRun, name: string, around: Surroundings): Promise<Message | undefined> {
+  if (base.timedOut) return describeTimeout(name, base);
+  if (
+    base.tests
+      ? countTests(base.tests).passed > 0
+      : base.exitCode === 0 && readTestRun({ output: base.output }) !== "none-run"
+  )
+    return undefined;
+  if (!isRedRun(base)) return say("{0} runs no test on the base, so there is nothing to compare.", name);
+  const failure = base.tests?.find(({ status }) => status === "failed");
+  const result = failure ?? { group: "", name: "", status: "failed" as const, message: base.output };
+  const why = await explainFailure(result, around);
+  return say("{0} already fails on the base, so there is nothing to compare. {1}", name, why);
+}
+
+/** A suite that had several times as long as it needs on the base is more likely stuck than slow. */
+function describeUnfinished(name: string, base: SuiteRun, run: SuiteRun, { place }: Surroundings): Regressions {
+  const detail = say("It took {0} s there.", Math.ceil(base.durationMs / 1000));
+  const leads: Lead[] =
+    run.durationMs > base.durationMs * 3 ? [{ kind: "unfinished", subject: { message: name }, detail, ...place }] : [];
+  return { ...skipRegressions(describeTimeout(name, run)), leads };
+}
+
+function describeTimeout(name: string, { durationMs }: SuiteRun): Message {
+  return say(
+    '{0} was stopped at its time limit of {1} s; raise the limit of minutes, or name a quicker "test" command.',
+    name,
+    Math.round(durationMs / 1000),
+  );
+}
+
+async function comparePinned(
+  request: SuiteRequest,
+  ledger: Ledger,
+  runner: SuiteRunner,
+  around: Surroundings,
+): Promise<PinnedComparison | undefined> {
+  const entry = pinnedRun(ledger, request.command)?.entry;
+  if (!entry || entry.timedOut || environmentGap(entry)) return undefined;
+  if (!isRed(entry) && readTestRun(entry) !== "failed") {
+    if (readTestRun(entry) === "passed" || !ranTests(await runner.onBase(request))) return undefined;
+    const [own] = await runner.onWork("own", request, () => false);
+    return own && !own.timedOut && !ranTests(own) ? { kind: "lost-its-tests" } : undefined;
+  }
+  const own = await runner.onWork("own", request, isRedRun);
+  // Words in the output that no runner's results bear out are the product's own.
+  if (own.some(({ timedOut }) => timedOut) || (!isRed(entry) && !own.some(isRedRun))) return undefined;
+  const { kind, failure } = compareRedCommand(await runner.onBase(request, true), own);
+  const [lead] = await toLeads(
+    failure ? [{ kind: "added-failing", result: failure, others: 0 }] : [],
+    request.command,
+    around,
+  );
+  return { kind, detail: lead && say("{0} fails at {1}. {2}", lead.subject, `${lead.file}:${lead.line}`, lead.detail) };
+}
