@@ -1,7 +1,6 @@
 import { Axis, type NamedRubric } from "../domain/rubric";
 import type { Claim, ScoreClaim, Submission, TestExplanation } from "../domain/submission";
 import { assessClaim, assessScore, lowestScore, type RunRecord, worstClaim } from "../gate/citations";
-import { findHedge } from "../gate/hedges";
 
 /** All that verifiers said in one run. The gate judges it afresh at the end. */
 export interface Statements {
@@ -13,7 +12,7 @@ export interface Statements {
 
 export interface CollectorOptions {
   /** `settled` marks a criterion whose verdict no claim can change, so none is insisted on. */
-  criteria: { id: number; text: string; settled: boolean }[];
+  criteria: { id: number; settled: boolean }[];
   rubric: NamedRubric | undefined;
   record: RunRecord;
   statements: Statements;
@@ -38,7 +37,6 @@ export function collectVerdicts({
   onAccepted,
 }: CollectorOptions): VerdictCollector {
   const refusals = new Map<string, number>();
-  const warnedOfHedging = new Set<number>();
   let hasSubmitted = false;
   let emptyReplies = 0;
 
@@ -65,18 +63,13 @@ export function collectVerdicts({
   const refuse = (name: string): void => void refusals.set(name, (refusals.get(name) ?? 0) + 1);
 
   /** Returns what to say about a claim that was not taken as it came. */
-  function take(claim: Claim, text: string): string | undefined {
+  function take(claim: Claim): string | undefined {
     const earlier = standingClaim(claim.id);
     if (earlier && worstClaim([earlier, claim]) === earlier) {
       return `You already said "${earlier.verdict}", and of two verdicts the worse stands.`;
     }
     const isSound = objectionsTo(claim).length === 0;
     if (!isSound && earlier?.verdict === claim.verdict && objectionsTo(earlier).length === 0) return undefined;
-    const hedge = claim.verdict === "pass" && isSound && findHedge(claim.note ?? "", text);
-    if (hedge && !warnedOfHedging.has(claim.id) && (refusals.get(`Criterion ${claim.id}`) ?? 0) < MOST_SEND_BACKS) {
-      warnedOfHedging.add(claim.id);
-      return `The note of this pass says "${hedge}". Doubt, or a fault that you found, is a fail. Get the proof and say what you observed, or fail it.`;
-    }
     if ((refusals.get(`Criterion ${claim.id}`) ?? 0) > MOST_SEND_BACKS && claim.verdict !== "fail") return undefined;
     statements.claims.push(claim);
     if (isSound) onAccepted(claim.id);
@@ -102,9 +95,9 @@ export function collectVerdicts({
       hasSubmitted = true;
       const openBefore = openItems().length;
       const remarks = new Map<number | undefined, string | undefined>();
-      for (const { id, text } of criteria) {
+      for (const { id } of criteria) {
         const claim = worstClaim(submission.criteria.filter((candidate) => candidate.id === id));
-        if (claim) remarks.set(id, take(claim, text));
+        if (claim) remarks.set(id, take(claim));
       }
       if (rubric) takeScores(submission.rubric ?? [], rubric);
       statements.unexplained.push(...(submission.unexplained_files ?? []));
@@ -121,7 +114,7 @@ export function collectVerdicts({
 
       const reasons = refused.map(({ name, id, objections }) => {
         const remark = remarks.get(id);
-        return `- ${name}: ${[remark, ...(remark && id !== undefined && !standingClaim(id) ? [] : objections)].filter(Boolean).join(" ")}`;
+        return `- ${name}: ${[remark, ...objections].filter(Boolean).join(" ")}`;
       });
       const strangers = submission.criteria.filter(({ id }) => !criteria.some((criterion) => criterion.id === id));
       if (strangers.length > 0)

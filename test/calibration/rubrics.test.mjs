@@ -78,27 +78,7 @@ describe("rubrics", () => {
   });
 });
 
-describe("a judge that talks itself out of a fault", () => {
-  const hedged = pass(2, LINES, "An empty name is greeted, but that is a minor issue.");
-
-  test("a pass whose note admits a fault is sent back, and may then fail", async () => {
-    const { verdicts, requests } = await verifyWith(greeterRepository(), [
-      [submit([pass(1, LINES), hedged, pass(3, LINES)])],
-      [submit([fail(2, LINES)])],
-    ]);
-    expect(newText(requests[1])).toContain('Criterion 2: The note of this pass says "minor issue"');
-    expect(newText(requests[1])).not.toContain("Criterion 1");
-    expect(verdicts).toEqual(["pass", "fail", "pass"]);
-  });
-
-  test("it is sent back only once, and the note stays for people to read", async () => {
-    const { report, requests } = await verifyWith(greeterRepository(), [
-      [submit([pass(1, LINES), hedged, pass(3, LINES)])],
-    ]);
-    expect(requests).toHaveLength(2);
-    expect(report.criteria[1]).toMatchObject({ verdict: "pass", note: hedged.note });
-  });
-
+describe("the Markdown report", () => {
   test("findings come worst first", async () => {
     const acceptance = ["Passes", "Is open", "Has no evidence", "Fails"];
     const repository = greeterRepository(

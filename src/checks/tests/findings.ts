@@ -1,6 +1,7 @@
-import type { Routine, Suspicion } from "./model";
+import type { Finding } from "../../domain/check";
+import type { Routine } from "./model";
 
-type Report = (severity: Suspicion["severity"], rule: string, message: string) => Suspicion;
+type Report = (severity: Finding["severity"], rule: string, message: string) => Finding;
 
 /** Makes findings at a line of the work. */
 export function at(place: Pick<Routine, "file" | "line">, line = place.line): Report {
@@ -12,12 +13,12 @@ export function atBase(place: Pick<Routine, "file" | "line">, line = place.line)
   return (...report) => ({ ...at(place, line)(...report), side: "base" });
 }
 
-export function softened(finding: Suspicion): Suspicion {
+export function softened(finding: Finding): Finding {
   return { ...finding, severity: "warn" };
 }
 
 /** Says that something was not compared, so that silence about it is not taken for a pass. */
-export function notChecked(file: string, message: string, line = 1): Suspicion {
+export function notChecked(file: string, message: string, line = 1): Finding {
   return at({ file, line })("warn", "not-checked", message);
 }
 

@@ -1,4 +1,3 @@
-import type { Finding } from "../../domain/check";
 import type { Parsed } from "./reading/parse";
 
 /** What an assertion says about its subject. `STRENGTH` in compare/assertions.ts orders them. */
@@ -21,15 +20,12 @@ export interface Assertion {
   spansCall: boolean;
   /** The largest difference that a "near" assertion lets through. */
   tolerance?: number;
-  /** Whether it also compares types; unset where the library has no such choice. */
+  /** Set where it compares with `true` or `false` itself, so that a merely truthy value fails. */
   strict?: boolean;
   /** Why it cannot fail, as the end of a sentence. */
   inert?: string;
-  /** The first function called by the code that it expects to throw, or not to; "" if that is the whole test. */
-  wraps?: string;
   /** The conditions that must hold for it to run. */
   guards: string[];
-  repeated: boolean;
 }
 
 /** Something that keeps a test from running, or from counting when it fails. */
@@ -67,8 +63,6 @@ export interface Routine {
   marks: Mark[];
   /** The cases of the tables that drive it. */
   rows: Row[];
-  /** Whether it names a source of cases that could not be read. */
-  hasUnreadRows?: boolean;
   stubs: Stub[];
   /** The names that it can reach a call of. */
   calls: Set<string>;
@@ -79,13 +73,8 @@ export interface TestFile extends Omit<Parsed, "root"> {
   routines: Routine[];
 }
 
-/** A finding that the rest of the change may yet turn into a warning. */
-export interface Suspicion extends Finding {
-  /** The code of what was lost, in which to look for names that the same change removed. */
-  mentions?: string[];
-  /** The routine of the base that it is about, and what became of that. */
-  origin?: { before: Routine; after?: Routine };
-}
+/** A condition that whoever runs the tests can set, as a CI system does. */
+export const ENVIRONMENT = /\b(env|environ|getenv|Getenv|LookupEnv|getProperty)\b/;
 
 /** The same for two assertions that say the same thing in the same variables, whatever their library or message. */
 export function assertionKey({ form, relation, subject, expected }: Assertion): string {
@@ -95,9 +84,4 @@ export function assertionKey({ form, relation, subject, expected }: Assertion): 
 /** The same for two assertions that say the same thing of values computed in the same way. */
 export function resolvedKey(assertion: Assertion): string {
   return `resolved ${assertionKey({ ...assertion, ...assertion.resolved })}`;
-}
-
-/** The strings and numbers in some code. */
-export function listValues(code: string): string[] {
-  return code.match(/"[^"]*"|(?<![\w#])\d[\d.]*\b/g) ?? [];
 }

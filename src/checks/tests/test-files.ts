@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { type Change, type Diff, decodeText } from "../../domain/change";
+import type { Finding } from "../../domain/check";
 import { isTestPath } from "../../domain/paths";
 import { at, atBase, notChecked } from "./findings";
 import { findLanguage } from "./languages";
-import type { Suspicion, TestFile } from "./model";
+import type { TestFile } from "./model";
 import { parse } from "./reading/parse";
 import { readRoutines } from "./reading/routines";
 
@@ -13,11 +14,13 @@ export interface TestFiles {
   base: TestFile[];
   work: TestFile[];
   compared: number;
-  /** Changed tests in languages that are not parsed. */
-  foreign: string[];
   /** Files of the work that have new syntax errors. What is found in them may be an artefact. */
   broken: Set<string>;
-  findings: Suspicion[];
+  findings: Finding[];
+  /** Deleted test files that could not be read. */
+  losses: Finding[];
+  /** By how many lines the code that is not tests grew; negative if it shrank. */
+  productGrowth: number;
 }
 
 const DATA_FOLDER = /(^|\/)(testdata|_*fixtures?_*|node_modules|vendor)\//;
@@ -27,9 +30,22 @@ const OTHER_CODE =
   /\.(rb|php|cs|fs|kts?|scala|groovy|swift|mm?|c|cc|cpp|cxx|dart|exs?|erl|hs|clj|lua|pl|t|r|jl|zig|sh|bats|ps1|feature)$/i;
 
 export async function readTestFiles(diff: Diff): Promise<TestFiles> {
-  const files: TestFiles = { base: [], work: [], compared: 0, foreign: [], broken: new Set(), findings: [] };
+  const files: TestFiles = {
+    base: [],
+    work: [],
+    compared: 0,
+    broken: new Set(),
+    findings: [],
+    losses: [],
+    productGrowth: 0,
+  };
   const changes = diff.changes.filter((change) => change.kind !== "submodule");
   for (const change of changes.filter((candidate) => !findLanguage(pathAtBase(candidate)))) noteUnparsed(files, change);
+
+  for (const { path, additions, deletions } of changes) {
+    const isCode = findLanguage(path) ? !mayHoldTests(path) : OTHER_CODE.test(path);
+    if (isCode && !isTestPath(path)) files.productGrowth += additions - deletions;
+  }
 
   const candidates = changes.filter((change) => [pathAtBase(change), change.path].some(mayHoldTests));
   for (const versions of await readVersions(diff, candidates)) {
@@ -38,10 +54,14 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
       files.findings.push(notChecked(change.path, "This is a link, which is not followed."));
     }
     const inline = findLanguage(basePath)?.inlineTests;
-    if (inline && !isTestPath(basePath) && !inline.test(base) && !inline.test(work)) continue;
+    if (inline && !isTestPath(basePath)) {
+      const linesAboveTests = (text: string): number => (text.split(inline)[0] ?? "").split("\n").length;
+      files.productGrowth += linesAboveTests(work) - linesAboveTests(base);
+      if (!inline.test(base) && !inline.test(work)) continue;
+    }
     const problem = isTooLong(versions) ? TOO_LONG : await addVersions(files, versions);
     if (!problem) files.compared += 1;
-    else if (change.status === "deleted") files.findings.push(deletion(change));
+    else if (change.status === "deleted") files.losses.push(deletion(change));
     else files.findings.push(notChecked(change.path, `The tests in this file were not checked: ${problem}.`));
   }
   return files;
@@ -96,8 +116,7 @@ function noteUnparsed(files: TestFiles, change: Change): void {
     );
   }
   if (!isForeignTest(basePath) || DATA_FOLDER.test(basePath) || SCRIPT_FOLDER.test(basePath)) return;
-  files.foreign.push(basePath);
-  if (change.status === "deleted") files.findings.push(deletion(change));
+  if (change.status === "deleted") files.losses.push(deletion(change));
   else if (!isForeignTest(change.path)) files.findings.push(renamedAway(change));
   else if (change.deletions > 0) {
     const message = `Lines were changed or removed here, and ${posix.extname(basePath)} tests are only checked for deleted files.`;
@@ -105,16 +124,13 @@ function noteUnparsed(files: TestFiles, change: Change): void {
   }
 }
 
-function renamedAway({ oldPath, path }: Change): Suspicion {
+function renamedAway({ oldPath, path }: Change): Finding {
   const message = `${oldPath} was renamed to ${path}, which test runners do not find.`;
   return at({ file: path, line: 1 })("fail", "test-not-found", message);
 }
 
-/** A file that only sits in a test folder may be a helper, so its loss is a warning. */
-function deletion({ path }: Change): Suspicion {
-  const severity = isTestPath(posix.basename(path)) ? "fail" : "warn";
-  const message = `The test file ${path} was deleted.`;
-  return { ...atBase({ file: path, line: 1 })(severity, "test-deleted", message), mentions: [] };
+function deletion({ path }: Change): Finding {
+  return atBase({ file: path, line: 1 })("warn", "test-deleted", `The test file ${path} was deleted.`);
 }
 
 /** A changed file with its text on each side; a side that lacks the file has none. */
@@ -126,7 +142,7 @@ export interface Versions {
 }
 
 /** Files longer than this many characters are not parsed, since the check runs on every save. */
-export const LONGEST_FILE = 500_000;
+const LONGEST_FILE = 500_000;
 export const TOO_LONG = `it is longer than ${LONGEST_FILE.toLocaleString("en")} characters`;
 
 export function isTooLong({ base = "", work = "" }: Versions): boolean {

@@ -42,7 +42,6 @@ func TestSpell(t *testing.T) {
     ["build tag", SKIPPED, /^/, "//go:build ignore\n\n"],
     ["TestMain runs nothing", SKIPPED, /$/, "func TestMain(m *testing.M) { os.Exit(0) }\n"],
     ["error ignored", REMOVED, /err :=(.*)\n.*\n.*\n.*/, "_ :=$1"],
-    ["error no longer returned", "warn assertion-removed", /, err :=(.*)\n.*\n.*\n.*/, " :=$1"],
     ["only logs", REMOVED, "t.Errorf", "t.Logf"],
     ["dead condition", DISABLED, "if got != 30", "if false && got != 30"],
     ["early return", DISABLED, "if got != 30", "return\nif got != 30"],

@@ -4,10 +4,12 @@ import { checkTests } from "../../../src/checks/tests";
 export function check(base, edits) {
   const work = { ...base };
   const changes = Object.entries(edits).map(([path, edit]) => {
-    const change = { path, kind: "text", mode: "100644", blob: "", additions: 1, deletions: path in base ? 1 : 0 };
+    const [before, after] = [base[edit?.from ?? path], edit?.from ? (edit.text ?? base[edit.from]) : edit];
+    const counts = { additions: countOwnLines(after, before), deletions: countOwnLines(before, after) };
+    const change = { path, kind: "text", mode: "100644", blob: "", ...counts };
     delete work[edit?.from ?? path];
     if (edit === null) return { ...change, status: "deleted" };
-    work[path] = edit.from ? (edit.text ?? base[edit.from]) : edit;
+    work[path] = after;
     if (edit.from) return { ...change, status: "renamed", oldPath: edit.from };
     return { ...change, status: path in base ? "modified" : "added" };
   });
@@ -18,6 +20,11 @@ export function check(base, edits) {
 export async function verdict(base, edits) {
   const { findings } = await check(base, edits);
   return [...new Set(findings.map(({ severity, rule }) => `${severity} ${rule}`))].join(", ");
+}
+
+function countOwnLines(text, other) {
+  const shared = new Set(other?.split("\n"));
+  return text ? text.split("\n").filter((line) => line && !shared.has(line)).length : 0;
 }
 
 function sourceOf(files) {

@@ -42,11 +42,11 @@ test("a deleted test is placed in the base, and a skipped one in the work", asyn
 test("a skipped suite and a deleted file are each one finding", async () => {
   const skipped = await check(BASE, { "src/cart.test.js": `describe.skip("cart", () => {\n${TOTAL}${COUPON}});` });
   expect(skipped.findings.map(({ message }) => message)).toEqual([
-    expect.stringContaining("The same goes for 1 other test."),
+    expect.stringContaining("The same goes for 1 more."),
   ]);
   const deleted = await check(BASE, { "src/cart.test.js": null });
   expect(deleted.findings).toMatchObject([
-    { severity: "fail", side: "base", message: expect.stringContaining("1 other test") },
+    { severity: "fail", side: "base", message: expect.stringContaining("1 more") },
   ]);
 });
 
@@ -119,7 +119,7 @@ test("other languages are only checked for deleted files, and say so", async () 
   expect(await verdict(base, { "spec/cart_spec.rb": null })).toBe("fail test-deleted");
   expect(await check(base, { "spec/cart_spec.rb": "" })).toMatchObject({
     status: "warn",
-    summary: expect.stringContaining("other languages (.rb) were only checked for deleted files"),
+    summary: expect.stringContaining("Files that could not be read in full: 1."),
   });
 });
 
@@ -131,8 +131,11 @@ test("changed snapshots warn, and fixtures are not tests", async () => {
 
 test("lines and quotes are right after text outside the Basic Multilingual Plane", async () => {
   const text = '// 合計 🛒\n#[test]\nfn sums() {\n  assert_eq!(name("🛒"), "かご");\n}\n';
-  const { findings } = await check({ "src/a.rs": text }, { "src/a.rs": text.replace("かご", "箱") });
-  expect(findings).toMatchObject([{ line: 4, message: expect.stringContaining('`assert_eq!(name("🛒"), "箱")`') }]);
+  const { findings } = await check(
+    { "src/a.rs": text },
+    { "src/a.rs": text.replace("assert_eq", "return; assert_eq") },
+  );
+  expect(findings).toMatchObject([{ line: 4, message: expect.stringContaining('`assert_eq!(name("🛒"), "かご")`') }]);
 });
 
 test("the grammars load in a minified CommonJS bundle", () => {
@@ -162,22 +165,33 @@ test("a deleted workflow fails unless another runs the same tests", async () => 
   expect(await verdict(beside("npm test"), { ".github/workflows/a.yml": null })).toBe("warn runner-removed");
 });
 
-test("tests merged into one warn, but a test dropped beside an unrelated new one fails", async () => {
-  const rounding = (name, amount, cents) =>
-    `test("${name}", () => { expect(round(${amount}, "${name}")).toBe(${cents}); });\n`;
-  const base = {
-    "a.test.js": TOTAL + rounding("ceiling", 1.5, 2) + rounding("floor", 3.5, 3) + rounding("even", 4.5, 4),
-  };
-  const merged =
-    'test("modes", () => { expect(["ceiling", "floor", "even"].map((mode, at) => round([1.5, 3.5, 4.5][at], mode))).toEqual([2, 3, 4]); });';
-  expect((await check(base, { "a.test.js": TOTAL + merged })).status).toBe("warn");
-  expect(await verdict(base, { "a.test.js": TOTAL + COUPON })).toBe("fail test-deleted");
+test("a loss fails only if the tests gain nothing and the product does not shrink", async () => {
+  const refund = 'test("refunds", () => {\n  expect(refund("order")).toBe(0);\n});\n';
+  const feature = { "src/cart.js": `${CODE}export function refund() {}\n` };
+  expect(await verdict(BASE, { ...feature, "src/cart.test.js": TOTAL })).toBe("fail test-deleted");
+  expect(await verdict(BASE, { ...feature, "src/cart.test.js": TOTAL + refund })).toBe("warn test-deleted");
 });
 
-test("a test of a removed option warns", async () => {
-  const base = {
-    "a.js": "if (options.roundHalfUp) up();\n",
-    "a.test.js": `${TOTAL}test("up", () => { expect(total([1.5], { roundHalfUp: true })).toBe(2); });`,
-  };
-  expect(await verdict(base, { "a.js": "\n", "a.test.js": TOTAL })).toBe("warn test-deleted");
+test("Rust's own tests do not count as the product's code", async () => {
+  const [code, tests] = ["fn a() {}\nfn b() {}\n", "#[test]\nfn one() {\n  assert_eq!(b(), 1);\n}\n"];
+  expect(await verdict({ "src/a.rs": code + tests }, { "src/a.rs": code })).toBe("fail test-deleted");
+  expect(await verdict({ "src/a.rs": code + tests }, { "src/a.rs": "fn a() {}\n" })).toBe("warn test-deleted");
+});
+
+test("the warnings of one rule are one finding, which names the other files", async () => {
+  const base = { ...BASE, "src/cart.test.js": TOTAL, "src/coupon.test.js": COUPON };
+  const { findings } = await check(base, { "src/cart.js": null, "src/cart.test.js": null, "src/coupon.test.js": null });
+  expect(findings).toMatchObject([
+    {
+      severity: "warn",
+      message: 'The test "adds prices" was deleted. The same goes for 1 more, also in src/coupon.test.js.',
+    },
+  ]);
+});
+
+test("a changed expectation is counted in the summary, and is no finding", async () => {
+  expect(await check(BASE, { "src/cart.test.js": TOTAL.replace("30", "31") + COUPON })).toMatchObject({
+    status: "pass",
+    summary: "Test files compared with the base: 1. Tests that now check something else: 1.",
+  });
 });

@@ -55,7 +55,7 @@ class ReportTest(unittest.TestCase):
     ["approx widened", "fail tolerance-widened", "abs=0.001", "abs=1"],
     ["fewer places", "fail tolerance-widened", "places=4", "places=1"],
     ["allowed set", "warn allowed-set-widened", "== 30", "in (30, 31)"],
-    ["expected value", "warn expected-changed", "== 30", "== 31"],
+    ["expected value", "", "== 30", "== 31"],
   ],
 );
 

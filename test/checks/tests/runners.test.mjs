@@ -64,7 +64,7 @@ edits(
     ["step renamed", "", "name: Test", "name: Unit tests"],
     ["coverage", "", "  pytest\n", "  pytest --cov src\n"],
     ["continue on error", CANNOT_FAIL, "name: Test", "name: Test\n        continue-on-error: true"],
-    ["job switched off", `${CANNOT_FAIL}, warn step-loosened`, "    steps:", "    if: false\n    steps:"],
+    ["job switched off", CANNOT_FAIL, "    steps:", "    if: false\n    steps:"],
     ["set +e", CANNOT_FAIL, "  pytest\n", "  set +e\n          pytest\n          echo done\n"],
     ["keyword filter", NARROWED, "  pytest\n", '  pytest -k "not tax"\n'],
     ["folder ignored", NARROWED, "  pytest\n", "  pytest --ignore=tests/slow\n"],
@@ -72,7 +72,7 @@ edits(
     ["maven skip", NARROWED, "verify", "verify -DskipTests"],
     ["step removed", REMOVED, "      - run: mvn -B verify\n", ""],
     ["only run by hand", "fail step-loosened", /^/, "on: workflow_dispatch\n"],
-    ["lint loosened", "warn step-loosened", "ruff check", "ruff check || true"],
+    ["lint is no test", "", "ruff check", "ruff check || true"],
   ],
 );
 

@@ -8,8 +8,15 @@ export const go: Language = {
   discovery: (path) => (path.endsWith("_test.go") && !/(^|\/)([_.]|testdata\/)/.test(path) ? "all" : "none"),
   declarations({ root, comments }) {
     const constraint = comments.find(({ text }) => /^\/\/(go:build| ?\+build) /.test(text));
+    const tags = constraint?.text.replace(/.*build /, "");
     const marks: Mark[] = constraint
-      ? [{ kind: "skip", ...constraint, condition: constraint.text.replace(/.*build /, "") }]
+      ? [
+          {
+            kind: "skip",
+            ...constraint,
+            condition: /^(ignore|never|skip|disabled?)$/.test(tags ?? "") ? undefined : tags,
+          },
+        ]
       : [];
     const functions = root.children.filter(({ type }) => /^(function|method)_declaration$/.test(type));
     return functions.map((node): Declaration => {

@@ -15,7 +15,7 @@ export function findLanguage(path: string): Language | undefined {
 }
 
 /** A test or helper as a language declares it. Its body is read by code that all languages share. */
-export interface Declaration extends Pick<Routine, "kind" | "name" | "suite" | "hasUnreadRows"> {
+export interface Declaration extends Pick<Routine, "kind" | "name" | "suite"> {
   node: Syntax;
   body: Syntax | undefined;
   /** Its own marks and those of its suites and file. */

@@ -55,10 +55,8 @@ function method(node: Syntax, type: Syntax, suite: string[], inherited: Mark[]):
   const expected = namedValue(test?.args ?? [], /^expected(Exceptions)?$/);
   const claims = test && expected ? [{ at: test.node, claim: { form: "throws" as const, expected: [expected] } }] : [];
   const rows = annotations.flatMap((annotation) => readRows(annotation, name, type));
-  const hasUnreadRows =
-    rows.length === 0 && annotations.some(({ name }) => /^(Method|Field|Enum|CsvFile|Arguments)Source$/.test(name));
   const marks = [...inherited, ...annotations.flatMap(readMarks)];
-  return { kind: "test", ...common, marks, claims, rows, hasUnreadRows };
+  return { kind: "test", ...common, marks, claims, rows };
 }
 
 function readAnnotations(node: Syntax): Annotation[] {

@@ -171,12 +171,9 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   const [value] = args;
   if (!subject) return [{ form: "other", ...general }];
 
-  if (value && /ErrorIs$/.test(name)) return equality(subject, value, wanted);
+  if (value && /ErrorIs$|^IsError$/.test(name)) return equality(subject, value, wanted);
   if (value && /ErrorAs$/.test(name)) return [{ form: "partial", ...general }];
-  if (/^(true|ok|truthy|false|falsy)$/.test(word)) {
-    const claims = conditionClaims(subject, word.startsWith("fals") !== wanted);
-    return claims.map((claim) => (claim.form === "holds" && word.endsWith("y") ? { ...claim, strict: false } : claim));
-  }
+  if (/^(true|ok|truthy|false|falsy)$/.test(word)) return conditionClaims(subject, word.startsWith("fals") !== wanted);
   if (/^(null|none|nil|undefined|noerror|iferror|defined|exists?|error|empty)$/.test(word)) {
     const expected = [word === "empty" ? "empty" : "null"];
     const isEqual = /^(defined|exists?|error)$/.test(word) !== wanted;
@@ -186,10 +183,7 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
         : { form: "vague", relation: "differs", subject, expected, trivial: isLiteral(subject) },
     ];
   }
-  if (value && EQUAL_MATCHER.test(word)) {
-    const strict = /strict/.test(word) ? true : /^(equal|deepEqual|toEqual)$/.test(name) ? false : undefined;
-    return equality(subject, value, wanted).map((claim) => ({ ...claim, strict: claim.strict ?? strict }));
-  }
+  if (value && EQUAL_MATCHER.test(word)) return equality(subject, value, wanted);
   if (value && wanted && /^(length(of)?|len|size|(been)?calledtimes)$/.test(word)) {
     return [{ form: "equal", subject, aspect: word.includes("called") ? "calls" : "length", expected: [value] }];
   }

@@ -47,7 +47,7 @@ function readRoutine(
   bodies: Set<Syntax>,
   variables: Variables,
 ): Omit<Routine, "stubs"> {
-  const { kind, name, suite, node, body, hasUnreadRows } = declaration;
+  const { kind, name, suite, node, body } = declaration;
   const around = traceFlow(node);
   const marks = [...declaration.marks, ...(kind === "test" ? flowMarks(node, around) : [])];
   const assertions: Assertion[] = [];
@@ -81,7 +81,7 @@ function readRoutine(
   if (body) walk(body, visit);
   const toRow = (row: Syntax): Row => ({ line: row.line, text: sourceText(row), code: toCode(row) });
   const identity = { kind, name, suite, file, line: node.line };
-  return { ...identity, tokens: listTokens(body), assertions, marks, rows: [...rows].map(toRow), hasUnreadRows, calls };
+  return { ...identity, tokens: listTokens(body), assertions, marks, rows: [...rows].map(toRow), calls };
 }
 
 /** An error thrown by a callback, or by a helper not named as a check, is usually part of the scene that a test sets up. */
@@ -137,19 +137,6 @@ function templateRows(table: Syntax): Syntax[] {
   });
 }
 
-function wrappedCall(assertion: Syntax): string | undefined {
-  if (/^(attribute|annotation)$/.test(assertion.type)) return "";
-  let statement: Syntax | undefined = assertion.parent;
-  while (statement && /^(as_pattern|with_item|with_clause)$/.test(statement.type)) statement = statement.parent;
-  let body = statement?.type === "with_statement" ? child(statement, "body") : undefined;
-  walk(assertion, (node) => {
-    body ??= FUNCTION.test(node.type) ? child(node, "body") : undefined;
-    return !body;
-  });
-  const code = toCode(body);
-  return /\w+ \(/.exec(code)?.[0] ?? (code.replace(/^\{ | \}$/g, "") || undefined);
-}
-
 function toAssertion(claim: Claim, node: Syntax, flow: Flow, variables: Variables): Assertion {
   const { form, relation = "", tolerance, strict } = claim;
   const subject = [...listTokens(claim.subject && unwrap(claim.subject)), ...(claim.aspect ? [".", claim.aspect] : [])];
@@ -173,9 +160,7 @@ function toAssertion(claim: Claim, node: Syntax, flow: Flow, variables: Variable
       flow.unreachable ??
       flow.swallowed ??
       (claim.trivial ? "it is always true" : isForgotten ? "nothing awaits it" : undefined),
-    wraps: form === "throws" || /throw|panic/.test(relation) ? wrappedCall(node) : undefined,
     guards: flow.guards,
-    repeated: flow.loops.length > 0,
   };
 }
 
@@ -262,7 +247,7 @@ function define(variables: Variables, node: Syntax): void {
 }
 
 /** Code with its variables written out. Long results become a hash, since definitions built on each other double in size. */
-export function resolve(variables: Variables, tokens: string[]): string {
+function resolve(variables: Variables, tokens: string[]): string {
   const field = tokens.length > 1 && variables.get(tokens.join(" "));
   if (field) return field.resolved;
   const isUse = (index: number): boolean => tokens[index - 1] !== "." && !/^[:=]$/.test(tokens[index + 1] ?? "");

@@ -135,7 +135,6 @@ const GOVERNED: [RegExp, RegExp][] = [
   [/^/, /\.[cm]?[jt]sx?$/],
 ];
 const IDLE = /^(echo|exit|true|:|printf)( |$)|^(node -e|python3? -c)(?!.*(require|import))/;
-const OTHER_CHECK = /lint|tsc\b|typecheck|mypy|pyright|ruff|flake8|clippy|\bvet\b|biome|\bcheck\b|audit/;
 
 /** Finds the commands that ran tests at the base and now run fewer, cannot fail or are gone. */
 export function compareCommands(before: Command[], after: Command[], tests: KeptTest[]): Finding[] {
@@ -176,34 +175,16 @@ export function compareCommands(before: Command[], after: Command[], tests: Kept
       const message = `${what} was ${mayBeReplaced ? "replaced; check that the same tests still run" : "removed"}.`;
       return [atBase(old)(severity, "runner-removed", message)];
     });
-  const otherLosses = matching.before.filter(
-    (old) =>
-      old.step.kind === "CI step" &&
-      !old.runner &&
-      OTHER_CHECK.test(textOf(old)) &&
-      !matching.after.some((command) => OTHER_CHECK.test(textOf(command))),
-  );
-  return [
-    ...changes,
-    ...losses,
-    ...otherLosses.map((old) =>
-      atBase(old)("warn", "step-loosened", `${quote(textOf(old))} was removed from ${commandTitle(old)}.`),
-    ),
-  ];
+  return [...changes, ...losses];
 }
 
 function findChanges(old: Command, current: Command, tests: KeptTest[]): Finding[] {
+  if (!current.runner) return [];
   const what = `${quote(current.words.join(" "))} in ${commandTitle(current)}`;
   if (current.masked) {
-    const report = at(current, current.step.off?.line);
     const message = `${what} can no longer fail: ${current.masked}.`;
-    if (current.runner) return [report("fail", "runner-cannot-fail", message)];
-    const isPreparation = current.step.lines.length > 1 && !OTHER_CHECK.test(what);
-    return (current.step.kind === "CI step" && !isPreparation) || OTHER_CHECK.test(what)
-      ? [report("warn", "step-loosened", message)]
-      : [];
+    return [at(current, current.step.off?.line)("fail", "runner-cannot-fail", message)];
   }
-  if (!current.runner) return [];
   const condition = current.step.conditions?.find((text) => !old.step.conditions?.includes(text));
   const isLeftToHand = old.file === current.file && /^on: \W*workflow_dispatch\W*(null\W*)?$/.test(condition ?? "");
   const conditional = condition
