@@ -118,6 +118,7 @@ function plain(links: Link[]): Claim[] | undefined {
     return [{ form: "throws", expected: args.filter(isExpectation) }];
   }
   if (/^assert_(\w+_)?(calls?|called|awaited)/.test(name)) return matcherClaims(name, links.at(-2)?.node, args);
+  if (name === "assertThat" && second?.operator) return conditionClaims(second, true);
   if (name === "assertThat") return second ? hamcrest(args.at(-2), args.at(-1)) : [];
 
   const isJUnit = node.type === "method_invocation" && /Equals$|Same$/.test(name);
