@@ -77,8 +77,8 @@ export interface TestFile extends Omit<Parsed, "root"> {
 export const ENVIRONMENT = /\b(env|environ|getenv|Getenv|LookupEnv|getProperty)\b/;
 
 /** The same for two assertions that say the same thing in the same variables, whatever their library or message. */
-export function assertionKey({ form, relation, subject, expected }: Assertion): string {
-  return JSON.stringify([form, relation, subject, expected]);
+export function assertionKey({ form, relation, subject, expected, tolerance }: Assertion): string {
+  return JSON.stringify([form, relation, subject, expected, tolerance]);
 }
 
 /** The same for two assertions that say the same thing of values computed in the same way. */

@@ -83,7 +83,7 @@ function comparePair(before: Routine, after: Routine): Edit & { findings: Findin
 
 function findEmptied(before: Routine, after: Routine): Finding[] {
   const isIdle = ({ calls, assertions }: Routine): boolean => calls.size === 0 && assertions.length === 0;
-  return isIdle(after) && !isIdle(before)
+  return isIdle(after) && !isIdle(before) && runs(after)
     ? [at(after)("fail", "test-emptied", `The ${testTitle(after)} was emptied.`)]
     : [];
 }
