@@ -132,7 +132,7 @@ function describeEvidence(
     ...files.map((file) => oneLine(formatPlace(file))),
     ...screenshots.flatMap(({ name, file, steps }) => [
       `screenshot ${oneLine(name)}: ${join(runFolder, file)}`,
-      ...steps.map((step, index) => `  ${index + 1}. ${oneLine(step)}`),
+      ...steps.map((step, index) => `  ${index + 1}. ${plainText(step)}`),
     ]),
   ];
 }

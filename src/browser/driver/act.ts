@@ -2,7 +2,7 @@ import { errorMessage } from "../../domain/errors";
 import { count, cut, oneLine, plainText } from "../../domain/text";
 import type { Action, Observation } from "../actions";
 import { describeElements } from "./in-page";
-import { giveInput, locate, nameElement, required } from "./input";
+import { giveInput, locate, nameElement, quoteTyped, required } from "./input";
 import type { Session } from "./session";
 import { captureView, describeChange, describeWhole, photograph } from "./view";
 
@@ -64,7 +64,7 @@ async function operate(action: Action, session: Session, observation: Observatio
   const { keyboard } = session.page();
   const held = action.hold ?? [];
   const answer = action.dialog === "dismiss" ? ", and dismiss the dialog" : "";
-  const entry = action.dialog_text ? `, and answer ${JSON.stringify(oneLine(action.dialog_text, 200))}` : "";
+  const entry = action.dialog_text ? `, and answer ${quoteTyped(action.dialog_text)}` : "";
   try {
     for (const key of held) await keyboard.down(key);
     await giveInput(action, session, (step) => {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator } from "playwright-core";
-import { oneLine } from "../../domain/text";
+import { cut, oneLine } from "../../domain/text";
 import type { Action } from "../actions";
 import { describeElements } from "./in-page";
 import { type Session, WINDOW } from "./session";
@@ -37,12 +37,12 @@ export async function giveInput(action: Action, session: Session, name: (step: s
     }
     case "type": {
       const text = required(action, "text");
-      name(`type ${JSON.stringify(oneLine(text, 200))}${on("into")}`);
+      name(`type ${quoteTyped(text)}${on("into")}`);
       return action.target ? replaceText(element(), text) : page.keyboard.type(text);
     }
     case "press": {
       const key = required(action, "key").replace(/\bctrl\b/i, "Control");
-      name(`press ${key}${on("in")}`);
+      name(`press ${key.replace(/(?<=^|\+)\s$/, quoteTyped)}${on("in")}`);
       return (action.target ? element() : page.keyboard).press(key);
     }
     case "select":
@@ -109,6 +109,12 @@ export async function giveInput(action: Action, session: Session, name: (step: s
   }
 }
 
+/** Text as a step gives it, with its white space, which may be the very thing that is tried. */
+export function quoteTyped(text: string): string {
+  const start = cut(text, LONGEST_TYPED);
+  return JSON.stringify(start) + (start === text ? "" : `… (${text.length} characters in all)`);
+}
+
 export function required(action: Action, field: "url" | "target" | "text" | "key"): string {
   const value = action[field];
   if (value == null || (value === "" && field !== "text")) throw new Error(`${action.action} needs ${field}.`);
@@ -156,7 +162,9 @@ export async function nameElement(session: Session, { target, x, y }: Place): Pr
   const named = line && /^\s*- '?(\w+ ".*") \[/.exec(line)?.[1];
   const [element] =
     line && !named ? await locate(session, target).evaluateAll(describeElements, { styles: [], most: 1 }) : [];
-  const name = oneLine(named || element?.replace(/ \| .*/, "") || target, 160);
+  const seen = named || element?.replace(/ \| .*/, "");
+  // A selector such as [value="a  b"] must still match when the step is repeated.
+  const name = seen ? oneLine(seen, 160) : cut(target.trim(), LONGEST_TYPED);
   return point ? `${point} in ${name}` : name;
 }
 
