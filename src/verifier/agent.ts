@@ -40,7 +40,10 @@ export interface Assignment {
 export interface Tool {
   name: string;
   description: string;
+  /** The arguments that the model is told of. `call` may take more. */
   schema: z.ZodType;
+  /** The model is told only the names and types of the arguments. */
+  isTerse?: boolean;
   /** Bad arguments get an error reply that the model can act on. It rejects only when the run has to stop. */
   call(input: unknown): Promise<ToolReply>;
 }
@@ -87,9 +90,22 @@ export function errorReply(problem: unknown): ToolReply {
   return { text: errorMessage(problem), isError: true };
 }
 
+const DETAILS = ["description", "minimum", "maximum", "maxLength", "maxItems"];
+
 /** A tool's arguments as JSON Schema, in the form that a well-behaved caller sends them. */
 export function toInputSchema(tool: Tool): { type: "object"; [keyword: string]: unknown } {
-  const { $schema: _, ...schema } = z.toJSONSchema(tool.schema);
+  const { $schema: _, ...schema } = z.toJSONSchema(tool.schema, {
+    override({ jsonSchema }) {
+      // We take null for an argument that is left out, but to say so of each would double the schema.
+      const [first, second] = jsonSchema.anyOf ?? [];
+      if (jsonSchema.anyOf?.length === 2 && second?.type === "null") {
+        delete jsonSchema.anyOf;
+        Object.assign(jsonSchema, first);
+      }
+      if (Array.isArray(jsonSchema.type) && jsonSchema.type[1] === "null") jsonSchema.type = jsonSchema.type[0];
+      if (tool.isTerse) for (const keyword of DETAILS) delete jsonSchema[keyword];
+    },
+  });
   return { ...schema, type: "object" };
 }
 

@@ -25,6 +25,7 @@ export interface Examination {
   questions: Question[];
   rubric: NamedRubric | undefined;
   askForUnexplained: boolean;
+  hasOldTests: boolean;
   oldTests: OldTestsReview;
   tools: Tool[];
   record: RunRecord;
@@ -36,12 +37,31 @@ export interface Examination {
 }
 
 /** More criteria than this in one context get less care each. */
-export const BATCH_SIZE = 15;
+const BATCH_SIZE = 15;
+/** The verdicts on more than this may not fit in one reply. */
+const LARGEST_BATCH = 75;
+/** A batch commonly takes three turns: to probe, to follow up and to submit. The rest is for what is sent back. */
+const TURNS_PER_BATCH = { least: 3, planned: 5 };
+
+/** How many contexts the questions take at `size` each. The standing criterion never makes one more. */
+function countBatches(questions: number, size: number): number {
+  return Math.max(Math.ceil((questions - 1) / size), 1);
+}
+
+/** The lowest limit on turns under which it is worth starting on so many questions. */
+export function countTurnsNeeded(questions: number): number {
+  const batches = countBatches(questions, LARGEST_BATCH);
+  return batches > 1 ? batches * TURNS_PER_BATCH.least : 1;
+}
 
 /** Puts the questions to the agent in batches, each in a fresh context, under the one meter. */
 export async function examine(agent: Agent, examination: Examination, meter: Meter): Promise<void> {
   const { questions } = examination;
-  const batches = Math.max(Math.ceil((questions.length - 1) / BATCH_SIZE), 1);
+  // Batches grow when the run has too few turns for small ones.
+  const batches = Math.max(
+    Math.min(countBatches(questions.length, BATCH_SIZE), Math.floor(meter.turnsLeft() / TURNS_PER_BATCH.planned)),
+    countBatches(questions.length, LARGEST_BATCH),
+  );
   const edge = (batch: number): number => Math.floor((questions.length * batch) / batches);
   for (let batch = 0; batch < batches; batch++) {
     const assignment = assignmentFor(questions.slice(edge(batch), edge(batch + 1)), batch === batches - 1, examination);
@@ -67,7 +87,7 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
   return {
     system,
     opening: [background, request],
-    tools: [...examination.tools, submit],
+    tools: [...examination.tools, { ...submit, schema: narrowSubmission(examination) }],
     finalTool: submit.name,
     isFinished: () => collector.isFinished() && !oldTests.isWaiting(),
     async answerText(text) {
@@ -78,6 +98,15 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
       return `That reply gave no verdicts. Go on with the tools, and finish by calling ${submit.name}.`;
     },
   };
+}
+
+/** Leaves out what this run does not ask for. It is the same in every batch, so that the tools stay cached. */
+function narrowSubmission({ rubric, askForUnexplained, hasOldTests }: Examination): Tool["schema"] {
+  return Submission.omit({
+    ...(!rubric && { rubric: true }),
+    ...(!askForUnexplained && { unexplained_files: true }),
+    ...(!hasOldTests && { changed_tests: true }),
+  });
 }
 
 function submitTool(collector: VerdictCollector, { beforeJudging, oldTests }: Examination): Tool {

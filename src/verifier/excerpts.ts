@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { parsePatch } from "diff";
 import { type Change, decodeText } from "../domain/change";
 import type { LinesEntry } from "../domain/ledger";
@@ -81,7 +80,7 @@ export function firstChangedLine(patch: string): number {
   return hunk ? Math.max(hunk.newStart + hunk.lines.findIndex((line) => /^[+-]/.test(line)), 1) : 1;
 }
 
-function parseHunks(patch: string): ReturnType<typeof parsePatch>[number]["hunks"] {
+export function parseHunks(patch: string): ReturnType<typeof parsePatch>[number]["hunks"] {
   return parsePatch(patch).flatMap((file) => file.hunks);
 }
 
@@ -89,45 +88,56 @@ function parseHunks(patch: string): ReturnType<typeof parsePatch>[number]["hunks
 const WHOLE_FILE_LINES = { source: 400, other: 100 };
 /** Below this, a cut diff shows too little to be worth its heading. */
 const SMALLEST_SHARE = 1500;
+/** In characters, for a lean view: one diff beside the source whole, its outline, all such diffs, and the view with whole files. */
+const LEAN = { whole: 2000, outline: 700, besideSource: 4000, withWholeFiles: 9000 };
 
 export interface ChangesView extends Excerpt {
   /** The text files whose diff is missing or cut short. */
   incomplete: string[];
 }
 
-/** As much of the diff as fits in `limit` characters: source before tests, and with room left, short files whole. */
-export async function viewChanges(work: Work, changes: Change[], limit: number): Promise<ChangesView> {
+type FileView = Excerpt & { rest: number };
+
+/**
+ * As much of the diff as fits in `limit` characters: source first, and with room left, short files whole. A lean view
+ * is one that nobody asked for, so beside changed source it gives only an outline of long tests, docs and plans.
+ */
+export async function viewChanges(work: Work, changes: Change[], limit: number, isLean = false): Promise<ChangesView> {
   const readable = changes.filter((change) => change.kind !== "binary" && change.additions + change.deletions > 0);
   const ordered = readable.toSorted((a, b) => rank(a) - rank(b)).slice(0, Math.ceil(limit / 200));
   const patches = await work.patches(ordered.map(({ path }) => path));
-  const render = (change: Change, room: number, wholeFile?: string[]): Excerpt & { rest: number } => {
-    const lines = numberedDiff(change, patches.get(change.path) ?? "", wholeFile);
-    const excerpt = makeExcerpt(change.path, lines, room, change.status === "deleted" ? "base" : undefined);
-    const text =
-      excerpt.rest > 0 ? `${excerpt.text}\n[${excerpt.rest} more lines of this diff are not shown]` : excerpt.text;
-    return { ...excerpt, text: asData(`${change.path} (${change.status}${wholeFile ? ", whole file" : ""})`, text) };
-  };
+  const diffLines = (change: Change, wholeFile?: string[]): NumberedLine[] =>
+    numberedDiff(change, patches.get(change.path) ?? "", wholeFile);
+  const trimsRest = isLean && ordered.some((change) => rank(change) === 0);
 
-  const views = new Map<Change, Excerpt & { rest: number }>();
+  const views = new Map<Change, FileView>();
   let room = limit;
+  let roomBeside = LEAN.besideSource;
   for (const change of ordered) {
     if (room < SMALLEST_SHARE) break;
-    if (isGenerated(change) && ordered.length > 1) continue;
+    if (classifyPath(change.path) === "generated" && ordered.length > 1) continue;
+    const isTrimmed = trimsRest && rank(change) > 0;
+    if (isTrimmed && roomBeside < LEAN.outline) break;
     // One huge file must not crowd out the others.
-    const view = render(change, change === ordered.at(-1) ? room : Math.min(room, limit / 3));
+    const share = change === ordered.at(-1) ? room : Math.min(room, limit / 3);
+    const view = isTrimmed
+      ? renderBriefly(change, diffLines(change), Math.min(share, roomBeside))
+      : render(change, diffLines(change), share);
     views.set(change, view);
     room -= view.text.length;
+    if (isTrimmed) roomBeside -= view.text.length;
   }
 
+  if (isLean) room = Math.min(room, LEAN.withWholeFiles - (limit - room));
   const modified = [...views].filter(
     ([{ status }, view]) => view.rest === 0 && (status === "modified" || status === "renamed"),
   );
-  const contents = await work.files.read(room > SMALLEST_SHARE ? modified.map(([{ path }]) => path) : []);
+  const contents = await work.files.read(room > 0 ? modified.map(([{ path }]) => path) : []);
   for (const [change, view] of modified) {
     const bytes = contents.get(change.path);
     const lines = bytes && splitLines(decodeText(bytes));
     if (!lines || lines.length > WHOLE_FILE_LINES[rank(change) === 0 ? "source" : "other"]) continue;
-    const whole = render(change, room + view.text.length, lines);
+    const whole = render(change, diffLines(change, lines), room + view.text.length, ", whole file");
     if (whole.rest > 0) continue;
     views.set(change, whole);
     room -= whole.text.length - view.text.length;
@@ -140,61 +150,35 @@ export async function viewChanges(work: Work, changes: Change[], limit: number):
   };
 }
 
-function rank(change: Change): number {
-  if (isGenerated(change)) return 4;
-  if (change.status === "deleted") return 3;
-  return /\.(md|rst|txt|json|ya?ml|toml)$/i.test(change.path) ? 2 : isTestPath(change.path) ? 1 : 0;
+/** `lines` are `leftOut` short of the file's whole diff. */
+function render(change: Change, lines: NumberedLine[], room: number, label = "", leftOut = 0): FileView {
+  const excerpt = makeExcerpt(change.path, lines, room, change.status === "deleted" ? "base" : undefined);
+  const rest = excerpt.rest + leftOut;
+  const text = rest > 0 ? `${excerpt.text}\n[${rest} more lines of this diff are not shown]` : excerpt.text;
+  return { ...excerpt, rest, text: asData(`${change.path} (${change.status}${label})`, text) };
 }
 
-function isGenerated({ path }: Change): boolean {
-  return lockedManifests(path).length > 0 || /\.(min\.(js|css)|map)$/.test(path);
+const TEST_TITLE = /^\s*((t\.)?(it|test|describe|context)(\.\w+)*[ (]+["'`]|(async |pub )?(def|func|fn|public|void) )/;
+
+/** A short diff whole. Of a longer one, the changed lines that name a test, or else its first changed lines. */
+function renderBriefly(change: Change, lines: NumberedLine[], room: number): FileView {
+  const whole = render(change, lines, Math.min(room, LEAN.whole));
+  if (whole.rest === 0) return whole;
+  const changed = lines.filter(({ mark, text }) => (mark === "+" || mark === "-") && text.trim());
+  const titles = classifyPath(change.path) === "test" ? changed.filter(({ text }) => TEST_TITLE.test(text)) : [];
+  const outline = titles.length > 0 ? titles : changed;
+  return render(change, outline, LEAN.outline, ", outline", lines.length - outline.length);
 }
 
-const MOST_IMPORTERS = 10;
-const LONGEST_FILE = 6000;
-const SCRIPT = /\.[cm]?[jt]sx?$/;
+const KINDS = ["source", "data", "test", "prose", "generated"] as const;
 
-/** The short unchanged files that changed source imports. A verifier would otherwise spend its first turn reading them. */
-export async function viewImports(work: Work, changes: Change[], limit: number): Promise<Excerpt> {
-  const sources = changes
-    .map(({ path }) => path)
-    .filter((path) => (SCRIPT.test(path) || path.endsWith(".py")) && !isTestPath(path));
-  const importers = await work.files.read(sources.slice(0, MOST_IMPORTERS));
-  const changed = new Set(work.changes.map(({ path }) => path));
-  const candidates = [...importers]
-    .flatMap(([path, bytes]) => (SCRIPT.test(path) ? scriptImports : pythonImports)(path, decodeText(bytes)))
-    .filter((path) => !changed.has(path) && !path.startsWith("../"));
-
-  const views: Excerpt[] = [];
-  let room = limit;
-  for (const [path, bytes] of await work.files.read([...new Set(candidates)])) {
-    const lines = splitLines(decodeText(bytes)).map((text, index) => ({ number: index + 1, mark: " " as const, text }));
-    const { text, shown, rest } = makeExcerpt(path, lines, Math.min(room, LONGEST_FILE));
-    if (rest > 0 || !text) continue;
-    views.push({ text: asData(path, text), shown });
-    room -= text.length;
-  }
-  return { text: views.map(({ text }) => text).join("\n\n"), shown: views.flatMap(({ shown }) => shown) };
+export function classifyPath(path: string): (typeof KINDS)[number] {
+  if (lockedManifests(path).length > 0 || /\.(min\.(js|css)|map)$/.test(path)) return "generated";
+  if (/\.(mdx?|rst|adoc|txt)$/i.test(path)) return "prose";
+  return isTestPath(path) ? "test" : /\.(json|ya?ml|toml|csv|svg|ipynb)$/i.test(path) ? "data" : "source";
 }
 
-/** Each of these gives the paths that a file's imports may stand for. Most do not exist. */
-function scriptImports(importer: string, source: string): string[] {
-  return [...source.matchAll(/\b(?:from |import[ (]|require\()["'](\.\.?\/[^"'\n]+)["']/g)].flatMap(([, name = ""]) => {
-    const stem = posix.join(posix.dirname(importer), name).replace(SCRIPT, "");
-    return ["js", "mjs", "cjs", "jsx", "ts", "tsx"].flatMap((ending) => [
-      `${stem}.${ending}`,
-      `${stem}/index.${ending}`,
-    ]);
-  });
-}
-
-function pythonImports(importer: string, source: string): string[] {
-  const folder = posix.dirname(importer);
-  return [...source.matchAll(/^(?:from (\.*)([\w.]*) )?import ([\w., ]*)/gm)].flatMap(
-    ([, dots, module = "", names = ""]) => {
-      const roots = dots ? [posix.join(folder, "../".repeat(dots.length - 1))] : [".", "src", folder];
-      const modules = [module, ...names.split(",").map((name) => `${module}.${name.trim().split(" ")[0]}`)];
-      return roots.flatMap((root) => modules.map((name) => `${posix.join(root, ...name.split("."))}.py`));
-    },
-  );
+/** A deleted file comes after all that was written by hand. */
+function rank({ path, status }: Change): number {
+  return KINDS.indexOf(status === "deleted" ? "generated" : classifyPath(path));
 }

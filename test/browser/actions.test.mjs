@@ -1,7 +1,7 @@
 import { imageSize } from "image-size";
 import { beforeEach, expect, test } from "vitest";
-import { pass, run, submit } from "../support/model.mjs";
-import { verifyWith } from "../support/verify.mjs";
+import { newText, pass, run, submit, unverifiable } from "../support/model.mjs";
+import { greeterRepository, verifyWith } from "../support/verify.mjs";
 import { gardenRepository } from "./garden.mjs";
 import { appConfig, attempt, browse, freePort, needsBrowser } from "./support.mjs";
 
@@ -58,6 +58,39 @@ test("forms are filled with real keys, by selector and by ref", async () => {
       [browse("press"), "Failed", "press needs key"],
     ],
   );
+});
+
+test("white space is typed, and told, as it was given", async () => {
+  await operate(
+    `<input oninput="say(value.replaceAll(' ', '_'))"><button onclick="say(prompt().replaceAll(' ', '_'))">Ask</button>`,
+    [
+      [browse("type", { target: "input", text: "  a  b " }), 'Done: type "  a  b " into input', "__a__b_"],
+      [browse("press", { key: " " }), 'Done: press " "', "__a__b__"],
+      [browse("type", { target: "input", text: "   " }), 'Done: type "   " into input'],
+      [browse("inspect", { target: "input" }), 'value "   "'],
+      [browse("click", { target: "button", dialog_text: " c  d" }), 'and answer " c  d"', "_c__d"],
+    ],
+  );
+});
+
+test("a project that shows no sign of pages has the whole browser, whose manual comes with the first reply", async () => {
+  const script = [
+    [
+      run(`echo '<button onclick="textContent = innerWidth">Measure</button>' > "$SCRATCH/made.html"`),
+      browse("open", { url: "$SCRATCH/made.html" }),
+      browse("resize", { width: 400 }),
+      browse("click", { target: "button" }),
+    ],
+    [submit([1, 2, 3].map((id) => unverifiable(id)))],
+  ];
+  const describe = ({ requests }) => requests[0].tools.find(({ name }) => name === "browser").description;
+  const plain = await verifyWith(greeterRepository(), script);
+  expect(describe(plain)).not.toContain("mouse_down");
+  expect(newText(plain.requests[1]).match(/hover, mouse_down and mouse_up/g)).toHaveLength(1);
+  expect(newText(plain.requests[1])).toContain('button "400"');
+
+  const withPage = await verifyWith(greeterRepository({}, { base: { "index.html": "<p>Hello" } }), script.slice(1));
+  expect(describe(withPage)).toContain("mouse_down");
 });
 
 test("a canvas gets raw mouse events at its own coordinates, even below the fold", async () => {

@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { fail, newText, pass, read, run, submit } from "../support/model.mjs";
+import { createRepository } from "../support/repository.mjs";
 import { greeterRepository, nativeTask, verifyWith } from "../support/verify.mjs";
 
 const LINES = { files: ["src/greet.js:2"] };
@@ -39,17 +40,82 @@ test("the first message holds all that is known, and the second run learns from 
   expect(again).toContain('"Refuses an empty name" failed: It greets nobody.');
 });
 
-test("short files that the changed code imports come with it, and can be cited", async () => {
-  const base = { "lib/index.ts": "// Library\n", "app/rates.py": "# Rates\n", "src/long.js": "// Long\n".repeat(1000) };
-  const work = {
-    "src/greet.js": 'require("./other.js");\nimport "../lib";\nimport "./long";\nimport "../../outside";\n',
-    "app/main.py": "import os\nfrom . import rates as r\n",
+test("the callers of what changed or went come with it, and can be cited", async () => {
+  const base = {
+    "src/price.js": "export function price(n) {\n  return n;\n}\nexport const TAX = 2;\nexport function same() {}\n",
+    "src/cart.js": 'import { price, TAX } from "./price.js";\n// price is net\nconst total = price(3);\nsame();\n',
+    "src/own.js": "function price() {}\nprice();\n",
+    "docs/prices.md": "Call price(1).\n",
+    "test/price.test.js": "price(1);\n",
   };
-  const files = ["src/other.js:3", "lib/index.ts:1", "app/rates.py:1"];
-  const { verdicts } = await verifyWith(greeterRepository({}, { base, work }), [
-    [submit([pass(1, { files }), pass(2, { files: ["src/long.js:1"] }), pass(3, LINES)])],
+  const work = { "src/price.js": "export function price(n) {\n  return { n };\n}\nexport function same() {}\n" };
+  const { verdicts, requests } = await verifyWith(greeterRepository({}, { base, work }), [
+    [submit([pass(1, { files: ["src/cart.js:3"] }), pass(2, { files: ["src/cart.js:2"] }), pass(3, LINES)])],
   ]);
+  expect(/source="callers">\n(.*?)\n<\//s.exec(newText(requests[0]))[1]).toBe(
+    [
+      "TAX (removed from src/price.js)",
+      '  src/cart.js:1: import { price, TAX } from "./price.js";',
+      "price (changed in src/price.js)",
+      "  src/cart.js:3: const total = price(3);",
+      "",
+      "Tests that name them: test/price.test.js",
+    ].join("\n"),
+  );
   expect(verdicts).toEqual(["pass", "fail", "pass"]);
+});
+
+test("long tests and plans are outlined, and their other lines count only once they are asked for", async () => {
+  const body = "  expect(greet(name)).toBe(greeting);\n".repeat(80);
+  const work = {
+    "test/greet.test.js": `test("greets", () => {\n${body}});\n`,
+    "plans/greet.md": `# Plan\n${"One more step of the plan.\n".repeat(200)}The last step.\n`,
+  };
+  const cite = (path) => ({ files: [path] });
+  const claims = [pass(1, cite("test/greet.test.js:1")), pass(2, cite("test/greet.test.js:2")), pass(3, LINES)];
+  const { requests, verdicts } = await verifyWith(greeterRepository({}, { work }), [
+    [submit(claims)],
+    [{ name: "show_diff", input: { path: "test/greet.test.js" } }],
+    [submit(claims)],
+  ]);
+  const opening = newText(requests[0]);
+  expect(opening).toContain('1 + test("greets", () => {\n[81 more lines of this diff are not shown]');
+  expect(opening).toMatch(/Not shown in full: 2 files \(plans\/greet.md, test\/greet.test.js\).*show_diff/);
+  expect(opening).not.toMatch(/toBe\(greeting\)|The last step/);
+  expect(newText(requests[1])).toMatch(/^Sent back:\n- Criterion 2: .*\nAll else/);
+  expect(verdicts).toEqual(["pass", "pass", "pass"]);
+});
+
+test("a document that is the whole work is not outlined", async () => {
+  const base = { "tasks/T-1.md": nativeTask({ acceptance: ["Has a guide"] }) };
+  const repository = createRepository(base, { "guide.md": `${"One more step.\n".repeat(300)}The last step.\n` });
+  const files = ["guide.md:301"];
+  const { verdicts } = await verifyWith(repository, [[submit([pass(1, { files }), pass(2, { files })])]]);
+  expect(verdicts).toEqual(["pass", "pass"]);
+});
+
+test("the verifier is told of the test command and its programs, and of no field that it cannot use", async () => {
+  const repository = greeterRepository(
+    { scope: ["src/**"] },
+    { base: { "package.json": '{"scripts":{"test":"node src/other.js"}}' } },
+  );
+  const [request] = (await verifyWith(repository, [ALL_PASS])).requests;
+  expect(newText(request)).toMatch(/installed programs are: node, /);
+  expect(newText(request)).toContain("The project's tests run with `npm test`.");
+  const { properties } = request.tools.find(({ name }) => name === "submit_verdicts").input_schema;
+  expect(properties).toHaveProperty("criteria");
+  expect(properties).not.toHaveProperty("rubric");
+  expect(properties).not.toHaveProperty("unexplained_files");
+  expect(JSON.stringify(request.tools)).not.toContain('"null"');
+});
+
+test("spaces round a path are dropped, unless they are part of the name", async () => {
+  const base = { "src/note": "plain\n", "src/note ": "spaced\n" };
+  const { requests } = await verifyWith(greeterRepository({}, { base }), [
+    [read("src/note "), read(" src/other.js ")],
+    ALL_PASS,
+  ]);
+  expect(newText(requests[1])).toMatch(/spaced.*Three/s);
 });
 
 test("the implementer's account reaches the verifier by no route", async () => {
@@ -91,9 +157,26 @@ test("sixty criteria go in batches, each a fresh context on one cached prefix, u
   expect(new Set(prefixes).size).toBe(1);
   expect(requests[0].messages[0].content[0].cache_control).toEqual({ type: "ephemeral" });
 
-  const short = await verifyWith(repository, answer, { force: true, limits: { turns: 2 } });
+  const endless = (request, index) => (index === 0 ? answer(request) : [read("src/greet.js")]);
+  const short = await verifyWith(repository, endless, { force: true, limits: { turns: 10 } });
   expect(short.report.outcome).toBe("ERROR");
   expect(short.verdicts.filter((verdict) => verdict === "pass")).toHaveLength(30);
+});
+
+test("600 criteria fit the default turns, and a limit that cannot hold them is refused before any request", async () => {
+  const repository = greeterRepository({ acceptance: Array.from({ length: 600 }, (_, n) => `Prints the number ${n}`) });
+  const inFourTurns = ({ messages }) => {
+    const ids = /these criteria: (.*)\./.exec(messages[0].content.at(-1).text)[1].split(", ");
+    return messages.length < 7 ? [read("src/greet.js")] : [submit(ids.map((id) => pass(id, LINES)))];
+  };
+  const { report, requests } = await verifyWith(repository, inFourTurns);
+  expect([report.outcome, requests.length]).toEqual(["PASS", 32]);
+
+  const model = vi.fn();
+  await expect(verifyWith(repository, model, { force: true, limits: { turns: 23 } })).rejects.toThrow(
+    "The criteria of T-1 need at least 24 turns, and the limit is 23",
+  );
+  expect(model).not.toHaveBeenCalled();
 });
 
 test("a diff of 5,000 files lists every one, and the report names those never shown", async () => {

@@ -10,7 +10,7 @@ export interface Findings {
   changes: ScopedChange[];
   withheld: string[];
   view: ChangesView;
-  imports: Excerpt;
+  callers: Excerpt;
   checks: ReportedCheck[];
   ledger: Ledger;
   /** What we know of the machine that the commands run on. */
@@ -23,7 +23,7 @@ const PINNED_OUTPUT = 6000;
 
 /** All that we found out before asking, so that the verifier need not spend turns on it. */
 export function describeFindings(known: Findings): string {
-  const { changes, withheld, view, imports, checks, ledger, environment, examples } = known;
+  const { changes, withheld, view, callers, checks, ledger, environment, examples } = known;
   const visible = changes.filter(({ path }) => !withheld.includes(path));
   const pinned = commandSteps(ledger).filter(({ entry }) => entry.on === "branch" && entry.by !== "strength");
   const findings = checks
@@ -50,9 +50,14 @@ export function describeFindings(known: Findings): string {
       view.text && 'Numbers are lines of the work. "+" marks an added line and "-" a removed one.',
       view.text,
       view.incomplete.length > 0 &&
-        `Not shown in full: ${count(view.incomplete.length, "file")} (${listSome(view.incomplete, 20)}). Use show_diff for those that matter.`,
+        `Not shown in full: ${count(view.incomplete.length, "file")} (${listSome(view.incomplete, 20)}). Only the lines above can be cited; show_diff gives the rest of a file that matters.`,
     ),
-    section("Unchanged files that the changed code imports", imports.text),
+    section(
+      "Code that uses what changed",
+      callers.text &&
+        "These lines were found by name, so one may mean something else; search finds the rest. Try the callers that the change could break.",
+      callers.text,
+    ),
     section(
       "What our checks found",
       findings.length > 0 &&

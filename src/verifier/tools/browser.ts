@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { Action, type Observation } from "../../browser/actions";
 import { fileIn, parseAddress } from "../../browser/address";
 import { APP_LOG, type App, isListening, startApp } from "../../browser/app";
@@ -7,11 +8,12 @@ import { BrowserBroke, type Remote } from "../../browser/remote";
 import { isLoopback } from "../../domain/config";
 import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
 import { type Message, say } from "../../domain/message";
+import { isTestPath } from "../../domain/paths";
 import type { Claim } from "../../domain/submission";
-import { listSome, oneLine } from "../../domain/text";
+import { listSome, oneLine, plainText } from "../../domain/text";
 import type { CommandResult } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
-import { asData } from "../prompt/data";
+import { asData, bullets, section } from "../prompt/data";
 import type { ToolContext } from ".";
 import description from "./browser.md";
 import { showImage } from "./images";
@@ -24,7 +26,40 @@ const SERVER_START_MS = 15_000;
 /** A request that is turned down before the browser does anything. */
 class Refusal extends Error {}
 
-export function browserTool(context: ToolContext): Tool {
+const IN_BRIEF =
+  "Operates a real browser in the sandbox, as a user would. Use it for any criterion about what a page shows or does, and to see an SVG or HTML file drawn. Begin with open {url}; the first reply explains every action.";
+const PAGE = /\.(html?|css|scss|[jt]sx|vue|svelte|astro|erb|ejs|hbs|twig|cshtml)$/i;
+
+/** Whether the project seems to have pages. A wrong guess takes nothing away: it only delays the browser's manual. */
+export async function expectsPages({ config, work }: ToolContext): Promise<boolean> {
+  const isPage = (path: string): boolean => PAGE.test(path) && !isTestPath(path) && !/(^|\/)docs?\//.test(path);
+  return config.app !== undefined || (await work.files.list()).some(isPage);
+}
+
+/**
+ * A model's tools cannot change once it has begun, so the browser is offered whether or not the task seems to need it.
+ * Without `hasPages` its manual comes with the first reply.
+ */
+export function browserTool(context: ToolContext, hasPages: boolean): Tool {
+  const tool = operatingTool(context);
+  if (hasPages || !context.browser) return tool;
+  const fields = Object.entries(Action.shape);
+  const notes = fields.flatMap(([name, { description }]) => (description ? [`${name}: ${description}`] : []));
+  let manual = `\n\n${section("How to use the browser", tool.description, bullets(notes))}`;
+  return {
+    ...tool,
+    description: IN_BRIEF,
+    isTerse: true,
+    async call(input) {
+      const addition = manual;
+      manual = "";
+      const reply = await tool.call(input);
+      return { ...reply, text: reply.text + addition };
+    },
+  };
+}
+
+function operatingTool(context: ToolContext): Tool {
   const { browser, emit } = context;
   const told = new Set<string>();
   const unavailable = ({ message: reason, phrase }: Message): ToolReply => {
@@ -32,8 +67,10 @@ export function browserTool(context: ToolContext): Tool {
     told.add(reason);
     return errorReply(`${reason} ${UNVERIFIABLE}`);
   };
-  if (!browser)
-    return defineTool("browser", `${NO_BROWSER.message} ${UNVERIFIABLE}`, Action, async () => unavailable(NO_BROWSER));
+  if (!browser) {
+    const absence = `${NO_BROWSER.message} ${UNVERIFIABLE}`;
+    return defineTool("browser", absence, z.looseObject({}), async () => unavailable(NO_BROWSER));
+  }
 
   const trail: string[] = [];
   // Other agents may send calls at once, and there is one page.
@@ -181,10 +218,11 @@ function extend(trail: string[], { action, fresh }: Action, { step, startsAnew }
   if (!["snapshot", "inspect", "screenshot"].includes(action)) trail.push(step);
 }
 
-/** The sandbox's paths mean nothing to a reader. */
+/** The sandbox's paths mean nothing to a reader. Spaces stay, since they may be what was typed. */
 function portable(step: string, { sandbox }: ToolContext): string {
   const forward = (path: string): string => path.replaceAll("\\", "/").replace(/^\/?/, "/");
   const within = (folder: string): string[] => [`file://${encodeURI(forward(folder))}/`, `${folder}/`, `${folder}\\`];
   const inScratch = within(sandbox.scratch).reduce((text, prefix) => text.replace(prefix, () => "$SCRATCH/"), step);
-  return oneLine(within(sandbox.directory).reduce((text, prefix) => text.replace(` ${prefix}`, " "), inScratch));
+  const relative = within(sandbox.directory).reduce((text, prefix) => text.replace(` ${prefix}`, " "), inScratch);
+  return plainText(relative).replace(/[\t\n]/g, " ");
 }

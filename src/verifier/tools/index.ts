@@ -11,9 +11,9 @@ import { readFileTool, searchTool, showDiffTool } from "./read";
 import { runCommandTool } from "./run-command";
 
 /** The tools with which a verifier examines the work. Every kind of verifier is served these. */
-export function examiningTools(context: ToolContext, without: Part[]): Tool[] {
+export function examiningTools(context: ToolContext, without: Part[], hasPages: boolean): Tool[] {
   const running = without.includes("commands") ? [] : [runCommandTool(context)];
-  const browsing = without.includes("browser") ? [] : [browserTool(context)];
+  const browsing = without.includes("browser") ? [] : [browserTool(context, hasPages)];
   return [...running, ...browsing, readFileTool(context), searchTool(context), showDiffTool(context)];
 }
 

@@ -34,7 +34,7 @@ export async function readFile(
   input: z.infer<typeof ReadFileInput>,
   context: ReadingContext | ToolContext,
 ): Promise<ToolReply> {
-  const path = pathIn(context, input.path);
+  const path = await pathIn(context, input.path);
   context.emit(activity("Reading {0}", oneLine(path, 80)));
   if (context.withheld.includes(path)) return errorReply(`${path} ${WITHHELD}`);
   if ("sandbox" in context && isImagePath(path)) return readImage(path, context);
@@ -61,7 +61,7 @@ export function searchTool(context: ReadingContext): Tool {
   });
   return defineTool("search", "Finds matching lines in the files of the work.", schema, async (input) => {
     context.emit(activity("Searching for {0}", oneLine(input.pattern, 80)));
-    const path = input.path ? pathIn(context, input.path) : undefined;
+    const path = input.path ? await pathIn(context, input.path) : undefined;
     const query = { pattern: input.pattern, path, ignoreCase: input.ignore_case ?? false, limit: MOST_MATCHES + 1 };
     const found = await context.work.search(query).catch((error: Error) => error);
     if (found instanceof Error) return errorReply(found);
@@ -79,7 +79,7 @@ export function showDiffTool(context: ReadingContext): Tool {
     path: z.string().nullish().describe("A changed file or a folder; all changes by default."),
   });
   return defineTool("show_diff", "Shows how the work differs from the base.", schema, async (input) => {
-    const path = pathIn(context, input.path ?? ".");
+    const path = await pathIn(context, input.path ?? ".");
     context.emit(activity("Reading the diff of {0}", oneLine(path, 80)));
     if (context.withheld.includes(path)) return errorReply(`${path} ${WITHHELD}`);
     const changes = context.work.changes.filter(
@@ -113,8 +113,12 @@ function showing(text: string, shown: LinesEntry[], { ledger }: ReadingContext):
   return { text, onDelivered: () => void ledger.push(...shown) };
 }
 
-function pathIn({ work }: ReadingContext, path: string): string {
-  return relativePath(`${path.trim() || "."}/`, work.repository.root).replace(/\/$/, "") || ".";
+/** Spaces round a path are a slip, unless a file or folder really has that name. */
+async function pathIn({ work }: ReadingContext, given: string): Promise<string> {
+  const resolve = (path: string): string =>
+    relativePath(`${path || "."}/`, work.repository.root).replace(/\/$/, "") || ".";
+  const [exact, trimmed] = [resolve(given), resolve(given.trim())];
+  return exact !== trimmed && (await work.files.list()).some((path) => isUnder(path, exact)) ? exact : trimmed;
 }
 
 function isUnder(path: string, folder: string): boolean {

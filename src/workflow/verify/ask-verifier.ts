@@ -12,22 +12,24 @@ import { deriveResult } from "../../gate/result";
 import type { Sandbox } from "../../sandbox";
 import { readRecipes } from "../../store/recipes";
 import { type Agent, announcePayer } from "../../verifier/agent";
+import { viewCallers } from "../../verifier/callers";
 import { examine, type Question } from "../../verifier/examine";
-import { viewChanges, viewImports } from "../../verifier/excerpts";
+import { viewChanges } from "../../verifier/excerpts";
 import { reviewOldTests } from "../../verifier/old-tests";
 import { type Brief, describeTask } from "../../verifier/prompt/brief";
 import { joinSections } from "../../verifier/prompt/data";
 import { instructionsFor } from "../../verifier/prompt/instructions";
 import { describeFindings } from "../../verifier/prompt/opening";
+import { describePrograms } from "../../verifier/prompt/programs";
 import { describeUnrun } from "../../verifier/prompt/reach";
 import { examiningTools } from "../../verifier/tools";
-import { addInstallHint } from "../../verifier/tools/browser";
+import { addInstallHint, expectsPages } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
 import { checkRelevance } from "./relevance";
 import { currentChecks, type Run } from "./run";
 
 const LONGEST_DIFF = 120_000;
-const LONGEST_IMPORTS = 16_000;
+const LONGEST_CALLERS = 2500;
 
 /** `regressions` resolves when the old tests have run, which they do meanwhile. */
 export async function askVerifier(
@@ -62,20 +64,22 @@ export async function askVerifier(
   const brief = await briefFor(run, sandbox);
   // The branch's own version of a steering file is addressed to the verifier, so it is not put before it unasked.
   const unaccepted = assessment.edits.filter(({ kind }) => kind === "steering").map(({ subject }) => subject);
-  const visible = changes.filter(({ path }) => !withheld.includes(path) && !unaccepted.includes(path));
+  const hidden = [...withheld, ...unaccepted];
+  const visible = changes.filter(({ path }) => !hidden.includes(path));
   // At three or four characters a token, this gives the diff at most a quarter of the context.
   const room = Math.min(LONGEST_DIFF, (agent.contextTokens ?? LONGEST_DIFF) * 0.8);
-  const view = await viewChanges(work, visible, room);
-  const imports = await viewImports(work, visible, Math.min(room - view.text.length, LONGEST_IMPORTS));
+  const view = await viewChanges(work, visible, room, true);
+  const callers = await viewCallers(work, visible, { limit: LONGEST_CALLERS, shown: view.shown, hidden });
   const examples = without.includes("examples") ? [] : filesAt(contract.steering, [EXAMPLES_FOLDER]);
-  const environment = describeEnvironment(run, sandbox);
+  const programs = without.includes("commands") ? "" : await describePrograms(sandbox);
+  const environment = [...describeEnvironment(run, sandbox), programs].filter(Boolean);
   const background = joinSections(
     describeTask(brief),
-    describeFindings({ changes, withheld, view, imports, checks, ledger, environment, examples }),
+    describeFindings({ changes, withheld, view, callers, checks, ledger, environment, examples }),
     describeUnrun(facts),
   );
   const system = await instructionsFor(brief, contract, context);
-  ledger.push(...view.shown, ...imports.shown);
+  ledger.push(...view.shown, ...callers.shown);
 
   meter.emit(announcePayer(agent, meter.limits));
   const oldTests = reviewOldTests(regressions, contract.criteria.length, statements.changedTests);
@@ -85,8 +89,9 @@ export async function askVerifier(
     questions: gate(facts).flatMap((row) => (row.decidedBy === "not-run" ? [] : [questionFor(row, run)])),
     rubric: run.rubric?.needs_browser && !browser ? undefined : run.rubric,
     askForUnexplained: !hasGlobScope(contract) && !facts.only,
+    hasOldTests: run.testCommands.length > 0,
     oldTests,
-    tools: examiningTools(context, without),
+    tools: examiningTools(context, without, run.rubric?.needs_browser || (await expectsPages(context))),
     record: facts,
     statements,
     transcript,
@@ -164,7 +169,7 @@ function describeEnvironment({ conditions, config, options, testCommands }: Run,
       : "",
     "Git has two commits here, `base` and `HEAD`. Ignored files, such as build output and .env, were not copied, but installed dependencies were.",
     testCommands.length > 0
-      ? "We run the base's tests and the branch's on the new code while you work, and tell you of any that fail when you submit."
+      ? `The project's tests run with ${testCommands.map((command) => `\`${command}\``).join(" and ")}. We run the base's tests and the branch's on the new code while you work, and tell you of any that fail when you submit.`
       : "",
     "The task's own file is withheld from the list of changes and from every tool, since the implementer reports there.",
     options.without?.includes("commands") ? "In this run you cannot run commands: judge by reading." : "",
@@ -174,5 +179,5 @@ function describeEnvironment({ conditions, config, options, testCommands }: Run,
       : "",
     // The fix that follows the semicolon is for the user.
     ...sandbox.missingDependencies.map(({ message }) => `${message.split(";")[0]}. You may not need them.`),
-  ].filter(Boolean);
+  ];
 }

@@ -13,6 +13,7 @@ import { DEFAULT_LIMITS, RunStopped, type Stop } from "../../domain/usage";
 import { isSameWork, showRuns } from "../../gate/result";
 import { requireHistory } from "../../git/base";
 import { TASK_SETTINGS_FILE } from "../../tasks";
+import { countTurnsNeeded } from "../../verifier/examine";
 import { startMeter } from "../../verifier/meter";
 import { OWN_INSTRUCTIONS } from "../../verifier/prompt/instructions";
 import { rememberFirstSeen } from "../agreement/accept";
@@ -126,6 +127,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   const { task, work, contract, changes, withheld, checks } = assessment;
   const only = checkCriteria(assessment, options.only);
   if (!hasWork(assessment) && work.baseline.how === "head") await requireHistory(work.repository);
+  if (options.agent) checkTurns(assessment, only, options.limits?.turns ?? DEFAULT_LIMITS.turns);
   const config = parseConfig(contract.steering);
   const rubric = findRubric(contract);
   const { agent, without = [] } = options;
@@ -225,6 +227,22 @@ function checkCriteria({ project, task, contract }: Assessment, only: number[] |
     );
   }
   return only && [...new Set(only)].sort((a, b) => a - b);
+}
+
+/** A run that cannot reach its last criterion would spend its whole limit for no outcome. */
+function checkTurns({ task, contract }: Assessment, only: number[] | undefined, turns: number): void {
+  const needed = countTurnsNeeded(only?.length ?? contract.criteria.length + 1);
+  if (turns >= needed) return;
+  throw new UserError(
+    "too-large",
+    advise(
+      "The criteria of {0} need at least {1} turns, and the limit is {2}; raise it with --max-turns, or split the task.",
+      "The criteria of {0} need at least {1} turns, and the limit is {2}; raise the setting taskverify.maxTurns, or split the task.",
+      task.id,
+      needed,
+      turns,
+    ),
+  );
 }
 
 function ownsLine({ tasks }: Project, task: Task, line: number): boolean {
