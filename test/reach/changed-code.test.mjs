@@ -38,6 +38,7 @@ test.for([
   ["a docstring and hints", "a.py", DEF, DEF.replace("Adds", "Sums").replace("(a, b):", "(a: int, b: int) -> int:")],
   ["a protocol", "a.py", "", "class A(Protocol):\n    def f(self) -> int: ...\n    def g(self):\n        pass\n"],
   ["settings", "vite.config.ts", "", "export default () => ({ base: pick() });\n"],
+  ["a hook of the repository", ".github/hooks/a.js", "", ADD],
   ["a test", "test/a.test.js", "", ADD],
   ["a document", "README.md", "", "Words.\n"],
 ])("%s is no code to run", async ([, ...change]) => {

@@ -16,7 +16,7 @@ const OTHER_CODE =
   /\.(vue|svelte|astro|pyx|rb|php|go|rs|java|kts?|scala|groovy|clj[cs]?|cs|fs|swift|mm?|c|cc|[ch]pp|cxx|h|zig|dart|exs?|erl|hs|ml|lua|p[lm]|r|jl|(ba|z)?sh|ps1)$/i;
 /** Settings written as code, and what nobody wrote for this project. */
 const NOT_PRODUCT =
-  /(^|\/)(\.[^/]+|[^/]+\.(config|conf|min|d|stories)\.\w+|(setup|conf|settings|noxfile)\.py)$|(^|\/)(node_modules|vendor|docs?|\.storybook)\//;
+  /(^|\/)(\.[^/]+|[^/]+\.(config|conf|min|d|stories)\.\w+|(setup|conf|settings|noxfile)\.py)$|(^|\/)(node_modules|vendor|docs?|\.[^/]+)\//;
 const LONGEST_FILE = 500_000;
 const MOST_FILES = 500;
 
