@@ -115,7 +115,7 @@ test("runs add up: a partial run that only reads cannot turn a fail into a PASS,
 
 test("a person's check that fails only while it is recorded is run again without", async () => {
   const loop = 'const { sub } = require("./m.js"); for (let i = 0; i < 2e7; i++) sub(i, 1)';
-  const check = `node -e '${loop}; process.exit(process.env.NODE_OPTIONS ? 1 : 0)'`;
+  const check = `node -e '${loop}; process.exit(/recorder.cjs/.test(process.env.NODE_OPTIONS) ? 1 : 0)'`;
   const { report } = await verifyWith(project({ "m.js": SUB }, {}, { acceptance: [{ text: "Is fast", check }] }));
   expect(report.criteria[0]).toMatchObject({ verdict: "pass", reach: [{ path: "m.js", line: 2, endLine: 4 }] });
 });
