@@ -15,6 +15,8 @@ import {
   chooseTask,
   contractHash,
   describeExposed,
+  type Kept,
+  keepProof,
   listHistory,
   listTaskRuns,
   type Replayed,
@@ -116,6 +118,33 @@ export function addReportCommands(program: Command): void {
     else print([...results.map(describeReplayed), "A replay can reveal a break. It grants no pass."].join("\n"));
     if (results.some(({ change }) => change === "broke")) process.exitCode = EXIT_CODES.NEEDS_WORK;
   });
+
+  const keep = program
+    .command("keep")
+    .description("write a passed task's probes to .taskverify/proof/, to guard later branches (no model)")
+    .argument(...TASK_ARGUMENT)
+    .option("--json", "print each criterion's files, or why it has none, as JSON");
+  withSandboxOptions(keep).action(async (name: string | undefined, flags: SandboxFlags & { json?: boolean }) => {
+    const project = await loadProject(keep);
+    const options = { ...readPermissions(flags), signal: interruptSignal(), emit: showProgress() };
+    const kept = await keepProof(project, await reportedTask(project, name), options);
+    const isEmpty = kept.every(({ files }) => files.length === 0);
+    const closing = isEmpty
+      ? "Nothing was kept."
+      : "Read these files and commit them. Once they are on the base, they guard every later branch.";
+    if (flags.json)
+      printJson({ criteria: kept.map((each) => ({ ...each, reasons: each.reasons.map(({ message }) => message) })) });
+    else print([...kept.map(describeKept), closing].join("\n"));
+    if (isEmpty) process.exitCode = EXIT_CODES.NEEDS_WORK;
+  });
+}
+
+function describeKept({ id, text, files, reasons }: Kept): string {
+  const heading = `${files.length > 0 ? paint("green", "kept    ") : paint("yellow", "not kept")}  ${id}. ${oneLine(text, 100)}`;
+  return [
+    heading,
+    ...[...files, ...reasons.map(({ message }) => message)].map((line) => `      ${oneLine(line)}`),
+  ].join("\n");
 }
 
 export async function requireLastRun(

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LeftFile } from "./probe";
 import { Recording } from "./reach";
 import { TestCounts } from "./test-results";
 
@@ -26,6 +27,8 @@ export const Execution = z.object({
   touched: z.array(z.string()),
   /** What it rewrote among the `generated` globs. These are not in `touched`. */
   regenerated: z.array(z.string()).optional(),
+  /** What it wrote apart from the work: in $SCRATCH, in /tmp, as added tests and as build output. */
+  left: z.array(LeftFile).optional(),
   /** Whether a process from an earlier command, such as a server, was alive when it started. */
   besideServer: z.boolean(),
   /** The changed lines that ran meanwhile, in its own processes and in servers. Absent if that was not recorded. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Execution, Side } from "./execution";
+import { Probe } from "./probe";
 import { Recording } from "./reach";
 
 export const CommandEntry = Execution.extend({
@@ -13,6 +14,8 @@ export const CommandEntry = Execution.extend({
   background: z.boolean(),
   /** False if it does the same in an empty folder and on the base. It is tried once a pass cites it. */
   needsProject: z.boolean().optional(),
+  /** What repeats it anywhere. Set once the run has ended, if it is cited or went wrong. */
+  probe: Probe.optional(),
 });
 export type CommandEntry = z.infer<typeof CommandEntry>;
 
@@ -36,6 +39,8 @@ export const BrowserEntry = z.object({
   failed: z.boolean(),
   /** The changed lines that ran meanwhile, in the page and in its server. */
   reach: Recording.optional(),
+  /** The steps that a person needs to see the same page. */
+  trail: z.array(z.string()).optional(),
 });
 export type BrowserEntry = z.infer<typeof BrowserEntry>;
 

@@ -5,6 +5,7 @@ import { Acceptance, ContractEdit, ContractSource } from "./contract";
 import { Isolation, SideEffects } from "./execution";
 import { LedgerEntry, ScreenshotEntry } from "./ledger";
 import { Phrase } from "./phrase";
+import { Visit } from "./probe";
 import { Reach, Span } from "./reach";
 import { Axis } from "./rubric";
 import { Verdict } from "./submission";
@@ -45,6 +46,8 @@ export const Evidence = z.object({
   screenshots: z.array(ScreenshotEntry.omit({ kind: true })),
   /** The lines of command output or page text that the verifier pointed at. */
   quotes: z.array(z.string()),
+  /** For a fail that was seen in a browser, how to see it again. */
+  visits: z.array(Visit).optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;
 

@@ -86,7 +86,7 @@ export function rateStrength(evidence: Evidence, record: RunRecord): Strength {
 }
 
 /** Only our own run on the base counts, and not if the command also fails when simply repeated on the branch. */
-export function failedOnBase(command: string, { ledger, changes }: RunRecord): boolean {
+export function failedOnBase(command: string, { ledger, changes }: Pick<RunRecord, "ledger" | "changes">): boolean {
   const ours = commandSteps(ledger)
     .map(({ entry }) => entry)
     .filter((entry) => entry.by === "strength" && entry.command === command);

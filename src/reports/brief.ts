@@ -1,8 +1,13 @@
 import type { Contract } from "../domain/contract";
-import type { AxisRow, Evidence, Report, ReportedFinding, Row } from "../domain/report";
-import { oneLine, plainText } from "../domain/text";
+import type { Ledger } from "../domain/ledger";
+import type { Visit } from "../domain/probe";
+import type { AxisRow, Report, ReportedFinding, Row } from "../domain/report";
+import { listSome, oneLine, plainText } from "../domain/text";
+import { commandSteps, type Step } from "../gate/commands";
 import { findNamedRun, lacksEvidence, listRows, showsDefect } from "../gate/outcome";
+import { findProbe } from "../gate/probes";
 import { codeBlock, inlineCode, lastLines } from "./markup";
+import { writeReproduction } from "./probe-script";
 import { describeEnding, formatPlace, listCaveats, RESULT_WORDS, resultState, tally } from "./words";
 
 const GROUND_RULES = [
@@ -90,10 +95,10 @@ export function defectsIn({ criteria, checks, rubric, ledger }: Findings): Defec
   );
   const showOutput = (finding: ReportedFinding): string | undefined => {
     const run = findNamedRun(finding, ledger);
-    return run && codeBlock(lastLines(run.entry.output, 40));
+    return run && describeReproduction(run, ledger, 40);
   };
   return [
-    ...criteria.filter(showsDefect).map(rowDefect),
+    ...criteria.filter(showsDefect).map((row) => rowDefect(row, ledger)),
     ...findings.map(({ id, finding }) => ({
       subject: finding.id,
       text: [
@@ -104,7 +109,7 @@ export function defectsIn({ criteria, checks, rubric, ledger }: Findings): Defec
         .filter(Boolean)
         .join("\n\n"),
     })),
-    ...failedAxes.map(axisDefect),
+    ...failedAxes.map((row) => axisDefect(row, ledger)),
   ];
 }
 
@@ -116,33 +121,67 @@ const EXPECTED = {
   regressions: "the test passes as the base has it. Mend the code, unless a criterion asks for the new behaviour.",
 };
 
-function rowDefect({ id, text, note, evidence }: Row): Defect {
+function rowDefect(row: Row, ledger: Ledger): Defect {
+  const { id, text, note } = row;
   return {
     subject: id,
-    text: [`### Criterion ${id} fails`, `Expected: ${text}`, `Observed: ${note}`, ...describeEvidence(evidence)].join(
+    text: [
+      `### Criterion ${id} fails`,
+      `Expected: ${text}`,
+      `Observed: ${note}`,
+      ...describeEvidence(row, ledger),
+    ].join("\n\n"),
+  };
+}
+
+function axisDefect(row: AxisRow, ledger: Ledger): Defect {
+  const { axis, score, threshold, note } = row;
+  return {
+    subject: axis,
+    text: [`### ${axis} scores ${score} of 5 and needs ${threshold}`, note, ...describeEvidence(row, ledger)].join(
       "\n\n",
     ),
   };
 }
 
-function axisDefect({ axis, score, threshold, note, evidence }: AxisRow): Defect {
-  return {
-    subject: axis,
-    text: [`### ${axis} scores ${score} of 5 and needs ${threshold}`, note, ...describeEvidence(evidence)].join("\n\n"),
-  };
-}
-
-function describeEvidence({ files, commands, screenshots }: Evidence): string[] {
+function describeEvidence({ evidence, from }: Row | AxisRow, ledger: Ledger): string[] {
+  const { files, commands, screenshots } = evidence;
+  const runs = commandSteps(ledger);
+  // Version 1 stored no visits, so the steps of its screenshots stand alone.
+  const visits: Visit[] = evidence.visits ?? screenshots.filter(({ steps }) => steps.length > 0);
   return [
     ...(files.length > 0 ? [`Place: ${files.map(formatPlace).join(", ")}`] : []),
-    ...commands.map(({ command, exitCode, output }) => {
-      const scratch = command.includes("SCRATCH") ? "; $SCRATCH is any empty folder" : "";
-      return `Reproduction (${describeEnding(exitCode)}${scratch}):\n${codeBlock(command, "sh")}${output.trim() ? `\n${codeBlock(lastLines(output, 30))}` : ""}`;
+    ...commands.flatMap(({ step }) => {
+      const run = runs.find((each) => each.step === step);
+      return run ? [describeReproduction(run, ledger, 30, from?.firstStep)] : [];
     }),
-    ...screenshots
-      .filter(({ steps }) => steps.length > 0)
-      .map(({ steps }) => `Reproduction in a browser:\n${codeBlock(steps.join("\n"))}`),
+    ...visits.map(({ probe, steps }) =>
+      [
+        probe &&
+          `Start this at the repository's root${describeSetup(ledger)}, and leave it running:\n${codeBlock(writeReproduction(probe), "sh")}\n`,
+        `Reproduction in a browser:\n${codeBlock(steps.join("\n"))}`,
+      ]
+        .filter(Boolean)
+        .join("\n"),
+    ),
   ];
+}
+
+function describeReproduction(run: Step, ledger: Ledger, lines: number, firstStep?: number): string {
+  const { exitCode, output, touched } = run.entry;
+  const warning = touched.length > 0 ? `; it changes ${listSome(touched)}` : "";
+  return [
+    `Reproduction (${describeEnding(exitCode)}${warning}), at the repository's root${describeSetup(ledger)}:`,
+    codeBlock(writeReproduction(findProbe(ledger, run, firstStep)), "sh"),
+    output.trim() && codeBlock(lastLines(output, lines)),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function describeSetup(ledger: Ledger): string {
+  const setup = commandSteps(ledger).find(({ entry }) => entry.by === "setup");
+  return setup ? ` after ${inlineCode(setup.entry.command)}` : "";
 }
 
 function listed(title: string, items: string[]): string {

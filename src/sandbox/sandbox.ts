@@ -68,13 +68,14 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
     const started = snapshot.ready();
     await Promise.allSettled([missing, started]);
     await started;
-    const { directory, scratch } = plan.places;
+    const { directory, scratch, temporary } = plan.places;
     const copiedTests = new Set<string>();
 
     return {
       isolation: given.isolation,
       directory,
       scratch,
+      temporary,
       missingDependencies: await missing,
       run: (request) =>
         inTurn(async () => {

@@ -6,6 +6,7 @@ import { type Connection, connect, SandboxEnded } from "./connection";
 import { copyAnew, refreshCopy, relocateDependency } from "./dependencies";
 import { emptyFolder, listEntries, makePlace, removeFolder } from "./files";
 import { launchFor } from "./launch";
+import { watchLeftovers } from "./leftovers";
 import { mountedDependencies, type Plan } from "./plan";
 import { startRecording } from "./recording";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
@@ -35,13 +36,15 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
   );
   const addedTests = new Set<string>();
   let connection: Connection | undefined;
-  let look: () => Promise<Touches>;
+  let look: (further?: string[]) => Promise<Touches>;
+  const leftovers = watchLeftovers(plan, () => connection);
   let mayLinger = false;
 
   async function ready(): Promise<Connection> {
     signal.throwIfAborted();
     if (connection?.isAlive()) return connection;
     addedTests.clear();
+    leftovers.forget();
     await layOut(plan, signal);
     const network = options.sideEffects === "network";
     const setupNetwork = network || !!setup?.network;
@@ -92,11 +95,12 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     }
   }
 
-  async function judge(exempt: boolean): Promise<{ touched: string[]; regenerated: string[] }> {
-    const touches = await look();
+  async function judge(exempt: boolean, command = ""): Promise<Record<"touched" | "regenerated" | "others", string[]>> {
+    const touches = await look(leftovers.listFolders(command));
     for (const path of touches.tests) addedTests.add(path);
     const paths = exempt ? touches.work : [...touches.work, ...touches.dependencies];
     return {
+      others: touches.others,
       touched: listed(paths.filter((path) => !isGenerated(path))),
       regenerated: listed(paths.filter((path) => isGenerated(path))),
     };
@@ -111,11 +115,19 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     const { command, collect } = await startRecording(running, plan, request.command, request.recorder);
     const reply = await execute(running, { ...request, command });
     const results = await collect();
-    const { touched, regenerated } = await judge(exempt);
+    const { touched, regenerated, others } = await judge(exempt, request.command);
     const mustRebuild = !running.isAlive() || (!exempt && touched.length > 0);
+    const left = await leftovers.collect(others, request.command, reply.output, mustRebuild || reply.timedOut);
     if (mustRebuild) await stop();
     mayLinger = !mustRebuild && (mayLinger || !exempt);
-    return { ...reply, results, touched, regenerated, rebuilt: mustRebuild || wasSpoiled };
+    return {
+      ...reply,
+      results,
+      touched,
+      regenerated,
+      ...(left.length > 0 && { left }),
+      rebuilt: mustRebuild || wasSpoiled,
+    };
   }
 
   async function stop(): Promise<void> {

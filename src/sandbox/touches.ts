@@ -14,6 +14,8 @@ export interface Touches {
   dependencies: string[];
   /** Unignored test files that were added. */
   tests: string[];
+  /** The host's paths of all else that was written, in the snapshot and in the further folders of this look. */
+  others: string[];
 }
 
 const SOURCE =
@@ -23,7 +25,7 @@ const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
 const TOOL_OUTPUT = /(^|\/)node_modules\/\.(?!pnpm\/|bin\/|store\/|bun\/)[^/]+\//;
 
 /** Starts watching. Each call of the result tells what happened since the call before. */
-export async function watchTouches(plan: Plan): Promise<() => Promise<Touches>> {
+export async function watchTouches(plan: Plan): Promise<(further?: string[]) => Promise<Touches>> {
   const { checkout, files } = plan;
   const [marker, nextMarker] = [join(checkout.folder, "looked"), join(checkout.folder, "looking")];
   const places = [{ folder: checkout.tree, prefix: "" }];
@@ -34,19 +36,19 @@ export async function watchTouches(plan: Plan): Promise<() => Promise<Touches>> 
   let folders: Map<string, Set<string>> | undefined;
   await markTime(marker);
 
-  return async () => {
+  return async (further = []) => {
     // The next period begins before this one is read, so that a server's write cannot fall between the two.
     await markTime(nextMarker);
-    const changed = await changedSince(
-      marker,
-      places.map(({ folder }) => folder),
-    );
+    const changed = await changedSince(marker, [...places.map(({ folder }) => folder), ...further]);
     await rename(nextMarker, marker);
-    const touches: Touches = { work: [], dependencies: [], tests: [] };
+    const touches: Touches = { work: [], dependencies: [], tests: [], others: [] };
     const added: string[] = [];
     for (const file of changed) {
       const place = places.find(({ folder }) => file === folder || file.startsWith(folder + sep));
-      if (!place) continue;
+      if (!place) {
+        touches.others.push(file);
+        continue;
+      }
       const path = place.prefix + file.slice(place.folder.length + 1).replaceAll(sep, "/") || ".";
       folders ??= groupByFolder(files);
       const names = folders.get(path);
@@ -58,6 +60,7 @@ export async function watchTouches(plan: Plan): Promise<() => Promise<Touches>> 
         installedHere.add(path);
       }
     }
+    for (const path of added) touches.others.push(join(checkout.tree, path));
     for (const path of await unignored(plan, added)) {
       const found = await lstat(join(checkout.tree, path)).catch(() => undefined);
       if (!found || found.isDirectory()) continue;

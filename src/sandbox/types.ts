@@ -83,6 +83,8 @@ export interface Sandbox {
   directory: string;
   /** The value of `$SCRATCH`. It survives a rebuild. */
   scratch: string;
+  /** The value of `$TMPDIR`. */
+  temporary: string;
   missingDependencies: MissingDependencies[];
   /** Rejects only when the run is cancelled or the sandbox itself broke. */
   run(request: CommandRequest): Promise<CommandResult>;

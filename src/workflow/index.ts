@@ -94,6 +94,7 @@ export {
   waive,
 } from "./review/decisions";
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
+export { type Kept, keepProof } from "./review/keep";
 export { type Replayed, replay } from "./review/replay";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";

@@ -53,7 +53,11 @@ test("a drag that paints only its ends and a Delete that never fires are reprodu
   const stored = readFileSync(join(runFolder(await openRepository(repository.root), report), screenshot.file));
   expect(stored.toString("base64")).toBe(shot.image.data);
   expect(imageSize(stored)).toMatchObject({ type: "png", width: 1280, height: 800 });
-  expect(findingsBrief(report)).toContain("drag from #p1 to #p13");
+  expect(findingsBrief(report, 1)).toContain("drag from #p1 to #p13");
+  // The second fail only quotes the page, and has its steps and its server all the same.
+  expect(findingsBrief(report, 2)).toMatch(
+    new RegExp(`node server.js ${port}\n.*wait_for_port ${port}\n.*in a browser:.*#p13\nclick.*press Delete`, "s"),
+  );
   expect(repository.git("status", "--porcelain")).toBe("");
 });
 

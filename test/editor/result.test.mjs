@@ -213,3 +213,19 @@ test("selecting a criterion shows the lines that its proof ran, and lines that n
   await window.sees(/Stale/);
   await eventually(marks).toEqual([]);
 });
+
+test("Keep this proof writes a passed task's probe, names the criterion without one, and leaves the pass", async () => {
+  repository = greeterRepository(TASK);
+  window = await editor.open(repository.root);
+  const greets = `${NO_NAME} Ada`;
+  editor.play([[run(greets)], [submit([pass(1, { commands: [greets] }), pass(2, LINE), pass(3, LINE)])]]);
+  await window.act(/T-1: Greet/, "Verify task");
+  await eventually(window.status).toBe("T-1: Pass");
+  await window.menu(/T-1: Greet/, "Keep this proof");
+  await eventually(window.code).toMatch(/Kept: 1\..*1-greets-the-person-named.*Not kept: 2\..*passed by reading/s);
+  await window.shoot("kept-proof");
+  await window.page.getByRole("button", { name: "Open", exact: true }).click();
+  await eventually(window.tab).toMatch(/^1-greets-the-person-named/);
+  await eventually(window.code).toContain("expect_line 'Hello, Ada'");
+  await eventually(window.status).toBe("T-1: Pass");
+});

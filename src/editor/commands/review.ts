@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
 import { reportUri } from "../documents";
+import { inOwnLanguage } from "../rows/core-messages";
 import { replayText, replayWords } from "../rows/history";
 import { plainVerdictLook } from "../rows/looks";
 import type { TaskRef } from "../rows/state";
@@ -128,6 +129,27 @@ export async function replayEvidence(services: Services, argument: Argument): Pr
 export async function runCommandAgain(services: Services, argument: Argument): Promise<void> {
   const { ref, run, step } = await chooseRow(services, argument, "command", t("Run which command again?"));
   await replay(services, ref, run, step === undefined ? undefined : [step]);
+}
+
+/** Writes a passed task's probes into the repository, and shows what became of each criterion. */
+export async function keepProof(services: Services, argument: Argument): Promise<void> {
+  const ref = await chooseTask(services, argument);
+  const kept = await services.jobs.run(ref, async (begin) => {
+    await freshState(services, ref);
+    const job = { ...allowances(), verifier: { kind: "none" as const } };
+    return inSandbox(job, (allowed) => services.process.engine.keepProof({ ...allowed, id: begin() }, ref));
+  });
+  const lines = kept.flatMap(({ id, text, files, reasons }) => [
+    `${files.length > 0 ? t("Kept") : t("Not kept")}: ${id}. ${oneLine(text)}`,
+    ...[...files, ...reasons.map(({ message, phrase }) => inOwnLanguage(message, phrase))].map((line) => `    ${line}`),
+  ]);
+  const summary = services.documents.hold(`${t("{0} kept proof", ref.key)}.txt`, `${lines.join("\n")}\n`, ref);
+  await vscode.window.showTextDocument(summary);
+  const [first] = kept.flatMap(({ files }) => files);
+  if (!first) return notify("warning", t("Nothing was kept."));
+  notify("info", t("Read the kept files and commit them. Once they are on the base, they guard every later branch."), {
+    [t("Open")]: ["vscode.open", fileUri(ref.root, first)],
+  });
 }
 
 async function replay(services: Services, ref: TaskRef, run?: string, steps?: number[]): Promise<void> {

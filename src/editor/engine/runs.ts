@@ -42,6 +42,10 @@ export function replay(job: Job, ref: TaskRef, run?: string, steps?: number[]): 
   });
 }
 
+export function keepProof(job: Job, ref: TaskRef): Promise<core.Kept[]> {
+  return runJob(job, async (options) => core.keepProof(...(await openTask(ref)), options));
+}
+
 export async function baseSuggestions(ref: TaskRef): Promise<core.BaseSuggestion[]> {
   const [{ repository }, { id, ownFiles }] = await openTask(ref, lastListing);
   return core.suggestBases(repository, { id, files: ownFiles });

@@ -117,6 +117,7 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
   const entry: BrowserEntry = { kind: "browser", step, observed: "", failed: problem !== undefined, reach };
   context.ledger.push(entry);
   if (problem === undefined) extend(trail, action, { ...observation, step });
+  entry.trail = problem === undefined ? [...trail] : [...trail, step];
 
   const { image, observed } = observation;
   const shown =

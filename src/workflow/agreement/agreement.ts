@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import { normalizeWording, type Steering, toContract } from "../../contract/contract";
 import { compareContracts, withAddedCriteria, withChanges } from "../../contract/edits";
 import { areApart, findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
+import { readProofEdits, withAgreedProof } from "../../contract/proof";
 import type { Base } from "../../domain/change";
 import type { Contract, ContractEdit, ContractSource, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
@@ -85,7 +86,8 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
   const task = { ...(findEarlier(committed, (each) => each, identity, namesakes) ?? identity), key: identity.key };
 
   const steering = await readSteering(task, trusted.work);
-  const proposed = toContract(task, steering.now);
+  const proof = await readProofEdits(trusted.work);
+  const proposed = toContract(task, { ...steering.now, ...proof.now });
   // Git has no version of an ignored steering file, so the one that was stored stands in for the base's.
   const unversioned = Object.entries(record?.contract.steering ?? steering.unversioned).filter(
     ([path]) => path in steering.unversioned,
@@ -95,7 +97,7 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     : await findAgreed(project, task, record, trusted, Object.fromEntries(unversioned), steering.atBase);
   // No branch holds a task outside the repository, so its feedback is a person's.
   const isOutside = isAbsolute(task.file) && !options.frozen && !options.held;
-  const agreed = isOutside ? { ...found.agreed, feedback: task.feedback } : found.agreed;
+  const agreed = withAgreedProof(isOutside ? { ...found.agreed, feedback: task.feedback } : found.agreed, proof.atBase);
 
   const edits = compareContracts(agreed, proposed, task);
   const removal = { subject: task.id, before: task.title, after: "", file: task.file, line: task.line };

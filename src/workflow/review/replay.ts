@@ -1,16 +1,17 @@
 import { parseConfig } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
 import { activity, type Emit } from "../../domain/events";
-import type { Ledger } from "../../domain/ledger";
+import type { CommandEntry } from "../../domain/ledger";
 import type { Report, Row } from "../../domain/report";
 import type { Task } from "../../domain/task";
 import { oneLine, plainText } from "../../domain/text";
 import { commandSteps, objectionTo, type Step } from "../../gate/commands";
-import { readTestRun } from "../../gate/test-runs";
-import { runAndRecord } from "../../verifier/tools/run-command";
+import { findProbe } from "../../gate/probes";
+import { writeScript } from "../../reports/probe-script";
 import { findAgreement } from "../agreement/agreement";
 import type { Project } from "../project/project";
 import { openSandboxFor, type Permissions, PINNED_TIMEOUT_MS, settleConditions } from "../verify/conditions";
+import { createScriptRunner } from "../verify/kept-proof";
 
 export interface ReplayOptions extends Permissions {
   /** Positions in the report's ledger. By default, every command that a row cites. */
@@ -28,6 +29,8 @@ export interface Replayed {
   /** "broke" was green and is not. "recovered" was red and is green, which still takes a verification to become a pass. */
   change: "broke" | "recovered" | "output" | "none";
 }
+
+const LEAST_TIMEOUT_MS = 60_000;
 
 /** Repeats recorded commands on today's tree, with no model. It stores nothing, so it can never grant a pass. */
 export async function replay(
@@ -52,47 +55,42 @@ export async function replay(
   const config = parseConfig(agreement.contract.steering);
   const isProbe = ({ entry }: Step): boolean => entry.by === "verifier";
   const conditions = await settleConditions(agreement, config, options, wanted.some(isProbe));
-  const firstStep = ({ step }: Step): number => citing(step)[0]?.from?.firstStep ?? 0;
+  const sandbox = await openSandboxFor(agreement, config, conditions, { ledger: [], signal, emit });
+  const runScript = createScriptRunner(sandbox);
   const results: Replayed[] = [];
-  // A result may draw on several runs. Each began with an empty sandbox, so each is repeated in one.
-  for (const first of new Set(wanted.map(firstStep))) {
-    const own = wanted.filter((run) => firstStep(run) === first);
-    const prepares = (run: Step): boolean =>
-      own.some(isProbe) && first <= run.step && own.some(({ step }) => run.step < step) && mayPrepare(run);
-    const ledger: Ledger = [];
-    const sandbox = await openSandboxFor(agreement, config, conditions, { ledger, signal, emit });
-    try {
-      for (const run of recorded.filter((each) => own.includes(each) || prepares(each))) {
-        const { command, background, by, expectExit, durationMs } = run.entry;
-        emit(activity("Running {0}", oneLine(command, 80)));
-        const timeoutMs = Math.min(Math.max(durationMs * 5, 60_000), PINNED_TIMEOUT_MS);
-        const request = { command, on: "branch" as const, timeoutMs, background, exempt: by === "pinned" };
-        const again = await runAndRecord(sandbox, ledger, request, by, expectExit);
-        const [before, after] = [run, again].map(({ entry: { exitCode, output } }) => ({ exitCode, output }));
-        const criteria = citing(run.step).map(({ id }) => id);
-        if (own.includes(run) && before && after)
-          results.push({ command, criteria, before, after, change: changeBetween(run, again) });
-      }
-    } finally {
-      await sandbox.close();
+  try {
+    for (const run of wanted) {
+      const { entry } = run;
+      emit(activity("Running {0}", oneLine(entry.command, 80)));
+      const rows = citing(run.step);
+      const probe = findProbe(report.ledger, run, rows[0]?.from?.firstStep);
+      const preparingMs = probe.steps.filter((step) => "command" in step).length * LEAST_TIMEOUT_MS;
+      const timeoutMs = Math.min(Math.max(entry.durationMs * 5, LEAST_TIMEOUT_MS) + preparingMs, PINNED_TIMEOUT_MS);
+      // A server has no end to wait for, so it is started as it was, and only what it says first is compared.
+      const again = entry.background
+        ? await sandbox.run({ command: entry.command, on: "branch", timeoutMs, background: true })
+        : await runScript("branch", writeScript(probe, { isQuiet: true }), timeoutMs);
+      results.push({
+        command: entry.command,
+        criteria: rows.map(({ id }) => id),
+        before: { exitCode: entry.exitCode, output: entry.output },
+        after: { exitCode: again.exitCode, output: again.output },
+        change: changeBetween(entry, { ...entry, ...again, touched: entry.touched }),
+      });
     }
+  } finally {
+    await sandbox.close();
   }
   return results;
 }
 
-/** An earlier command may have written a probe, built the project or started a server. */
-function mayPrepare({ entry }: Step): boolean {
-  if (entry.timedOut || (entry.touched.length > 0 && !entry.command.includes("SCRATCH") && entry.by === "verifier"))
-    return false;
-  return entry.command.includes("SCRATCH") || readTestRun(entry) === undefined;
-}
-
-function changeBetween({ entry: before }: Step, { entry: after }: Step): Replayed["change"] {
+function changeBetween(before: CommandEntry, after: CommandEntry): Replayed["change"] {
   const [wasGreen, isGreen] = [!objectionTo(before), !objectionTo(after)];
   if (wasGreen !== isGreen) return wasGreen ? "broke" : "recovered";
-  return before.exitCode === after.exitCode && withoutTimings(before.output) === withoutTimings(after.output)
-    ? "none"
-    : "output";
+  // Each run of a probe has a scratch folder of its own.
+  const read = ({ output }: CommandEntry): string =>
+    withoutTimings(output).replace(/\/[\w./-]*(tmp\.\w+|-scratch)/g, "");
+  return before.exitCode === after.exitCode && read(before) === read(after) ? "none" : "output";
 }
 
 export function withoutTimings(output: string): string {

@@ -4,6 +4,7 @@ import { checkTests } from "../../checks/tests";
 import { toContract, withheldFiles, withoutTicks } from "../../contract/contract";
 import { compareContracts, loosens } from "../../contract/edits";
 import { isSameTask, packageFolder } from "../../contract/identity";
+import { isProofPath } from "../../contract/proof";
 import { decodeText } from "../../domain/change";
 import type { Check } from "../../domain/check";
 import { digest } from "../../domain/hash";
@@ -29,7 +30,9 @@ const MOST_LOCATED = 200;
 export async function assess(project: Project, task: Task, options: SubjectOptions = {}): Promise<Assessment> {
   const agreement = await findAgreement(project, task, options);
   const { work, contract, source, edits, unreviewedFiles } = agreement;
-  const withheld = withheldFiles(agreement.ownFiles, agreement.agreed);
+  // Kept proof is no part of the work: writing it leaves a pass current, and no model is sent it.
+  const proof = work.changes.flatMap(({ path, oldPath = "" }) => [path, oldPath]).filter(isProofPath);
+  const withheld = [...withheldFiles(agreement.ownFiles, agreement.agreed), ...proof];
   const scope = checkScope(contract, work.changes, withheld, packageFolder(agreement.task.file));
   const place = { file: agreement.task.file, line: agreement.task.line };
   const checks = [

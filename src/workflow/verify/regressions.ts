@@ -11,6 +11,7 @@ import { compareRuns, hasNewFailure } from "../../checks/regressions/compare";
 import { findOldTests, type OldTests } from "../../checks/regressions/old-tests";
 import { compareRedCommand, isRedRun, ranTests } from "../../checks/regressions/pinned";
 import { findNarrowing, findTestCommands } from "../../checks/regressions/suites";
+import { listKeptProbes } from "../../contract/proof";
 import type { Config } from "../../domain/config";
 import { activity } from "../../domain/events";
 import type { Ledger } from "../../domain/ledger";
@@ -23,29 +24,23 @@ import { readTestRun } from "../../gate/test-runs";
 import { listIgnoredOnDisk } from "../../git/ignored";
 import type { Sandbox } from "../../sandbox";
 import type { Assessment } from "./assess";
+import { runKeptProbes } from "./kept-proof";
 import type { Run } from "./run";
 import { createSuiteRunner, type SuiteRequest, type SuiteRunner } from "./suite-runs";
 
 /** A suite that takes longer than this on the base is narrowed. */
 const LONG_SUITE_MS = 30_000;
 
-/** The commands that will run the base's tests, and the check as it stands until they have. */
-export async function planRegressions(
-  assessment: Assessment,
-  { test }: Config,
-  mayRun: boolean,
-): Promise<Pick<Run, "testCommands" | "regressions">> {
-  const skip = (reason: Message): Pick<Run, "testCommands" | "regressions"> => ({
-    testCommands: [],
-    regressions: skipRegressions(reason),
-  });
-  if (test === false)
-    return skip(say('The old tests were not run, because "test" is false in .taskverify/config.json.'));
-  if (assessment.changes.every(({ scope }) => scope === "own"))
-    return skip(say("No old test was run, because nothing changed."));
-  const testCommands = test ? [test] : await findTestCommands(assessment.work);
-  if (testCommands.length === 0)
-    return skip(say('No test command was found on the base; name one as "test" in .taskverify/config.json.'));
+type Plan = Pick<Run, "testCommands" | "keptProbes" | "regressions">;
+
+/** The commands that will run the base's tests, the kept proof, and the check as it stands until they have run. */
+export async function planRegressions(assessment: Assessment, { test }: Config, mayRun: boolean): Promise<Plan> {
+  const { work, contract, changes } = assessment;
+  const skip = (reason: Message): Plan => ({ testCommands: [], keptProbes: [], regressions: skipRegressions(reason) });
+  if (changes.every(({ scope }) => scope === "own")) return skip(say("No old test was run, because nothing changed."));
+  const testCommands = test === false ? [] : test ? [test] : await findTestCommands(work);
+  const keptProbes = await listKeptProbes(work, contract);
+  if (!hasOldTests({ testCommands, keptProbes })) return skip(explainLackOfCommand(test));
   if (!mayRun) {
     return skip(
       advise(
@@ -54,10 +49,17 @@ export async function planRegressions(
       ),
     );
   }
-  return {
-    testCommands,
-    regressions: skipRegressions(say("The old tests have not run to their end.")),
-  };
+  return { testCommands, keptProbes, regressions: skipRegressions(say("The old tests have not run to their end.")) };
+}
+
+export function hasOldTests({ testCommands, keptProbes }: Omit<Plan, "regressions">): boolean {
+  return testCommands.length + keptProbes.length > 0;
+}
+
+function explainLackOfCommand(test: Config["test"]): Message {
+  return test === false
+    ? say('The old tests were not run, because "test" is false in .taskverify/config.json.')
+    : say('No test command was found on the base; name one as "test" in .taskverify/config.json.');
 }
 
 /**
@@ -86,12 +88,15 @@ export async function compareWithBase(
   }
 
   async function runOldTests(): Promise<Regressions> {
-    if (!oldTests) return run.regressions;
+    if (!hasOldTests(run)) return run.regressions;
     const suites: Regressions[] = [];
-    for (const command of testCommands) {
-      meter.emit(activity("Running the base's tests: {0}", oneLine(command, 80)));
-      suites.push(await compareSuite(command, runner, oldTests, around));
-    }
+    if (oldTests) {
+      for (const command of testCommands) {
+        meter.emit(activity("Running the base's tests: {0}", oneLine(command, 80)));
+        suites.push(await compareSuite(command, runner, oldTests, around));
+      }
+    } else suites.push({ summaries: [explainLackOfCommand(run.config.test)], unchecked: 0, leads: [] });
+    if (run.keptProbes.length > 0) suites.push(await runKeptProbes(run, sandbox, around));
     run.regressions = {
       summaries: suites.flatMap(({ summaries }) => summaries),
       unchecked: suites.filter(({ unchecked }) => unchecked > 0).length,

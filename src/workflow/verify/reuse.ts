@@ -3,6 +3,7 @@ import { lacksEvidence, listFailingCommands, listRows } from "../../gate/outcome
 import { isWorthRepeating, listForPerson } from "../../gate/regressions";
 import { byName, isSameWork, readColour, showRuns } from "../../gate/result";
 import { describeToday } from "../review/status";
+import { hasOldTests } from "./regressions";
 import { buildReport, type Run, storeRun } from "./run";
 
 /**
@@ -25,7 +26,7 @@ export async function reuseAnswer(run: Run, hasRun: boolean): Promise<Report | u
   const failing = listFailingCommands(result);
   const isSeenAgain = (command: string): boolean =>
     readColour(now, command) === "red" || listFailingCommands(now).includes(command);
-  const hasTests = run.testCommands.length > 0;
+  const hasTests = hasOldTests(run);
   if (!failing.every(isSeenAgain) || (!hasRun && isWorthRepeating(result, hasTests))) return undefined;
   const open = listForPerson(result.checks);
   if (open.some(({ rule }) => rule === "needs-person")) return undefined;

@@ -1,6 +1,7 @@
 import { NO_BROWSER } from "../../browser/find";
 import { checkCommands } from "../../checks/commands";
 import { checkRegressions, type Regressions } from "../../checks/regressions";
+import type { KeptProbe } from "../../contract/proof";
 import type { Finding } from "../../domain/check";
 import type { Config } from "../../domain/config";
 import { errorMessage } from "../../domain/errors";
@@ -18,6 +19,7 @@ import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/comm
 import type { Records } from "../../gate/decisions";
 import { type GateInput, gate } from "../../gate/gate";
 import { decideOutcome, listRows } from "../../gate/outcome";
+import { type Places, withProbes, withVisits } from "../../gate/probes";
 import { measureReach } from "../../gate/reach";
 import { holdForPerson } from "../../gate/regressions";
 import { mergeChecks } from "../../gate/result";
@@ -69,7 +71,11 @@ export interface Run {
   facts: GateInput;
   /** The commands that run the base's tests. With none, `regressions` says why. */
   testCommands: string[];
+  /** The proof that earlier tasks kept, if it may run. */
+  keptProbes: KeptProbe[];
   regressions: Regressions;
+  /** Set once the sandbox is open. */
+  places?: Places;
   /** For the task's commands that were red or ran no test, how they compare with the base. */
   pinned: Map<string, PinnedComparison>;
   /** The verifier was told what the old tests showed, and finished. */
@@ -89,10 +95,11 @@ export async function buildReport(run: Run): Promise<Report> {
   const unscored =
     facts.stopped ?? facts.blocked ?? (options.agent ? unseen : "No model was used, so nothing scored it.");
   const checks = await currentChecks(run);
+  const rubric = run.rubric && gateRubric(run.rubric, run.statements.scores, facts, unscored);
   const rulings = {
-    criteria: holdForPerson(gate(facts), checks),
+    criteria: withVisits(holdForPerson(gate(facts), checks), facts.ledger, run.places),
     checks,
-    rubric: run.rubric ? gateRubric(run.rubric, run.statements.scores, facts, unscored) : null,
+    rubric: rubric ? { ...rubric, axes: withVisits(rubric.axes, facts.ledger, run.places) } : null,
     stopped: facts.stopped,
     partial: facts.only,
   };
@@ -117,7 +124,7 @@ export async function buildReport(run: Run): Promise<Report> {
       ? await suggestBases(project.repository, { id: task.id, files: task.ownFiles })
       : [],
     question: run.question,
-    ledger: facts.ledger,
+    ledger: run.places ? withProbes(facts.ledger, evidenceIn(rulings), run.places) : facts.ledger,
   };
 }
 

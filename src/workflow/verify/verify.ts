@@ -25,7 +25,7 @@ import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess } from "./assess";
 import { findBlocker, runOnBase, runPinnedCommands } from "./commands";
 import { openSandboxFor, settleConditions } from "./conditions";
-import { compareWithBase, planRegressions } from "./regressions";
+import { compareWithBase, hasOldTests, planRegressions } from "./regressions";
 import { hasAnswer, reuseAnswer } from "./reuse";
 import { buildReport, type Run, storeRun, type VerifyOptions } from "./run";
 import { lookForUnrecordedRuns } from "./unrecorded";
@@ -92,7 +92,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
     return;
   }
   const hasCommands = contract.verificationCommands.length > 0 || contract.criteria.some(({ check }) => check);
-  if (!options.agent && !hasCommands && run.testCommands.length === 0) return;
+  if (!options.agent && !hasCommands && !hasOldTests(run)) return;
 
   const mayRunCode = !contract.noDiff && (options.agent ? !options.without?.includes("commands") : hasCommands);
   const changes = assessment.changes.filter(({ scope }) => scope !== "own");
@@ -106,6 +106,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
   );
   try {
     facts.root = sandbox.directory;
+    run.places = sandbox;
     for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
     await runPinnedCommands(run, sandbox);
     const { finished } = await compareWithBase(run, sandbox, hasAnswer(run));
