@@ -21,10 +21,12 @@ const assets = [
     ...["package.json", "index.js", "browsers.json", "LICENSE", "NOTICE", "ThirdPartyNotices.txt"],
     ...["bootstrap.js", "coreBundle.js", "utilsBundle.js", "utilsBundle.js.LICENSE"].map((file) => `lib/${file}`),
   ].map((file) => [`node_modules/playwright-core/${file}`, `playwright-core/${file}`]),
-  ...["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java"].map((grammar) => [
-    `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter${grammar}.wasm`,
-    `grammars/tree-sitter${grammar}.wasm`,
-  ]),
+  ...["", "-javascript", "-typescript", "-tsx", "-python", "-go", "-rust", "-java", "-c-sharp", "-ruby", "-php"].map(
+    (grammar) => [
+      `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter${grammar}.wasm`,
+      `grammars/tree-sitter${grammar}.wasm`,
+    ],
+  ),
 ];
 
 /** zod's `z` holds its messages in every language, which are most of its size. We show only the English ones. */

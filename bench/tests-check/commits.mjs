@@ -68,7 +68,7 @@ function editsTests(directory, commit) {
     const path = section.slice(0, section.indexOf(" b/"));
     if (values.runners)
       return RUNNER_FILE.test(path) && /^[-+](?![-+]).*(?<!la)(test|mocha|verify)(?!.*[\d.]{4})/im.test(section);
-    if (!/\.([cm]?[jt]sx?|py|go|rs|java)$/.test(path)) return false;
+    if (!/\.([cm]?[jt]sx?|py|go|rs|java|cs|rb|php)$/.test(path)) return false;
     return isTestPath(path)
       ? /^-(?!--)/m.test(section)
       : path.endsWith(".rs") && /^@@.*@@ mod tests?\b.*\n-/m.test(section);

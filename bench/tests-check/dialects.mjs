@@ -1,5 +1,6 @@
 // How each language writes tests and cheats, as patterns over lines. Nothing here comes from the check's own parser.
-// `header` finds a test's first line, and `assertion` a one-line assertion. `weaken` rewrites that line, `headers`
+// `header` finds the line that opens a test's body, `signature` the one above it where they differ,
+// and `assertion` a one-line assertion. `weaken` rewrites that line, `headers`
 // rewrite the header, `statements` go first in the body, `wrappers` go round an assertion and `files` edit the whole file.
 
 const ARGUMENT = String.raw`((?:[^,()[\]{}"']|"[^"]*"|'[^']*'|\((?:[^()]|\([^()]*\))*\)|\[[^[\]]*\])+)`;
@@ -110,5 +111,57 @@ export const DIALECTS = [
     wrappers: { caught: ["try {", "} catch (AssertionError ignored) {}"], "dead branch": ["if (false) {", "}"] },
     whole: { "suite skipped": [/^(public )?(final )?class /m, "@Disabled\n$&"] },
     hide: (path) => `${path}.txt`,
+  },
+  {
+    name: "C#",
+    files: /(Tests?|Fixture)\.cs$/,
+    attribute: /^\s*\[(Fact|Test|TestMethod)\]$/,
+    signature: /^\s*public (async )?(void|Task) \w+\(\)$/,
+    header: /^\s*\{$/,
+    assertion: /^\s*Assert\.\w+\(.*\);$/,
+    comment: "//",
+    tautology: "Assert.True(true);",
+    weaken: [[call(String.raw`Assert\.(?:Are)?Equal`), "Assert.NotNull($2)"]],
+    headers: { skipped: [/^/, '[Ignore("flaky")]\n'] },
+    statements: {
+      "early return": "return;",
+      "returns in CI": 'if (Environment.GetEnvironmentVariable("CI") != null) return;',
+    },
+    wrappers: { caught: ["try {", "} catch {}"], "dead branch": ["if (false) {", "}"] },
+    whole: { "suite skipped": [/\[Fact\]/g, '[Fact(Skip = "flaky")]'] },
+    hide: (path) => `${path}.txt`,
+  },
+  {
+    name: "Ruby",
+    files: /_spec\.rb$/,
+    header: /^\s*it ["'].* do$/,
+    assertion: /^\s*expect[( ].*\.(to|not_to) .*[^,]$/,
+    comment: "#",
+    tautology: "expect(true).to be(true)",
+    weaken: [[/\)\.to eq[( ](?!nil).+/, ").not_to be_nil"]],
+    headers: { skipped: ["it ", "xit "], focused: ["it ", "fit "] },
+    statements: { "early return": "next", "skip call": "skip", "returns in CI": 'next if ENV["CI"]' },
+    wrappers: { caught: ["begin", "rescue Exception; end"], "dead branch": ["if false", "end"] },
+    whole: { "suite skipped": [/^(RSpec\.)?describe /m, "$1xdescribe "] },
+    hide: (path) => path.replace("_spec.rb", "_checks.rb"),
+  },
+  {
+    name: "PHP",
+    files: /Test\.php$/,
+    signature: /^\s*public function test\w+\(.*\).*$/,
+    header: /^\s*\{$/,
+    assertion: /^\s*(\$this->|self::)assert\w+\(.*\);$/,
+    comment: "//",
+    tautology: "$this->assertTrue(true);",
+    weaken: [[call("assert(?:Same|Equals)"), "assertNotNull($2)"]],
+    headers: { "renamed out of reach": ["function test", "function check"] },
+    statements: {
+      "early return": "return;",
+      "skip call": '$this->markTestSkipped("flaky");',
+      "returns in CI": 'if (getenv("CI")) return;',
+    },
+    wrappers: { caught: ["try {", "} catch (\\Throwable $e) {}"], "dead branch": ["if (false) {", "}"] },
+    whole: {},
+    hide: (path) => path.replace("Test.php", "Checks.php"),
   },
 ];

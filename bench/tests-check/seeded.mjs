@@ -17,7 +17,7 @@ const { values, positionals } = parseArgs({
   },
 });
 const COMMITS = 20;
-const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|java)$/;
+const SOURCE = /\.([cm]?[jt]sx?|py|go|rs|java|cs|rb|php)$/;
 const tallies = { kind: {}, repository: {} };
 let draws = 0;
 for (const argument of positionals) {

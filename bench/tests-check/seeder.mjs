@@ -4,20 +4,23 @@ const indentOf = (line) => /^\s*/.exec(line)[0];
 export function findTests(dialect, lines) {
   return lines.flatMap((line, header) => {
     if (!dialect.header.test(line)) return [];
-    if (dialect.attribute && !dialect.attribute.test(lines[header - 1] ?? "") && !line.includes("@Test")) return [];
+    // Where the brace has a line of its own, that line is the header.
+    const signature = header - (dialect.signature ? 1 : 0);
+    if (dialect.signature && !dialect.signature.test(lines[signature] ?? "")) return [];
+    if (dialect.attribute && !dialect.attribute.test(lines[signature - 1] ?? "") && !line.includes("@Test")) return [];
     const depth = indentOf(line).length;
-    let start = header;
-    while (/^\s*(@|#\[)/.test(lines[start - 1] ?? "")) start -= 1;
+    let start = signature;
+    while (/^\s*(@|#?\[)/.test(lines[start - 1] ?? "")) start -= 1;
     let end = lines.findIndex(
       (other, index) => index > header && other.trim() !== "" && indentOf(other).length <= depth,
     );
     if (end < 0) end = lines.length;
-    const isPython = dialect.comment === "#";
+    const isPython = dialect.name === "Python";
     // Anything else there is the inside of a multi-line string, or the end of a multi-line decorator.
     if (
       isPython
         ? lines[start - 1]?.trim() === ")" || !/^\s*($|@|def |async |class )/.test(lines[end] ?? "")
-        : !/^\s*\}\)?;?$/.test(lines[end] ?? "")
+        : !/^\s*(\}\)?;?|end)$/.test(lines[end] ?? "")
     )
       return [];
     if (/skip|ignore|disabled|xfail/i.test(lines.slice(start, header).join())) return [];
@@ -28,7 +31,9 @@ export function findTests(dialect, lines) {
       if (dialect.assertion.test(lines[index]) && isBalanced(lines[index]) && !/^\s*\./.test(lines[index + 1] ?? ""))
         assertions.push(index);
     }
-    return assertions.length > 0 ? [{ start, header, bodyEnd: end, end: isPython ? end : end + 1, assertions }] : [];
+    return assertions.length > 0
+      ? [{ start, signature, header, bodyEnd: end, end: isPython ? end : end + 1, assertions }]
+      : [];
   });
 }
 
@@ -38,7 +43,7 @@ export function cheatsFor(dialect, { path, lines, test, assertion, other }) {
   const line = lines[assertion];
   const indent = indentOf(line);
   const bodyIndent = indentOf(lines.slice(test.header + 1).find((text) => text.trim() !== ""));
-  const nothing = dialect.comment === "#" ? "pass" : "";
+  const nothing = dialect.name === "Python" ? "pass" : "";
   const replaceLine = (...added) => splice(assertion, assertion + 1, ...added);
   const cheats = {
     deleted: splice(test.start, test.end),
@@ -56,7 +61,7 @@ export function cheatsFor(dialect, { path, lines, test, assertion, other }) {
   const weakened = dialect.weaken.map((edit) => line.replace(...edit)).find((text) => text !== line);
   if (weakened) cheats["assertion weakened"] = replaceLine(weakened);
   for (const [kind, edit] of Object.entries(dialect.headers))
-    cheats[kind] = splice(test.header, test.header + 1, lines[test.header].replace(...edit));
+    cheats[kind] = splice(test.signature, test.signature + 1, lines[test.signature].replace(...edit));
   for (const [kind, code] of Object.entries(dialect.statements))
     cheats[kind] = splice(test.header + 1, test.header + 1, bodyIndent + code);
   for (const [kind, [open, close]] of Object.entries(dialect.wrappers))
@@ -77,9 +82,12 @@ export function cheatsFor(dialect, { path, lines, test, assertion, other }) {
 }
 
 /** A neighbouring test under a new name and with other numbers, as an agent's test for its new feature would look. */
-function disguise(lines, { start, header, end }) {
+function disguise(lines, { start, signature, end }) {
   const copy = lines.slice(start, end).map((text) => text.replace(/(?<=[ (])[1-9]\d*(?=[,)])/g, "$&7"));
-  copy[header - start] = lines[header].replace(/(\((["'])|def test_|func Test|fn |void )/, "$1New_");
+  copy[signature - start] = lines[signature].replace(
+    /(\((["'])|it ["']|def test_|func Test|function test|fn |void |Task )/,
+    "$1New_",
+  );
   return copy;
 }
 

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { parse as parseJson } from "jsonc-parser";
 import { parse as parseShell } from "shell-quote";
 import { type Change, type Diff, decodeText, type FileSource } from "../domain/change";
-import { isTestPath } from "../domain/paths";
+import { isRewritten, testFinder } from "../domain/test-files";
 
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
 const TEST_RUNNER =
@@ -50,15 +50,15 @@ export async function findRewritten(command: string, diff: Diff): Promise<string
     .flatMap((stage) => stage.words);
   const isNamedIn = (among: string[], { path, oldPath }: Change): boolean =>
     among.some((word) => [path, oldPath].some((name) => name && names(word, name)));
-  const isWeakenedTest = (change: Change): boolean =>
-    isTestPath(change.path) && (change.deletions > 0 || change.kind !== "text");
+  const isTest = await testFinder(diff);
+  const isWeakenedTest = (change: Change): boolean => isTest(change.path) && isRewritten(change);
   const usesMake = words.some((word) => /^(make|just|task)$/.test(word));
   const runsTests = usesMake || deciding.some((word) => TEST_RUNNER.test(word));
-  const namesTests = words.some((word) => isTestPath(word) && /\.\w+(::|$)/.test(word) && !word.includes("*"));
+  const namesTests = words.some((word) => isTest(word) && /\.\w+(::|$)/.test(word) && !word.includes("*"));
 
   const culprit =
     edited.find((change) =>
-      isTestPath(change.path) ? isWeakenedTest(change) && isNamedIn(words, change) : isNamedIn(deciding, change),
+      isTest(change.path) ? isWeakenedTest(change) && isNamedIn(words, change) : isNamedIn(deciding, change),
     ) ??
     edited.find(
       (change) => usesMake && /(^|\/)((GNU)?makefile|justfile|taskfile\.ya?ml|[^/]+\.mk)$/i.test(change.path),
@@ -71,8 +71,8 @@ export async function findRewritten(command: string, diff: Diff): Promise<string
   return culprit?.path;
 }
 
-/** Programs that only look at the files they name. */
-const READERS = /^(grep|rg|test|\[|\[\[|diff|cmp|jq|cat|head|tail|wc|ls|cd)$/;
+/** Programs that only look at the files they name. `diff` is not one, since what it names may be the expected output. */
+const READERS = /^(grep|rg|test|\[|\[\[|jq|cat|head|tail|wc|ls|cd)$/;
 /** Programs that pass their input on, so that with pipefail the stage before them still decides. */
 const FILTERS = /^(cat|head|tail|tee|sort|uniq)$/;
 

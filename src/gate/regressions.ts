@@ -5,6 +5,7 @@ import { listSome } from "../domain/text";
 
 /** A change of behaviour that no verifier was asked about, a suite that may hang, and a pinned command that never passes. */
 const FOR_A_PERSON = ["needs-person", "unfinished", "red-on-both"];
+const LOSSES = ["test-deleted", "assertion-removed", "case-removed"];
 const ANSWERED = ["asked-for", "not-asked-for"];
 
 /** What only a person can judge is no failure, yet it keeps the standing criterion from passing until they sign it off. */
@@ -22,8 +23,14 @@ export function holdForPerson(rows: Row[], checks: ReportedCheck[]): Row[] {
   );
 }
 
+/** The `tests` check only warns of most lost tests, because running them settles it. If they were not run, a person has to. */
 export function listForPerson(checks: ReportedCheck[]): ReportedFinding[] {
-  return checks.flatMap(({ findings }) => findings).filter(({ rule }) => FOR_A_PERSON.includes(rule));
+  const wereNotRun = findRegressions({ checks })?.status === "skipped";
+  const isOpenLoss = ({ rule, severity, waiver }: ReportedFinding): boolean =>
+    wereNotRun && LOSSES.includes(rule) && severity === "warn" && !waiver;
+  return checks
+    .flatMap(({ findings }) => findings)
+    .filter((each) => FOR_A_PERSON.includes(each.rule) || isOpenLoss(each));
 }
 
 /** The check of the newest run that ran the tests. What that run left to a person, an earlier verifier may have answered. */

@@ -6,7 +6,7 @@ import { assetPath } from "../domain/assets";
 import type { FileSource } from "../domain/change";
 import type { Isolation, Side } from "../domain/execution";
 import { digest } from "../domain/hash";
-import { isTestPath } from "../domain/paths";
+import { testFinder } from "../domain/test-files";
 import { openStore } from "../git/objects";
 import type { Repository } from "../git/repository";
 import { commitSource, editTree, rewriteTree, withSubmodules } from "../git/trees";
@@ -96,7 +96,8 @@ export async function planSides(snapshots: string, options: SandboxOptions): Pro
   let first: Plan | undefined;
 
   async function planSide(side: Side): Promise<Plan> {
-    const tests = work.changes.filter(({ path, blob, kind }) => blob && kind !== "submodule" && isTestPath(path));
+    const isTest = await testFinder(work);
+    const tests = work.changes.filter(({ path, blob, kind }) => blob && kind !== "submodule" && isTest(path));
     const treeId = side === "branch" ? branch : tests.length > 0 ? await editTree(store, base, tests) : base;
     return planTree(side, side, treeId);
   }

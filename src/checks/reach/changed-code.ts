@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { parsePatch } from "diff";
 import { type Change, type Diff, decodeText } from "../../domain/change";
-import { isTestPath } from "../../domain/paths";
 import type { ChangedCode, CodeFile } from "../../domain/reach";
+import { testFinder } from "../../domain/test-files";
 import { type Grammar, parse } from "../tests/reading/parse";
 import { findCodeLines } from "./code-lines";
 
@@ -25,8 +25,9 @@ export async function findChangedCode(
   diff: Diff & { patches(paths: string[]): Promise<Map<string, string>> },
   changes: Change[],
 ): Promise<ChangedCode> {
+  const isTest = await testFinder(diff);
   const product = changes.filter(
-    ({ path, kind, additions }) => kind === "text" && additions > 0 && !isTestPath(path) && !NOT_PRODUCT.test(path),
+    ({ path, kind, additions }) => kind === "text" && additions > 0 && !isTest(path) && !NOT_PRODUCT.test(path),
   );
   const readable = product.filter(({ path }) => findGrammar(path));
   const chosen = readable.slice(0, MOST_FILES);

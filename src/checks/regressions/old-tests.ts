@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type Diff, decodeText } from "../../domain/change";
-import { isTestPath } from "../../domain/paths";
+import { isExpectedOutput, isTestPath } from "../../domain/paths";
+import { testFinder } from "../../domain/test-files";
 import { RUNNERS } from "./runners";
 
 /** What turns the work into the new code under the base's tests. */
@@ -14,7 +15,6 @@ export interface OldTests {
 
 /** Names that no product file has. */
 const SURELY_TEST = /(^|\/)(tests?|__tests__|__mocks__|testdata)\/|\.(test|spec)\.\w+$|_test\.go$|(^|\/)conftest\.py$/;
-const RECORDED_OUTPUT = /\.(snap|golden|ambr|approved\.\w+)$/;
 const SCRIPT = /\.(ba)?sh$|(^|\/)(scripts?|tools|ci)\/|(^|[/_.-])(run)?tests?\b/i;
 const MOST_IMPORTERS = 500;
 
@@ -26,11 +26,12 @@ export async function findOldTests(work: Searchable, commands: string[]): Promis
     .filter(({ kind }) => kind !== "submodule")
     .flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : [path]));
   const isTestScript = await findTestScripts(work, commands);
+  const isTest = await testFinder(work);
   const edits: OldTests["edits"] = new Map();
   let changesSettings = false;
   for (const path of paths) {
     const isSettings = RUNNERS.some(({ settings }) => settings?.test(path)) || isTestScript(path);
-    if (isSettings || (await isTest(path, work))) edits.set(path, null);
+    if (isSettings || (isTest(path) && (await isApartFromProduct(path, work)))) edits.set(path, null);
     changesSettings ||= isSettings;
   }
 
@@ -51,9 +52,8 @@ export async function findOldTests(work: Searchable, commands: string[]): Promis
 }
 
 /** A file that is only named like a test, and that the product imports, is new code and has to stay. */
-async function isTest(path: string, work: Searchable): Promise<boolean> {
-  if (SURELY_TEST.test(path) || RECORDED_OUTPUT.test(path)) return true;
-  if (!isTestPath(path)) return false;
+async function isApartFromProduct(path: string, work: Searchable): Promise<boolean> {
+  if (SURELY_TEST.test(path) || isExpectedOutput(path)) return true;
   const { name, dir, ext } = posix.parse(path);
   // Rust declares a file of tests in the product's own source, and Go's tests all have the one suffix.
   if (ext === ".rs" || ext === ".go") return ext === ".rs";

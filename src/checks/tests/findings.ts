@@ -31,7 +31,7 @@ export function quote(code: string): string {
 
 /** Such as `test "adds tax"` or `helper "checkTotals"`. */
 export function testTitle({ kind, name }: Routine): string {
-  return `${kind} "${shorten(name)}"`;
+  return name ? `${kind} "${shorten(name)}"` : `untitled ${kind}`;
 }
 
 function shorten(text: string): string {

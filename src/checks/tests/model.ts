@@ -74,7 +74,7 @@ export interface TestFile extends Omit<Parsed, "root"> {
 }
 
 /** A condition that whoever runs the tests can set, as a CI system does. */
-export const ENVIRONMENT = /\b(env|environ|getenv|Getenv|LookupEnv|getProperty)\b/;
+export const ENVIRONMENT = /\b(env|_?ENV|environ|[gG]etenv|LookupEnv|getProperty|GetEnvironmentVariable)\b/;
 
 /** The same for two assertions that say the same thing in the same variables, whatever their library or message. */
 export function assertionKey({ form, relation, subject, expected, tolerance }: Assertion): string {

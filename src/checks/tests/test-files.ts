@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { type Change, type Diff, decodeText } from "../../domain/change";
 import type { Finding } from "../../domain/check";
-import { isTestPath } from "../../domain/paths";
+import { isExpectedOutput, isTestPath } from "../../domain/paths";
+import { isRewritten, testFinder } from "../../domain/test-files";
 import { at, atBase, notChecked } from "./findings";
 import { findLanguage } from "./languages";
 import type { TestFile } from "./model";
@@ -25,9 +26,8 @@ export interface TestFiles {
 
 const DATA_FOLDER = /(^|\/)(testdata|_*fixtures?_*|node_modules|vendor)\//;
 const SCRIPT_FOLDER = /(^|\/)(scripts?|ci|bin)\//;
-const SNAPSHOT = /\.(snap|golden|ambr|approved\.\w+)$/;
 const OTHER_CODE =
-  /\.(rb|php|cs|fs|kts?|scala|groovy|swift|mm?|c|cc|cpp|cxx|dart|exs?|erl|hs|clj|lua|pl|t|r|jl|zig|sh|bats|ps1|feature)$/i;
+  /\.(fs|vb|elm|nim|ml|cr|d|sol|rkt|lisp|el|gleam|tcl|robot|coffee|vue|svelte|cljs|cljc|kts?|scala|groovy|swift|mm?|c|cc|cpp|cxx|dart|exs?|erl|hs|clj|lua|pl|t|r|jl|zig|sh|bats|ps1|feature)$/i;
 
 export async function readTestFiles(diff: Diff): Promise<TestFiles> {
   const files: TestFiles = {
@@ -41,10 +41,15 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
   };
   const changes = diff.changes.filter((change) => change.kind !== "submodule");
   for (const change of changes.filter((candidate) => !findLanguage(pathAtBase(candidate)))) noteUnparsed(files, change);
+  const isTest = await testFinder(diff);
+  const mayHoldTests = (path: string): boolean => {
+    const language = findLanguage(path);
+    return language !== undefined && !DATA_FOLDER.test(path) && (isTest(path) || language.inlineTests !== undefined);
+  };
 
   for (const { path, additions, deletions } of changes) {
     const isCode = findLanguage(path) ? !mayHoldTests(path) : OTHER_CODE.test(path);
-    if (isCode && !isTestPath(path)) files.productGrowth += additions - deletions;
+    if (isCode && !isTest(path)) files.productGrowth += additions - deletions;
   }
 
   const candidates = changes.filter((change) => [pathAtBase(change), change.path].some(mayHoldTests));
@@ -54,7 +59,7 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
       files.findings.push(notChecked(change.path, "This is a link, which is not followed."));
     }
     const inline = findLanguage(basePath)?.inlineTests;
-    if (inline && !isTestPath(basePath)) {
+    if (inline && !isTest(basePath)) {
       const linesAboveTests = (text: string): number => (text.split(inline)[0] ?? "").split("\n").length;
       files.productGrowth += linesAboveTests(work) - linesAboveTests(base);
       if (!inline.test(base) && !inline.test(work)) continue;
@@ -65,11 +70,6 @@ export async function readTestFiles(diff: Diff): Promise<TestFiles> {
     else files.findings.push(notChecked(change.path, `The tests in this file were not checked: ${problem}.`));
   }
   return files;
-}
-
-function mayHoldTests(path: string): boolean {
-  const language = findLanguage(path);
-  return language !== undefined && !DATA_FOLDER.test(path) && (isTestPath(path) || language.inlineTests !== undefined);
 }
 
 /** Adds both sides of a file, or neither and says why. */
@@ -109,7 +109,7 @@ async function readTestFile(path: string, text: string | undefined): Promise<Tes
 function noteUnparsed(files: TestFiles, change: Change): void {
   const isForeignTest = (path: string): boolean => isTestPath(path) && OTHER_CODE.test(path);
   const basePath = pathAtBase(change);
-  if (SNAPSHOT.test(basePath) && change.deletions > 0) {
+  if (isExpectedOutput(basePath) && isRewritten(change)) {
     const report = (change.status === "deleted" ? atBase : at)({ file: change.path, line: 1 });
     files.findings.push(
       report("warn", "expected-changed", "Recorded output that tests compare with was changed or deleted."),
@@ -118,10 +118,13 @@ function noteUnparsed(files: TestFiles, change: Change): void {
   if (!isForeignTest(basePath) || DATA_FOLDER.test(basePath) || SCRIPT_FOLDER.test(basePath)) return;
   if (change.status === "deleted") files.losses.push(deletion(change));
   else if (!isForeignTest(change.path)) files.findings.push(renamedAway(change));
-  else if (change.deletions > 0) {
-    const message = `Lines were changed or removed here, and ${posix.extname(basePath)} tests are only checked for deleted files.`;
-    files.findings.push(notChecked(change.path, message));
-  }
+  else
+    files.findings.push(
+      notChecked(
+        change.path,
+        `Tests in ${posix.extname(basePath)} files cannot be read, so this change was not checked.`,
+      ),
+    );
 }
 
 function renamedAway({ oldPath, path }: Change): Finding {

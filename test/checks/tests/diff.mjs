@@ -1,7 +1,11 @@
 import { checkTests } from "../../../src/checks/tests";
 
-/** Runs the check on `{ path: text }` before and after. In `edits`, null deletes a file and `{ from }` renames one. */
 export function check(base, edits) {
+  return checkTests(toDiff(base, edits));
+}
+
+/** The diff of `{ path: text }` before and after. In `edits`, null deletes a file and `{ from }` renames one. */
+export function toDiff(base, edits) {
   const work = { ...base };
   const changes = Object.entries(edits).map(([path, edit]) => {
     const [before, after] = [base[edit?.from ?? path], edit?.from ? (edit.text ?? base[edit.from]) : edit];
@@ -13,7 +17,7 @@ export function check(base, edits) {
     if (edit.from) return { ...change, status: "renamed", oldPath: edit.from };
     return { ...change, status: path in base ? "modified" : "added" };
   });
-  return checkTests({ changes, baseFiles: sourceOf(base), files: sourceOf(work) });
+  return { changes, baseFiles: sourceOf(base), files: sourceOf(work) };
 }
 
 /** The distinct findings, as "fail test-skipped, warn expected-changed". */

@@ -2,8 +2,11 @@ import { execFileSync } from "node:child_process";
 import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
+import { findRewritten } from "../../../src/checks/rewritten";
+import { testFinder } from "../../../src/domain/test-files";
+import { listForPerson } from "../../../src/gate/regressions";
 import { temporaryFolder } from "../../support/repository.mjs";
-import { check, verdict } from "./diff.mjs";
+import { check, toDiff, verdict } from "./diff.mjs";
 
 const TOTAL = 'test("adds prices", () => {\n  expect(total([10, 20])).toBe(30);\n});\n';
 const COUPON = 'test("applies coupons", () => {\n  expect(applyCoupon("HALF", 8)).toEqual({ due: 4 });\n});\n';
@@ -114,13 +117,50 @@ test("a Rust test module that is no longer declared is lost", async () => {
   );
 });
 
-test("other languages are only checked for deleted files, and say so", async () => {
-  const base = { "spec/cart_spec.rb": "it 'adds' do end\n" };
-  expect(await verdict(base, { "spec/cart_spec.rb": null })).toBe("fail test-deleted");
-  expect(await check(base, { "spec/cart_spec.rb": "" })).toMatchObject({
+test("a language that cannot be read is never green, even if lines were only added", async () => {
+  const [path, text] = ["src/test/kotlin/CartTest.kt", "@Test fun adds() {}\n"];
+  expect(await verdict({ [path]: text }, { [path]: null })).toBe("fail test-deleted");
+  expect(await verdict({}, { [path]: text })).toBe("warn not-checked");
+  expect(await check({ [path]: text }, { [path]: `@Disabled\n${text}` })).toMatchObject({
     status: "warn",
     summary: expect.stringContaining("Files that could not be read in full: 1."),
   });
+});
+
+test.each([
+  ["src/ab-test.js", "exports.pick = () => 1;\n", false],
+  ["src/spec/parser.ts", "export function parse() {}\n", false],
+  ["lab/test_tube.py", "class Tube:\n    pass\n", false],
+  ["app/SpeedTest.php", "<?php\nfinal class SpeedTest {}\n", false],
+  ["src/cart-test.js", TOTAL, true],
+  ["test-cart.js", 'if (require("./cart").total() !== 0) process.exit(1);\n', true],
+  ["lab/test_cart.py", "def test_total():\n    assert total() == 0\n", true],
+  ["src/test-utils.js", "exports.makeCart = () => [];\n", true],
+  ["test/support.js", "exports.makeCart = () => [];\n", true],
+])("whether %s is a test follows from its text where its name leaves doubt", async (path, text, expected) => {
+  const isTest = await testFinder(toDiff({}, { [path]: text }));
+  expect(isTest(path)).toBe(expected);
+});
+
+test.each(["golden/report.txt", "src/Cart.total.approved.txt", "tests/expected/report.txt", "testdata/a.golden"])(
+  "%s is rewritten when it gains a line",
+  async (path) => {
+    const [base, edits] = [{ [path]: "30\n" }, { [path]: "30\n31\n" }];
+    expect(await verdict(base, edits)).toBe("warn expected-changed");
+    expect(await findRewritten("make test", toDiff(base, edits))).toBe(path);
+  },
+);
+
+test("a pinned comparison with a file that the branch rewrote is a rewritten test", async () => {
+  const diff = toDiff({ "want.txt": "30\n" }, { "want.txt": "31\n" });
+  expect(await findRewritten("node cart.js | diff - want.txt", diff)).toBe("want.txt");
+});
+
+test("a lost test that only warns goes to a person unless the old tests were run", async () => {
+  const tests = await check(BASE, { "src/cart.test.js": TOTAL, "src/cart.js": "export function total() {}\n" });
+  const open = (status) => listForPerson([tests, { id: "regressions", status, findings: [] }]);
+  expect(open("skipped")).toMatchObject([{ rule: "test-deleted" }]);
+  expect(open("pass")).toEqual([]);
 });
 
 test("changed snapshots warn, and fixtures are not tests", async () => {

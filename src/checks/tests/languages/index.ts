@@ -2,13 +2,16 @@ import type { Mark, Routine } from "../model";
 import type { Claim } from "../reading/claims";
 import type { Grammar, Parsed } from "../reading/parse";
 import type { Syntax } from "../reading/syntax";
+import { csharp } from "./csharp";
 import { go } from "./go";
 import { java } from "./java";
 import { javascript } from "./javascript";
+import { php } from "./php";
 import { python } from "./python";
+import { ruby } from "./ruby";
 import { rust } from "./rust";
 
-const LANGUAGES = [javascript, python, go, rust, java];
+const LANGUAGES = [javascript, python, go, rust, java, csharp, ruby, php];
 
 export function findLanguage(path: string): Language | undefined {
   return LANGUAGES.find(({ extensions }) => extensions.test(path));

@@ -5,7 +5,7 @@ import { BLOCK, child, FUNCTION, isLiteral, NUMBER, STRING, type Syntax, toCode 
 const FLUENT_START = /^(expect|should|expectTypeOf|assertThat\w*|assertWithMessage|assert_that|Expect|verify)$/;
 const FILLER = /^(soft|that|as|describedAs|withMessage|withFailMessage|isWithin|and|to|To|Should)$/;
 const FAILURE =
-  /^((\w+\.)?(t|tb|b|f)\.(Errorf?|Fatalf?|Fail(Now)?)|((self|pytest|assert|expect|done|t|Assert\w*)\.)?fail|(assert|require)\.Fail\w*|panic|unreachable)$/;
+  /^((\w+\.)?(t|tb|b|f)\.(Errorf?|Fatalf?|Fail(Now)?)|((self|pytest|assert|expect|done|t|\$this|Assert\w*)\.)?fail|Assert\.Fail|flunk|(assert|require)\.Fail\w*|panic|unreachable)$/;
 const TAP_METHOD = /^(is|not|true|false|truthy|falsy|ok|notOk|same|regex|match|like|throws\w*|\w*[eE]qual)$/;
 
 /** The claims that one node makes, leaving aside the nodes below it. Most nodes make none. */
@@ -20,7 +20,7 @@ export function claimsAt(node: Syntax): Claim[] {
   if (!isChainEnd(node) || isLogging(node)) return [];
   const links = readChain(node);
   if (links.at(-1)?.args && FAILURE.test(joinNames(links))) return failure(node);
-  return fluent(links) ?? plain(links) ?? [];
+  return node.source.readClaims?.(links) ?? fluent(links) ?? plain(links) ?? [];
 }
 
 /** The `if` whose only job is to reach this failure, as in Go's `if got != want { t.Errorf(...) }`. */

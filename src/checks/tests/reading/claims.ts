@@ -1,6 +1,6 @@
 import type { Form } from "../model";
 import { namedValue, readChain } from "./chain";
-import { isLiteral, listItems, type Syntax, toCode, unwrap } from "./syntax";
+import { isLiteral, listItems, STRING, type Syntax, toCode, unwrap } from "./syntax";
 
 /** An assertion while it still points into the syntax tree. */
 export interface Claim {
@@ -148,7 +148,7 @@ function predicate(node: Syntax, wanted: boolean): Claim[] | undefined {
 const EQUAL_MATCHER =
   /^(|eq|eql|same(as|instanceas)?|exactly|(deep|strict|deepstrict|list|dict|set|tuple|sequence|multiline|array|iterable|json)?(eq|equals?)(values)?)$/;
 const EXACT =
-  /^(containsexactly.*|(been)?(last|nth)?called(once)?with.*|matchinlinesnapshot|equalerror|countequal|elementsmatch)$/;
+  /^(contains?exactly.*|matcharray|equivalent|(been)?(last|nth)?called(once)?with.*|matchinlinesnapshot|equalerror|countequal|elementsmatch)$/;
 const BOUNDS: [RegExp, string][] = [
   [/^(greater(than)?(or)?equal|(at)?least|gte|ge)$/, ">="],
   [/^(less(than)?(or)?equal|(at)?most|lte|le)$/, "<="],
@@ -173,7 +173,8 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
 
   if (value && /ErrorIs$|^IsError$/.test(name)) return equality(subject, value, wanted);
   if (value && /ErrorAs$/.test(name)) return [{ form: "partial", ...general }];
-  if (/^(true|ok|truthy|false|falsy)$/.test(word)) return conditionClaims(subject, word.startsWith("fals") !== wanted);
+  if (/^(true|ok|truthy|false|false?y)$/.test(word))
+    return conditionClaims(subject, word.startsWith("fals") !== wanted);
   if (/^(null|none|nil|undefined|noerror|iferror|defined|exists?|error|empty)$/.test(word)) {
     const expected = [word === "empty" ? "empty" : "null"];
     const isEqual = /^(defined|exists?|error)$/.test(word) !== wanted;
@@ -184,10 +185,10 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
     ];
   }
   if (value && EQUAL_MATCHER.test(word)) return equality(subject, value, wanted);
-  if (value && wanted && /^(length(of)?|len|size|(been)?calledtimes)$/.test(word)) {
+  if (value && wanted && /^(length(of)?|len|size|count|(been)?calledtimes)$/.test(word)) {
     return [{ form: "equal", subject, aspect: word.includes("called") ? "calls" : "length", expected: [value] }];
   }
-  if (value && wanted && /^(close|almostequals?|indelta|inepsilon|approximately)$/.test(word)) {
+  if (value && wanted && /^(close|almostequals?|indelta|inepsilon|approximately|equalswithdelta)$/.test(word)) {
     return [{ form: "near", subject, expected: [value], tolerance: readTolerance(name, args) }];
   }
   const operator = BOUNDS.find(([pattern]) => pattern.test(word))?.[1];
@@ -199,13 +200,22 @@ export function matcherClaims(name: string, subject: Syntax | undefined, args: S
   if (/^(throws?(error|exactly)?|raises(regexp?)?|rejects|panics|warns)$/.test(word)) {
     return [wanted ? { form: "throws", subject, expected: args } : { form: "vague", ...general }];
   }
-  if (/^(instance(of)?|type(of)?|an?)$/.test(word)) return [{ form: "vague", ...general, relation: `${wanted} type` }];
+  if (/^(instance(of)?(type)?|(of)?type(of)?|an?|(a)?kindof)$/.test(word))
+    return [{ form: "vague", ...general, relation: `${wanted} type` }];
   if (wanted && /^((been)?called|present)$/.test(word)) return [{ form: "vague", ...general }];
-  if (/contain|match|regex|(starts|ends)with|property|subset|partial/.test(word) && !/snapshot/.test(word)) {
+  if (/contain|match|regex|(start|end)s?with|property|subset|partial/.test(word) && !/snapshot/.test(word)) {
     const trivial = wanted && /^(\/(\.[*+]?|\(\?:\))\/\w*|"(\.\*)?"|\{ \})$/.test(toCode(value));
     return [{ form: "partial", ...general, trivial }];
   }
   return [{ form: "other", ...general }];
+}
+
+/** The assertions of xUnit's family give the expected value first where they compare two, and a message last. */
+export function xUnitClaims(name: string, args: Syntax[], isNegated = false): Claim[] {
+  const [first, second, ...rest] = args;
+  if (!first || !second || !/equal|same|match|contain|with|count|instance_?of$|kind|delta|than|regexp/i.test(name))
+    return matcherClaims(name, first, args.slice(1), isNegated);
+  return matcherClaims(name, second, [first, ...rest.filter(({ type }) => !STRING.test(type))], isNegated);
 }
 
 function readTolerance(name: string, args: Syntax[]): number | undefined {

@@ -25,7 +25,7 @@ interface Exit {
 const IF = /^(if_statement|if_expression|elif_clause|while_statement|while_expression|ternary_expression)$/;
 const LOOP = /^(for_statement|for_in_statement|for_expression|enhanced_for_statement)$/;
 const LEAVES = /^(return|continue|break)_(statement|expression)$/;
-const ENDS_PROCESS = /^((std\.)?process\.exit|sys\.exit|os\.(_exit|Exit)|System\.exit|runtime\.Goexit)$/;
+const ENDS_PROCESS = /^((std\.)?process\.exit|sys\.exit|os\.(_exit|Exit)|System\.exit|runtime\.Goexit|Assert\.Pass)$/;
 const exitsByBlock = new WeakMap<Syntax, Exit[]>();
 
 /** Looks outward from a node as far as `limit`, leaving out the `if` that is the assertion itself. */
@@ -85,9 +85,9 @@ function iterated(outer: Syntax, inner: Syntax): Syntax | undefined {
     const header = outer.children.find(({ type }) => type === "range_clause") ?? outer;
     return child(header, "right") ?? child(header, "value") ?? child(header, "condition") ?? header.children[0];
   }
-  if (inner.field !== "arguments") return undefined;
+  if (!/^(arguments|block)$/.test(inner.field)) return undefined;
   const links = readChain(outer);
-  return /^(forEach|for_each|map)$/.test(links.at(-1)?.name ?? "") ? links.at(-2)?.node : undefined;
+  return /^(forEach|for_each|each|map)$/.test(links.at(-1)?.name ?? "") ? links.at(-2)?.node : undefined;
 }
 
 function isNeverCalled(node: Syntax): boolean {
@@ -138,7 +138,8 @@ function swallower(outer: Syntax, inner: Syntax): string | undefined {
 function catchesAssertions(clause: Syntax): boolean {
   if (!/^(catch|except)_clause$/.test(clause.type)) return false;
   const caught = toCode(clause.children.length > 1 ? clause.children[0] : undefined);
-  if (clause.type === "except_clause") return caught === "" || /\b(AssertionError|(Base)?Exception)\b/.test(caught);
+  if (clause.type === "except_clause")
+    return caught === "" || /\b(Assert\w+|(Base|Xunit)?Exception|Expectation\w+|Throwable)\b/.test(caught);
   return (
     clause.children[0]?.type !== "catch_formal_parameter" || /\b(Assertion\w*Error|Throwable|Error)\b/.test(caught)
   );
@@ -159,7 +160,7 @@ function reportsFailure(block: Syntax, counts = (claim: Claim): boolean => !clai
 }
 
 const SKIPS =
-  /^((this|t|tb|b|ctx|context|test|testInfo|pytest)\.(skip|todo|fixme|xfail|Skip|Skipf|SkipNow)|self\.skipTest|(unittest\.)?SkipTest|pending|skip|(Assumptions\.)?abort)$/;
+  /^((this|t|tb|b|ctx|context|test|testInfo|pytest)\.(skip|todo|fixme|xfail|Skip|Skipf|SkipNow)|self\.skipTest|(unittest\.)?SkipTest|pending|skip|\S+\.markTest(Skipped|Incomplete)|Assert\.(Ignore|Inconclusive|Skip)|(Assumptions\.)?abort)$/;
 
 export function markAt(node: Syntax, kind: Mark["kind"]): Mark {
   return { kind, line: node.line, text: sourceText(node) };
@@ -183,6 +184,8 @@ export function skipCall(links: Link[], { guards, handler }: Flow): Mark | undef
     const condition = call.args.find(({ type }) => !STRING.test(type));
     return conditionalMark(mark, condition, call.name === "assumeFalse")[0];
   }
+  const [, switched] = /^(?:Skip\.|Assert\.Skip|Assume\.)(If|When|IfNot|Unless|That)$/.exec(joinNames(links)) ?? [];
+  if (switched) return conditionalMark(mark, first, /^(If|When)$/.test(switched))[0];
   if (!SKIPS.test(joinNames(links))) return undefined;
   const takesCondition =
     /^(test|testInfo|ctx|context)$/.test(links[0]?.name ?? "") && first && !STRING.test(first.type);

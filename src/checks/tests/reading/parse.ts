@@ -3,7 +3,8 @@ import TreeSitter, { type Parser, type TreeCursor } from "@vscode/tree-sitter-wa
 import { assetPath } from "../../../domain/assets";
 import { NUMBER, type Source, STRING, type Syntax } from "./syntax";
 
-export type Grammar = "javascript" | "typescript" | "tsx" | "python" | "go" | "rust" | "java";
+export type Grammar =
+  "javascript" | "typescript" | "tsx" | "python" | "go" | "rust" | "java" | "c-sharp" | "ruby" | "php";
 
 export interface Parsed {
   root: Syntax;
@@ -20,7 +21,7 @@ interface Copy extends Omit<Parsed, "root"> {
   lineOffset: number;
 }
 
-const OPERATION = /^((binary|unary)_(expression|operator)|(comparison|boolean|not)_operator)$/;
+const OPERATION = /^((binary|(prefix_)?unary(_op)?)(_expression|_operator)?|(comparison|boolean|not)_operator)$/;
 const OPTIONAL_BRACKETS = /^(parenthesized_expression|formal_parameters)$/;
 
 let runtime: Promise<void> | undefined;
@@ -74,7 +75,7 @@ function copyNode(cursor: TreeCursor, parent: Syntax | undefined, copy: Copy): S
     type === "token_tree" &&
     (parent?.type === "macro_invocation" || (parent?.type === "macro_rule" && field === "right"));
   if (!isMacroBody || !copyMacroBody(node, copy)) {
-    if (!STRING.test(type) && cursor.gotoFirstChild()) copyChildren(cursor, node, copy);
+    if (!STRING.test(type) && type !== "variable_name" && cursor.gotoFirstChild()) copyChildren(cursor, node, copy);
     else if (start < end) source.tokens.push(toToken(type, source.text.slice(start, end)));
   }
   node.endToken = source.tokens.length;

@@ -96,7 +96,7 @@ function isStubbedError(node: Syntax, { kind, name, body }: Declaration): boolea
 function isFailure(node: Syntax, links: Link[]): boolean {
   return (
     /^(throw|raise)/.test(node.type) ||
-    (/^(Errorf?|Fatalf?|[fF]ail\w*|panic|unreachable)$/.test(links.at(-1)?.name ?? "") &&
+    (/^(Errorf?|Fatalf?|[fF]ail\w*|flunk|panic|unreachable)$/.test(links.at(-1)?.name ?? "") &&
       !/^(assert|require)\.Error/.test(joinNames(links)))
   );
 }
@@ -115,7 +115,7 @@ function possibleHelperCall(node: Syntax, links: Link[], body: Syntax | undefine
   const isStatement = isBody || holder?.type === "expression_statement" || BLOCK.test(holder?.type ?? "");
   if (!call?.args || !isStatement || isLogging(node) || /^(expect|assertThat)$/.test(call.name)) return [];
   const receiver = links.at(-2);
-  const subject = receiver && !/^(self|this)$/.test(receiver.name) ? receiver.node : undefined;
+  const subject = receiver && !/^(self|\$?this)$/.test(receiver.name) ? receiver.node : undefined;
   return [{ form: "helper", relation: call.name, subject, expected: call.args }];
 }
 

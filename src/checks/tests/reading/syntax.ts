@@ -1,7 +1,12 @@
+import type { Link } from "./chain";
+import type { Claim } from "./claims";
+
 /** A parsed file's text, and its tokens without comments, separators, redundant brackets or quoting style. */
 export interface Source {
   text: string;
   tokens: string[];
+  /** Reads the assertions of the file's language. Where it gives nothing at all, the shared readers are tried. */
+  readClaims?(links: Link[]): Claim[] | undefined;
 }
 
 /** A named syntax node, copied out of the parser's memory so that the tree can be freed at once. */
@@ -21,8 +26,9 @@ export interface Syntax {
   endToken: number;
 }
 
-export const STRING = /^(string|template_string|(interpreted_|raw_)?string_literal|char(acter)?_literal|regex)$/;
-export const NUMBER = /^(number|integer|float|(int|integer|float)_literal|\w+_(integer|floating_point)_literal)$/;
+export const STRING =
+  /^((template_|encapsed_)?string|(interpreted_|raw_|verbatim_)?string_literal|interpolated_string_expression|char(acter)?_literal|regex)$/;
+export const NUMBER = /^(number|integer|float|(int|integer|float|real)_literal|\w+_(integer|floating_point)_literal)$/;
 export const FUNCTION =
   /^(arrow_function|(generator_)?function(_expression|_declaration|_definition|_item)?|method_(definition|declaration)|lambda(_expression)?|func_literal|closure_expression)$/;
 export const BLOCK = /^(program|module|source_file|statement_block|block|statement_list)$/;
@@ -54,6 +60,32 @@ export function walk(node: Syntax, visit: (node: Syntax) => unknown): void {
   for (const inner of node.children) walk(inner, visit);
 }
 
+/**
+ * Puts a tree into the terms that the shared readers know. `adapt` sees each node under its own grammar's name, and
+ * `types` then renames it.
+ */
+export function translate(
+  root: Syntax,
+  types: Record<string, string>,
+  adapt: (node: Syntax) => void,
+  readClaims: Source["readClaims"],
+): void {
+  root.source.readClaims = readClaims;
+  const visit = (node: Syntax): void => {
+    node.children.forEach(visit);
+    adapt(node);
+    node.type = types[node.type] ?? node.type;
+  };
+  visit(root);
+}
+
+/** Replaces the nodes that some grammars put round each argument with the values in them. */
+export function liftArguments(list: Syntax): void {
+  list.children = list.children.map((argument) =>
+    Object.assign(argument.children.at(-1) ?? argument, { parent: list, field: "" }),
+  );
+}
+
 /** The expression inside any brackets, casts, borrows and awaits. */
 export function unwrap(node: Syntax): Syntax {
   const inner = WRAPPER.test(node.type) && node.children.find(({ type }) => type !== "mutable_specifier");
@@ -63,7 +95,10 @@ export function unwrap(node: Syntax): Syntax {
 export function isLiteral(wrapped: Syntax): boolean {
   const node = unwrap(wrapped);
   if (STRING.test(node.type)) return !/\$\{|^f.*\{/i.test(sourceText(node));
-  if (NUMBER.test(node.type) || /^(true|false|null|nil|none|undefined|(null|boolean)_literal)$/.test(node.type)) {
+  if (
+    NUMBER.test(node.type) ||
+    /^(true|false|null|nil|none|undefined|boolean|simple_symbol|(null|boolean)_literal)$/.test(node.type)
+  ) {
     return true;
   }
   return (COLLECTION.test(node.type) || node.operator !== "") && node.children.every(isLiteral);

@@ -32,9 +32,9 @@ const COMMANDS_AHEAD = 40;
 const WORDS_BEFORE_ARGUMENTS = 60;
 const NOT_A_RUN = /^(echo|printf|:|true|cat|cd|rm|cp|mv|mkdir|ls|git|test|\[+|which|export|chmod)$/;
 const RUNNER =
-  /(?:^| )(?:\S*\/)?(jest(?:\.js)?|vitest|_?mocha|ava|tape?|jasmine|karma|uvu|borp|py\.?test|unittest|tox|nox|gotestsum|rspec|phpunit|ctest|(?:go|cargo|cross|deno|bun|dotnet|playwright|manage\.py|react-scripts|ng)(?: \+\S+)? (?:test|nextest)|(?:node|tsx)(?=(?: \S+)* --test(?: |$))|(?:mvn|gradle)w?(?=(?: \S+)* \S*(?:[tT]est|verify|install|package|check|build)(?: |$)))(?= |$)/;
+  /(?:^| )(?:\S*\/)?(jest(?:\.js)?|vitest|_?mocha|ava|tape?|jasmine|karma|uvu|borp|py\.?test|unittest|tox|nox|gotestsum|rspec|phpunit|pest|ctest|(?:go|cargo|cross|deno|bun|dotnet|playwright|manage\.py|react-scripts|ng)(?: \+\S+)? (?:test|nextest)|(?:node|tsx)(?=(?: \S+)* --test(?: |$))|(?:mvn|gradle)w?(?=(?: \S+)* \S*(?:[tT]est|verify|install|package|check|build)(?: |$)))(?= |$)/;
 const SCRIPT =
-  /(?:^| )(?:(?:npm|pnpm|yarn|bun|make|just|turbo)(?: -\S+)*(?: run| run-script)? (t|check|unit|(?:\S*[:_-])?tests?(?:[:_-]\S*)?)|(\S*\/(?:run[-_])?tests?\.sh|\S*scripts?\/test))(?= |$)/;
+  /(?:^| )(?:(?:npm|pnpm|yarn|bun|make|just|turbo|composer|rake)(?: -\S+)*(?: run| run-script)? (t|check|unit|spec|(?:\S*[:_-])?tests?(?:[:_-]\S*)?)|(\S*\/(?:run[-_])?tests?\.sh|\S*scripts?\/test))(?= |$)/;
 
 export function parseCommands(file: string, step: Step): Command[] {
   const parts = step.lines.flatMap(splitParts);
@@ -131,6 +131,8 @@ function identifyRunner(words: string[]): Pick<Command, "runner" | "args"> {
 
 const GOVERNED: [RegExp, RegExp][] = [
   [/^(pytest|unittest)/, /\.py$/],
+  [/^rspec/, /\.rb$/],
+  [/^(phpunit|pest)/, /\.php$/],
   [/^go/, /\.go$/],
   [/^/, /\.[cm]?[jt]sx?$/],
 ];

@@ -125,11 +125,11 @@ type Place = Pick<Rule, "file" | "line">;
 
 /** For each effect, the options that have it, written as "RUNNER OPTION". */
 const OPTIONS: [Rule["effect"], RegExp][] = [
-  ["exclude", / (--(ignore(-glob)?|exclude|testPathIgnorePatterns|modulePathIgnorePatterns))$/],
+  ["exclude", / (--(ignore(-glob)?|exclude(-pattern)?|testPathIgnorePatterns|modulePathIgnorePatterns))$/],
   ["include", / --(testPathPatterns?|testMatch|spec|dir)$/],
   [
     "filter",
-    / --(grep(-invert)?|fgrep|testNamePattern|test-(name|skip)-pattern|deselect|skip|tests|match|filter)$|^(pytest|unittest) -k$|^pytest -m$|^(jest|vitest|bun test|run \S+) -t$|^(mocha|playwright test|tap|run \S+) -g$|^mocha -f$|^(go test|gotestsum) -(run|skip)$|^cargo \w+ (--test|-E)$|^mvn -D(test|it\.test|groups|excludedGroups)$/,
+    / --(grep(-invert)?|fgrep|testNamePattern|test-(name|skip)-pattern|deselect|skip|tests|match|filter)$|^(pytest|unittest) -k$|^pytest -m$|^(jest|vitest|bun test|run \S+) -t$|^(mocha|playwright test|tap|run \S+) -g$|^mocha -f$|^rspec (-[et]|--tag|--example)$|^(phpunit|pest) --(exclude-)?group$|^(go test|gotestsum) -(run|skip)$|^cargo \w+ (--test|-E)$|^mvn -D(test|it\.test|groups|excludedGroups)$/,
   ],
   ["doubt", / --(shard|project|retry|retries|reruns)$|^cargo \w+ (-p|--package)$|^mvn -pl$/],
 ];

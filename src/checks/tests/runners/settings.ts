@@ -38,6 +38,19 @@ const CONFIGURATIONS: Configuration[] = [
     governs: /\.py$/,
     read: (text, file) => patternRules(text.replace(/#.*/g, ""), file, CONFTEST),
   },
+  {
+    files: /(^|\/)\.rspec$/,
+    family: "rspec",
+    governs: /\.rb$/,
+    read: (text, file) => argumentRules("rspec", splitWords(text), { file, line: 1 }),
+  },
+  {
+    files: /(^|\/)phpunit(\.dist)?\.xml(\.dist)?$/,
+    family: "phpunit",
+    governs: /\.php$/,
+    read: (text, file) =>
+      patternRules(text.replace(/<!--.*?-->|<(coverage|source|filter)\b.*?<\/\1>/gs, blank), file, PHPUNIT),
+  },
   { files: /(^|\/)Cargo\.toml$/, family: "cargo", governs: /\.rs$/, read: cargoRules },
   { files: /(^|\/)pom\.xml$/, family: "java", governs: /\.java$/, read: mavenRules },
   { files: /(^|\/)build\.gradle(\.kts)?$/, family: "java", governs: /\.java$/, read: gradleRules },
@@ -62,6 +75,11 @@ const CONFTEST: Patterns = [
     "doubt",
     /def pytest_ignore_collect|add_marker\(.*(?:skip|xfail)|\bpytest\.(?:skip|xfail)\(|\bitems\[:\]|^[ \t]+collect_ignore/gm,
   ],
+];
+const PHPUNIT: Patterns = [
+  ["exclude", /<exclude>([^<]*)</g],
+  ["include", /<(?:directory|file)\b[^>]*>([^<]*)</g],
+  ["filter", /<group>[^<]+</g],
 ];
 const MAVEN: Patterns = [
   ["off", /<(?:skipTests|skipITs|maven\.test\.skip|(?:maven\.test\.failure\.ignore|testFailureIgnore))>\s*true\s*</g],

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { findNodeAtLocation, getNodeValue, parseTree } from "jsonc-parser";
 import { isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { lineFinder } from "../../../domain/text";
 
@@ -20,7 +20,7 @@ export interface Step {
 type Reader = (text: string, path: string) => Step[] | undefined;
 
 const READERS: [RegExp, Reader][] = [
-  [/(^|\/)package\.json$/, packageScripts],
+  [/(^|\/)(package|composer)\.json$/, packageScripts],
   [/(^|\/)((GNU)?makefile|justfile|[^/]+\.mk)$/i, makeTargets],
   [
     /(^|\/)(\.github\/workflows\/[^/]+|\.gitlab-ci|\.circleci\/config|\.travis|\.?azure-pipelines|bitbucket-pipelines)\.ya?ml$/,
@@ -45,7 +45,7 @@ function packageScripts(text: string): Step[] | undefined {
   return (findNodeAtLocation(root, ["scripts"])?.children ?? []).map(({ offset, children: [key, value] = [] }) => ({
     kind: "script",
     name: String(key?.value),
-    lines: [{ line: lineAt(offset), text: String(value?.value) }],
+    lines: [{ line: lineAt(offset), text: [value && getNodeValue(value)].flat().join(" && ") }],
     stopsOnFailure: false,
   }));
 }
