@@ -13,6 +13,13 @@ export type SideEffects = z.infer<typeof SideEffects>;
 export const Isolation = z.enum(["bubblewrap", "sandbox-runtime", "none"]);
 export type Isolation = z.infer<typeof Isolation>;
 
+/** A package that a command could not import, and the file that asked for it. */
+export interface FailedImport {
+  language: "node" | "python";
+  name: string;
+  importer?: string;
+}
+
 /** What one command did, as we saw it. */
 export const Execution = z.object({
   /** Null when the command timed out, was cancelled or is still running in the background. */
@@ -33,5 +40,7 @@ export const Execution = z.object({
   besideServer: z.boolean(),
   /** The changed lines that ran meanwhile, in its own processes and in servers. Absent if that was not recorded. */
   reach: Recording.optional(),
+  /** An import that it could not find, and that installing what the manifests declare would not provide. */
+  undeclared: z.string().optional(),
 });
 export type Execution = z.infer<typeof Execution>;

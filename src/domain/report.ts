@@ -96,6 +96,8 @@ export const Row = z.object({
   standing: z.literal(true).optional(),
   /** An unchanged OpenSpec scenario that fails on the base too. It is not held against this change. */
   preExisting: z.literal(true).optional(),
+  /** The commands that show its fault do the same on the base. */
+  sameOnBase: z.literal(true).optional(),
   signOff: Decision.optional(),
   overruled: Overrule.optional(),
   from: Origin.optional(),
@@ -116,6 +118,10 @@ export const AxisRow = z.object({
   from: Origin.optional(),
 });
 export type AxisRow = z.infer<typeof AxisRow>;
+
+/** A fault that no criterion's words cover, or that the base has and the task did not ask to mend. It fails nothing. */
+export const Observation = Row.pick({ note: true, evidence: true, sameOnBase: true, from: true });
+export type Observation = z.infer<typeof Observation>;
 
 export const RubricResult = z.object({
   name: z.string(),
@@ -185,6 +191,8 @@ export const Report = z.object({
   criteria: z.array(Row),
   checks: z.array(ReportedCheck),
   rubric: RubricResult.nullable(),
+  /** Absent from the runs of version 1. */
+  observations: z.array(Observation).optional(),
   changes: z.array(ScopedChange),
   /** Absent if the change holds no code to run, or no command could be run. */
   reach: Reach.optional(),

@@ -30,6 +30,12 @@ export const Claim = z.object({
 });
 export type Claim = z.infer<typeof Claim>;
 
+export const ObservationClaim = z.object({
+  note: text.optional().describe("Place, expected, observed, and why no criterion fails for it."),
+  evidence: citations,
+});
+export type ObservationClaim = z.infer<typeof ObservationClaim>;
+
 export const ScoreClaim = z.object({
   axis: z.preprocess(lowerCase, Axis),
   score: z.preprocess(asNumber, z.number()).describe("A whole number from 1 to 5."),
@@ -49,6 +55,7 @@ export type TestExplanation = z.infer<typeof TestExplanation>;
 /** What a verifier says. Nothing in it is believed until the gate has resolved it against the ledger. */
 export const Submission = z.object({
   criteria: z.array(Claim),
+  observations: z.array(ObservationClaim).nullish().describe("Real faults that break no criterion's words."),
   rubric: z.array(ScoreClaim).nullish().describe("Only when the task names a rubric."),
   unexplained_files: z
     .array(z.object({ path: z.string(), why: z.string() }))

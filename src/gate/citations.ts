@@ -4,7 +4,7 @@ import { type Ledger, ledgerEntries } from "../domain/ledger";
 import { type Evidence, type FileEvidence, noEvidence } from "../domain/report";
 import type { Citations, Claim, ScoreClaim, Verdict } from "../domain/submission";
 import { oneLine, plainText } from "../domain/text";
-import { commandEvidence, commandSteps, latestRun, objectionTo, type Step } from "./commands";
+import { commandEvidence, latestRun, numberedSteps, objectionTo, type Step } from "./commands";
 
 /** What citations are resolved against. */
 export interface RunRecord {
@@ -59,7 +59,7 @@ export function resolveCitations(citations: Citations | undefined, record: RunRe
 }
 
 function resolveCommand(cited: string, { ledger, withheld }: RunRecord, resolution: Resolution): void {
-  const command = commandNamed(cited, commandSteps(ledger));
+  const command = commandNamed(cited, numberedSteps(ledger));
   const run = command === undefined ? undefined : latestRun(ledger, command, "branch");
   if (!run) {
     const why = command === undefined ? "was never run; cite a command by its number" : "was run only on the base";

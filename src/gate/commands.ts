@@ -17,9 +17,16 @@ export function commandSteps(ledger: Ledger): Step[] {
   return ledger.flatMap((entry, step) => (entry.kind === "command" ? [{ step, entry }] : []));
 }
 
-/** The number by which the verifier may cite a command. It counts commands alone, from 1. */
+/** The commands that have a number. What we run for comparison has none, so the verifier's own count on without a gap. */
+export function numberedSteps(ledger: Ledger): Step[] {
+  return commandSteps(ledger).filter(
+    ({ entry: { by, on } }) => by === "verifier" || (on === "branch" && by !== "strength"),
+  );
+}
+
+/** The number by which the verifier may cite a command, from 1. */
 export function commandNumber(ledger: Ledger, step: number): number {
-  return commandSteps(ledger).findIndex((candidate) => candidate.step === step) + 1;
+  return numberedSteps(ledger).findIndex((candidate) => candidate.step === step) + 1;
 }
 
 /** Our control runs on the branch only settle a strength, so no citation resolves to one. */
@@ -28,6 +35,14 @@ export function latestRun(ledger: Ledger, command: string, on: Side): Step | und
     ({ entry }) => entry.on === on && (on === "base" || entry.by !== "strength"),
   );
   return runs.findLast(({ entry }) => entry.command.trim() === command.trim());
+}
+
+/** Our own run of that command on the base. One from before this run may have used another version of a probe. */
+export function baseRun(ledger: Ledger, { step, entry: { command } }: Step): Step | undefined {
+  return commandSteps(ledger).findLast(
+    ({ step: later, entry }) =>
+      later > step && entry.on === "base" && entry.by === "strength" && entry.command === command,
+  );
 }
 
 /** The run that we made of a person's command. A later run by the verifier does not replace it. */
@@ -67,7 +82,8 @@ function isRedOnBase(entry: CommandEntry): boolean {
 }
 
 export function commandEvidence(ledger: Ledger, { step, entry }: Step): CommandEvidence {
-  const base = latestRun(ledger, entry.command, "base")?.entry;
+  const latest = latestRun(ledger, entry.command, "base");
+  const base = (latest?.entry.by === "strength" ? baseRun(ledger, { step, entry }) : latest)?.entry;
   const onBase = base && { exitCode: base.exitCode, output: base.output };
   return { command: entry.command, exitCode: entry.exitCode, output: entry.output, step, ...(onBase && { onBase }) };
 }
@@ -87,12 +103,14 @@ export function rateStrength(evidence: Evidence, record: RunRecord): Strength {
 
 /** Only our own run on the base counts, and not if the command also fails when simply repeated on the branch. */
 export function failedOnBase(command: string, { ledger, changes }: Pick<RunRecord, "ledger" | "changes">): boolean {
-  const ours = commandSteps(ledger)
-    .map(({ entry }) => entry)
-    .filter((entry) => entry.by === "strength" && entry.command === command);
-  const onBase = ours.findLast((entry) => entry.on === "base");
+  const run = latestRun(ledger, command, "branch");
+  const onBase = run && canRunOnBase(run.entry) && baseRun(ledger, run)?.entry;
   if (!onBase || !isRedOnBase(onBase) || lacksBuildOutput(onBase, changes)) return false;
-  return !ours.some((entry) => entry.on === "branch" && isRed(entry));
+  // A server that another probe left on the base may hold the port that this one needs.
+  if (onBase.besideServer && run.entry.by === "verifier") return false;
+  return !commandSteps(ledger).some(
+    ({ entry }) => entry.by === "strength" && entry.on === "branch" && entry.command === command && isRed(entry),
+  );
 }
 
 /** The base has no server running, so a command that used one would fail there for the wrong reason. */

@@ -92,7 +92,9 @@ function withOverrule<Kind extends Row | AxisRow>(row: Kind, latest: StoredOverr
   const theirs = `The verifier ${said}: ${row.note}`;
   const corrected = {
     ...row,
-    ...("axis" in row ? { score } : { strength: null, decidedBy: "verifier", preExisting: undefined }),
+    ...("axis" in row
+      ? { score }
+      : { strength: null, decidedBy: "verifier", preExisting: undefined, sameOnBase: undefined }),
     overruled: { reason, by, at, verdict, score, said: row.verdict },
   };
   const note = `${reason}\nOverruled by ${by}. ${theirs}`;

@@ -16,6 +16,7 @@ import {
   pinnedRun,
   rateStrength,
 } from "./commands";
+import { compareFail } from "./faults";
 import { environmentGap } from "./missing";
 import { findProofLines, holdForReach, measureReach, type ReachRecord } from "./reach";
 
@@ -43,7 +44,7 @@ export function gate(input: GateInput): Row[] {
   const { criteria, noDiff } = input.contract;
   const rows = criteria.map((criterion, index) => {
     const row = rowFrom(index + 1, criterion.text, ruleOn(criterion, index + 1, input), input);
-    return criterion.inherited && failsOnBothSides(row, input) ? asPreExisting(row) : row;
+    return compareFail(row, criterion.inherited === true, input);
   });
   const id = criteria.length + 1;
   const standing = holdForPinnedCommands(decideStandingByGit(input) ?? ruleOnClaims(id, input), input);
@@ -101,21 +102,6 @@ function rowFrom(id: number, text: string, ruling: Ruling, input: GateInput): Ro
   return { id, text, verdict: ruling.verdict, strength, note, phrase, evidence, decidedBy: ruling.decidedBy, reach };
 }
 
-/** Every command that shows the fault did on the base just what it does here: it failed, or printed the same. */
-function failsOnBothSides({ verdict, evidence }: Row, input: GateInput): boolean {
-  if (verdict !== "fail" || evidence.commands.length === 0) return false;
-  return evidence.commands.every(
-    ({ command, exitCode, output, onBase }) =>
-      onBase?.exitCode === exitCode && (onBase.output === output || failedOnBase(command, input)),
-  );
-}
-
-/** It is not this change's failure and it is not a pass either, so it goes to a person. */
-function asPreExisting(row: Row): Row {
-  const note = `Pre-existing: this scenario is unchanged from the base spec and fails on the base too. ${row.note}`;
-  return { ...row, verdict: "unverifiable", preExisting: true, note };
-}
-
 /** A criterion's own check that is red decides it, with or without a model. A green one decides nothing here. */
 function decideByCheck({ check }: ContractCriterion, input: GateInput): Ruling | undefined {
   const run = check === undefined ? undefined : pinnedRun(input.ledger, check);
@@ -136,7 +122,9 @@ function decideByCheck({ check }: ContractCriterion, input: GateInput): Ruling |
     exitCode && !timedOut
       ? say("Its check exited {0}; it should succeed. To reproduce: {1}", exitCode, oneLine(command))
       : `Its check ${describeFailure(run)}; it should succeed. To reproduce: ${oneLine(command)}`;
-  return { verdict: "fail", decidedBy: "check", note, evidence };
+  const { undeclared } = run.entry;
+  const explained = undeclared ? say("No manifest provides the import {0}. {1}", undeclared, note) : note;
+  return { verdict: "fail", decidedBy: "check", note: explained, evidence };
 }
 
 /** With no model, only a check that the work turned from red to green is proof. */

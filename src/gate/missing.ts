@@ -1,4 +1,4 @@
-import type { Execution } from "../domain/execution";
+import type { Execution, FailedImport } from "../domain/execution";
 import { advise, type Message } from "../domain/message";
 import { plainText } from "../domain/text";
 
@@ -20,16 +20,18 @@ export function findMissing({
   if (exitCode === 0) return undefined;
   const script = firstCapture(SCRIPT, output);
   if (script) return { kind: INSTALLED.test(script) ? "dependency" : "script", name: script };
-  const dependency = firstCapture(DEPENDENCY, output);
+  const dependency = findFailedImports(output)[0]?.name ?? firstCapture(DEPENDENCY, output);
   if (dependency) return { kind: "dependency", name: dependency };
   if (NETWORK.test(output)) return { kind: "network", name: "the network" };
   return exitCode === 127 ? { kind: "program", name: "a program that it starts" } : undefined;
 }
 
 /** What is missing from the machine, as opposed to the work, in one sentence with the fix. */
-export function environmentGap(execution: Pick<Execution, "exitCode" | "output">): string | Message | undefined {
+export function environmentGap(
+  execution: Pick<Execution, "exitCode" | "output" | "undeclared">,
+): string | Message | undefined {
   const missing = findMissing(execution);
-  if (!missing || missing.kind === "script" || execution.exitCode === 0) return undefined;
+  if (!missing || missing.kind === "script" || execution.exitCode === 0 || execution.undeclared) return undefined;
   if (missing.kind === "network") {
     return advise(
       "It needs the network: install the dependencies in your working tree, or allow it with `taskverify grant`.",
@@ -38,6 +40,25 @@ export function environmentGap(execution: Pick<Execution, "exitCode" | "output">
   }
   return `It needs ${missing.name}, which is not installed: install it, or name a setup command in .taskverify/config.json.`;
 }
+
+/** The packages that a command could not import. Only the manifests can tell a lack of the machine from a slip. */
+export function findFailedImports(rawOutput: string): FailedImport[] {
+  const output = plainText(rawOutput);
+  const inNode = [...output.matchAll(NODE_IMPORT)].map(([, name = "", ...importers]): FailedImport => {
+    return { language: "node", name, importer: importers.find(Boolean) };
+  });
+  const inPython = [...output.matchAll(PYTHON_IMPORT)].map(({ 1: name = "", index }): FailedImport => {
+    const frame = [...output.slice(0, index).matchAll(PYTHON_FRAME)].at(-1);
+    return { language: "python", name, importer: frame?.[1] ?? frame?.[2] };
+  });
+  return [...new Map([...inNode, ...inPython].map((failed) => [failed.name, failed])).values()];
+}
+
+const NODE_IMPORT =
+  /(?:Cannot find (?:module|package)|Failed to resolve import) ['"](?![./#]|@\/|~|[A-Za-z]:)([^'"\n]+)['"](?: (?:imported )?from ['"]?([^'"\n]+)|\n[# ]*Require stack:\n[# ]*- (.+))?/g;
+/** With a dot in the name the package was found, and one of its own modules was not. */
+const PYTHON_IMPORT = /^(?:E +)?ModuleNotFoundError: No module named '(\w+)'$/gm;
+const PYTHON_FRAME = /^ *File "([^"<\n]+)", line \d+|^(\S+\.py):\d+: in /gm;
 
 const INSTALLED = /(^|[\\/])(node_modules|\.?venv)[\\/]/;
 
@@ -58,13 +79,7 @@ const SCRIPT = [
   /^ERROR: file or directory not found: (\S+)/m,
 ];
 
-const DEPENDENCY = [
-  /Cannot find (?:module|package) '(?![./#]|@\/|~|[A-Za-z]:)([^']+)'/,
-  // With a dot in the name the package was found, and one of its own modules was not.
-  /^(?:E +)?ModuleNotFoundError: No module named '(\w+)'$/m,
-  /^\S*python[\d.]*: No module named (\w+)$/m,
-  /^error: no matching package named `([^`]+)` found/m,
-];
+const DEPENDENCY = [/^\S*python[\d.]*: No module named (\w+)$/m, /^error: no matching package named `([^`]+)` found/m];
 
 const NETWORK =
   /^npm (error|ERR!) code (EAI_AGAIN|ENOTFOUND|ENETUNREACH)|Temporary failure in name resolution|Could(?: not|n't) resolve host|ERR_PNPM_META_FETCH_FAIL|dial tcp: lookup /m;

@@ -1,7 +1,8 @@
 import { normalizeWording } from "../contract/contract";
-import type { AxisRow, Report, ReportedCheck, ReportedFinding, Row } from "../domain/report";
+import type { AxisRow, Observation, Report, ReportedCheck, ReportedFinding, Row } from "../domain/report";
 import { isRed, pinnedRun } from "./commands";
 import { type Records, withDecisions } from "./decisions";
+import { isSameFault } from "./faults";
 import { environmentGap } from "./missing";
 import { citedFailures, findNamedRun, lacksEvidence, listRows } from "./outcome";
 import { holdForReach, joinReach } from "./reach";
@@ -106,12 +107,16 @@ function combine(runs: Runs): Report {
   const sources = runs.filter((run) => [...chosen.values()].some((each) => each.run === run));
   const [lead = newest] = sources;
   const commands = chooseCommandsCheck(runs);
-  const joined = [...new Set([...sources, ...commands.runs])];
+  const observed = chooseObservations(runs);
+  const joined = [...new Set([lead, ...sources, ...commands.runs, ...observed.map(({ run }) => run)])];
+  const carry = <Kind extends Row | AxisRow | Observation>(run: Report, row: Kind): Kind => {
+    const firstStep = joined.slice(0, joined.indexOf(run)).reduce((sum, { ledger }) => sum + ledger.length, 0);
+    return run === lead ? row : carriedFrom(run, row, firstStep);
+  };
   const inForce = <Kind extends Row | AxisRow>(rows: Kind[]): Kind[] =>
     [...byName(rows)].map(([name, own]) => {
       const { run, row } = chosen.get(name) ?? { run: lead, row: own };
-      const firstStep = joined.slice(0, joined.indexOf(run)).reduce((sum, { ledger }) => sum + ledger.length, 0);
-      return (run === lead ? row : carriedFrom(run, row, firstStep)) as Kind;
+      return carry(run, row as Kind);
     });
 
   const whole = runs.filter((run) => !run.partial && (!run.stopped || sources.includes(run)));
@@ -133,6 +138,7 @@ function combine(runs: Runs): Report {
     reach,
     rubric: rubric && { ...rubric, axes: inForce(rubric.axes) },
     checks,
+    observations: observed.map(({ run, observation }) => carry(run, observation)),
     unseenFiles: fullest.unseenFiles,
     // Partial runs score no rubric and look for no stray file, so however many there are they are not a whole one.
     partial: isPartial ? asked : undefined,
@@ -151,6 +157,15 @@ function chooseRows(runs: Runs): Map<string, Sourced> {
     }
   }
   return chosen;
+}
+
+/** The work is the same, so a fault that one run proved is there though a later run says nothing of it. */
+function chooseObservations(runs: Runs): { run: Report; observation: Observation }[] {
+  const all = runs.flatMap((run) => (run.observations ?? []).map((observation) => ({ run, observation })));
+  return all.filter(
+    ({ run, observation }, index) =>
+      !all.slice(0, index).some((newer) => newer.run !== run && isSameFault(newer.observation, observation)),
+  );
 }
 
 /** A check's failure ends when a later run finds that check green. A model's verdict ends only with another model's. */
@@ -190,7 +205,7 @@ export function readColour({ ledger }: Report, command: string): "red" | "green"
   return isRed(entry) ? "red" : entry.exitCode === null ? undefined : "green";
 }
 
-function carriedFrom(run: Report, row: Row | AxisRow, firstStep: number): Row | AxisRow {
+function carriedFrom<Kind extends Row | AxisRow | Observation>(run: Report, row: Kind, firstStep: number): Kind {
   const { commands, screenshots } = row.evidence;
   return {
     ...row,

@@ -9,7 +9,7 @@ import type { Emit } from "../domain/events";
 import type { Report } from "../domain/report";
 import { oneLine } from "../domain/text";
 import { answerToAgent, type Findings } from "../reports/brief";
-import { verdictWord } from "../reports/words";
+import { formatPlace, verdictWord } from "../reports/words";
 import type { Project } from "../workflow";
 import { chooseTask, chooseTasks, readStatus, type VerifyOptions, verifyForResult } from "../workflow";
 
@@ -147,10 +147,15 @@ function progressTo({ mcpReq }: ServerContext): { emit: Emit; end(): void } {
 function reportResult(report: Report, known?: Findings): CallToolResult {
   const findings = answerToAgent(report, known);
   const criteria = report.criteria.map((row) => ({ id: row.id, text: row.text, verdict: verdictWord(row) }));
+  const observations = (report.observations ?? []).map(({ note, evidence, sameOnBase }) => ({
+    note,
+    places: evidence.files.map(formatPlace),
+    sameOnBase: !!sameOnBase,
+  }));
   const { outcome, task, stale } = report;
   return {
     ...textResult(findings),
-    structuredContent: { task: task.key, outcome, stale: !!stale, criteria, findings },
+    structuredContent: { task: task.key, outcome, stale: !!stale, criteria, observations, findings },
   };
 }
 

@@ -8,7 +8,15 @@ import { findNamedRun, lacksEvidence, listRows, showsDefect } from "../gate/outc
 import { findProbe } from "../gate/probes";
 import { codeBlock, inlineCode, lastLines } from "./markup";
 import { writeReproduction } from "./probe-script";
-import { describeEnding, formatPlace, listCaveats, RESULT_WORDS, resultState, tally } from "./words";
+import {
+  describeEnding,
+  describeObservation,
+  formatPlace,
+  listCaveats,
+  RESULT_WORDS,
+  resultState,
+  tally,
+} from "./words";
 
 const GROUND_RULES = [
   "Do not edit the criteria, the scope, the pinned commands or anything under .taskverify/. The agreed wording is what is verified; if it is wrong, say so.",
@@ -28,7 +36,7 @@ export interface Defect {
 }
 
 /** A report, or as much of one as still applies. */
-export type Findings = Pick<Report, "task" | "criteria" | "checks" | "rubric" | "ledger" | "stale">;
+export type Findings = Pick<Report, "task" | "criteria" | "checks" | "rubric" | "observations" | "ledger" | "stale">;
 
 /** What an implementer is told at hand-off. */
 export function implementerBrief(
@@ -59,6 +67,7 @@ export function implementerBrief(
     listed("Ground rules", GROUND_RULES),
     defects.length > 0 && `## Found by the last verification${last?.stale ? " (the work has changed since)" : ""}`,
     ...defects.map(({ text }) => text),
+    last && listObservations(last),
   ];
   return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
 }
@@ -68,7 +77,9 @@ export function findingsBrief(report: Findings, subject?: number | string): stri
   const defects = defectsIn(report).filter((defect) => subject === undefined || defect.subject === subject);
   if (defects.length === 0) return "";
   const heading = `# ${report.task.id} is not done: ${report.task.title}\n\nAn independent verifier found the following. Fix the cause of each, and keep what works.`;
-  return `${plainText([heading, ...defects.map(({ text }) => text), listed("Ground rules", GROUND_RULES)].join("\n\n"))}\n`;
+  const observed = subject === undefined && listObservations(report);
+  const parts = [heading, ...defects.map(({ text }) => text), observed, listed("Ground rules", GROUND_RULES)];
+  return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
 }
 
 /** The whole answer to an agent that asked whether its work is done. */
@@ -80,7 +91,7 @@ export function answerToAgent(report: Report, findings: Findings = report): stri
   const parts = [
     `${state}: ${oneLine(report.task.key)}. ${RESULT_WORDS[state].meaning} ${tally(report.criteria, report)}.`,
     ...listCaveats(report).map(({ message }) => oneLine(message)),
-    findingsBrief(findings).trim(),
+    findingsBrief(findings).trim() || listObservations(findings),
     listed("Not decided, and no known defect: tell the person", open),
   ];
   return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
@@ -120,6 +131,15 @@ const EXPECTED = {
   commands: "the command succeeds, and runs the tests that it ran.",
   regressions: "the test passes as the base has it. Mend the code, unless a criterion asks for the new behaviour.",
 };
+
+/** With no reproduction, so that an agent does not take them for work to do. */
+function listObservations({ observations = [] }: Findings): string {
+  const items = observations.map((each) => {
+    const places = each.evidence.files.map(formatPlace).join(", ");
+    return oneLine(`${describeObservation(each)}${places && ` (${places})`}`);
+  });
+  return listed("Not required: these fail nothing, so only tell the person", items);
+}
 
 function rowDefect(row: Row, ledger: Ledger): Defect {
   const { id, text, note } = row;

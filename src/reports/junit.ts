@@ -1,9 +1,17 @@
 import type { Batch } from "../domain/batch";
-import type { AxisRow, Report, ReportedCheck, Row } from "../domain/report";
+import type { AxisRow, Evidence, Report, ReportedCheck, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
 import { stillFails } from "../gate/outcome";
 import { lastLines } from "./markup";
-import { checkWord, describeEnding, formatPlace, listCaveats, verdictWord } from "./words";
+import {
+  checkWord,
+  describeEnding,
+  describeObservation,
+  formatPlace,
+  listCaveats,
+  OBSERVATIONS,
+  verdictWord,
+} from "./words";
 
 /** Only what passed is a passed test. What is open, signed off, waived or stale is skipped, with the reason. */
 interface Case {
@@ -24,7 +32,7 @@ export function batchAsJunit({ reports, errors, skipped }: Batch): string {
 }
 
 function reportSuite(report: Report): string {
-  const { task, criteria, rubric, checks, stopped, outcome, subject, usage } = report;
+  const { task, criteria, rubric, checks, stopped, outcome, subject, usage, observations = [] } = report;
   const cases: Case[] = [
     ...criteria.map((row) => rowCase(`${row.id}. ${row.text}`, row, report)),
     ...(rubric?.axes ?? []).map((row) => rowCase(`Rubric: ${row.axis}`, row, report)),
@@ -42,23 +50,28 @@ function reportSuite(report: Report): string {
   };
   const properties = Object.entries(facts).map(([name, value]) => element("property", { name, value }));
   const times = { time: (usage.durationMs / 1000).toFixed(3), timestamp: report.startedAt.slice(0, 19) };
-  return suite(task.key, cases, times, [element("properties", {}, properties)]);
+  // An observation is neither a passed test nor a failed one.
+  const observed = observations.map((each) => `${describeObservation(each)}\n${describeEvidence(each.evidence)}`);
+  const output = xmlText([OBSERVATIONS.message, ...observed].join("\n\n"));
+  const last = observed.length > 0 ? [element("system-out", {}, output)] : [];
+  return suite(task.key, cases, times, [element("properties", {}, properties)], last);
 }
 
 function rowCase(name: string, row: Row | AxisRow, { stale }: Report): Case {
   const { verdict, note, signOff, evidence } = row;
-  const details = [
-    ...evidence.files.map(formatPlace),
-    ...evidence.commands.map(
-      ({ command, output, exitCode }) => `$ ${command}\n${lastLines(output, 30)}\n[${describeEnding(exitCode)}]`,
-    ),
-  ];
   return {
     name,
     result: verdict === "fail" ? "failure" : verdict === "pass" && !stale ? "passed" : "skipped",
     message: `${verdictWord(row, { stale })}: ${signOff ? `${signOff.reason} (${signOff.by})` : note}`,
-    details: details.join("\n"),
+    details: describeEvidence(evidence),
   };
+}
+
+function describeEvidence({ files, commands }: Evidence): string {
+  const runs = commands.map(
+    ({ command, output, exitCode }) => `$ ${command}\n${lastLines(output, 30)}\n[${describeEnding(exitCode)}]`,
+  );
+  return [...files.map(formatPlace), ...runs].join("\n");
 }
 
 function checkCase(check: ReportedCheck): Case {
@@ -70,7 +83,7 @@ function checkCase(check: ReportedCheck): Case {
   };
 }
 
-function suite(name: string, cases: Case[], more = {}, first: string[] = []): string {
+function suite(name: string, cases: Case[], more = {}, first: string[] = [], last: string[] = []): string {
   const counted = (wanted: Case["result"]): number => cases.filter(({ result }) => result === wanted).length;
   const counts = {
     tests: cases.length,
@@ -84,7 +97,7 @@ function suite(name: string, cases: Case[], more = {}, first: string[] = []): st
     const inner = element(result === "passed" ? "system-out" : result, attributes ?? {}, body);
     return element("testcase", { classname: name, name: title }, [inner]);
   });
-  return element("testsuite", { name, ...counts, ...more }, [...first, ...children]);
+  return element("testsuite", { name, ...counts, ...more }, [...first, ...children, ...last]);
 }
 
 function element(name: string, attributes: Record<string, string | number>, content: string | string[] = ""): string {

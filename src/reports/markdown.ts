@@ -8,12 +8,14 @@ import { describeReach } from "./reach";
 import {
   checkWord,
   describeEnding,
+  describeObservation,
   describeOrigin,
   describeSubject,
   describeUsage,
   formatPlace,
   listCaveats,
   listSpans,
+  OBSERVATIONS,
   RESULT_WORDS,
   resultState,
   STRENGTH_WORDS,
@@ -35,7 +37,7 @@ const MARKS = { pass: "✅", fail: "❌", unverifiable: "❔" };
 
 /** A run for people to read, or to paste into a pull request. Every foreign text in it is inert. */
 export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}): string {
-  const { task, criteria, rubric, contract, verifier } = report;
+  const { task, criteria, rubric, contract, verifier, observations = [] } = report;
   const mark = (row: Row | AxisRow): string =>
     row.signOff ? "✍️" : report.stale && row.verdict === "pass" ? "⏳" : MARKS[row.verdict];
   const word = (row: Row): string =>
@@ -67,6 +69,10 @@ export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}):
       describeRow(`${row.id}. ${word(row)}: ${inline(oneLine(row.text, 120))}`, row, options),
     ),
     ...(rubric?.axes ?? []).flatMap((row) => describeRow(`${row.axis}: ${row.score ?? "no score"}`, row, options)),
+    observations.length > 0 && `## ${OBSERVATIONS.message}`,
+    ...observations.flatMap((each, index) =>
+      describeRow(`Observation ${index + 1}`, { ...each, note: describeObservation(each) }, options),
+    ),
     report.uncitedFailures.length > 0 && "## Failed commands that no verdict cites",
     ...report.uncitedFailures.map(describeCommand),
     contract.acceptances.length > 0 && "## Accepted edits of the contract",
@@ -98,9 +104,13 @@ function reachAsMarkdown(reach: Reach): string {
   return ["## Reach", summary, bullets.join("\n")].filter(Boolean).join("\n\n");
 }
 
-function describeRow(heading: string, row: Row | AxisRow, options: MarkdownOptions): string[] {
+function describeRow(
+  heading: string,
+  row: Pick<Row, "note" | "evidence" | "signOff" | "from" | "reach">,
+  options: MarkdownOptions,
+): string[] {
   const { note, evidence, signOff } = row;
-  const ran = "reach" in row ? listSpans(row.reach ?? []) : [];
+  const ran = listSpans(row.reach ?? []);
   return [
     `### ${heading}`,
     escaped(note),

@@ -3,16 +3,17 @@ import { pathToFileURL } from "node:url";
 import { version } from "../../package.json";
 import type { Batch } from "../domain/batch";
 import { digest } from "../domain/hash";
-import type { AxisRow, Report, Row } from "../domain/report";
+import type { AxisRow, Evidence, Report, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
 import { lacksEvidence } from "../gate/outcome";
-import { listCaveats } from "./words";
+import { describeObservation, listCaveats } from "./words";
 
 const RULES = {
   "criterion-failed": "An acceptance criterion is not met",
   "criterion-no-evidence": "No evidence was found that an acceptance criterion is met",
   "criterion-unverifiable": "An acceptance criterion has to be checked by a person",
   rubric: "A rubric axis has no score that reaches its threshold",
+  observation: "A fault that fails no acceptance criterion",
   scope: "A change lies outside the task's scope",
   tests: "A test was deleted, skipped or weakened",
   contract: "The agreed criteria, scope or steering files were edited",
@@ -63,12 +64,16 @@ export function batchAsSarif({ reports, errors }: Batch): string {
   return `${JSON.stringify(log, null, 2)}\n`;
 }
 
-function toResults({ task, criteria, rubric, checks }: Report): Result[] {
+function toResults({ task, criteria, rubric, checks, observations = [] }: Report): Result[] {
+  const placesIn = ({ files }: Evidence): Place[] => [
+    ...files.filter(({ side }) => !side),
+    { path: task.file, line: task.line },
+  ];
   const ofRow = (row: Row | AxisRow, ruleId: Result["ruleId"], title: string): Result => ({
     ruleId,
     isError: row.verdict === "fail",
     text: `${title}\n${row.note}`,
-    places: [...row.evidence.files.filter(({ side }) => !side), { path: task.file, line: task.line }],
+    places: placesIn(row.evidence),
     identity: "axis" in row ? row.axis : row.text,
     lifted: row.signOff?.reason,
   });
@@ -85,6 +90,13 @@ function toResults({ task, criteria, rubric, checks }: Report): Result[] {
     ...(rubric?.axes ?? [])
       .filter(({ verdict }) => verdict !== "pass")
       .map((row) => ofRow(row, "rubric", `${row.axis}: ${row.score ?? "no score"}, needs ${row.threshold}`)),
+    ...observations.map((each) => ({
+      ruleId: "observation" as const,
+      isError: false,
+      text: describeObservation(each),
+      places: placesIn(each.evidence),
+      identity: each.note,
+    })),
     ...checks.flatMap(({ id, findings }) =>
       findings.map(({ severity, rule, file, line, side, message, waiver }) => ({
         ruleId: id,
@@ -111,7 +123,7 @@ function asSarif({ ruleId, isError, text, places, identity, lifted }: Result, { 
   }));
   return {
     ruleId,
-    level: lifted ? "note" : isError ? "error" : "warning",
+    level: lifted || ruleId === "observation" ? "note" : isError ? "error" : "warning",
     message: toMessage(`${task.key}: ${text}`),
     locations: [first],
     relatedLocations: related,

@@ -8,12 +8,14 @@ import { describeReach } from "./reach";
 import {
   checkWord,
   describeEnding,
+  describeObservation,
   describeOrigin,
   describeSubject,
   describeUsage,
   formatPlace,
   listCaveats,
   listSpans,
+  OBSERVATIONS,
   resultState,
   STRENGTH_WORDS,
   tally,
@@ -47,6 +49,7 @@ export function reportAsText(report: Report, paint: Paint, runFolder = ""): stri
     ...(rubric?.axes ?? []).flatMap((row) =>
       describeRow(row, `${row.axis}: ${row.score ?? "no score"} (needs ${row.threshold})`, report, paint, runFolder),
     ),
+    ...describeObservations(report, paint, runFolder),
     checksAsText(report.checks, paint),
     ...section("Reach", report.reach ? listReach(report.reach) : [], paint),
     ...section(
@@ -116,6 +119,16 @@ function describeRow(row: Row | AxisRow, title: string, report: Report, paint: P
 function listReach(reach: Reach): string[] {
   const { summary, lists } = describeReach(reach);
   return [summary, ...lists.flatMap(({ label, items }) => items.map((item) => `${label}: ${item}`))];
+}
+
+function describeObservations({ observations = [] }: Report, paint: Paint, runFolder: string): string[] {
+  const lines = observations.flatMap((each) => [
+    `${paint("yellow", "! observed")}  ${oneLine(describeObservation(each))}`,
+    ...indented(describeOrigin(each)?.message ?? ""),
+    ...indented(describeEvidence(each.evidence, true, runFolder).join("\n")).map((line) => paint("dim", line)),
+    "",
+  ]);
+  return lines.length > 0 ? [paint("bold", OBSERVATIONS.message), ...lines] : [];
 }
 
 function describeEvidence(

@@ -1,6 +1,15 @@
 import { advise, type Message, say } from "../domain/message";
 import type { Span } from "../domain/reach";
-import type { AxisRow, FileEvidence, Outcome, Report, ReportedCheck, Row, Strength } from "../domain/report";
+import type {
+  AxisRow,
+  FileEvidence,
+  Observation,
+  Outcome,
+  Report,
+  ReportedCheck,
+  Row,
+  Strength,
+} from "../domain/report";
 import { count, listSome } from "../domain/text";
 import type { Usage } from "../domain/usage";
 import { lacksEvidence, stillFails } from "../gate/outcome";
@@ -56,8 +65,15 @@ export const STRENGTH_WORDS: Record<Strength, Message> = {
 };
 
 /** For a row that another run than the report's own decided. */
-export function describeOrigin({ from }: Row | AxisRow): Message | undefined {
+export function describeOrigin({ from }: Pick<Row, "from">): Message | undefined {
   return from && say("From an earlier run of this work, by {0}.", from.model || say("no model"));
+}
+
+export const OBSERVATIONS = say("Observations, which fail nothing");
+export const ALSO_ON_BASE = say("The base has it too.");
+
+export function describeObservation({ note, sameOnBase }: Observation): string {
+  return sameOnBase ? `${note} ${ALSO_ON_BASE.message}` : note;
 }
 
 export function checkWord(check: ReportedCheck): string {

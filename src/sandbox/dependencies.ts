@@ -169,6 +169,8 @@ const Versions = z.record(z.string(), z.string()).default({});
 const Manifest = z.object({ dependencies: Versions, devDependencies: Versions, optionalDependencies: Versions });
 const INSTALLERS = { "pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn install", "bun.lock": "bun install" };
 const MOST_FILES_READ = 200;
+/** Code that runs without the Node package in whose folder it lies. */
+const OTHER_LANGUAGE = /\.(py|go|rs|java|kt|rb|php|cs|swift|exs?|c|cc|cpp|sh)$/;
 
 /** Looks at the root's manifests and at those nearest to the changed files. */
 export async function findMissing(
@@ -178,8 +180,8 @@ export async function findMissing(
 ): Promise<MissingDependencies[]> {
   const manifests = new Set(files.filter((file) => file.endsWith("package.json")));
   const sources = new Map<string, string[]>(manifests.has("package.json") ? [[".", []]] : []);
-  for (const { path, status } of work.changes) {
-    if (status === "deleted" || isTestPath(path) || !/\.[cm]?[jt]sx?$/.test(path)) continue;
+  for (const { path } of work.changes) {
+    if (OTHER_LANGUAGE.test(path)) continue;
     const folder = foldersAbove(path).find((each) => manifests.has(posix.join(each, "package.json")));
     if (folder) (sources.get(folder) ?? sources.set(folder, []).get(folder))?.push(path);
   }
@@ -200,11 +202,13 @@ async function missingInNode(work: Work, folder: string, changed: string[]): Pro
   if (missing.length === 0) return undefined;
 
   // Only when nothing at all is installed and the changed code imports such a package is it certain that it cannot run.
-  const code = isAbove("node_modules") ? "" : await readText(work, changed.slice(0, MOST_FILES_READ));
+  const scripts = changed.filter((path) => /\.[cm]?[jt]sx?$/.test(path) && !isTestPath(path));
+  const code = isAbove("node_modules") ? "" : await readText(work, scripts.slice(0, MOST_FILES_READ));
   const imports = code.matchAll(/(?:^import (?!type )[^"';]*|\brequire\()["']((?:@[^/"']+\/)?[^/"']+)/gm);
-  const blocking = [...imports].some(([, name = ""]) => Object.hasOwn(manifest.dependencies, name));
+  const cannotStart = [...imports].some(([, name = ""]) => Object.hasOwn(manifest.dependencies, name));
   const install = Object.entries(INSTALLERS).find(([lockfile]) => isAbove(lockfile))?.[1] ?? "npm install";
-  return { message: describe(file, missing, `run "${install}"${folder === "." ? "" : ` in ${folder}`}`), blocking };
+  const message = describe(file, missing, `run "${install}"${folder === "." ? "" : ` in ${folder}`}`);
+  return { message, blocks: cannotStart ? changed : [] };
 }
 
 /** Without an environment in the project, packages may be anywhere, so nothing can be told. */
@@ -227,7 +231,7 @@ async function missingInPython(work: Work, installed: Dependency[]): Promise<Mis
     const names = lines.flatMap((line) => /^(\w[\w.-]*)\s*([[<>=!~#][^;]*)?$/.exec(line)?.[1] ?? []);
     const missing = names.filter((name) => !present.has(normal(name)));
     if (missing.length > 0)
-      return { message: describe(file, missing, `install them into ${environment.path}`), blocking: false };
+      return { message: describe(file, missing, `install them into ${environment.path}`), blocks: [] };
   }
   return undefined;
 }

@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { cacheFolder } from "../git/objects";
+import { isUndeclared } from "./declared";
 import { findMissing } from "./dependencies";
 import { createEmptySandbox, type EmptySandbox } from "./empty";
 import { isWithin, removeFolder } from "./files";
@@ -77,6 +78,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       scratch,
       temporary,
       missingDependencies: await missing,
+      isUndeclared: (failed) => isUndeclared(failed, given.work, directory),
       run: (request) =>
         inTurn(async () => {
           if (request.on === "branch") return snapshot.run(request);

@@ -1,4 +1,4 @@
-import type { Execution, Isolation, Side, SideEffects } from "../domain/execution";
+import type { Execution, FailedImport, Isolation, Side, SideEffects } from "../domain/execution";
 import type { CodeFile } from "../domain/reach";
 import type { Recorder } from "../domain/test-results";
 import type { Work } from "../git/work";
@@ -72,8 +72,8 @@ export interface Helper {
 export interface MissingDependencies {
   /** One sentence with the fix, such as the install command. */
   message: string;
-  /** The project's own code needs them to start, so a verification could only find that out at a price. */
-  blocking: boolean;
+  /** The changed files of a package whose changed code cannot start without them. Otherwise none. */
+  blocks: string[];
 }
 
 /** A snapshot of the work inside one long-lived sandbox. Calls run one at a time, in the order they were made. */
@@ -86,6 +86,8 @@ export interface Sandbox {
   /** The value of `$TMPDIR`. */
   temporary: string;
   missingDependencies: MissingDependencies[];
+  /** Whether an import that failed on the branch is a slip in the work, by what its manifests declare. */
+  isUndeclared(failed: FailedImport): Promise<boolean>;
   /** Rejects only when the run is cancelled or the sandbox itself broke. */
   run(request: CommandRequest): Promise<CommandResult>;
   /** Runs a command with an empty folder in the place of the project. Undefined if that brought its sandbox down. */

@@ -1,6 +1,6 @@
 import { Axis, type NamedRubric } from "../domain/rubric";
 import { Submission } from "../domain/submission";
-import type { RunRecord } from "../gate/citations";
+import type { GateInput } from "../gate/gate";
 import { type Agent, type Assignment, defineTool, type Tool, trailingJson } from "./agent";
 import type { Meter } from "./meter";
 import type { OldTestsReview } from "./old-tests";
@@ -28,11 +28,13 @@ export interface Examination {
   hasOldTests: boolean;
   oldTests: OldTestsReview;
   tools: Tool[];
-  record: RunRecord;
+  record: GateInput;
   statements: Statements;
   transcript: TranscriptEntry[];
   /** Runs what has to be known before a submission can be judged. */
   beforeJudging(submission: Submission): Promise<void>;
+  /** Tries a submission's fails on the base, and resolves to the steps whose result there is news to the verifier. */
+  tryOnBase(submission: Submission): Promise<number[]>;
   onAccepted(id: number): void;
 }
 
@@ -64,15 +66,27 @@ export async function examine(agent: Agent, examination: Examination, meter: Met
   );
   const edge = (batch: number): number => Math.floor((questions.length * batch) / batches);
   for (let batch = 0; batch < batches; batch++) {
-    const assignment = assignmentFor(questions.slice(edge(batch), edge(batch + 1)), batch === batches - 1, examination);
+    const assignment = assignmentFor(
+      questions.slice(edge(batch), edge(batch + 1)),
+      batch === batches - 1,
+      examination,
+      meter,
+    );
     await agent.work(withTranscript(assignment, examination.transcript), meter);
   }
 }
 
-function assignmentFor(criteria: Question[], isLast: boolean, examination: Examination): Assignment {
+function assignmentFor(criteria: Question[], isLast: boolean, examination: Examination, meter: Meter): Assignment {
   const { system, background, record, statements, oldTests, onAccepted } = examination;
   const rubric = isLast ? examination.rubric : undefined;
-  const collector = collectVerdicts({ criteria, rubric, record, statements, onAccepted });
+  const collector = collectVerdicts({
+    criteria,
+    rubric,
+    record,
+    statements,
+    onAccepted,
+    isShortOfTime: meter.isNearlyOver,
+  });
   const submit = submitTool(collector, examination);
   const request = joinSections(
     listCriteria(criteria),
@@ -109,12 +123,12 @@ function narrowSubmission({ rubric, askForUnexplained, hasOldTests }: Examinatio
   });
 }
 
-function submitTool(collector: VerdictCollector, { beforeJudging, oldTests }: Examination): Tool {
+function submitTool(collector: VerdictCollector, { beforeJudging, tryOnBase, oldTests }: Examination): Tool {
   const description = "Gives your verdict on each criterion, with its evidence. What does not hold up is sent back.";
   const tool = defineTool("submit_verdicts", description, Submission, async (submission) => {
     await beforeJudging(submission);
     const news = await oldTests.review(submission);
-    const { text, refused } = collector.submit(submission);
+    const { text, refused } = collector.submit(submission, await tryOnBase(submission));
     if (!news) return { text, isError: refused };
     return { text: collector.isFinished() ? news : `${text}\n\n${news}`, isError: true };
   });

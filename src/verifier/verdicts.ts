@@ -1,10 +1,13 @@
 import { Axis, type NamedRubric } from "../domain/rubric";
-import type { Claim, ScoreClaim, Submission, TestExplanation } from "../domain/submission";
-import { assessClaim, assessScore, lowestScore, type RunRecord, worstClaim } from "../gate/citations";
+import type { Claim, ObservationClaim, ScoreClaim, Submission, TestExplanation } from "../domain/submission";
+import { assessClaim, assessScore, lowestScore, worstClaim } from "../gate/citations";
+import type { GateInput } from "../gate/gate";
+import { trackFollowUps } from "./follow-ups";
 
 /** All that verifiers said in one run. The gate judges it afresh at the end. */
 export interface Statements {
   claims: Claim[];
+  observations: ObservationClaim[];
   scores: ScoreClaim[];
   unexplained: { path: string; why: string }[];
   changedTests: TestExplanation[];
@@ -14,14 +17,17 @@ export interface CollectorOptions {
   /** `settled` marks a criterion whose verdict no claim can change, so none is insisted on. */
   criteria: { id: number; settled: boolean }[];
   rubric: NamedRubric | undefined;
-  record: RunRecord;
+  record: GateInput;
   statements: Statements;
   onAccepted(id: number): void;
+  /** A question that needs no answer is not worth running into a limit. */
+  isShortOfTime(): boolean;
 }
 
 /** Takes one context's submissions, and sends back what the gate would refuse. */
 export interface VerdictCollector {
-  submit(submission: Submission): { text: string; refused: boolean };
+  /** `news` are the steps whose result on the base the verifier has not heard. */
+  submit(submission: Submission, news: number[]): { text: string; refused: boolean };
   /** Counts a reply that held no readable submission against everything that is open. */
   countEmptyReply(): void;
   isFinished(): boolean;
@@ -35,10 +41,13 @@ export function collectVerdicts({
   record,
   statements,
   onAccepted,
+  isShortOfTime,
 }: CollectorOptions): VerdictCollector {
   const refusals = new Map<string, number>();
   let hasSubmitted = false;
   let emptyReplies = 0;
+  const followUps = trackFollowUps(criteria, record, statements);
+  let questions: string[] = [];
 
   const standingClaim = (id: number): Claim | undefined =>
     worstClaim(statements.claims.filter((claim) => claim.id === id));
@@ -84,16 +93,19 @@ export function collectVerdicts({
     statements.scores = [...statements.scores.filter(({ axis }) => !corrected.includes(axis)), ...scores];
   }
 
-  const isFinished = (): boolean => (hasSubmitted || emptyReplies > MOST_SEND_BACKS) && openItems().length === 0;
+  const isFinished = (): boolean =>
+    (hasSubmitted || emptyReplies > MOST_SEND_BACKS) && openItems().length + questions.length === 0;
   return {
     isFinished,
     countEmptyReply() {
       emptyReplies++;
+      questions = [];
       for (const { name } of openItems()) refuse(name);
     },
-    submit(submission) {
+    submit(submission, news) {
       hasSubmitted = true;
       const openBefore = openItems().length;
+      followUps.take(submission);
       const remarks = new Map<number | undefined, string | undefined>();
       for (const { id } of criteria) {
         const claim = worstClaim(submission.criteria.filter((candidate) => candidate.id === id));
@@ -101,6 +113,7 @@ export function collectVerdicts({
       }
       if (rubric) takeScores(submission.rubric ?? [], rubric);
       statements.unexplained.push(...(submission.unexplained_files ?? []));
+      questions = isShortOfTime() ? [] : followUps.raise(submission, news).map((question) => `- ${question}`);
 
       const open = openItems();
       const mayLeaveOut = submission.more && open.length < openBefore;
@@ -109,19 +122,18 @@ export function collectVerdicts({
       const refused = open.filter((item) => wasSent(item) || !mayLeaveOut);
       for (const { name } of refused) refuse(name);
       if (isFinished()) return { text: "Recorded. Your work is done.", refused: false };
-      if (refused.length === 0)
+      if (refused.length + questions.length === 0)
         return { text: `Recorded. Still open: ${open.map(({ name }) => name).join(", ")}.`, refused: false };
 
       const reasons = refused.map(({ name, id, objections }) => {
         const remark = remarks.get(id);
         return `- ${name}: ${[remark, ...objections].filter(Boolean).join(" ")}`;
       });
-      const strangers = submission.criteria.filter(({ id }) => !criteria.some((criterion) => criterion.id === id));
-      if (strangers.length > 0)
-        reasons.push(`- These ids are not among your criteria: ${strangers.map(({ id }) => id).join(", ")}.`);
       const advice =
-        "All else is recorded. Get the evidence and submit only these again; after two tries they fail for lack of evidence.";
-      return { text: `Sent back:\n${reasons.join("\n")}\n${advice}`, refused: true };
+        refused.length > 0
+          ? "All else is recorded. Get the evidence and submit only these again; after two tries they fail for lack of evidence."
+          : "Your verdicts are recorded. Submit again with only what you change, which may be nothing.";
+      return { text: `Sent back:\n${[...reasons, ...questions].join("\n")}\n${advice}`, refused: true };
     },
   };
 }

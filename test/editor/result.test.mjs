@@ -2,7 +2,7 @@
 import { beforeEach, expect, test } from "vitest";
 import { cli } from "../support/cli.mjs";
 import { eventually, useEditor } from "../support/editor.mjs";
-import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
+import { fail, pass, read, run, submit, unverifiable } from "../support/model.mjs";
 import { greeterRepository, nativeTask, needsSandbox } from "../support/verify.mjs";
 
 const editor = useEditor({ settings: { "comments.openView": "never" } });
@@ -228,4 +228,29 @@ test("Keep this proof writes a passed task's probe, names the criterion without 
   await eventually(window.tab).toMatch(/^1-greets-the-person-named/);
   await eventually(window.code).toContain("expect_line 'Hello, Ada'");
   await eventually(window.status).toBe("T-1: Pass");
+});
+
+test("an observation fails nothing, and its evidence opens from its own run after a later one", async () => {
+  const version = 'console.log("version", undefined);\n';
+  repository = greeterRepository(TASK, { base: { "src/version.js": version } });
+  const [greets, shows] = [run(`${NO_NAME} Ada`), run("node src/version.js")];
+  const passes = [1, 2, 3].map((id) => pass(id, { commands: ["#1"] }));
+  const observations = [
+    { note: "The version is undefined.", evidence: { commands: ["#2"], files: ["src/version.js:1"] } },
+  ];
+  editor.play([[greets, shows, read("src/version.js")], [submit(passes, { observations })]]);
+  window = await editor.open(repository.root);
+  await window.widenSidebar(620);
+  await window.act(/T-1: Greet/, "Verify task");
+  await window.sees(/T-1.*Pass · 3 pass/);
+
+  editor.play([[greets], [submit([fail(2, LINE, "It greets nobody.")])]]);
+  await window.menu("Criterion 2", "Verify this criterion");
+  await window.sees("Criterion 2, fail");
+  await window.row(/The version is undefined.*The base has it too/).click();
+  await eventually(window.code).toContain('console.log("version", undefined);');
+  await window.expand(/The version is undefined/);
+  await window.row("Command node src/version.js, exit 0 · on base: exit 0").click();
+  await eventually(window.code).toContain("The same command on the base");
+  await window.shoot("observation");
 });

@@ -92,8 +92,8 @@ test("missing packages block only when the changed code cannot start without the
     return sandbox.missingDependencies;
   };
   const message = expect.stringMatching(/\(express, jest\); run "pnpm install"/);
-  expect(await missing({ "a.js": 'import fs from "node:fs";' })).toEqual([{ message, blocking: false }]);
-  expect(await missing({ "a.js": 'import express from "express";' })).toEqual([{ message, blocking: true }]);
+  expect(await missing({ "a.js": 'import fs from "node:fs";' })).toEqual([{ message, blocks: [] }]);
+  expect(await missing({ "a.js": 'import express from "express";' })).toEqual([{ message, blocks: ["a.js"] }]);
   expect(await missing({}, { setup: { command: "true", network: false, timeoutMs: 30_000 } })).toEqual([]);
   expect(await missing({ "node_modules/express/i.js": "", "node_modules/jest/i.js": "" })).toEqual([]);
 });
@@ -107,7 +107,7 @@ test("missing Python packages are told from the project's environment", async ()
   });
   project.write({ ".venv/pyvenv.cfg": "", ".venv/lib/python3.12/site-packages/flask_login-1.0.dist-info/RECORD": "" });
   expect((await benchFor(project)).missingDependencies).toEqual([
-    { message: expect.stringContaining("(httpx)"), blocking: false },
+    { message: expect.stringContaining("(httpx)"), blocks: [] },
   ]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createSample } from "../../scripts/sample.mjs";
-import { pass, submit } from "../support/model.mjs";
+import { fail, pass, run, submit } from "../support/model.mjs";
 import { createRepository, temporaryFolder } from "../support/repository.mjs";
 import { greeterRepository, nativeTask, verifyWith } from "../support/verify.mjs";
 
@@ -25,7 +25,7 @@ test.for([
   ["green on both sides", "true", "unverifiable", "NEEDS_HUMAN"],
   ["red", "node src/greet.js | grep Goodbye", "fail", "NEEDS_WORK"],
   ["short of a program", "no-such-tool --check", "unverifiable", "NEEDS_HUMAN"],
-  ["short of a package", `node -e "require('no-such-package')"`, "unverifiable", "NEEDS_HUMAN"],
+  ["short of a package that nothing declares", `node -e "require('no-such-package')"`, "fail", "NEEDS_WORK"],
   ["short of a script that the work should have added", "node scripts/check.js", "fail", "NEEDS_WORK"],
 ])("a check that is %s", async ([, check, verdict, outcome]) => {
   const { report } = await verifyWith(checked(check));
@@ -97,7 +97,34 @@ test("dependencies that are not installed are noticed before money is spent", as
   const { report, requests } = await verifyWith(repository, [[submit([])]]);
   expect(requests).toEqual([]);
   expect(report.outcome).toBe("NEEDS_HUMAN");
-  expect(report.criteria[0].note).toContain('run "npm install"');
+  expect(report.criteria[0].note).toMatch(/run "npm install".* --force asks one anyway/);
+});
+
+test("a setup command that trips over an undeclared import is no reason not to ask", async () => {
+  const base = { ".taskverify/config.json": JSON.stringify({ setup: "node src/greet.js" }) };
+  const repository = greeterRepository({}, { base, work: { "src/greet.js": 'require("pathh");\n' } });
+  const { verdicts } = await verifyWith(repository, [[submit([1, 2, 3].map((id) => fail(id, { commands: ["#1"] })))]]);
+  expect(verdicts[0]).toBe("fail");
+});
+
+const EXAMPLE = { "example/package.json": JSON.stringify({ dependencies: { chalk: "5" } }) };
+test.for([
+  ["another package", EXAMPLE, { "example/demo.js": 'require("chalk");\n' }],
+  [
+    "a tool that one pinned command needs",
+    { "package.json": JSON.stringify({ devDependencies: { nolint: "1" } }) },
+    {},
+  ],
+  [
+    "the scripts of a change that holds Python too",
+    { "package.json": EXAMPLE["example/package.json"] },
+    { "web.js": 'require("chalk");\n', "api.py": "print(1)\n" },
+  ],
+])("a lack in %s does not keep the model from being asked", async ([, base, work]) => {
+  const repository = greeterRepository({ verification_commands: ["nolint"] }, { base, work });
+  const ran = { commands: ["#2"] };
+  const { verdicts } = await verifyWith(repository, [[run(GREETS)], [submit([1, 2, 3].map((id) => pass(id, ran)))]]);
+  expect(verdicts).toEqual(["pass", "pass", "unverifiable"]);
 });
 
 test("uncommitted work counts unless it is left out", async () => {

@@ -1,5 +1,5 @@
 import { STANDING_CRITERION, standingCriterion } from "../../domain/contract";
-import type { AxisRow, CommandEvidence, Report, Row } from "../../domain/report";
+import type { CommandEvidence, Report, Row } from "../../domain/report";
 import { hasWork } from "../../domain/scope";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
@@ -45,7 +45,7 @@ function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): Show
     output: run.exitCode === 0 ? lastLines(run.output, OUTPUT_LINES) : telling(run.output),
     onBase: run.onBase && { ...run.onBase, output: "" },
   });
-  const withShortOutput = <Kind extends Row | AxisRow>(row: Kind): Kind => ({
+  const withShortOutput = <Kind extends Pick<Row, "evidence" | "from">>(row: Kind): Kind => ({
     ...row,
     evidence: { ...row.evidence, commands: row.evidence.commands.map((run) => shortened(run, row.from?.firstStep)) },
   });
@@ -53,6 +53,7 @@ function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): Show
     ...report,
     criteria: report.criteria.map(withShortOutput),
     rubric: report.rubric && { ...report.rubric, axes: report.rubric.axes.map(withShortOutput) },
+    observations: report.observations?.map(withShortOutput),
     uncitedFailures: report.uncitedFailures.map((run) => shortened(run)),
   };
 }

@@ -4,7 +4,7 @@ import type { AxisRow, Row } from "../../domain/report";
 import type { Criterion } from "../../domain/task";
 import { oneLine } from "../../domain/text";
 import { escaped } from "../../reports/markup";
-import { describeOrigin } from "../../reports/words";
+import { ALSO_ON_BASE, describeOrigin, OBSERVATIONS, RESULT_WORDS } from "../../reports/words";
 import { canOverrule, canSignOff, pairCriteria, showsDefect } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
 import { editRow } from "./edits";
@@ -142,6 +142,31 @@ export function rubricRow({ report, runFolder }: Standing, task: Subject): TreeR
   const { icon = "law", tone } = children.find((child) => child.tone === "bad") ?? {};
   const label = t("Rubric: {0}", oneLine(report.rubric.name));
   return [{ id: "rubric", label, icon, tone, subject: task, expanded: true, children }];
+}
+
+/** Faults that fail nothing. Each opens its first piece of evidence, in the run that found it. */
+export function observationsRow({ report, runFolder }: Standing, task: Subject): TreeRow[] {
+  const children = (report?.observations ?? []).map((observation, index): TreeRow => {
+    const { note, evidence, sameOnBase, from } = observation;
+    const subject = { ...task, run: from?.run ?? report?.id };
+    const rows = evidenceRows(evidence, subject, runFolder);
+    const onBase = sameOnBase && translated(ALSO_ON_BASE);
+    const origin = describeOrigin(observation);
+    return {
+      id: String(index),
+      label: oneLine(note, 300),
+      description: onBase,
+      icon: "eye",
+      tooltip: paragraphs([escaped(note), onBase, origin && `_${escaped(translated(origin))}_`]),
+      subject,
+      target: rows[0]?.target,
+      children: rows,
+    };
+  });
+  if (children.length === 0) return [];
+  const [label, isStale] = [translated(OBSERVATIONS), report?.stale !== undefined];
+  const description = isStale ? translated(RESULT_WORDS.STALE) : undefined;
+  return [{ id: "observations", label, description, icon: "eye", subject: task, expanded: !isStale, children }];
 }
 
 function rowTraits(row: Row | AxisRow | undefined, isCurrent: boolean): Record<string, boolean> {

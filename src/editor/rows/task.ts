@@ -6,7 +6,7 @@ import { listCaveats, resultState } from "../../reports/words";
 import { stillFails } from "../../workflow";
 import { checksRow } from "./checks";
 import { inOwnLanguage } from "./core-messages";
-import { criterionRow, rubricRow, viewCriteria } from "./criteria";
+import { criterionRow, observationsRow, rubricRow, viewCriteria } from "./criteria";
 import { commandRow } from "./evidence";
 import { historyRow } from "./history";
 import { costWords, filesWords, outcomeLook, tallyWords, translated } from "./looks";
@@ -75,7 +75,7 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
     ...(obstacle ? [notice("obstacle", inOwnLanguage(obstacle.message, obstacle.phrase), subject, "warning")] : []),
     ...(report ? caveatRows(report, subject) : []),
     ...(hasCriteria ? criteria.map((view) => criterionRow(view, standing)) : [empty]),
-    ...(standing && report ? rubricRow(standing, subject) : []),
+    ...(standing && report ? [...rubricRow(standing, subject), ...observationsRow(standing, subject)] : []),
     ...(standing ? [checksRow(standing, subject, isCurrent)] : []),
     ...(report?.reach && !report.stale ? [reachRow(report.reach, { ...subject, run: report.id })] : []),
     ...(report ? uncitedRow(report, subject) : []),

@@ -3,6 +3,7 @@ import type { Config } from "../../domain/config";
 import type { Part } from "../../domain/evaluation";
 import type { Emit } from "../../domain/events";
 import type { Ledger } from "../../domain/ledger";
+import type { Step } from "../../gate/commands";
 import type { Work } from "../../git";
 import type { Sandbox } from "../../sandbox/types";
 import type { Tool } from "../agent";
@@ -29,6 +30,8 @@ export interface ReadingContext {
 export interface ToolContext extends ReadingContext {
   sandbox: Sandbox;
   config: Config;
+  /** Runs a command that went wrong on the base too, if that is quick and safe. */
+  tryOnBase(run: Step): Promise<Step | undefined>;
   /** Files to store with the run, by path within its folder. */
   attachments: Map<string, Buffer>;
   /** Undefined when none is installed. */

@@ -6,6 +6,8 @@ import type { CommandEntry, Ledger } from "../../domain/ledger";
 import { countTests } from "../../domain/test-results";
 import { cut, oneLine, plainText, splitLines } from "../../domain/text";
 import { commandNumber, objectionTo, type Step } from "../../gate/commands";
+import { doesTheSame } from "../../gate/faults";
+import { findFailedImports } from "../../gate/missing";
 import type { CommandRequest, Sandbox } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool } from "../agent";
 import { asData } from "../prompt/data";
@@ -15,6 +17,7 @@ const DEFAULT_TIMEOUT_S = 120;
 const LONGEST_TIMEOUT_S = 600;
 const LONGEST_COMMAND = 100_000;
 const REPLY_LIMIT = 12_000;
+const BASE_LIMIT = 2000;
 const BROKEN_PIPE = 141;
 
 const Input = z.object({
@@ -50,7 +53,8 @@ export function runCommandTool(context: ToolContext): Tool {
     run.entry.output = await withoutOwnFiles(run.entry, context);
     const reset =
       "\nIt touched the work, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.";
-    const text = describeRun(context.ledger, run, REPLY_LIMIT) + (run.rebuilt ? reset : "");
+    const onBase = describeBase(run.entry, (await context.tryOnBase(run))?.entry);
+    const text = describeRun(context.ledger, run, REPLY_LIMIT) + onBase + (run.rebuilt ? reset : "");
     return { text: [text, run.entry.reach && context.describeUnrun()].filter(Boolean).join("\n") };
   });
 }
@@ -73,7 +77,19 @@ export async function runAndRecord(
   if (tests) execution.tests = countTests(tests);
   const { command, on, background = false } = request;
   const entry: CommandEntry = { kind: "command", command, on, by, expectExit, background, ...execution };
+  const undeclared = on === "branch" && (await findUndeclared(entry, sandbox));
+  if (undeclared) entry.undeclared = undeclared;
   return { step: ledger.push(entry) - 1, entry, rebuilt };
+}
+
+/** The first import that made a command on the branch fail and that no manifest provides. */
+export async function findUndeclared(
+  { exitCode, output }: CommandEntry,
+  sandbox: Sandbox,
+): Promise<string | undefined> {
+  for (const failed of exitCode === 0 ? [] : findFailedImports(output))
+    if (await sandbox.isUndeclared(failed)) return failed.name;
+  return undefined;
 }
 
 /** A run as the verifier sees it. What would be refused at the gate is said here, when it costs no turn. */
@@ -94,10 +110,20 @@ export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number
     entry.on === "base" &&
       entry.background &&
       "Only other commands on the base can reach it. For the browser, unpack `git archive base` in $SCRATCH and start that on the branch.",
+    entry.undeclared &&
+      "No manifest provides what it tried to import. If the work imports that, it is a fault of the work and no lack of this machine.",
     objection && `This run can back a fail, but not a pass: ${objection}.`,
   ]
     .filter(Boolean)
     .join("\n");
+}
+
+function describeBase(here: CommandEntry, there: CommandEntry | undefined): string {
+  if (!there || there.exitCode === null) return "";
+  const output = plainText(there.output).trimEnd();
+  if (output && doesTheSame(here, there)) return "\nWe ran it on the base too, and it does the same there.";
+  const printed = output ? `:\n${asData("output on the base", trimmed(output, BASE_LIMIT))}` : " with no output.";
+  return `\nWe ran it on the base too, where it exited ${there.exitCode}${printed}`;
 }
 
 function trimmed(output: string, limit: number): string {

@@ -25,6 +25,7 @@ import { describeUnrun } from "../../verifier/prompt/reach";
 import { examiningTools } from "../../verifier/tools";
 import { addInstallHint, expectsPages } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
+import type { BaseTrials } from "./base-trials";
 import { checkRelevance } from "./relevance";
 import { currentChecks, type Run } from "./run";
 
@@ -36,6 +37,7 @@ export async function askVerifier(
   agent: Agent,
   run: Run,
   sandbox: Sandbox,
+  base: BaseTrials,
   regressions: Promise<Regressions>,
 ): Promise<void> {
   const { assessment, config, facts, meter, attachments, statements, transcript } = run;
@@ -59,6 +61,7 @@ export async function askVerifier(
     images,
     emit: meter.emit,
     describeUnrun: () => describeUnrun(facts),
+    tryOnBase: base.tryAtOnce,
   };
 
   const brief = await briefFor(run, sandbox);
@@ -96,6 +99,7 @@ export async function askVerifier(
     statements,
     transcript,
     beforeJudging: checkRelevance(run, sandbox),
+    tryOnBase: base.trySubmitted,
     onAccepted(id: number): void {
       const row = gate(facts)[id - 1];
       if (row) meter.emit({ type: "verdict", row });
@@ -146,7 +150,7 @@ function questionFor(row: Row, { facts }: Run): Question {
     decidedBy === "check" && "That check failed, so the criterion fails; find the cause.",
     decidedBy === "git" && "git has failed it already, and it needs no verdict.",
     criterion?.inherited &&
-      "The change only repeats this scenario from the existing spec, so it may have failed before.",
+      "The change only repeats this scenario from the existing spec, so it may have failed before. If it fails, cite a command that shows it, and we try that on the base.",
   ];
   return {
     id,
@@ -178,6 +182,8 @@ function describeEnvironment({ conditions, config, options, testCommands }: Run,
       ? 'The browser starts the app by itself when you open that address, or a path such as "/".'
       : "",
     // The fix that follows the semicolon is for the user.
-    ...sandbox.missingDependencies.map(({ message }) => `${message.split(";")[0]}. You may not need them.`),
+    ...sandbox.missingDependencies.map(
+      ({ message }) => `${message.split(";")[0]}. Check all that can be checked without them.`,
+    ),
   ];
 }

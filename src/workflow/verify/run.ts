@@ -17,6 +17,7 @@ import type { Limits } from "../../domain/usage";
 import { relativePath } from "../../gate/citations";
 import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/commands";
 import type { Records } from "../../gate/decisions";
+import { gateObservations } from "../../gate/faults";
 import { type GateInput, gate } from "../../gate/gate";
 import { decideOutcome, listRows } from "../../gate/outcome";
 import { type Places, withProbes, withVisits } from "../../gate/probes";
@@ -100,6 +101,7 @@ export async function buildReport(run: Run): Promise<Report> {
     criteria: withVisits(holdForPerson(gate(facts), checks), facts.ledger, run.places),
     checks,
     rubric: rubric ? { ...rubric, axes: withVisits(rubric.axes, facts.ledger, run.places) } : null,
+    observations: gateObservations(run.statements.observations, facts),
     stopped: facts.stopped,
     partial: facts.only,
   };
@@ -178,8 +180,8 @@ export async function storeRun(
   return report;
 }
 
-function evidenceIn(report: Pick<Report, "criteria" | "rubric">): Evidence[] {
-  return listRows(report).map(({ evidence }) => evidence);
+function evidenceIn(report: Pick<Report, "criteria" | "rubric" | "observations">): Evidence[] {
+  return [...listRows(report), ...(report.observations ?? [])].map(({ evidence }) => evidence);
 }
 
 /** Short commands that need nothing from the run that made them. */

@@ -23,7 +23,8 @@ import { readTaskRecords } from "../review/history";
 import { describeToday } from "../review/status";
 import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess } from "./assess";
-import { findBlocker, runOnBase, runPinnedCommands } from "./commands";
+import { startBaseTrials } from "./base-trials";
+import { findBlocker, runPinnedCommands } from "./commands";
 import { openSandboxFor, settleConditions } from "./conditions";
 import { compareWithBase, hasOldTests, planRegressions } from "./regressions";
 import { hasAnswer, reuseAnswer } from "./reuse";
@@ -110,14 +111,16 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
     for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
     await runPinnedCommands(run, sandbox);
     const { finished } = await compareWithBase(run, sandbox, hasAnswer(run));
+    const base = startBaseTrials(run, sandbox);
+    await base.tryFaults();
     const reused = await reuseAnswer(run, true);
     if (reused) return reused;
     if (options.agent) {
-      facts.blocked = options.force ? undefined : findBlocker(run, sandbox);
-      if (!facts.blocked) await askVerifier(options.agent, run, sandbox, finished);
+      facts.blocked = options.force ? undefined : await findBlocker(run, sandbox);
+      if (!facts.blocked) await askVerifier(options.agent, run, sandbox, base, finished);
     }
     await finished;
-    await runOnBase(run, sandbox);
+    await base.finish();
   } finally {
     await sandbox.close();
   }
@@ -150,7 +153,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   for (const { message: text, phrase } of [...warnings, ...(await findBlindSpots(assessment))].map(toMessage))
     emit({ type: "notice", text, phrase });
 
-  const statements = { claims: [], scores: [], unexplained: [], changedTests: [] };
+  const statements = { claims: [], observations: [], scores: [], unexplained: [], changedTests: [] };
   const {
     turns = DEFAULT_LIMITS.turns,
     minutes = DEFAULT_LIMITS.minutes,
