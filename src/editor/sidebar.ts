@@ -33,6 +33,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   constructor(
     private readonly workspace: Workspace,
     private readonly jobs: Jobs,
+    private readonly log: vscode.LogOutputChannel,
   ) {
     const update = throttled(() => this.update(), 50);
     workspace.keep(() => [...this.opened.values(), ...jobs.all().map(({ ref }) => ref)]);
@@ -71,6 +72,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
 
   /** Brings a task's row into view and opens it. */
   async reveal(ref: TaskRef, focus = false): Promise<void> {
+    const isFirst = !this.hasSelected;
     this.hasSelected = true;
     await this.loaded();
     this.update();
@@ -80,7 +82,10 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     let node: Node | undefined;
     do node = nodesFor((node ? rowsUnder(node.row, scene) : topRows(scene)).filter(isOnTheWay), node)[0];
     while (node && !findTaskRef(node));
-    if (node) return this.view.reveal(node, { expand: true, select: true, focus });
+    if (node) {
+      if (isFirst || !this.view.visible) await this.drawAfresh();
+      return this.view.reveal(node, { expand: true, select: true, focus });
+    }
     if (this.filter === "") return;
     this.setFilter("");
     await this.reveal(ref, focus);
@@ -118,6 +123,15 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       accessibilityInformation: { label: row.spoken ?? [label, description].filter(Boolean).join(", ") },
       command: target && { command: "taskverify.open", title: t("Open"), arguments: [subject, target] },
     };
+  }
+
+  /**
+   * A view that has just been opened is still fetching its rows, and a reveal at that time is lost. The editor does not
+   * say when they are drawn, but it holds a reveal back until every change that it was told of is on the screen.
+   */
+  private async drawAfresh(): Promise<void> {
+    if (!this.view.visible) await vscode.commands.executeCommand(`${TASKS_VIEW}.focus`, { preserveFocus: true });
+    this.changed.fire(undefined);
   }
 
   /**
@@ -180,7 +194,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     const [backlog] = this.workspace.backlogs;
     const only = backlog?.tasks.length === 1 ? backlog.tasks[0] : undefined;
     const ref = this.workspace.current() ?? (backlog && only && { root: backlog.root, key: only.key });
-    if (ref) this.reveal(ref).catch(() => undefined);
+    if (ref) this.reveal(ref).catch((error: Error) => this.log.warn(error.message));
   }
 
   private describe(isEmpty: boolean): void {
