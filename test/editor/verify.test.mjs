@@ -265,6 +265,7 @@ test("a loop runs the person's agent until only a person is needed, and can go b
   await window.pick("Another command");
   await window.answer("A shell command", `node ${agent}`);
   await window.answer("At most how many rounds?", "2");
+  await window.sees(/^Round 1 of 2/);
   await window.toast("what is left takes a person").waitFor();
   expect(read(FORMAT)).toContain(QUOTING);
   await window.sees(/T-12.*Needs a person/);
