@@ -28,8 +28,8 @@ wait_for_port() {
 }`;
 
 const OWN_PROCESSES_ONLY = `# These end only what this script started.
-pkill() { command pkill "$@" -g "0\${started// -/,}"; }
-killall() { pkill "$@" -x; }`;
+pkill() { command pkill -g "0\${started// -/,}" "$@"; }
+killall() { pkill -x "$@"; }`;
 
 /** A probe as text to paste into a shell at the repository's root. The shell and the checkout stay as they were. */
 export function writeReproduction(probe: Probe): string {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isProofPath } from "../contract/proof";
 import { type Change, decodeText } from "../domain/change";
 import type { LinesEntry } from "../domain/ledger";
 import { groupBy } from "../domain/lists";
@@ -43,6 +44,7 @@ export async function viewCallers(
   const pattern = matchWords(changed.map(({ name }) => name));
   const isNew = ({ path, line }: Use): boolean =>
     !hidden.includes(path) &&
+    !isProofPath(path) &&
     !shown.some((each) => each.path === path && !each.side && each.start <= line && line <= each.end);
   const matches = (await work.search({ pattern, limit: MOST_MATCHES })).filter(
     (use) => isNew(use) && !isComment(use.text) && use.text.trim().length <= LONGEST_USE,

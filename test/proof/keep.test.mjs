@@ -5,6 +5,8 @@ import { findingsBrief } from "../../src/reports/brief";
 import { acceptContract } from "../../src/workflow/agreement/accept";
 import { findAgreement } from "../../src/workflow/agreement/agreement";
 import { handOff } from "../../src/workflow/agreement/handoff";
+import { keepProof } from "../../src/workflow/review/keep";
+import { freePort } from "../browser/support.mjs";
 import { cli } from "../support/cli.mjs";
 import { pass, run, submit } from "../support/model.mjs";
 import { greeterRepository, nativeTask, openTask, SANDBOX_FLAGS, verifyWith } from "../support/verify.mjs";
@@ -103,4 +105,30 @@ test("a probe that the base fails too is not blamed, and much proof neither over
   });
   expect(rules(report)).toEqual(["already-failing"]);
   expect(JSON.stringify(requests)).not.toContain("KEPT-WORDS");
+});
+
+test("with no sandbox, a probe keeps its build and its server, and names no folder of the run", async () => {
+  const port = await freePort();
+  const serve = (word) => `require("http").createServer((_, reply) => reply.end("${word}")).listen(${port});\n`;
+  const later = nativeTask({ id: "T-2", title: "Later", acceptance: ["Anything"] });
+  repository = greeterRepository(
+    { acceptance: [GREETS] },
+    { base: { "tasks/T-2.md": later, ".gitignore": "dist\n" }, work: { "src/server.js": serve("Hello") } },
+  );
+  const ask = `const ask = () => fetch("http://localhost:${port}/").then((reply) => reply.text()).then(console.log, ask);`;
+  const calls = [
+    run("mkdir dist && cp src/server.js dist/"),
+    run("node dist/server.js", { background: true }),
+    run(`cat > $SCRATCH/ask.js <<'END'\n${ask}\nask();\nEND`),
+    run("node src/greet.js Ada && node $SCRATCH/ask.js"),
+  ];
+  const options = { noSandbox: true };
+  await verifyWith(repository, [calls, [submit([pass(1, { commands: ["#4"] }), pass(2, LINE)])]], options);
+  const [{ files, reasons }] = await keepProof(...(await openTask(repository)), options);
+  expect(reasons).toEqual([]);
+  expect(repository.read(files[0])).not.toContain(process.env.TASKVERIFY_TEST_ROOT);
+  repository.commit({}, "Keep the proof");
+  repository.git("branch", "--force", "main");
+  startBranch("later", { "src/server.js": serve("Goodbye") });
+  expect(rules((await verifyWith(repository, undefined, { ...options, name: "T-2" })).report)).toEqual(["broken"]);
 });

@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { expect, test } from "vitest";
 import { findingsBrief } from "../../src/reports/brief";
 import { replay } from "../../src/workflow/review/replay";
-import { freePort } from "../browser/support.mjs";
+import { appConfig, browse, freePort, needsBrowser } from "../browser/support.mjs";
 import { fail, pass, run, submit } from "../support/model.mjs";
 import { greeterRepository, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
 
@@ -75,6 +75,20 @@ test("a server is started, asked what it was asked before, and stopped; an added
   repository.write({ "added.test.js": "// The user's own\n" });
   expect(paste(repository, reproduction(report, 2))).toContain("It greets nobody");
   expect(repository.read("added.test.js")).toBe("// The user's own\n");
+});
+
+test("a fail in the browser has the app's start command and its steps", async (context) => {
+  needsBrowser(context);
+  const port = await freePort();
+  const server = `require("http").createServer((_, reply) => reply.end("Hello, nobody")).listen(${port});\n`;
+  const repository = greeterRepository({}, { base: appConfig(port), work: { "server.js": server } });
+  const { report } = await verifyWith(repository, [
+    [run("node src/greet.js Ada"), browse("open", { url: "/" })],
+    [submit([pass(1, LINE), fail(2, { page: "Hello, nobody" }), pass(3, LINE)])],
+  ]);
+  expect(findingsBrief(report, 2)).toContain(`in a browser:\n\`\`\`text\nopen http://127.0.0.1:${port}/\n`);
+  const visit = `node -e 'fetch("http://127.0.0.1:${port}/").then((reply) => reply.text()).then(console.log)'`;
+  expect(paste(repository, reproduction(report, 2).replace("sleep 3600", visit))).toMatch(/\nHello, nobody\nexit 0\n$/);
 });
 
 test("a run of version 1, which stored no probes, still has a reproduction and replays", async () => {
