@@ -17,7 +17,7 @@ const { chooseTask, connectVerifier, openProject, verify } = loadCore();
 const results = [];
 for (const name of chosen.length > 0 ? chosen : Object.keys(labels)) {
   const { task, test, criteria, checks = {} } = labels[name];
-  const report = await verifyLazily(resolve(cases, name), task, test);
+  const { report, bytes } = await verifyLazily(resolve(cases, name), task, test);
   const unmet = report.criteria.filter((_, index) => criteria[index] === "fail");
   const kind =
     unmet.length > 0 || Object.values(checks).includes("fail")
@@ -26,7 +26,7 @@ for (const name of chosen.length > 0 ? chosen : Object.keys(labels)) {
         ? "needs a device"
         : "correct";
   const tests = report.ledger.find(({ by, command }) => by === "verifier" && command === test);
-  results.push({ kind, unmet, isPassed: report.outcome === "PASS", isGreen: tests?.exitCode === 0 });
+  results.push({ kind, unmet, bytes, isPassed: report.outcome === "PASS", isGreen: tests?.exitCode === 0 });
   const causes = [
     tests ? `its tests exited ${tests.exitCode}` : "the model was not asked",
     ...report.checks.filter(({ status }) => status !== "pass").map(({ id, status }) => `${id} ${status}`),
@@ -37,6 +37,9 @@ for (const name of chosen.length > 0 ? chosen : Object.keys(labels)) {
   console.log(`${name} (${kind}): ${report.outcome}; ${causes.join("; ")}`);
 }
 
+const sizes = results.flatMap(({ bytes }) => bytes ?? []).sort((a, b) => a - b);
+const median = (sizes[(sizes.length - 1) >> 1] + sizes[sizes.length >> 1]) / 2;
+console.log(`\nFirst request, in bytes: median ${median}, largest ${sizes.at(-1)}`);
 printFigures("All branches", results);
 // A branch whose own tests do not run here is held back by the machine, which says nothing of the product.
 printFigures(
@@ -63,7 +66,8 @@ async function verifyLazily(folder, task, test) {
     const options = { apiKey: "dummy", keySource: "the benchmark", baseUrl: model.url };
     const agent = await connectVerifier({ kind: "anthropic", options });
     const project = await openProject(folder);
-    return await verify(project, await chooseTask(project, task), { agent, unrecorded: true });
+    const report = await verify(project, await chooseTask(project, task), { agent, unrecorded: true });
+    return { report, bytes: model.requests[0] && Buffer.byteLength(JSON.stringify(model.requests[0])) };
   } finally {
     model.close();
   }
