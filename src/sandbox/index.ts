@@ -1,3 +1,3 @@
-export { type DetectedIsolation, detectIsolation } from "./launch";
+export { type DetectedIsolation, detectIsolation } from "./isolation";
 export { openSandbox } from "./sandbox";
 export type * from "./types";

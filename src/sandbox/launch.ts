@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, symlink } from "node:fs/promises";
+import { mkdir, symlink } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
-import { execa } from "execa";
 import { quote } from "shell-quote";
-import type { Isolation } from "../domain/execution";
 import { cacheRoot } from "../git/objects";
-import { bubblewrapArguments, bubblewrapProgram, CONFINEMENT } from "./bubblewrap";
+import { bubblewrapArguments, bubblewrapProgram } from "./bubblewrap";
 import type { Launch } from "./connection";
 import { environmentFor, furnishHome, shellCommand } from "./environment";
 import { isWithin } from "./files";
@@ -29,43 +27,6 @@ export async function launchFor(plan: Plan, network: boolean): Promise<Launch> {
     ? [bubblewrapProgram(), ...(await bubblewrapArguments(plan, network)), "--", ...supervisor]
     : await wrapInRuntime(plan, network, supervisor);
   return { argv, directory: plan.layers, environment };
-}
-
-export interface DetectedIsolation {
-  isolation: Isolation;
-  /** Why there is no sandbox, in one sentence with the fix. */
-  problem?: string;
-}
-
-const TRIAL = ["--ro-bind", "/", "/", ...CONFINEMENT];
-
-/** The best sandbox of this machine. On Linux it is really tried. */
-export async function detectIsolation(): Promise<DetectedIsolation> {
-  if (process.platform === "darwin" && existsSync("/usr/bin/sandbox-exec")) return { isolation: "sandbox-runtime" };
-  if (process.platform === "win32") {
-    return {
-      isolation: "none",
-      problem: "Native Windows has no sandbox; open the project in WSL 2 and install bubblewrap there.",
-    };
-  }
-  if (process.platform !== "linux") {
-    return { isolation: "none", problem: "This system has no supported sandbox; use Linux with bubblewrap, or macOS." };
-  }
-  const trial = await execa(bubblewrapProgram(), [...TRIAL, "true"], { reject: false, timeout: 10_000 });
-  if (!trial.failed) return { isolation: "bubblewrap" };
-  return { isolation: "none", problem: await explain(trial.code, trial.stderr) };
-}
-
-async function explain(code: string | undefined, complaint = ""): Promise<string> {
-  if (code === "ENOENT") {
-    return 'The sandbox needs bubblewrap, which is not installed; run "sudo apt install bubblewrap" or your system\'s equivalent.';
-  }
-  const restriction = await readFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "utf8").catch(() => "");
-  if (restriction.trim() === "1") {
-    return 'AppArmor keeps bubblewrap from making a sandbox; give bwrap a profile that allows "userns", or run "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0".';
-  }
-  const said = complaint.trim().split("\n")[0];
-  return `Bubblewrap cannot make a sandbox here (${said}); allow user namespaces with "sudo sysctl user.max_user_namespaces=15000", or start the container with --privileged.`;
 }
 
 /** The library has one configuration per process, so wrapping takes turns. */

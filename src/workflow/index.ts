@@ -60,14 +60,13 @@ export { acceptAdditions, acceptContract, acceptOwnEdit, pinBase, type Review, r
 export { type Agreement, findAgreement } from "./agreement/agreement";
 export {
   type BranchTasks,
-  chooseTask,
-  chooseTasks,
   isClaimed,
   tasksOfBranch,
   tasksOfWork,
   tasksToVerify,
   workOfBranch,
-} from "./agreement/choose-task";
+} from "./agreement/branch-tasks";
+export { chooseTask, chooseTasks } from "./agreement/choose-task";
 export { wordedFiles } from "./agreement/earlier-tasks";
 export { handOff } from "./agreement/handoff";
 export { type Plan, type PlanOptions, plan, planCriteria } from "./authoring/plan";
@@ -85,16 +84,13 @@ export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn, withoutOtherPackages } from "./project/project";
 export {
-  checkOverrule,
-  type Overruled,
-  type OverruleRequest,
-  overrule,
   readWaivers,
   signOff,
   waive,
 } from "./review/decisions";
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
 export { type Kept, keepProof } from "./review/keep";
+export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
 export { type Replayed, replay } from "./review/replay";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";

@@ -1,5 +1,5 @@
 import { Axis } from "../../src/domain/rubric";
-import { overrule } from "../../src/workflow/review/decisions";
+import { overrule } from "../../src/workflow/review/overrule";
 import { readStatus } from "../../src/workflow/review/status";
 import { pass } from "../support/model.mjs";
 import { openTask } from "../support/verify.mjs";

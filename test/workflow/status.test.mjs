@@ -1,7 +1,8 @@
 // What becomes of a run afterwards: staleness, reuse, partial runs, history, replay, sign-offs and waivers.
 import { expect, test } from "vitest";
 import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, runFolder, saveRun } from "../../src/store/runs";
-import { overrule, signOff, waive } from "../../src/workflow/review/decisions";
+import { signOff, waive } from "../../src/workflow/review/decisions";
+import { overrule } from "../../src/workflow/review/overrule";
 import { replay } from "../../src/workflow/review/replay";
 import { readStatus } from "../../src/workflow/review/status";
 import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";

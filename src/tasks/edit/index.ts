@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
-import { addToUnits, readUnit, type Unit } from "../formats";
-import { JSON_FORMATS } from "../formats/json-tasks";
+import { addToUnits, JSON_FORMATS, readUnit, type Unit } from "../formats";
 import { TASK_SETTINGS_FILE } from "../paths";
 import { BrokenFile } from "../task";
 import { comparable, tidy } from "../text";

@@ -1,6 +1,6 @@
 import type { Task } from "../../domain/task";
-import { backlogSections } from "../formats/markdown-tasks";
-import { readScenarios } from "../formats/spec-folders";
+import { backlogSections } from "../formats/backlog";
+import { readScenarios } from "../formats/openspec";
 import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
 import { type Entry, escapeLine, FINAL_TICK, readEntries, splitCells, TICK, wordingColumns } from "../markdown/entries";
 import { findSections, ownSections } from "../markdown/sections";

@@ -9,10 +9,17 @@ import { classifyPath, isIndexFile, isInTaskFolder, openSpecFolder, type PathKin
 import { BrokenFile, toTaskList } from "../task";
 import { plainKey } from "../text";
 import { isAgentProject, readAgentProject } from "./agent-project";
-import { JSON_FORMATS, readJsonTasks } from "./json-tasks";
-import { isBacklogTask, isStory, readBacklog, readBmad, readPlainMarkdown } from "./markdown-tasks";
+import { isBacklogTask, readBacklog } from "./backlog";
+import { isStory, readBmad } from "./bmad";
+import { featureList } from "./feature-list";
+import { readJsonTasks } from "./json-tasks";
+import { readKiro } from "./kiro";
 import { readNative } from "./native";
-import { readKiro, readOpenSpec, readSpecKit } from "./spec-folders";
+import { readOpenSpec } from "./openspec";
+import { readPlainMarkdown } from "./plain-markdown";
+import { ralph } from "./ralph";
+import { readSpecKit } from "./speckit";
+import { taskmaster } from "./taskmaster";
 
 /** The files that are read together: one file, or the parts of an OpenSpec change. The result depends on nothing else. */
 export interface Unit {
@@ -22,6 +29,8 @@ export interface Unit {
   files: string[];
   isInTaskFolder: boolean;
 }
+
+export const JSON_FORMATS = { taskmaster, "feature-list": featureList, ralph };
 
 /** Adds a path to the unit that reads it, if there is one. */
 export function addToUnits(units: Map<string, Unit>, path: string, options: PathOptions): void {

@@ -1,11 +1,11 @@
 import type { Node } from "jsonc-parser";
 import type { Problem, Task, TaskFormat, TaskList } from "../../domain/task";
-import { type JsonDocument, listProperties, member, textMember } from "../json";
+import { type JsonDocument, member, textMember } from "../json";
 import { parseMarkdown } from "../markdown/document";
 import { type Entry, itemEntry } from "../markdown/entries";
 import { isPlaceholder } from "../markdown/vocabulary";
 import { BrokenFile, createTask, separateTwins, type UnnumberedCriterion, withoutAbsent } from "../task";
-import { joinParagraphs, slugify, tidy } from "../text";
+import { slugify, tidy } from "../text";
 
 /** What tells the JSON formats apart. */
 export interface JsonFormat {
@@ -96,7 +96,7 @@ function entriesIn(document: JsonDocument, value: Node): JsonEntry[] {
 }
 
 /** The items of a string that is a Markdown list, perhaps after an introduction. */
-function listItems(text: string): Entry[] {
+export function listItems(text: string): Entry[] {
   if (!/^\s*(?:[-*+•・]|\d+[.)])/m.test(text)) return [];
   const document = parseMarkdown("", text);
   const items = document.blocks.filter((block) => block.kind === "item");
@@ -104,85 +104,7 @@ function listItems(text: string): Entry[] {
 }
 
 /** The objects in an array. */
-function recordsIn(array: Node | undefined, group?: string): { node: Node; group?: string }[] {
+export function recordsIn(array: Node | undefined, group?: string): { node: Node; group?: string }[] {
   const elements = array?.type === "array" ? (array.children ?? []) : [];
   return elements.filter((node) => node.type === "object").map((node) => ({ node, group }));
 }
-
-/** Taskmaster appends the implementer's notes to a task's details in these tags. */
-const NOTES = /\s*<info added on[\s\S]*?(<\/info added on[^>]*>|$)/g;
-
-const taskmaster: JsonFormat = {
-  name: "taskmaster",
-  // Taskmaster moves the tasks of a file without tags into the tag "master".
-  records: (root) => [
-    ...recordsIn(member(root, "tasks"), "master"),
-    ...listProperties(root).flatMap(({ name, value }) => recordsIn(member(value, "tasks"), name)),
-  ],
-  criteriaKeys: ["testStrategy"],
-  fallsBackOnDescription: true,
-  describe: (record) =>
-    joinParagraphs([
-      textMember(record, "description").replace(NOTES, ""),
-      textMember(record, "details").replace(NOTES, ""),
-      proseAround(textMember(record, "testStrategy")),
-    ]),
-};
-
-/** What a test strategy says before and after its list. */
-function proseAround(strategy: string): string {
-  const items = listItems(strategy);
-  if (items.length === 0) return "";
-  const lines = strategy
-    .split("\n")
-    .filter((_, index) => !items.some((item) => item.start <= index && index < item.end));
-  return lines.join("\n").trim();
-}
-
-const FEATURE_CRITERIA = ["acceptance_criteria", "acceptance", "steps"];
-
-const featureList: JsonFormat = {
-  name: "feature-list",
-  records: (root) => featuresIn(root, 0),
-  criteriaKeys: FEATURE_CRITERIA,
-  fallsBackOnDescription: true,
-  describe: (record) => textMember(record, "description"),
-};
-
-/** The list may be bare, under a key of any name, or split into categories or phases. */
-function featuresIn(node: Node, depth: number): { node: Node }[] {
-  if (depth > 4) return [];
-  if (node.type === "array") {
-    return recordsIn(node).flatMap((record) => {
-      const inner = member(record.node, "features");
-      const nested = inner ? featuresIn(inner, depth + 1) : [];
-      return nested.length > 0 ? nested : [record];
-    });
-  }
-  const named = member(node, "features", "feature_list");
-  if (named && listProperties(named).length + recordsIn(named).length > 0) return featuresIn(named, depth + 1);
-  return listProperties(node).flatMap(({ value }) =>
-    isFeature(value) && depth > 0
-      ? [{ node: value }]
-      : featuresIn(value, depth + 1).filter((record) => isFeature(record.node)),
-  );
-}
-
-function isFeature(node: Node): boolean {
-  return (
-    !!member(node, "id", "title", "name", "description") &&
-    !!member(node, "passes", "status", ...FEATURE_CRITERIA) &&
-    !member(node, "features")
-  );
-}
-
-const ralph: JsonFormat = {
-  name: "ralph",
-  records: (root) => recordsIn(root.type === "array" ? root : member(root, "userStories", "stories")),
-  criteriaKeys: ["acceptanceCriteria", "acceptance", "criteria", "steps"],
-  fallsBackOnDescription: false,
-  // "notes" is where the loop writes what it did.
-  describe: (record) => textMember(record, "description"),
-};
-
-export const JSON_FORMATS = { taskmaster, "feature-list": featureList, ralph };

@@ -4,7 +4,7 @@ import type { Report } from "../../domain/report";
 import type { Task } from "../../domain/task";
 import { count } from "../../domain/text";
 import { DEFAULT_LIMITS } from "../../domain/usage";
-import { tasksOfBranch } from "../agreement/choose-task";
+import { tasksOfBranch } from "../agreement/branch-tasks";
 import type { Project } from "../project/project";
 import { type VerifyOptions, verify } from "./verify";
 

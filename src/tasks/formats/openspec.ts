@@ -1,51 +1,12 @@
-// The formats in which a task is a folder of specifications: Kiro, Spec Kit and OpenSpec.
 import { posix } from "node:path";
 import type { Task } from "../../domain/task";
 import { type Block, firstHeading, type MarkdownDocument, parseMarkdown, sectionEnd } from "../markdown/document";
-import { type Entry, headingEntry, toCriteria, toCriterion } from "../markdown/entries";
-import { describe, preferAcceptance, readStatus, readWhy, taskSections } from "../markdown/sections";
+import { type Entry, headingEntry, toCriterion } from "../markdown/entries";
+import { describe, readWhy } from "../markdown/sections";
 import { criterionHeading, isPlaceholder, splitTitle } from "../markdown/vocabulary";
-import { openSpecFolder, parentName } from "../paths";
+import { openSpecFolder } from "../paths";
 import { createTask, type UnnumberedCriterion } from "../task";
 import { comparable, joinParagraphs } from "../text";
-
-const GENERIC_TITLE =
-  /^(requirements?( (document|specification))?|要件(定義|仕様)?(書|文書|ドキュメント)?|要求仕様書?|需求(文档|文件|规格说明书?)?|요구사항( 문서)?|anforderungs(dokument|spezifikation)|documento de requisitos|document (des |d['’])exigences)$/i;
-
-export function readKiro(document: MarkdownDocument): Task {
-  const { file } = document;
-  const heading = firstHeading(document);
-  const { title } = splitTitle(heading?.name ?? "");
-  return createTask("kiro", file, {
-    id: parentName(file),
-    title: GENERIC_TITLE.test(title) ? "" : title,
-    line: (heading?.start ?? 0) + 1,
-    description: describe(document, document.blocks, true),
-    criteria: toCriteria(document, preferAcceptance(taskSections(document))),
-  });
-}
-
-const REQUIREMENT = /^\W*(FR|SC|NFR)-\d+\W*[:：]/;
-const EDGE_CASES = /> (edge cases|エッジケース|边界情况|边缘情况)$/i;
-
-export function readSpecKit(document: MarkdownDocument): Task | undefined {
-  const { file, blocks } = document;
-  const heading = firstHeading(document);
-  const { title } = splitTitle(heading?.name ?? "");
-  const criteria = toCriteria(document, preferAcceptance(taskSections(document))).filter(
-    ({ text, context }) => !REQUIREMENT.test(text) && !EDGE_CASES.test(`> ${context}`),
-  );
-  const isUntitled = isPlaceholder(title);
-  if (isUntitled && criteria.length === 0) return undefined;
-  return createTask("speckit", file, {
-    id: parentName(file),
-    title: isUntitled ? "" : title,
-    line: (heading?.start ?? 0) + 1,
-    status: readStatus(document, blocks),
-    description: describe(document, blocks, true),
-    criteria,
-  });
-}
 
 /** `texts` holds the change's proposal and specs, and the main specs that those modify. */
 export function readOpenSpec(folder: string, texts: Map<string, string>): Task | undefined {

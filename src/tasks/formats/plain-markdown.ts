@@ -1,19 +1,10 @@
-// The formats in which criteria are a section of a Markdown file: any document, Backlog.md and BMAD.
 import type { Task, TaskList } from "../../domain/task";
 import { sharedFields } from "../front-matter";
-import { firstHeading, type MarkdownDocument, sectionEnd } from "../markdown/document";
-import { readEntries, toCriteria, toCriterion } from "../markdown/entries";
-import {
-  describe,
-  findSections,
-  ownSections,
-  readStatus,
-  readWhy,
-  type Section,
-  taskSections,
-} from "../markdown/sections";
+import { type MarkdownDocument, sectionEnd } from "../markdown/document";
+import { readEntries, toCriterion } from "../markdown/entries";
+import { describe, findSections, readStatus, readWhy, type Section } from "../markdown/sections";
 import { isPlanName, splitTitle } from "../markdown/vocabulary";
-import { fileStem, isIndexFile, parentName } from "../paths";
+import { fileStem, parentName } from "../paths";
 import { createTask, separateTwins, toTaskList } from "../task";
 import { slugify } from "../text";
 
@@ -80,64 +71,4 @@ function taskName(file: string): string {
   const isGeneric =
     /^(readme|index|spec|task|story|issue)$/i.test(stem) && !/^(\.|docs|tasks|done|archived?|completed)$/.test(folder);
   return (isGeneric ? folder : stem).replace(/\s+/g, "-");
-}
-
-const BACKLOG_FOLDER = /(^|\/)\.?backlog\/(tasks|completed|archive)\//;
-const BACKLOG_NAME = /^((?:[a-z]+-)+\d+(?:\.\d+)*) ?- ?(.+)$/i;
-
-/** The backlog folder can be renamed, and then the front matter that Backlog.md writes gives a task away. */
-export function isBacklogTask(file: string, keys: Set<string>): boolean {
-  if (BACKLOG_FOLDER.test(file)) return !isIndexFile(file);
-  return keys.has("id") && keys.has("createddate") && keys.has("status") && BACKLOG_NAME.test(fileStem(file));
-}
-
-export function readBacklog(document: MarkdownDocument): Task {
-  const matter = sharedFields(document);
-  const { file } = document;
-  const [, id = fileStem(file), name] = BACKLOG_NAME.exec(fileStem(file)) ?? [];
-  return createTask("backlog", file, {
-    id: matter.id || id,
-    title: matter.title || firstHeading(document)?.name || name,
-    status: matter.status,
-    description: describe(document, document.blocks),
-    criteria: toCriteria(document, backlogSections(document)),
-    ...matter.others,
-  });
-}
-
-/** As in Backlog.md itself, the section that has the markers wins over one that the description happens to hold. */
-export function backlogSections(document: MarkdownDocument): Section[] {
-  const sections = taskSections(document);
-  const marked = sections.filter((section) =>
-    document.lines[document.blocks[section.start + 1]?.start ?? 0]?.includes("AC:BEGIN"),
-  );
-  return marked.length > 0 ? marked : ownSections(document, sections);
-}
-
-const STORY_FOLDER = /(^|\/)(docs\/(stories|sprint-artifacts)|_bmad-output\/implementation-artifacts)\//;
-const STORY_NUMBER = /(?<![\d-])\d{1,3}[a-z]?[.-]\d{1,3}(?:\.\d+)*[a-z]?(?!\d)/;
-const NOT_A_STORY = /^(epics?|tech-spec|validation-report|code-review|readme|index)\b|\bretro(spective)?\b/i;
-
-/** The same folders hold epics, retrospectives and reports. */
-export function isStory(file: string, text: string): boolean {
-  if (!STORY_FOLDER.test(file)) return false;
-  const heading = /^#\s+(.*)/m.exec(text)?.[1] ?? "";
-  if (/^\W*(user )?story\b/i.test(heading)) return !heading.includes("{{");
-  return !NOT_A_STORY.test(fileStem(file)) && STORY_NUMBER.test(fileStem(file));
-}
-
-export function readBmad(document: MarkdownDocument): Task {
-  const matter = sharedFields(document);
-  const { file, blocks } = document;
-  const heading = firstHeading(document);
-  const { id, title } = splitTitle(heading?.name ?? matter.title);
-  return createTask("bmad", file, {
-    id: id ?? STORY_NUMBER.exec(fileStem(file))?.[0].replace("-", ".") ?? fileStem(file),
-    title,
-    line: (heading?.start ?? 0) + 1,
-    status: readStatus(document, blocks) || matter.status,
-    description: describe(document, blocks),
-    criteria: toCriteria(document, ownSections(document)),
-    ...matter.others,
-  });
 }

@@ -1,0 +1,156 @@
+import { posix } from "node:path";
+import { hasGlobScope } from "../../checks/scope";
+import { findEarlier } from "../../contract/identity";
+import { groupBy } from "../../domain/lists";
+import { matcherFor } from "../../domain/scope";
+import type { Task } from "../../domain/task";
+import { captureWork, detectBase, type Repository, type Work } from "../../git";
+import { withRecords } from "../../store/records";
+import { listRuns } from "../../store/runs";
+import { type Project, preferHome } from "../project/project";
+import { findRecord, lazyLine, tasksAtBase, wordedFiles } from "./earlier-tasks";
+
+/** What the branch says about which tasks it is for. */
+export interface BranchTasks {
+  work: Work;
+  /** The one task that the branch's name or its diff points to. */
+  likely: Task | undefined;
+  /** Tasks that the diff edits, moves or adds, whatever their status or folder. */
+  touched: Task[];
+  /** Tasks of the base that the work no longer holds. They can still be verified, as agreed. */
+  removed: Task[];
+  /** `likely`, then the tasks that the branch changed or added beside it. A task of the branch's own making displaces no other. */
+  atHand: Task[];
+}
+
+/** More new tasks than this are a plan, of which only those that were started are verified. */
+const MOST_ADDED_ALONGSIDE = 2;
+
+export async function tasksOfBranch(project: Project, base?: string): Promise<BranchTasks> {
+  return tasksOfWork(project, await workOfBranch(project.repository, base));
+}
+
+export async function workOfBranch(repository: Repository, base?: string): Promise<Work> {
+  return captureWork(repository, await detectBase(repository, { ref: base }));
+}
+
+/** `branchName` stands in for the name that a detached checkout lacks. */
+export async function tasksOfWork(project: Project, work: Work, branchName?: string): Promise<BranchTasks> {
+  const earlier = await tasksAtBase(project, work);
+  const changed = new Set(work.changes.map(({ path }) => path));
+  const inChangedFiles = project.tasks.filter((task) =>
+    [...wordedFiles(task), ...ownFolderFiles(task)].some((file) => changed.has(file)),
+  );
+  const earlierById = groupBy(earlier, ({ id }) => id);
+  const currentById = groupBy(project.tasks, ({ id }) => id);
+  const earlierOf = (task: Task): Task | undefined =>
+    findEarlier(earlierById.get(task.id) ?? [], (each) => each, task, currentById.get(task.id) ?? []);
+  const tasksPerFile = groupBy(inChangedFiles, ({ file }) => file);
+  // Where one file holds many tasks, a change to it touches only those that read differently.
+  const touched = inChangedFiles.filter(
+    (task) => tasksPerFile.get(task.file)?.length === 1 || progressKey(earlierOf(task)) !== progressKey(task),
+  );
+  const broken = new Set(project.problems.map(({ file }) => file));
+  const removed = earlier.filter(
+    (task) => !broken.has(task.file) && !currentById.get(task.id)?.some((now) => earlierOf(now) === task),
+  );
+
+  const added = touched.filter((task) => !earlierOf(task));
+  const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
+  const { handed, recorded } = await findStarted(project, work, [...new Set([...open, ...touched])]);
+  const named = namedBy(branchName || work.branch, [...project.tasks, ...removed]);
+  const covering = open.filter((task) => coversWork(task, work));
+  const claimed = touched.filter(({ done }) => done);
+  const pickFrom = (isAdded: boolean, clues: Task[][]): Task | undefined => {
+    const among = clues.map((clue) =>
+      preferHome(
+        project,
+        clue.filter((task) => added.includes(task) === isAdded),
+      ),
+    );
+    // Several tasks may have been handed off from one commit, and then the other clues have to tell.
+    const strongest = among.find((tasks, index) => tasks.length === 1 || (tasks.length > 1 && clues[index] !== handed));
+    return strongest?.length === 1 ? strongest[0] : undefined;
+  };
+  const own = pickFrom(true, [named, handed, recorded, claimed, touched]);
+  const pointed = pickFrom(false, [named, handed, claimed, touched, removed]);
+  const changedTask = pickFrom(false, [named, claimed, touched, removed]);
+  const covered = pickFrom(false, [named, claimed, touched, removed, covering]);
+  // An old task's wide scope says little about a branch that was started for a new one, unless it was verified here.
+  const isForOwn = own && [...named, ...handed].includes(own) && !(covered && (await wasVerified(covered, work)));
+  const likely = pointed ?? (isForOwn ? own : (covered ?? own));
+  const isStarted = (task: Task): boolean => task === own || isClaimed(task) || recorded.includes(task);
+  const beside = added.filter(
+    (task) => task.criteria.length > 0 && (added.length <= MOST_ADDED_ALONGSIDE || isStarted(task)),
+  );
+  return {
+    work,
+    likely,
+    touched,
+    removed,
+    atHand: likely ? [...new Set([likely, changedTask ?? likely, ...beside])] : [],
+  };
+}
+
+/** The tasks with a record on this line of work, and those among them that were handed off for the work at hand. */
+async function findStarted(
+  project: Project,
+  work: Work,
+  tasks: Task[],
+): Promise<Record<"handed" | "recorded", Task[]>> {
+  const line = lazyLine(project);
+  const started = { handed: [] as Task[], recorded: [] as Task[] };
+  for (const task of await withRecords(project.repository, tasks)) {
+    const record = await findRecord(project, task, line).catch(() => undefined);
+    if (!record) continue;
+    started.recorded.push(task);
+    // A hand-off on the target branch is inherited by every later branch, long after its work was merged.
+    const isOfBranch = record.made?.branch === work.branch && work.baseline.how === "merge-base";
+    if (record.made && record.pinnedBase && (isOfBranch || record.pinnedBase === work.baseline.commit))
+      started.handed.push(task);
+  }
+  return started;
+}
+
+async function wasVerified({ id }: Task, { repository, branch }: Work): Promise<boolean> {
+  return (await listRuns(repository, id)).some(({ subject }) => subject.branch === branch);
+}
+
+/** The tasks that a pull request has to answer for: those at hand, and any that it finishes or removes. */
+export function tasksToVerify({ likely, atHand, touched, removed }: BranchTasks): Task[] {
+  return [...new Set([...(likely ? [...atHand, ...touched.filter(isClaimed)] : touched), ...removed])];
+}
+
+/** Whether the diff marks a touched task as finished, in whole or in part. Agents do that before anyone has looked. */
+export function isClaimed(task: Task): boolean {
+  return task.done || task.criteria.some(({ ticked }) => ticked);
+}
+
+/** Of the tasks whose id stands in the branch's name, those with the longest id. */
+function namedBy(branch: string, tasks: Task[]): Task[] {
+  const words = (text: string): string => `-${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-")}-`;
+  const name = words(branch);
+  // A bare number is an id only where a branch name puts one, not in "node-20-upgrade".
+  const isNamed = ({ id }: Task): boolean =>
+    name.includes(words(id)) &&
+    (!/^\d+$/.test(id) || new RegExp(`(^|/|(task|story|issue|feature)[-_]?)${id}(\\D|$)`, "i").test(branch));
+  const named = branch ? tasks.filter(isNamed) : [];
+  const longest = Math.max(...named.map(({ id }) => id.length));
+  return named.filter(({ id }) => id.length === longest);
+}
+
+function coversWork(task: Task, { changes }: Work): boolean {
+  if (changes.length === 0 || !hasGlobScope(task)) return false;
+  const isInScope = matcherFor(task.scope);
+  return changes.some(({ path }) => isInScope(path));
+}
+
+/** Such as the tasks.md of a spec folder. A progress log that many tasks share points to none of them. */
+function ownFolderFiles(task: Task): string[] {
+  const isFolder = ["kiro", "speckit", "openspec"].includes(task.format);
+  return isFolder ? task.ownFiles.filter((file) => file.startsWith(`${posix.dirname(task.file)}/`)) : [];
+}
+
+function progressKey(task: Task | undefined): string {
+  return JSON.stringify(task && [task.status, task.done, task.criteria.map(({ text, ticked }) => [text, ticked])]);
+}
