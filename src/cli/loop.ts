@@ -18,6 +18,7 @@ import { tally } from "../reports/words";
 import {
   chooseTask,
   findUndo,
+  listBranchNames,
   listLoops,
   listTaskLoops,
   loopFolder,
@@ -164,14 +165,12 @@ async function carryOut(
   run: (options: RestoreOptions) => Promise<RestorePlan>,
 ): Promise<RestorePlan> {
   const { all, force, dryRun } = flags;
-  let agreed: RestoreOptions["agreed"] = all || force || undefined;
-  if (!agreed && !dryRun) {
-    const edited = (await run({ dryRun: true })).changes.filter(({ isEdited }) => isEdited).map(({ path }) => path);
+  const ask = async (edited: string[]): Promise<boolean> => {
     for (const path of edited) tell(`Edited since: ${oneLine(path)}`);
     const question = `Replace the later edits to ${count(edited.length, "file")}? They are saved for --undo.`;
-    if (edited.length > 0 && isInteractive() && (await confirm(question))) agreed = edited;
-  }
-  const plan = await run({ all, dryRun, agreed });
+    return isInteractive() && confirm(question);
+  };
+  const plan = await run({ all, dryRun, agreed: all || force || ask });
   for (const { action, path, isEdited } of plan.changes)
     tell(`  ${action.padEnd(7)} ${oneLine(path)}${isEdited ? " (edited since)" : ""}`);
   const names = (paths: string[]): string => oneLine(listSome(paths, 50));
@@ -192,7 +191,8 @@ async function storedLoop(command: Command, name?: string, id?: string): Promise
       return { key: name, loops };
     },
   );
-  const loop = loops.find((each) => id === undefined || each.id === id);
+  const names = await listBranchNames(project.repository);
+  const loop = loops.find((each) => (id ? each.id === id : names.includes(each.branch))) ?? (id ? undefined : loops[0]);
   if (loop) return { project, loop };
   throw new UserError(
     "no-run",

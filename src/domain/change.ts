@@ -35,6 +35,8 @@ export const Base = z.object({
   label: z.string(),
   /** "head" means that only uncommitted work is compared; "unpushed" that the work is on the target branch itself. */
   how: z.enum(["explicit", "pinned", "merge-base", "unpushed", "head"]),
+  /** Other people's commits that came on top of the work's pushed ones, so that no base can leave them out. Oldest first. */
+  pulled: z.array(z.string()).optional(),
 });
 export type Base = z.infer<typeof Base>;
 

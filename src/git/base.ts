@@ -54,9 +54,7 @@ export async function detectBase(repository: Repository, hints: BaseHints = {}):
   const name = target ?? defaultBranch(branches);
   const named = branches.filter((each) => each.name === name);
   if (pin && (pin.isUnattended || pin.commit === emptyTree(head) || (await isAncestor(repository, pin.commit, head)))) {
-    const later = await passPin(repository, head, pin, named, name === branch);
-    if (later) return { ...later, how: name === branch ? "pinned" : "merge-base" };
-    return { commit: pin.commit, label: pin.commit.slice(0, 7), how: "pinned" };
+    return passPin(repository, head, pin, named, name === branch);
   }
   if (target && named.length === 0) return explicitBase(repository, head, target, branches);
   if (named.length > 0 && name !== branch) {
@@ -104,7 +102,7 @@ export function commitBefore(repository: Repository, base: string, time: string)
 
 /**
  * What the work has taken in from the target since the pin is other people's. An agent can move the local target, so
- * that counts only as it stood then, or where there is no remote, and never once it holds commits of the work's own.
+ * that counts only as it stood then, or where there is no remote, and only up to the first commit of the work's own.
  */
 async function passPin(
   repository: Repository,
@@ -112,7 +110,7 @@ async function passPin(
   pin: Pin,
   named: Branch[],
   isOnTarget: boolean,
-): Promise<Omit<Base, "how"> | undefined> {
+): Promise<Base> {
   const published = named.filter(({ remote }) => remote);
   const local = isOnTarget ? [] : named.filter(({ remote }) => !remote);
   const candidates = [
@@ -120,21 +118,30 @@ async function passPin(
     ...(published.length > 0 || pin.isUnattended ? [] : local),
     ...local.flatMap((each) => (pin.target ? [{ ...each, commit: pin.target }] : [])),
   ];
-  const pinnedAt = pin.head ?? pin.commit;
-  let latest: Omit<Base, "how"> | undefined;
+  const listCommits = async (...range: string[]): Promise<string[]> => {
+    const options = ["--ignore-missing", "--topo-order", "--reverse"];
+    return (await ask(repository, ["rev-list", ...options, ...range, `^${pin.head ?? pin.commit}`])).match(/.+/g) ?? [];
+  };
+  let latest: Base = { commit: pin.commit, label: pin.commit.slice(0, 7), how: "pinned" };
   for (const candidate of candidates) {
     const base = await latestMergeBase(repository, head, [candidate]).catch(() => undefined);
-    if (!base || !(await isAncestor(repository, latest?.commit ?? pin.commit, base.commit))) continue;
-    const arrived = await ask(repository, [
-      "rev-list",
-      "--ignore-missing",
-      base.commit,
-      `^${pinnedAt}`,
-      `^${pin.commit}`,
-    ]);
+    if (!base) continue;
     // A branch may go on after its first commits were merged at the remote.
-    const wasMerged = candidate.remote && !isOnTarget && base.commit !== head;
-    if (arrived && (wasMerged || !arrived.split("\n").some((commit) => pin.own?.has(commit)))) latest = base;
+    const own = candidate.remote && !isOnTarget && base.commit !== head ? undefined : pin.own;
+    const holdingOwn = new Set<string>();
+    let passed = "";
+    for (const line of await listCommits("--parents", base.commit, `^${pin.commit}`)) {
+      const [commit = "", ...parents] = line.split(" ");
+      if (own?.has(commit) || parents.some((parent) => holdingOwn.has(parent))) holdingOwn.add(commit);
+      else passed = commit;
+    }
+    if (passed && (await isAncestor(repository, latest.commit, passed)))
+      latest = { commit: passed, label: base.label, how: isOnTarget ? "pinned" : "merge-base" };
+    if (!candidate.remote || holdingOwn.size === 0) continue;
+    const pulled = (await listCommits("--no-merges", base.commit, `^${latest.commit}`)).filter(
+      (each) => !own?.has(each),
+    );
+    if (pulled.length > 0) latest = { ...latest, pulled };
   }
   return latest;
 }

@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { defaultBranch, listBranches } from "./base";
-import { ask, git, type Repository } from "./repository";
+import { ask, currentBranch, git, type Repository } from "./repository";
 
 /** A branch, or a worktree's detached HEAD, for the time in which the work ran along it. Times are in milliseconds. */
 export interface Stretch {
@@ -64,6 +64,7 @@ export async function readLine(repository: Repository): Promise<Line> {
     until = Math.min(until, step.origin.time);
     name = step.origin.name ?? (await findHolder(repository, step.origin.commit, stretches));
   }
+  stretches.push(...(await findDefaultStretch(repository, stretches)));
   const madeOn = ({ name, from }: Stretch): string[] =>
     visits
       .flatMap((visit) => (visit.name === name ? visit.entries : []))
@@ -80,6 +81,26 @@ export async function readLine(repository: Repository): Promise<Line> {
       return new Set((await Promise.all(own)).flat());
     },
   };
+}
+
+/** Where the logs have expired, a line is taken to have left the default branch when its first commit was written. */
+async function findDefaultStretch(repository: Repository, passed: Stretch[]): Promise<Stretch[]> {
+  const branches = await listBranches(repository);
+  const name = defaultBranch(branches);
+  if (!name || passed.some((stretch) => stretch.name === name)) return [];
+  const tips = branches.filter((each) => each.name === name).map(({ commit }) => `^${commit}`);
+  const listing = await ask(repository, ["rev-list", "--first-parent", "--format=%at %P", "HEAD", ...tips, "--"]);
+  const [, seconds, leftAt = "HEAD"] = /^(\d+) (\w+)?/.exec(listing.split("\n").at(-1) ?? "") ?? [];
+  return [{ name, from: 0, until: Number(seconds ?? Number.POSITIVE_INFINITY) * 1000 + REST_OF_SECOND, leftAt }];
+}
+
+/** The branch's name, or "" if HEAD is detached, and then the names that it had before and that no other has taken. */
+export async function listBranchNames(repository: Repository): Promise<string[]> {
+  const branch = await currentBranch(repository);
+  const log = branch ? await readReflog(repository, `refs/heads/${branch}`) : [];
+  const former = log.flatMap(({ message }) => RENAMED.exec(message)?.[1] ?? []);
+  const taken = former.length > 0 ? await listBranches(repository) : [];
+  return [branch, ...former.filter((name) => !taken.some(({ label }) => label === name))];
 }
 
 /** The branch, also while it is being rebased. A detached HEAD is named after its worktree. */

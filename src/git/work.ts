@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import type { Base, Diff } from "../domain/change";
+import type { Base, Change, Diff } from "../domain/change";
 import { detectBase, emptyTree } from "./base";
 import { listChanges, readPatches } from "./diff";
 import type { RuleCommit } from "./ignored";
 import { openStore } from "./objects";
+import { readPulledFiles } from "./pulled";
 import { ask, currentBranch, type GitContext, git, headCommit, type Repository, resolveCommit } from "./repository";
 import { commitSource } from "./trees";
 import { writeWorkingTree } from "./working-tree";
@@ -77,7 +78,7 @@ export async function captureWork(repository: Repository, base: Base, options: C
     tree,
     baseline: base,
     exposed: exposed.sort((a, b) => a.split("/").length - b.split("/").length),
-    changes,
+    changes: await withoutPulled(repository, base, changes),
     baseFiles: commitSource(repository, base.commit),
     files: commitSource(repository, tree),
     async patches(paths) {
@@ -87,6 +88,14 @@ export async function captureWork(repository: Repository, base: Base, options: C
     },
     search: (query) => searchTree(store, tree, query),
   };
+}
+
+/** A file that is as a colleague's commits left it is no part of the work. */
+async function withoutPulled(repository: Repository, { commit, pulled }: Base, changes: Change[]): Promise<Change[]> {
+  if (!pulled) return changes;
+  const files = await readPulledFiles(repository, commit, (each) => pulled.includes(each));
+  const left = (path: string): string | undefined => files.get(Buffer.from(path).toString("latin1"));
+  return changes.filter(({ path, oldPath, blob }) => left(path) !== blob || (oldPath && left(oldPath) !== ""));
 }
 
 /**

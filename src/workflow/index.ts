@@ -11,6 +11,7 @@ export { canSignOff, showsDefect, stillFails } from "../gate/outcome";
 export {
   type BaseSuggestion,
   commitSource,
+  listBranchNames,
   openRepository,
   type Repository,
   resolveCommit,

@@ -25,6 +25,7 @@ async function stop(repository, model, { active = false, session = "one", args =
 
 const released = (words) => ({ systemMessage: expect.stringContaining(words) });
 const BLOCKED = { decision: "block", reason: expect.stringContaining("Criterion 2 fails") };
+const PAID_AND_BLOCKED = { ...BLOCKED, systemMessage: expect.stringMatching(/paid for by .*ANTHROPIC_API_KEY/) };
 
 test("the real Claude Code is blocked with the findings, fixes the work and is released", async (context) => {
   const repository = greeterRepository({ scope: ["src/**"] });
@@ -58,7 +59,8 @@ test("the real Claude Code is blocked with the findings, fixes the work and is r
 describe("hook stop", () => {
   test("blocks three times at most, and pays once for work that stays the same", async () => {
     const [repository, model] = [greeterRepository(), await modelFor(greeterJudge)];
-    for (const active of [false, true, false]) expect(await stop(repository, model, { active })).toEqual(BLOCKED);
+    expect(await stop(repository, model)).toEqual(PAID_AND_BLOCKED);
+    for (const active of [true, false]) expect(await stop(repository, model, { active })).toEqual(BLOCKED);
     for (const active of [true, false])
       expect(await stop(repository, model, { active })).toEqual(released("still NEEDS_WORK"));
     expect(await stop(repository, model, { session: "two" })).toEqual(BLOCKED);
@@ -72,9 +74,9 @@ describe("hook stop", () => {
       return stop(repository, model, { active, args: ["T-1", "--max-blocks", "1"] });
     };
     expect([await attempt(1, false), await attempt(2, true), await attempt(3, false)]).toEqual([
-      BLOCKED,
+      PAID_AND_BLOCKED,
       released("sent back 1 time"),
-      BLOCKED,
+      PAID_AND_BLOCKED,
     ]);
   });
 

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { openRepository } from "../../src/git";
+import { storeFolder } from "../../src/git/objects";
 import { roundFolder, saveLoop } from "../../src/store/loops";
 import { restoreRound, undoRestore } from "../../src/workflow/agents/loop/restore";
 import { startRecording } from "../../src/workflow/agents/loop/rounds";
@@ -188,6 +189,28 @@ test("only the loop's files go back; later edits take agreement, and no undo los
   expect((await run("restore", "T-1", "--round", "9")).stderr).toContain("choose from 0, 1");
 });
 
+test("what a generator merged stays, and going back and undoing follow a renamed branch", async () => {
+  const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
+  const { root, git, commit, read, all } = project({ "both.txt": lines(1, 6), "old.txt": "old" });
+  git("checkout", "--quiet", "main");
+  commit({ "colleague/é.txt": "theirs", "both.txt": lines(1, "theirs"), "old.txt": null });
+  git("checkout", "--quiet", "work");
+  const { repository, loop } = await recordLoop(root, [
+    async () => {
+      commit({ "a.txt": "loop", "both.txt": lines("loop", 6) });
+      git("merge", "--quiet", "--no-edit", "main");
+    },
+  ]);
+  const end = all();
+  git("branch", "--move", "renamed");
+  await expect(restoreRound(repository, loop, 0)).rejects.toThrow("later edits to both.txt would");
+  const { left } = await restoreRound(repository, loop, 0, { agreed: async () => true });
+  expect([left, read("a.txt"), read("colleague/é.txt")]).toEqual([["colleague/é.txt", "old.txt"], "a\n", "theirs"]);
+  git("branch", "--move", "renamed-again");
+  await undoRestore(repository);
+  expect(all()).toEqual(end);
+});
+
 test("LFS files and submodules go back through a later loop, and a new repository's history is named", async () => {
   const { loop, restore, undo, git, commit, all } = project();
   git("lfs", "install", "--local", "--skip-repo");
@@ -260,6 +283,10 @@ test("a loop that has only patches goes back through filters, and spares what wa
   expect([stderr, all()]).toEqual([expect.stringMatching(/Left alone.*: note\n/), { ...start, note: end.note }]);
   await undo();
   expect(all()).toEqual(end);
+
+  for (const folder of [join(root, ".git"), storeFolder(await openRepository(root))])
+    fs.rmSync(join(folder, "lfs"), { recursive: true, force: true });
+  expect([(await restore("--force")).stderr, all()]).toEqual([expect.stringContaining("cannot produce a.bin"), end]);
 });
 
 describe("nothing is lost", () => {

@@ -94,6 +94,41 @@ describe("a hand-off on the branch `first`", () => {
   });
 });
 
+test("a hand-off on main still binds a branch whose reflogs have expired", async () => {
+  const repository = createRepository(task([GREETS]));
+  repository.write(task([GREETS, BOWS]));
+  await hand(repository);
+  run(repository, "checkout -b work; commit -am Task; reflog expire --expire=now --all; gc --prune=now");
+  expect((await agreementIn(repository)).source).toBe("handoff");
+  run(repository, "checkout main; checkout work");
+  repository.commit(task([GREETS]));
+  expect((await judged(repository)).edits).toEqual(["removed"]);
+});
+
+test.for(["--rebase", "--no-rebase"])("work on main itself is told from what pull %s brings", async (how) => {
+  const origin = createRepository({ ...task([GREETS, REFUSES]), "old.js": "old" });
+  origin.git("config", "receive.denyCurrentBranch", "updateInstead");
+  const repository = cloneOf(origin);
+  const commit = (files) => {
+    writeFiles(repository.root, files);
+    run(repository, "add --all; commit -m Work");
+  };
+  await hand(repository);
+  commit({ "src/a.js": "" });
+  origin.commit({ "before.js": "1" });
+  run(repository, `pull ${how}`);
+  const unpushed = await assess(...(await openTask(repository)));
+  run(repository, "push");
+  expect((await assess(...(await openTask(repository)))).fingerprint).toBe(unpushed.fingerprint);
+
+  origin.commit({ "after.js": "2", "old.js": null, "moved.js": "old", "src/a.js": "3" });
+  run(repository, `pull ${how}`);
+  expect(await judged(repository)).toMatchObject({ edits: [], changed: ["src/a.js"] });
+  commit({ "after.js": "mine" });
+  run(repository, "push");
+  expect((await judged(repository)).changed).toEqual(["after.js", "src/a.js"]);
+});
+
 test("wording that is handed off on main and committed on a branch goes with that branch", async () => {
   const repository = createRepository(task([GREETS]));
   repository.write(task([GREETS, BOWS]));
@@ -264,6 +299,33 @@ describe("a task that the branch adds", () => {
     repository.git("checkout", "-b", "T-2");
     repository.commit({ ...added("T-2", { status: "done" }), "src/a.js": "" });
     expect(await toVerify(repository)).toEqual(["T-1", "T-2"]);
+  });
+
+  const old = () => createRepository({ ...added("T-1"), ...added("T-2"), ...added("T-3") }, { "src/a.js": "" });
+  const PLAN = { ...added("T-7", { status: "done" }), ...added("T-8"), ...added("T-9") };
+
+  test("displaces neither of two that were handed off, also after a rename", async () => {
+    const repository = old();
+    for (const id of ["T-1", "T-2"]) await handOff(...(await openTask(repository, id)));
+    expect(await toVerify(repository)).toEqual(["T-2"]);
+    run(repository, "checkout main; commit --allow-empty -m Later; checkout work; rebase main; branch -m T-7");
+    repository.commit(PLAN);
+    expect((await toVerify(repository)).sort()).toEqual(["T-1", "T-2", "T-7"]);
+  });
+
+  test("displaces neither of two that the branch's name or diff points to", async () => {
+    const repository = old();
+    repository.commit({ ...PLAN, ...added("T-2", { status: "doing" }), ...added("T-3", { status: "doing" }) });
+    expect(await toVerify(repository)).toEqual(["T-7", "T-2", "T-3"]);
+    repository.git("branch", "-m", "T-1-and-T-2");
+    expect(await toVerify(repository)).toEqual(["T-7", "T-1", "T-2"]);
+  });
+
+  test("displaces none that was verified on the branch", async () => {
+    const repository = old();
+    await cli(repository.root, ["verify", "T-2", "--verifier", "none", "--no-sandbox"]);
+    repository.commit(PLAN);
+    expect(await toVerify(repository)).toEqual(["T-2", "T-7"]);
   });
 
   test("is alone on a branch that was started for it, and a plan's other tasks wait", async () => {

@@ -125,6 +125,15 @@ test("a sign-off needs a reason, lifts only an unverifiable row, stays apart fro
   expect((await verifyWith(repository, saying(unverifiable(2)))).report.outcome).toBe("NEEDS_HUMAN");
 });
 
+test("a renamed branch keeps its last result when the work goes on", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, saying(fail(2, LINES)));
+  repository.git("branch", "--move", "renamed");
+  repository.git("commit", "--amend", "--message", "Reworded");
+  repository.write({ "src/new.js": "// New\n" });
+  expect((await status(repository)).findings.criteria[1].verdict).toBe("fail");
+});
+
 test("a waiver lifts one finding until its file changes", async () => {
   const repository = greeterRepository({ scope: ["src/**"] }, { work: { "a.txt": "a\n", "b.txt": "b\n" } });
   const { checks } = (await verifyWith(repository, ALL_PASS)).report;

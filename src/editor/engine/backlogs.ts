@@ -4,6 +4,7 @@ import type { Task } from "../../domain/task";
 import {
   findUndo,
   isClaimed,
+  listBranchNames,
   listTaskLoops,
   openRepository,
   readStatus,
@@ -71,13 +72,14 @@ export async function state({ root, key }: TaskRef, afresh = false): Promise<Tas
   const task = await taskIn(listing, key);
   if (!listing.project) return { root, task, obstacle: listing.obstacle };
   try {
-    const [status, stored, last] = await Promise.all([
+    const [status, stored, last, names] = await Promise.all([
       readStatus(listing.project, task),
       listTaskLoops(listing.project, task),
       findUndo(listing.project.repository).catch(() => undefined),
+      listBranchNames(listing.project.repository),
     ]);
     const standing = describeStanding(status);
-    const loops = stored.filter(({ branch }) => branch === standing.branch);
+    const loops = stored.filter(({ branch }) => names.includes(branch));
     return { root, task, standing, loops, undo: last?.task.key === task.key ? { round: last.round } : undefined };
   } catch (error) {
     return { root, task, obstacle: toObstacle(error) };

@@ -1,4 +1,5 @@
 import { errorMessage } from "../../domain/errors";
+import type { RunEvent } from "../../domain/events";
 import type { Report } from "../../domain/report";
 import { hasWork } from "../../domain/scope";
 import type { Task } from "../../domain/task";
@@ -28,14 +29,19 @@ export interface StopRequest {
 }
 
 /** The reply that Claude Code and Codex both take. `reason` goes to the agent, and `systemMessage` to the person. */
-export type StopReply = { decision: "block"; reason: string } | { systemMessage: string };
+export type StopReply = { decision: "block"; reason: string; systemMessage?: string } | { systemMessage: string };
 
 /** Undefined when the agent's work is for no task. Rejects rather than block an agent whose blocks it cannot count. */
 export async function judgeStop(project: Project, request: StopRequest): Promise<StopReply | undefined> {
   const replies: StopReply[] = [];
+  let bill: string | undefined;
+  const emit = (event: RunEvent): void => {
+    if (event.type === "payer") bill = oneLine(`Task Verifier asked ${event.model}, paid for by ${event.payer}.`);
+  };
+  const verifier = async (): Promise<VerifyOptions> => ({ ...(await request.verifier()), emit });
   for (const [index, task] of (await tasksAtHand(project, request)).entries()) {
     const session = index === 0 ? request.session : `${request.session} ${task.key}`;
-    const reply = await judgeTask(project, task, { ...request, session }).catch((error: unknown) => {
+    const reply = await judgeTask(project, task, { ...request, session, verifier }).catch((error: unknown) => {
       // A fault in a task that the agent added must not lift the block on the first one.
       if (index === 0) throw error;
       return { systemMessage: `Task Verifier did not verify ${task.key}: ${oneLine(errorMessage(error))}` };
@@ -44,7 +50,8 @@ export async function judgeStop(project: Project, request: StopRequest): Promise
   }
   const reasons = replies.flatMap((reply) => ("reason" in reply ? [reply.reason] : []));
   const messages = replies.flatMap((reply) => ("reason" in reply ? [] : [reply.systemMessage]));
-  if (reasons.length > 0) return { decision: "block", reason: reasons.join("\n\n") };
+  if (reasons.length > 0) return { decision: "block", reason: reasons.join("\n\n"), systemMessage: bill };
+  if (bill) messages.push(bill);
   return messages.length > 0 ? { systemMessage: messages.join("\n") } : undefined;
 }
 

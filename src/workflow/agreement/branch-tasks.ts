@@ -4,10 +4,11 @@ import { findEarlier } from "../../contract/identity";
 import { groupBy } from "../../domain/lists";
 import { matcherFor } from "../../domain/scope";
 import type { Task } from "../../domain/task";
-import { captureWork, detectBase, type Repository, type Work } from "../../git";
+import { captureWork, detectBase, listBranchNames, type Repository, type Work } from "../../git";
 import { withRecords } from "../../store/records";
-import { listRuns } from "../../store/runs";
+import type { RunSummary } from "../../store/runs";
 import { type Project, preferHome } from "../project/project";
+import { listTaskRuns } from "../review/history";
 import { findRecord, lazyLine, tasksAtBase, wordedFiles } from "./earlier-tasks";
 
 /** What the branch says about which tasks it is for. */
@@ -23,8 +24,8 @@ export interface BranchTasks {
   atHand: Task[];
 }
 
-/** More new tasks than this are a plan, of which only those that were started are verified. */
-const MOST_ADDED_ALONGSIDE = 2;
+/** More new tasks than this are a plan, of which only those that were started are verified. A weak clue to more says nothing. */
+const MOST_ALONGSIDE = 2;
 
 export async function tasksOfBranch(project: Project, base?: string): Promise<BranchTasks> {
   return tasksOfWork(project, await workOfBranch(project.repository, base));
@@ -57,7 +58,12 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
 
   const added = touched.filter((task) => !earlierOf(task));
   const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
-  const { handed, recorded } = await findStarted(project, work, [...new Set([...open, ...touched])]);
+  const { handed, handedHere, verified, recorded } = await findStarted(
+    project,
+    work,
+    [...new Set([...open, ...touched])],
+    added.length > 0,
+  );
   const named = namedBy(branchName || work.branch, [...project.tasks, ...removed]);
   const covering = open.filter((task) => coversWork(task, work));
   const claimed = touched.filter(({ done }) => done);
@@ -75,45 +81,53 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
   const own = pickFrom(true, [named, handed, recorded, claimed, touched]);
   const pointed = pickFrom(false, [named, handed, claimed, touched, removed]);
   const changedTask = pickFrom(false, [named, claimed, touched, removed]);
-  const covered = pickFrom(false, [named, claimed, touched, removed, covering]);
-  // An old task's wide scope says little about a branch that was started for a new one, unless it was verified here.
-  const isForOwn = own && [...named, ...handed].includes(own) && !(covered && (await wasVerified(covered, work)));
-  const likely = pointed ?? (isForOwn ? own : (covered ?? own));
-  const isStarted = (task: Task): boolean => task === own || isClaimed(task) || recorded.includes(task);
+  // An old task's wide scope says little about a branch that was started for a new one.
+  const isForOwn = own && [...named, ...handed].includes(own);
+  const covered = pickFrom(false, [named, claimed, touched, removed, verified, isForOwn ? [] : covering]);
+  const likely = pointed ?? covered ?? own ?? handedHere[0];
+  // Where the clues name several old tasks, a new one must not win by being the only one of its kind.
+  const rivals = [named, handedHere, handed, claimed, touched, verified, isForOwn ? [] : covering]
+    .map((clue) => preferHome(project, clue).filter((task) => !added.includes(task)))
+    .find(({ length }, index) => likely === own && length > 0 && (index < 2 || length <= MOST_ALONGSIDE));
+  const started = [own, ...named, ...recorded];
   const beside = added.filter(
-    (task) => task.criteria.length > 0 && (added.length <= MOST_ADDED_ALONGSIDE || isStarted(task)),
+    (task) => task.criteria.length > 0 && (added.length <= MOST_ALONGSIDE || started.includes(task) || isClaimed(task)),
   );
-  return {
-    work,
-    likely,
-    touched,
-    removed,
-    atHand: likely ? [...new Set([likely, changedTask ?? likely, ...beside])] : [],
-  };
+  const atHand = likely ? [likely, changedTask ?? likely, ...(rivals ?? []), ...beside] : [];
+  return { work, likely, touched, removed, atHand: [...new Set(atHand)] };
 }
 
-/** The tasks with a record on this line of work, and those among them that were handed off for the work at hand. */
-async function findStarted(
-  project: Project,
-  work: Work,
-  tasks: Task[],
-): Promise<Record<"handed" | "recorded", Task[]>> {
+/** What is stored about the tasks of this line of work. */
+interface Started {
+  recorded: Task[];
+  /** Handed off for the work at hand: on this branch, or on the commit that it started from. */
+  handed: Task[];
+  /** The latest first. */
+  handedHere: Task[];
+  /** Verified against this branch's work. */
+  verified: Task[];
+}
+
+async function findStarted(project: Project, work: Work, tasks: Task[], withRuns: boolean): Promise<Started> {
+  const { repository } = project;
   const line = lazyLine(project);
-  const started = { handed: [] as Task[], recorded: [] as Task[] };
-  for (const task of await withRecords(project.repository, tasks)) {
+  const started: Omit<Started, "handedHere"> = { recorded: [], handed: [], verified: [] };
+  const times = new Map<Task, number>();
+  const stored = await withRecords(repository, tasks);
+  // What was done on the target branch is inherited by every later branch, long after its work was merged.
+  const names = stored.length > 0 && work.baseline.how === "merge-base" ? await listBranchNames(repository) : [];
+  for (const task of stored) {
+    const isOfWork = ({ subject: { branch, base } }: RunSummary): boolean =>
+      names.includes(branch) || (branch === work.branch && base === work.baseline.commit);
+    if (withRuns && (await listTaskRuns(project, task)).some(isOfWork)) started.verified.push(task);
     const record = await findRecord(project, task, line).catch(() => undefined);
-    if (!record) continue;
-    started.recorded.push(task);
-    // A hand-off on the target branch is inherited by every later branch, long after its work was merged.
-    const isOfBranch = record.made?.branch === work.branch && work.baseline.how === "merge-base";
-    if (record.made && record.pinnedBase && (isOfBranch || record.pinnedBase === work.baseline.commit))
-      started.handed.push(task);
+    if (record) started.recorded.push(task);
+    if (!record?.made || !record.pinnedBase) continue;
+    const isHere = names.includes(record.made.branch);
+    if (isHere) times.set(task, record.made.time);
+    if (isHere || record.pinnedBase === work.baseline.commit) started.handed.push(task);
   }
-  return started;
-}
-
-async function wasVerified({ id }: Task, { repository, branch }: Work): Promise<boolean> {
-  return (await listRuns(repository, id)).some(({ subject }) => subject.branch === branch);
+  return { ...started, handedHere: [...times].sort(([, a], [, b]) => b - a).map(([task]) => task) };
 }
 
 /** The tasks that a pull request has to answer for: those at hand, and any that it finishes or removes. */

@@ -8,7 +8,7 @@ import type { Step } from "../../gate/commands";
 import { withWaivers, workKey } from "../../gate/decisions";
 import { citedFailures, findNamedRun } from "../../gate/outcome";
 import { deriveResult, findLatest, showRun, type Today } from "../../gate/result";
-import { isAncestor, resolveCommit } from "../../git";
+import { isAncestor, listBranchNames, resolveCommit } from "../../git";
 import { emptyTree } from "../../git/base";
 import type { Findings } from "../../reports/brief";
 import type { Project } from "../project/project";
@@ -36,14 +36,13 @@ export async function readStatus(project: Project, task: Task, runId?: string): 
   if (runId && !named)
     throw new UserError("no-run", `${task.id} has no run ${runId}; "taskverify report --history" lists them.`);
 
-  const own = runs.filter(
-    ({ subject }) => subject.fingerprint === now.fingerprint || subject.branch === now.work.branch,
-  );
+  const names = await listBranchNames(project.repository);
+  const own = runs.filter(({ subject }) => subject.fingerprint === now.fingerprint || names.includes(subject.branch));
   const last = named ?? findLatest(own) ?? findLatest(runs);
   const base = last && (await baseStillMeant(last, now));
   const atBase = base && base.commit !== now.work.baseline.commit ? await assess(project, task, { base }) : now;
-  const merged = last && own.length === 0 && (await isMerged(last, now)) ? last.subject.branch : undefined;
-  const today = { ...describeToday(atBase), merged };
+  const continues = last && (names.includes(last.subject.branch) || (own.length === 0 && (await isMerged(last, now))));
+  const today = { ...describeToday(atBase), merged: continues ? last.subject.branch : undefined };
   const report = named ? showRun(named, records, today) : deriveResult(records, today);
   const assessment = report ? atBase : now;
   const checks = report && !report.stale ? report.checks : withWaivers(assessment.checks, records.decisions);

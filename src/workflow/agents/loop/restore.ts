@@ -3,7 +3,8 @@ import { groupBy } from "../../../domain/lists";
 import type { Loop, RestorePlan } from "../../../domain/loop";
 import { advise, say } from "../../../domain/message";
 import { listSome } from "../../../domain/text";
-import { currentBranch, type Repository, readableName } from "../../../git/repository";
+import { listBranchNames } from "../../../git/line";
+import { type Repository, readableName } from "../../../git/repository";
 import {
   compareFiles,
   ExactTree,
@@ -23,8 +24,8 @@ import { holdingWorkingTree, readRounds, type Way } from "./rounds";
 export interface RestoreOptions {
   /** Also puts back the files that no loop changed. */
   all?: boolean;
-  /** Which of the files that were changed since may be replaced: all, or those that the person was shown. */
-  agreed?: true | string[];
+  /** Which of the files that were changed since may be replaced: all, those that the person was shown, or ask. */
+  agreed?: true | string[] | ((edited: string[]) => Promise<boolean>);
   /** Only says what would change. */
   dryRun?: boolean;
 }
@@ -42,19 +43,24 @@ export async function restoreRound(
   }
   return holdingWorkingTree(repository, async () => {
     const { branch, task } = loop;
-    if ((await currentBranch(repository)) !== branch)
+    const names = await listBranchNames(repository);
+    if (!names.includes(branch))
       throw new UserError("misuse", `That loop ran on ${branch || "a detached checkout"}; switch to it first.`);
     const tree = await ExactTree.open(repository);
-    const later = (await listLoops(repository, task.id)).filter((each) => each.id > loop.id && each.branch === branch);
-    const { plan, changes } = planChanges(await readRounds(tree, loop, round, later), options);
-    if (!options.dryRun && changes.length > 0) await changeUndoably(tree, { branch, task, round, changes });
+    const later = (await listLoops(repository, task.id)).filter(
+      (each) => each.id > loop.id && names.includes(each.branch),
+    );
+    const { plan, changes } = await planChanges(await readRounds(tree, loop, round, later), options);
+    if (!options.dryRun && changes.length > 0)
+      await changeUndoably(tree, { branch: names[0] ?? branch, task, round, changes });
     return plan;
   });
 }
 
 /** The restore that `undoRestore` would take back: the last one on this branch in this working tree. */
 export async function findUndo(repository: Repository): Promise<Restore | undefined> {
-  return readLastRestore(repository, await currentBranch(repository));
+  const lasts = await Promise.all((await listBranchNames(repository)).map((name) => readLastRestore(repository, name)));
+  return lasts.filter((last) => last !== undefined).sort((a, b) => (a.id < b.id ? 1 : -1))[0];
 }
 
 /** Each call goes one restore further back. One that was killed midway is taken back as far as it got. */
@@ -71,7 +77,7 @@ export function undoRestore(repository: Repository, options: RestoreOptions = {}
     // A file that swaps with a folder is absent for a moment, and a kill may have left it so.
     const halfway = back.filter(({ before, after }) => isFolder(before) !== isFolder(after));
     const steps = [...back, ...halfway.map(({ path, before }) => ({ path, before }))];
-    const { plan, changes } = planChanges({ now, target: withChanges(now, [...gone, ...back]), steps }, options);
+    const { plan, changes } = await planChanges({ now, target: withChanges(now, [...gone, ...back]), steps }, options);
     if (options.dryRun) return plan;
     // The next undo has to bring back the edits that this one replaces.
     if (plan.changes.some(({ isEdited }) => isEdited)) await changeUndoably(tree, { ...last, changes });
@@ -92,7 +98,7 @@ async function changeUndoably(tree: ExactTree, what: Omit<Restore, "id">): Promi
   });
 }
 
-function planChanges(way: Way, options: RestoreOptions): { plan: RestorePlan; changes: FileChange[] } {
+async function planChanges(way: Way, options: RestoreOptions): Promise<{ plan: RestorePlan; changes: FileChange[] }> {
   const stepsAt = groupBy(way.steps, ({ path }) => path);
   const has = (change: FileChange, entry: string): boolean => change.before === entry || change.after === entry;
   const differing = compareFiles(way.now, way.target).filter((change) => !has(change, IGNORED));
@@ -111,20 +117,19 @@ function planChanges(way: Way, options: RestoreOptions): { plan: RestorePlan; ch
     left: names(possible.filter((change) => isFile(change) && !chosen.has(change))),
     impossible: names(differing.filter((change) => has(change, UNCOPIED))),
   };
-  const agreed = options.agreed === true || options.dryRun ? undefined : new Set(options.agreed);
-  const refused = plan.changes.filter(({ path, isEdited }) => isEdited && agreed && !agreed.has(path));
-  if (refused.length > 0) {
-    const list = listSome(refused.map(({ path }) => path));
-    throw new UserError(
-      "needs-person",
-      advise(
-        "No file was changed, since later edits to {0} would be replaced; add --force to agree.",
-        "No file was changed, since {0} changed meanwhile; try again.",
-        list,
-      ),
-    );
-  }
-  return { plan, changes };
+  const { agreed = [], dryRun } = options;
+  const shown = new Set(Array.isArray(agreed) ? agreed : []);
+  const edited = plan.changes.filter(({ path, isEdited }) => isEdited && !shown.has(path)).map(({ path }) => path);
+  if (dryRun || agreed === true || edited.length === 0 || (!Array.isArray(agreed) && (await agreed(edited))))
+    return { plan, changes };
+  throw new UserError(
+    "needs-person",
+    advise(
+      "No file was changed, since later edits to {0} would be replaced; add --force to agree.",
+      "No file was changed, since {0} changed meanwhile; try again.",
+      listSome(edited),
+    ),
+  );
 }
 
 /** Whether recorded steps alone lead from one side to the other, so that no edit of anyone else's is lost. */

@@ -7,9 +7,11 @@ import { digest } from "../../../domain/hash";
 import type { Loop, Round } from "../../../domain/loop";
 import { say } from "../../../domain/message";
 import type { Task } from "../../../domain/task";
-import { cacheFolder, captureWork, detectBase, type Repository } from "../../../git";
+import { cacheFolder, captureWork, detectBase, type Repository, resolveCommit } from "../../../git";
 import { treeFromPatch } from "../../../git/diff";
+import { readLine } from "../../../git/line";
 import { openStore, storeFolder } from "../../../git/objects";
+import { readPulledFiles } from "../../../git/pulled";
 import { asRecords, type GitContext, git, gitBytes, readableName } from "../../../git/repository";
 import { lockUnlessInUse } from "../../../sandbox/locks";
 import {
@@ -41,7 +43,7 @@ export interface Way {
   isIncomplete?: boolean;
 }
 
-/** The stored loops of a task, newest first. */
+/** The stored loops of a task on any branch, newest first. */
 export async function listTaskLoops({ repository, tasks }: Project, task: Task): Promise<Loop[]> {
   const hasNamesake = tasks.filter(({ id }) => id === task.id).length > 1;
   return (await listLoops(repository, task.id)).filter((loop) => !hasNamesake || loop.task.key === task.key);
@@ -83,9 +85,31 @@ export async function startRecording(repository: Repository, start: Round): Prom
   return async (round, generate) => {
     const found = await readChanges();
     await save(round, { found });
+    const head = await resolveCommit(repository, "HEAD");
     const result = await generate();
-    await save(round, { found, made: await readChanges() });
+    await save(round, await separatePulled(repository, head, found, await readChanges()));
     return result;
+  };
+}
+
+/** What a generator merged or pulled is other people's work, so it counts as found and not as made. */
+async function separatePulled(
+  repository: Repository,
+  head: string | undefined,
+  found: FileChange[],
+  made: FileChange[],
+): Promise<RoundFiles> {
+  if (!head || head === ((await resolveCommit(repository, "HEAD")) ?? head)) return { found, made };
+  const own = await (await readLine(repository)).ownCommits(head);
+  const pulled = await readPulledFiles(repository, head, (commit) => !own.has(commit));
+  return {
+    found: [...found, ...made.filter(({ path }) => pulled.has(path))],
+    made: made.flatMap((change) => {
+      const { path, after } = change;
+      if (!pulled.has(path)) return [change];
+      // Where both changed a file, this step marks it as the loop's and explains nothing, so the person is asked.
+      return pulled.get(path) === (after ? blobId(after) : "") ? [] : [{ path, before: after, after }];
+    }),
   };
 }
 
@@ -192,7 +216,10 @@ async function checkOut(
   const args = ["cat-file", "--filters", `--path=${readableName(path)}`, id];
   const bytes = await (rest && existsSync(large)
     ? readFile(large)
-    : gitBytes({ directory: tree.repository.root, environment }, args));
+    : gitBytes({ directory: tree.repository.root, environment }, args).catch(() => {
+        const gone = say("No file was changed, since git cannot produce {0} as it was then.", readableName(path));
+        throw new UserError("bad-file", gone);
+      }));
   // Git records only whether a file can be run, so a private file stays private.
   const bits = Number.parseInt(/^file (\d+)/.exec(present ?? "")?.[1] ?? "644", 8) & 0o666;
   return `file ${(mode === "100755" ? bits | ((bits & 0o444) >> 2) : bits).toString(8)} ${await keepBytes(tree, bytes)}`;
