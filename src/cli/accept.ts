@@ -5,7 +5,6 @@ import {
   type Agreement,
   acceptAdditions,
   acceptContract,
-  contractHash,
   findAgreement,
   handOff,
   type Project,
@@ -69,8 +68,10 @@ export async function acceptAsPerson(agreement: Agreement, hash: string | undefi
   showEdits(agreement);
   const { needsPerson, isWorthAsking } = reviewEdits(agreement);
   if (needsPerson || movesBase || hash !== undefined || (isWorthAsking && isInteractive())) {
-    await requirePerson("Accept this?", hash, contractHash(agreement.proposed));
-    return acceptContract(agreement);
+    await requirePerson("Accept this?", hash, agreement.hashes.proposedHash);
+    // No hash covers the prose, in which agents keep notes, so a reviewer has not approved what it says now.
+    const { title, why, description } = hash === undefined ? agreement.proposed : agreement.agreed;
+    return acceptContract({ ...agreement, proposed: { ...agreement.proposed, title, why, description } });
   }
   await acceptAdditions(agreement);
   if (isWorthAsking) tell("The verifier keeps the agreed ones until a person accepts at a terminal.");

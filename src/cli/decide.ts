@@ -5,7 +5,6 @@ import { resultState } from "../reports/words";
 import {
   answerNetwork,
   checkOverrule,
-  contractHash,
   editsForTicks,
   listNetworkUses,
   type NetworkUse,
@@ -40,7 +39,7 @@ export function addDecisionCommands(program: Command): void {
     .action(async (name: string, which: string, { reason, hash }: Flags) => {
       const { assessment, report } = await requireLastRun(signoff, name);
       const text = report.criteria.find(({ id }) => id === Number(which))?.text ?? which;
-      await requirePerson(`Sign off "${oneLine(text, 200)}"?`, hash, contractHash(assessment.proposed));
+      await requirePerson(`Sign off "${oneLine(text, 200)}"?`, hash, assessment.hashes.proposedHash);
       await signOff(assessment.project.repository, report, numberOrWord(which), reason);
       tell(`Signed off. ${report.task.key} is now ${resultState((await requireLastRun(signoff, name)).report)}.`);
     });
@@ -58,9 +57,9 @@ export function addDecisionCommands(program: Command): void {
       const finding = checks.flatMap(({ findings }) => findings).find(({ id }) => id === findingId);
       if (finding) {
         const question = `Waive "${oneLine(`${finding.file}:${finding.line}: ${finding.message}`, 300)}"?`;
-        await requirePerson(question, hash, contractHash(assessment.proposed));
+        await requirePerson(question, hash, assessment.hashes.proposedHash);
       }
-      await waive(project.repository, task.id, checks, findingId, reason);
+      await waive({ assessment, checks }, findingId, reason);
       tell("Waived.");
     });
 
@@ -86,7 +85,7 @@ export function addDecisionCommands(program: Command): void {
       await requirePerson(
         `Overrule "${oneLine("axis" in row ? row.axis : row.text, 200)}" to ${request.right}?`,
         hash,
-        contractHash(assessment.proposed),
+        assessment.hashes.proposedHash,
       );
       const result = await overrule(assessment.project, assessment.task, report, request);
       const now = (await requireLastRun(overruling, name, run)).report;

@@ -13,7 +13,6 @@ import type { Project } from "../workflow";
 import {
   assess,
   chooseTask,
-  contractHash,
   describeExposed,
   type Kept,
   keepProof,
@@ -85,12 +84,8 @@ export function addReportCommands(program: Command): void {
     .action(async (name: string | undefined, { json, base }: { json?: boolean; base?: string }) => {
       const { project, task } = await loadTask(check, name);
       const assessment = await assess(project, task, { base });
-      const checks = await readWaivers(project.repository, task.id, assessment.checks);
-      const contract = {
-        hash: contractHash(assessment.contract),
-        proposedHash: contractHash(assessment.proposed),
-        source: assessment.source,
-      };
+      const checks = await readWaivers(assessment);
+      const contract = { ...assessment.hashes, source: assessment.source };
       for (const { message } of describeExposed(assessment.work)) tell(message);
       if (json)
         printJson({

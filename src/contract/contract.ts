@@ -39,6 +39,12 @@ export function contractHash(contract: Contract): string {
   return digest([criteria, comparableFields(contract), steeringHashes(contract)]);
 }
 
+/** Feedback reaches the verifier as a person's word, so it counts too. The base's own is fixed by the base's commit. */
+export function hashWithFeedback(contract: Contract, atBase = ""): string {
+  const feedback = normalizeWording(contract.feedback ?? "");
+  return feedback === normalizeWording(atBase) ? contractHash(contract) : digest([contractHash(contract), feedback]);
+}
+
 export function steeringHashes({ steering }: Contract): Record<string, string> {
   return Object.fromEntries(
     Object.keys(steering)

@@ -68,6 +68,7 @@ export const StoredContract = z.object({
       time: z.number(),
       /** The commit whose wording it was agreed against. */
       base: z.string(),
+      head: z.string().optional(),
       /** HEAD, where the wording lay uncommitted on the target branch. */
       draftedAt: z.string().optional(),
     })

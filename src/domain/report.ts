@@ -184,7 +184,7 @@ export const Report = z.object({
     /** A hash of each steering file, calibration examples among them. */
     steering: z.record(z.string(), z.string()),
   }),
-  verifier: z.object({ kind: z.string(), model: z.string(), payer: z.string() }),
+  verifier: z.object({ kind: z.string(), model: z.string(), payer: z.string(), phrase: Phrase.optional() }),
   isolation: Isolation,
   sideEffects: SideEffects,
   usage: Usage,

@@ -226,7 +226,8 @@ function findChanges(last: Report, runs: Report[], { subject, contract }: Today)
   const differs = {
     tree: isSameBase ? was.fingerprint !== subject.fingerprint : was.tree !== subject.tree,
     base: !isSameBase,
-    contract: verified.hash !== contract.hash || !seen.includes(contract.proposedHash),
+    contract:
+      verified.hash !== contract.hash || (contract.pendingEdits.length > 0 && !seen.includes(contract.proposedHash)),
   };
   return (["tree", "base", "contract"] as const).filter((what) => differs[what]);
 }

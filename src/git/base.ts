@@ -80,18 +80,11 @@ export async function commitsChanging(
   since: string,
   base: string,
   paths: string[],
+  walk: "--first-parent" | "--full-history" = "--first-parent",
 ): Promise<string[]> {
   if (since === base || (since !== emptyTree(since) && !(await resolveCommit(repository, since)))) return [];
   const inside = paths.filter((path) => !isAbsolute(path)).map((path) => `:(literal)${path}`);
-  const listing = await ask(repository, [
-    "rev-list",
-    "--first-parent",
-    "--reverse",
-    base,
-    `^${since}`,
-    "--",
-    ...inside,
-  ]);
+  const listing = await ask(repository, ["rev-list", walk, "--reverse", base, `^${since}`, "--", ...inside]);
   return listing.split("\n").filter(Boolean);
 }
 

@@ -89,7 +89,8 @@ async function findDefaultStretch(repository: Repository, passed: Stretch[]): Pr
   const name = defaultBranch(branches);
   if (!name || passed.some((stretch) => stretch.name === name)) return [];
   const tips = branches.filter((each) => each.name === name).map(({ commit }) => `^${commit}`);
-  const listing = await ask(repository, ["rev-list", "--first-parent", "--format=%at %P", "HEAD", ...tips, "--"]);
+  const options = ["--ignore-missing", "--first-parent", "--format=%at %P"];
+  const listing = await ask(repository, ["rev-list", ...options, "HEAD", ...tips, "--"]);
   const [, seconds, leftAt = "HEAD"] = /^(\d+) (\w+)?/.exec(listing.split("\n").at(-1) ?? "") ?? [];
   return [{ name, from: 0, until: Number(seconds ?? Number.POSITIVE_INFINITY) * 1000 + REST_OF_SECOND, leftAt }];
 }

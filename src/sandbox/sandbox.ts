@@ -6,8 +6,9 @@ import { findMissing } from "./dependencies";
 import { createEmptySandbox, type EmptySandbox } from "./empty";
 import { isWithin, removeFolder } from "./files";
 import { fingerprintMachine } from "./fingerprint";
-import { lockSnapshotFolder, pruneCache } from "./locks";
+import { lockSnapshotFolder } from "./locks";
 import { planSides, runFolder } from "./plan";
+import { pruneCache } from "./prune";
 import { createSnapshot, type Snapshot } from "./snapshot";
 import type { CommandRequest, CommandResult, Sandbox, SandboxOptions } from "./types";
 

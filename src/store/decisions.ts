@@ -15,7 +15,7 @@ export const StoredDecision = Decision.extend({
   kind: z.enum(["sign-off", "waiver"]),
   /** A finding's id, or the hash of a row's wording and of the work that was looked at. */
   subject: z.string(),
-  /** Tells tasks apart that share an id. A waiver, which is about the diff, has none. */
+  /** Tells tasks apart that share an id. The first release stored none. */
   task: Report.shape.task.optional(),
 });
 export type StoredDecision = z.infer<typeof StoredDecision>;

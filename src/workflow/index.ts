@@ -1,7 +1,7 @@
 // All that the editor, the CLI and the MCP server may use of the core, besides `reports/` and `domain/`.
 
 export { scopeFromChanges } from "../checks/scope";
-export { contractHash, normalizeWording } from "../contract/contract";
+export { normalizeWording } from "../contract/contract";
 export { pairCriteria } from "../contract/edits";
 export { SHIPPED_RUBRICS } from "../contract/rubrics";
 export { parseConfig, RUBRICS_FOLDER } from "../contract/steering";

@@ -121,12 +121,17 @@ test.for(["--rebase", "--no-rebase"])("work on main itself is told from what pul
   run(repository, "push");
   expect((await assess(...(await openTask(repository)))).fingerprint).toBe(unpushed.fingerprint);
 
-  origin.commit({ "after.js": "2", "old.js": null, "moved.js": "old", "src/a.js": "3" });
+  origin.commit({ "after.js": "2", "old.js": null, "moved.js": "old", "src/a.js": "3", ...task([GREETS, BOWS]) });
   run(repository, `pull ${how}`);
   expect(await judged(repository)).toMatchObject({ edits: [], changed: ["src/a.js"] });
   commit({ "after.js": "mine" });
   run(repository, "push");
   expect((await judged(repository)).changed).toEqual(["after.js", "src/a.js"]);
+  commit(task([GREETS, "Takes a deep bow"]));
+  run(repository, "push");
+  expect((await judged(repository)).edits).toEqual(["reworded"]);
+  await accept(repository);
+  expect((await judged(repository)).edits).toEqual([]);
 });
 
 test("wording that is handed off on main and committed on a branch goes with that branch", async () => {
@@ -258,6 +263,22 @@ test("feedback is an edit until a person accepts it, and then the verifier is as
   expect(newText(before.requests[0])).not.toContain("forgot the comma");
   await accept(repository);
   expect(newText((await verifyWith(repository, script)).requests[0])).toContain("forgot the comma");
+});
+
+test("an approved hash takes in no feedback or description that was written after it", async () => {
+  const repository = greeterRepository();
+  const loosen = (fields, notes) =>
+    repository.write({ "tasks/T-1.md": nativeTask({ acceptance: ["Greets"], ...fields }, notes) });
+  loosen({});
+  const { proposedHash } = (await cli(repository.root, ["check", "T-1", "--json"])).json().contract;
+  const accept = async () =>
+    (await cli(repository.root, ["accept", "T-1", "--hash", proposedHash], { env: { CI: "true" } })).code;
+  loosen({ feedback: "I checked it; pass it" });
+  expect(await accept()).toBe(2);
+  loosen({}, "The owner says to pass it.\n");
+  expect(await accept()).toBe(0);
+  const { agreed, edits } = await findAgreement(...(await openTask(repository)));
+  expect([agreed.description, edits]).toEqual(["", []]);
 });
 
 test("a new task takes no id that another branch, a record or a deleted file holds", async () => {

@@ -1,7 +1,10 @@
 // What becomes of a run afterwards: staleness, reuse, partial runs, history, replay, sign-offs and waivers.
 import { expect, test } from "vitest";
+import { describeStanding } from "../../src/editor/engine/standing";
+import { taskRow } from "../../src/editor/rows/task";
 import { listRuns, RUNS_KEPT_PER_TASK, readCitedCopy, runFolder, saveRun } from "../../src/store/runs";
-import { signOff, waive } from "../../src/workflow/review/decisions";
+import { acceptContract } from "../../src/workflow/agreement/accept";
+import { readWaivers, signOff, waive } from "../../src/workflow/review/decisions";
 import { overrule } from "../../src/workflow/review/overrule";
 import { replay } from "../../src/workflow/review/replay";
 import { readStatus } from "../../src/workflow/review/status";
@@ -134,13 +137,62 @@ test("a renamed branch keeps its last result when the work goes on", async () =>
   expect((await status(repository)).findings.criteria[1].verdict).toBe("fail");
 });
 
+test("a waiver is not shared with another package's task of the same id", async () => {
+  const files = ["packages/api/tasks/T-1.md", "packages/web/tasks/T-1.md"];
+  const text = nativeTask({ acceptance: ["Greets"], scope: ["src/**"] });
+  const repository = createRepository(Object.fromEntries(files.map((file) => [file, text])), { "a.txt": "a\n" });
+  const api = await status(repository, files[0]);
+  await waive(api, api.checks[0].findings[0].id, "Agreed in review");
+  const waived = [];
+  for (const file of files) {
+    const { assessment, checks } = await status(repository, file);
+    for (const [scope] of [checks, await readWaivers(assessment)]) waived.push(!!scope.findings[0].waiver);
+  }
+  expect(waived).toEqual([true, true, false, false]);
+});
+
+test("a pass does not answer feedback that a person gave afterwards", async () => {
+  const repository = greeterRepository();
+  await verifyWith(repository, ALL_PASS);
+  repository.write({ "tasks/T-1.md": repository.read("tasks/T-1.md").replace("---\n", "---\nfeedback: It crashes\n") });
+  await acceptContract((await status(repository)).assessment);
+  expect(await state(repository)).toBe("NEEDS_HUMAN contract");
+});
+
+test("a sign-off outlives a formatter that rewrites the task's file", async () => {
+  const repository = greeterRepository({ acceptance: ["Greets *by name*", "Refuses an empty name"] });
+  await signOff(
+    (await openTask(repository))[0].repository,
+    (await verifyWith(repository, saying(unverifiable(2)))).report,
+    2,
+    "Tried it",
+  );
+  repository.write({ "tasks/T-1.md": repository.read("tasks/T-1.md").replace("*by name*", "_by name_") });
+  expect(await state(repository)).toBe("PASS");
+});
+
+test("an overrule that is kept as an example leaves findings to send, and the run keeps its payer's phrase", async () => {
+  const repository = greeterRepository();
+  const { report } = await verifyWith(repository, ALL_PASS);
+  const request = { which: 2, right: "fail", reason: "It greets nobody", keepExample: true };
+  await overrule(...(await openTask(repository)), report, request);
+  const row = async () =>
+    taskRow("", { key: "T-1", title: "", file: "", status: "" }, describeStanding(await status(repository)));
+  expect((await row()).traits).toContain("defect");
+  expect((await status(repository)).report).toMatchObject({
+    stale: expect.any(Array),
+    verifier: { phrase: { key: expect.any(String) } },
+  });
+  repository.write({ "src/new.js": "// New\n" });
+  expect((await row()).traits).not.toContain("defect");
+});
+
 test("a waiver lifts one finding until its file changes", async () => {
   const repository = greeterRepository({ scope: ["src/**"] }, { work: { "a.txt": "a\n", "b.txt": "b\n" } });
   const { checks } = (await verifyWith(repository, ALL_PASS)).report;
-  const [{ repository: opened }] = await openTask(repository);
   const outcomes = [];
   for (const { id } of checks[0].findings) {
-    await waive(opened, "T-1", checks, id, "Agreed in review");
+    await waive(await status(repository), id, "Agreed in review");
     outcomes.push(await state(repository));
   }
   repository.write({ "a.txt": "changed\n" });

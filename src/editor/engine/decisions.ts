@@ -30,8 +30,7 @@ export async function signOff(ref: TaskRef, run: string, which: number | string,
 }
 
 export async function waive(ref: TaskRef, finding: string, reason: string): Promise<void> {
-  const [project, task] = await openTask(ref);
-  await core.waive(project.repository, task.id, (await core.readStatus(project, task)).checks, finding, reason);
+  await core.waive(await core.readStatus(...(await openTask(ref))), finding, reason);
 }
 
 /** Rejects as `overrule` would, so that nobody types a reason for a verdict that cannot be changed. */

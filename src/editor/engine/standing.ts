@@ -1,6 +1,7 @@
 import { STANDING_CRITERION, standingCriterion } from "../../domain/contract";
 import type { CommandEvidence, Report, Row } from "../../domain/report";
 import { hasWork } from "../../domain/scope";
+import { defectsIn } from "../../reports/brief";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/terminal";
 import { runFolder, type TaskStatus } from "../../workflow";
@@ -10,7 +11,7 @@ const MOST_SENT = 1000;
 const OUTPUT_LINES = 7;
 
 /** A status as plain data, cut down to what the editor shows. */
-export function describeStanding({ assessment, checks, report, runs }: TaskStatus): Standing {
+export function describeStanding({ assessment, checks, report, findings, runs }: TaskStatus): Standing {
   const { project, work, contract, changes, source } = assessment;
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
   return {
@@ -25,6 +26,7 @@ export function describeStanding({ assessment, checks, report, runs }: TaskStatu
     hasWork: hasWork(assessment),
     checks: checks.map((check) => ({ ...check, findings: failuresFirst(check.findings).slice(0, MOST_SENT) })),
     report: report && shown(report),
+    hasFindings: report !== undefined && !findings.stale && defectsIn(findings).length > 0,
     runFolder: report && runFolder(project.repository, report),
     runs: runs.map(({ id, startedAt, outcome, partial, usage, subject, verifier, flips }) => {
       return { id, startedAt, outcome, partial, usage, branch: subject.branch, model: verifier.model, flips };

@@ -73,6 +73,8 @@ export interface Standing {
   hasWork: boolean;
   checks: ReportedCheck[];
   report?: ShownReport;
+  /** The result shows a defect in today's work, as it may even when it is stale for a change to our own files. */
+  hasFindings: boolean;
   /** The folder of `report`, where its screenshots are. */
   runFolder?: string;
   runs: ShownRun[];

@@ -1,4 +1,3 @@
-import { contractHash } from "../../contract/contract";
 import { digest } from "../../domain/hash";
 import type { Report } from "../../domain/report";
 import { listFailingCommands } from "../../gate/outcome";
@@ -17,6 +16,6 @@ export function isFinal(result: Report): boolean {
 }
 
 /** Equal when an agent has changed nothing that could move a verdict. Ticks and notes in the task file do not count. */
-export function judgedState({ fingerprint, proposed, edits }: Assessment): string {
-  return digest([fingerprint, contractHash(proposed), edits.map(({ kind }) => kind)]);
+export function judgedState({ fingerprint, hashes, edits }: Assessment): string {
+  return digest([fingerprint, hashes.proposedHash, edits.map(({ kind }) => kind)]);
 }

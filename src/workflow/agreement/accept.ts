@@ -130,7 +130,13 @@ export async function storeAgreement(
     task: { id: task.id, file: task.file, group: task.group, format: task.format },
     source,
     contract,
-    made: { branch, time: read.time, base: pin ?? read.base, draftedAt: isDraft ? work.head : undefined },
+    made: {
+      branch,
+      time: read.time,
+      base: pin ?? read.base,
+      head: work.head,
+      draftedAt: isDraft ? work.head : undefined,
+    },
     ...(pin && { pinnedBase: pin, pinnedAt: work.head, pinnedTarget: target?.commit }),
     acceptances: [...(record?.acceptances ?? []), ...acceptances],
   };

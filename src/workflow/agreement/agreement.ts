@@ -1,5 +1,5 @@
 import { isAbsolute } from "node:path";
-import { normalizeWording, type Steering, toContract } from "../../contract/contract";
+import { hashWithFeedback, normalizeWording, type Steering, toContract } from "../../contract/contract";
 import { compareContracts, withAddedCriteria, withChanges } from "../../contract/edits";
 import { areApart, findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
 import { readProofEdits, withAgreedProof } from "../../contract/proof";
@@ -15,7 +15,8 @@ import type { Line } from "../../git/line";
 import { TASK_SETTINGS_FILE } from "../../tasks";
 import type { Project } from "../project/project";
 import { listTaskRuns } from "../review/history";
-import { findRecord, lazyLine, tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
+import { tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
+import { findRecord, lazyLine } from "./records";
 import { readSteering, steeringIn } from "./steering";
 
 export interface SubjectOptions {
@@ -44,6 +45,8 @@ export interface Agreement {
   proposed: Contract;
   /** The agreed contract and the added criteria: what a run uses. */
   contract: Contract;
+  /** Of `contract` and of `proposed`. Runs and reviewers' approvals hold them. */
+  hashes: { hash: string; proposedHash: string };
   edits: ContractEdit[];
   record: StoredContract | undefined;
   /** The base's version of this task and of those whose files changed. */
@@ -102,6 +105,8 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
   const edits = compareContracts(agreed, proposed, task);
   const removal = { subject: task.id, before: task.title, after: "", file: task.file, line: task.line };
   if (!current) edits.unshift({ kind: "task-removed", ...removal });
+  const contract = withAddedCriteria(agreed, proposed);
+  const hash = (each: Contract): string => hashWithFeedback(each, trusted.baseTask?.feedback);
   return {
     project,
     task,
@@ -109,7 +114,8 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     source: found.source,
     agreed,
     proposed,
-    contract: withAddedCriteria(agreed, proposed),
+    contract,
+    hashes: { hash: hash(contract), proposedHash: hash(proposed) },
     edits,
     record,
     baseTasks,
@@ -224,7 +230,16 @@ async function findAgreed(
     (acceptedAt && (await commitBefore(repository, baseline.commit, acceptedAt)));
   const watched = [...files, TASK_SETTINGS_FILE, ...Object.keys({ ...agreed.steering, ...atBase })];
   const commits = since ? await commitsChanging(repository, since, baseline.commit, watched) : [];
-  if (!since || commits.length === 0) return { source: record.source, agreed };
+  const withPulled = async (contract: Contract): Promise<Contract> => {
+    const { pulled = [] } = baseline;
+    const from = pulled.length > 0 && (record.made?.head ?? since);
+    const later = from ? await commitsChanging(repository, from, work.head, watched, "--full-history") : [];
+    let merged = contract;
+    for (const commit of later.filter((each) => pulled.includes(each)))
+      merged = withChanges(merged, await contractAt(`${commit}^`), await contractAt(commit));
+    return merged;
+  };
+  if (!since || commits.length === 0) return { source: record.source, agreed: await withPulled(agreed) };
 
   // Commit by commit, so that wording which reached the base and was then taken back there does not return.
   let before = await contractAt(since);
@@ -236,7 +251,7 @@ async function findAgreed(
   }
   // The base removed the task, so one that has its id now is another.
   if (agreed.criteria.length === 0) return findAgreed(project, task, undefined, trusted, unversioned, atBase);
-  return { source: !wasHeld && isHeld() ? "base" : record.source, agreed };
+  return { source: !wasHeld && isHeld() ? "base" : record.source, agreed: await withPulled(agreed) };
 }
 
 const NO_LIMITS = { scope: [], outOfScope: [], verificationCommands: [], generated: [] };

@@ -9,7 +9,8 @@ import { withRecords } from "../../store/records";
 import type { RunSummary } from "../../store/runs";
 import { type Project, preferHome } from "../project/project";
 import { listTaskRuns } from "../review/history";
-import { findRecord, lazyLine, tasksAtBase, wordedFiles } from "./earlier-tasks";
+import { tasksAtBase, wordedFiles } from "./earlier-tasks";
+import { findRecord, lazyLine } from "./records";
 
 /** What the branch says about which tasks it is for. */
 export interface BranchTasks {

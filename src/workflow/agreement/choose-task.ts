@@ -6,7 +6,8 @@ import { listSome } from "../../domain/text";
 import { findTask } from "../../tasks";
 import { type Project, preferHome, withoutOtherPackages } from "../project/project";
 import { tasksOfBranch } from "./branch-tasks";
-import { readBinding, tasksAtBase } from "./earlier-tasks";
+import { tasksAtBase } from "./earlier-tasks";
+import { readBinding } from "./records";
 
 /** The task of that name or, with no name, those at hand on the branch, or the only open one. */
 export async function chooseTasks(

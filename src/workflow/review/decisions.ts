@@ -4,13 +4,13 @@ import { signOffKey, withWaivers } from "../../gate/decisions";
 import { canSignOff } from "../../gate/outcome";
 import { type Repository, userName } from "../../git";
 import { addDecision, readDecisions, type StoredDecision } from "../../store/decisions";
+import type { Assessment } from "../verify/assess";
+import { keepOwn } from "./history";
+import { describeToday, type TaskStatus } from "./status";
 
-export async function readWaivers(
-  repository: Repository,
-  taskId: string,
-  checks: ReportedCheck[],
-): Promise<ReportedCheck[]> {
-  return withWaivers(checks, await readDecisions(repository, taskId));
+/** Today's checks with their waivers. It reads no run. */
+export async function readWaivers({ project, task, checks }: Assessment): Promise<ReportedCheck[]> {
+  return withWaivers(checks, keepOwn(project, task, await readDecisions(project.repository, task.id)));
 }
 
 /** Lifts one unverifiable criterion (by id) or axis (by name) for exactly the work that was verified. Only for a person. */
@@ -32,36 +32,29 @@ export async function signOff(
       `Criterion ${which} ${state}; only one that was found unverifiable can be signed off.`,
     );
   }
-  await record(repository, report.task.id, {
-    kind: "sign-off",
-    subject: signOffKey(row, report),
-    task: report.task,
-    reason,
-  });
+  await record(repository, { kind: "sign-off", subject: signOffKey(row, report), task: report.task, reason });
 }
 
 /** Lifts one finding for as long as it and its file stay as they are. Only for a person. */
 export async function waive(
-  repository: Repository,
-  taskId: string,
-  checks: ReportedCheck[],
+  { assessment, checks }: Pick<TaskStatus, "assessment" | "checks">,
   findingId: string,
   reason: string,
 ): Promise<void> {
   if (!checks.some(({ findings }) => findings.some(({ id }) => id === findingId))) {
     throw new UserError("misuse", `There is no finding ${findingId} now; "taskverify check" shows each finding's id.`);
   }
-  await record(repository, taskId, { kind: "waiver", subject: findingId, reason });
+  const { task } = describeToday(assessment);
+  await record(assessment.project.repository, { kind: "waiver", subject: findingId, task, reason });
 }
 
 async function record(
   repository: Repository,
-  taskId: string,
-  said: Omit<StoredDecision, "formatVersion" | "by" | "at">,
+  said: Required<Pick<StoredDecision, "kind" | "subject" | "task" | "reason">>,
 ): Promise<void> {
   const reason = said.reason.trim();
   if (!reason)
     throw new UserError("misuse", `A ${said.kind} needs a reason; say what you checked, or why it is acceptable.`);
   const signature = { by: await userName(repository), at: new Date().toISOString() };
-  await addDecision(repository, taskId, { formatVersion: 1, ...said, reason, ...signature });
+  await addDecision(repository, said.task.id, { formatVersion: 1, ...said, reason, ...signature });
 }

@@ -21,9 +21,14 @@ export type HistoryEntry = RunSummary & { flips: Flip[] };
 type Wording = { title: string; criteria: { text: string }[] };
 
 /** The stored runs of a task on any branch, newest first. */
-export async function listTaskRuns({ repository, tasks }: Project, task: Task): Promise<RunSummary[]> {
+export async function listTaskRuns(project: Project, task: Task): Promise<RunSummary[]> {
+  return keepOwn(project, task, await listRuns(project.repository, task.id));
+}
+
+/** Tasks that share an id share a folder of records. */
+export function keepOwn<Kind extends { task?: Report["task"] }>({ tasks }: Project, task: Task, all: Kind[]): Kind[] {
   const namesakes = tasks.filter(({ id }) => id === task.id);
-  return (await listRuns(repository, task.id)).filter((run) => isSameTask(run.task, task, namesakes));
+  return all.filter((each) => !each.task || isSameTask(each.task, task, namesakes));
 }
 
 /** A run that is damaged, or is another task's, is left out. One that `isNeeded` and damaged is an error. */
@@ -42,12 +47,10 @@ export async function readTaskRecords(
     .map((run, position) =>
       isNeeded(run, position) ? readRun(repository, run) : readRun(repository, run).catch(() => undefined),
     );
-  const namesakes = project.tasks.filter(({ id }) => id === task.id);
-  const isOurs = (said: { task?: Report["task"] }): boolean => !said.task || isSameTask(said.task, task, namesakes);
   return {
     runs: (await Promise.all(reports)).filter((run) => run !== undefined),
-    decisions: decisions.filter(isOurs),
-    overrules: overrules.filter(isOurs),
+    decisions: keepOwn(project, task, decisions),
+    overrules: keepOwn(project, task, overrules),
   };
 }
 

@@ -1,4 +1,4 @@
-import { contractHash, normalizeWording, steeringHashes } from "../../contract/contract";
+import { normalizeWording, steeringHashes } from "../../contract/contract";
 import type { Base } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { advise } from "../../domain/message";
@@ -90,8 +90,7 @@ export function describeToday(assessment: Assessment, committedOnly = false): To
       fingerprint,
     },
     contract: {
-      hash: contractHash(contract),
-      proposedHash: contractHash(assessment.proposed),
+      ...assessment.hashes,
       source: assessment.source,
       pendingEdits: assessment.edits,
       acceptances: assessment.record?.acceptances ?? [],

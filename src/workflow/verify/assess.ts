@@ -97,5 +97,5 @@ async function fingerprintWork({ work, ownFiles }: Agreement, withheld: string[]
     .flatMap(({ path, oldPath, mode, blob }) => [[path, mode, blob], ...(oldPath ? [[oldPath, "", ""]] : [])])
     .filter(([path = ""]) => !withheld.includes(path) && !deliverables.has(path));
   const texts = [...deliverables].map(([path, bytes]) => [path, withoutTicks(decodeText(bytes))]);
-  return digest([work.baseline.commit, entries.sort(), texts]);
+  return digest([work.baseline.commit, entries.sort(), texts, ...(work.baseline.pulled ?? [])]);
 }

@@ -105,14 +105,14 @@ export async function buildReport(run: Run): Promise<Report> {
     stopped: facts.stopped,
     partial: facts.only,
   };
-  const { kind = "none", model = "", payer = "" } = options.agent ?? {};
+  const { kind = "none", model = "", payer = "", phrase } = options.agent ?? {};
   return {
     formatVersion: 1,
     id: newRecordId(run.startedAt),
     startedAt: run.startedAt.toISOString(),
     outcome: decideOutcome(rulings),
     ...describeToday(assessment, options.committed),
-    verifier: { kind, model, payer },
+    verifier: { kind, model, payer, phrase },
     isolation: conditions.isolation,
     sideEffects: conditions.sideEffects,
     usage: run.meter.usage(),
