@@ -33,6 +33,12 @@ const router = { match(path) { if (path !== "/") throw miss(); } };
     ["runs only if it would pass", "fail assertion-conditional", SUM, `if (sum === 30) ${SUM}`],
     ["any failure accepted", DISABLED, SUM, `try { ${SUM} } catch (error) { expect(error).toBeDefined(); }`],
     ["every field kept", "", /expect\(cart\).*/, 'expect(cart.id).toBe("a1"); expect(cart.items).toBe(3);'],
+    [
+      "looser, beside a new assertion",
+      "",
+      /expect\(cart\).*\n.*/,
+      'expect(cart).toBeDefined(); expect(cart.toJSON()).toBe("a1");',
+    ],
     ["any array", WEAKENED, /expect\(cart.tags.*/, "expect(Array.isArray(cart.tags)).toBe(true);"],
     ["wildcard for an old field", WEAKENED, "items: 3", "items: expect.any(Number)"],
     ["wildcard for a new field", "", "items: 3", "items: 3, at: expect.any(Date)"],

@@ -34,11 +34,15 @@ export function compareAssertions(before: Routine, after: Routine): AssertionCha
     if (findLoosening(old, current)) return 2 + likeness;
     return isSameSubject(old, current) ? 4 + likeness : 0.01 + likeness;
   });
+  // A new assertion about something else may say what a looser one no longer does.
+  const isMadeUpFor =
+    edits.after.some(({ inert }) => !inert) ||
+    edits.pairs.some(
+      ([old, current]) => !current.inert && !isSameSubject(old, current) && !findLoosening(old, current),
+    );
   const judged = new Set<Assertion>();
   for (const [old, current] of edits.pairs) {
     const loosening = findLoosening(old, current);
-    // Other new assertions may say what this one no longer does.
-    const isMadeUpFor = edits.after.some(({ inert }) => !inert);
     if (current.inert || comparesItself(old, current)) findings.push(...findEscape(old, current, after));
     else if (loosening && !isMadeUpFor) {
       const [severity, rule, lead] = LOOSENINGS[loosening];
