@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
-const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))];
+const manual = readdirSync("docs", { recursive: true }).filter((name) => name.endsWith(".md"));
+const pages = ["README.md", ...manual.map((name) => join("docs", name))];
 const proseOf = (page) => readFileSync(page, "utf8").replace(/^```.*?^```/gms, "");
 
 function anchorsOf(page) {
