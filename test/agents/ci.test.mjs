@@ -57,7 +57,8 @@ test("JUnit and SARIF are valid for awkward text, and only a pass looks like one
   const { code, sarif, summary, xpath } = await withFiles(repository, ["verify", "T-1", ...SANDBOX_FLAGS], model);
 
   expect(code).toBe(1);
-  expect(xpath("concat(//testsuite/@tests, ' ', //testsuite/@failures, ' ', //testsuite/@skipped)")).toBe("8 2 2");
+  expect(xpath("concat(//testsuite/@tests, ' ', //testsuite/@failures, ' ', //testsuite/@skipped)")).toBe("9 2 3");
+  expect(xpath("count(//testcase[@name='Check: regressions']/skipped)")).toBe("1");
   expect(xpath("string(//testcase[failure]/@name)")).toBe(`2. ${awkward}`);
   expect(xpath("string(//testcase[3]/skipped)")).toContain("unverifiable: It needs a device");
   const { results } = sarif.runs[0];

@@ -113,7 +113,7 @@ test("two runs at once each judge their own snapshot, and both are stored", asyn
   expect((await cli(repository.root, ["report", "T-1", "--history", "--json"])).json().runs).toHaveLength(2);
 });
 
-test("a branch switch in mid-run changes nothing that is verified, and makes the result stale", async () => {
+test("a branch switch in mid-run changes nothing that is verified, and the result stays with its branch", async () => {
   const repository = greeterRepository();
   const switchBranch = () => {
     repository.git("checkout", "main");
@@ -122,8 +122,11 @@ test("a branch switch in mid-run changes nothing that is verified, and makes the
   const model = await startModel([switchBranch, [submit([1, 2, 3].map((id) => pass(id, { commands: ["#1"] })))]]);
   const report = (await cli(repository.root, VERIFY, { model })).json();
   expect(report).toMatchObject({ subject: { branch: "work" }, criteria: [{ strength: "red-green" }, {}, {}] });
-  const later = await cli(repository.root, ["report", "T-1", "--json"]);
-  expect([later.code, later.json().stale]).toEqual([3, ["tree"]]);
+  const onMain = await cli(repository.root, ["report", "T-1", "--json"]);
+  expect([onMain.code, onMain.stderr]).toEqual([2, expect.stringContaining("has not been verified")]);
+  repository.git("checkout", "work");
+  const back = await cli(repository.root, ["report", "T-1", "--json"]);
+  expect([back.code, back.json().id]).toEqual([0, report.id]);
 });
 
 test("endless output is bounded for the model and for the report", async () => {
