@@ -52,7 +52,7 @@ test("a new test that passes on the base too is no proof", async () => {
 test("the task's commands must all succeed, and never suffice", async () => {
   const outcomeWith = async (repository) => (await verifyWith(repository)).report.outcome;
   expect(await outcomeWith(greeterRepository({ verification_commands: [GREETS] }))).toBe("NEEDS_HUMAN");
-  expect(await outcomeWith(checked(GREETS, { verification_commands: ["true", "! grep name src/greet.js"] }))).toBe(
+  expect(await outcomeWith(checked(GREETS, { verification_commands: ["true", "! grep argv src/greet.js"] }))).toBe(
     "NEEDS_WORK",
   );
   expect(await outcomeWith(checked(GREETS, { verification_commands: ["no-such-tool"] }))).toBe("NEEDS_HUMAN");
