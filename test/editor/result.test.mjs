@@ -36,6 +36,7 @@ test("Verify this criterion leaves the other's fail, with the evidence of its ow
   await window.widenSidebar(620);
   await window.act(/T-1: Greet/, "Verify task");
   await window.sees("Criterion 2, fail");
+  await window.sees(/T-1.*Needs work/);
 
   editor.play([[run(`${NO_NAME} Ada`)], [submit([pass(1, { commands: ["#1"] })])]]);
   await window.menu("Criterion 1", "Verify this criterion");
@@ -139,6 +140,7 @@ test("a person's reason is in the findings after it is kept as an example, and a
   editor.play([[submit([fail(1, LINE, "It has no comma."), pass(2, LINE), pass(3, LINE)])]]);
   await window.act(/T-1: Greet/, "Verify task");
   await window.sees("Criterion 1, fail:");
+  await window.sees(/T-1.*Needs work/);
   expect(await copied("Send findings", "It has no comma.")).toContain("It drops the surname");
 });
 
