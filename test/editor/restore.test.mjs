@@ -25,8 +25,8 @@ test("going back names what will go, has an Undo that stays, and works from an e
   await window.expand(/^Earlier loops/);
   await window.expand(/^\d{4}-\d\d-\d\d .*→/);
   await window.act(/^Start · /, "Go back to this round");
-  await dialog(/later edits: a\.txt\s*Removed: new\.txt\s*Left alone.*: note\.txt/, "Include my other changes");
-  await dialog("Removed, with your later edits: note.txt", "Go back");
+  await dialog(/be replaced: a\.txt\s*Removed: new\.txt\s*Left alone.*: note\.txt/, "Include my other changes");
+  await dialog("Edited since, and will be removed: note.txt", "Go back");
   await window.toast("The files are restored").getByRole("button", { name: "Undo" }).waitFor();
   expect(git("status", "--porcelain")).toBe("");
 

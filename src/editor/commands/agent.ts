@@ -140,8 +140,8 @@ function askAbout({ log }: Services, question: string, plan: RestorePlan, button
   const having = (action: string, isEdited: boolean): string[] =>
     plan.changes.filter((each) => each.action === action && each.isEdited === isEdited).map(({ path }) => path);
   const groups: [string, string[]][] = [
-    [t("Removed, with your later edits:"), having("remove", true)],
-    [t("Replaced, with your later edits:"), having("replace", true)],
+    [t("Edited since, and will be removed:"), having("remove", true)],
+    [t("Edited since, and will be replaced:"), having("replace", true)],
     [t("Removed:"), having("remove", false)],
     [t("Replaced:"), having("replace", false)],
     [t("Brought back:"), [...having("create", true), ...having("create", false)]],
@@ -154,10 +154,9 @@ function askAbout({ log }: Services, question: string, plan: RestorePlan, button
     const rest = paths.length > FILES_NAMED ? [t("and {0} more, which the log lists", paths.length - FILES_NAMED)] : [];
     return `${title} ${[...paths.slice(0, FILES_NAMED).map((path) => oneLine(path, 120)), ...rest].join(", ")}`;
   });
-  const reassurance = t(
-    "Commits, the index and ignored files stay as they are. No later edit is lost: Undo brings it back.",
-  );
-  return askInDialog(question, [...lines, reassurance], ...buttons);
+  if (listEdited(plan).length > 0) lines.push(t("The edits made since are saved, and the next Undo brings them back."));
+  lines.push(t("Commits, the index and ignored files stay as they are."));
+  return askInDialog(question, lines, ...buttons);
 }
 
 /** The agent's rounds are most of the bill, so they are what the person is asked to set. */
