@@ -37,6 +37,10 @@ describe("one task, from trust to hand-off", () => {
     editor.server().configure({ "security.workspace.trust.enabled": true });
     window = await editor.open(repository.root);
     await window.sees("Criterion 2, not verified: Refuses an empty name");
+    // The workbench reads extensions' welcome texts once it is idle, and loses them if trust is granted before that.
+    await window.command("Task Verifier: Filter tasks");
+    await window.answer("Filter tasks", "nothing");
+    await window.sidebar.getByRole("button", { name: "Clear Filter", exact: true }).click();
     await window.act(/T-1/, "Verify task");
     await window.toast("Trust this workspace").waitFor();
     await window.shoot("untrusted");
