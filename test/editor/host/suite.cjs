@@ -98,6 +98,8 @@ const cases = {
 
   async "sends no image to a model that cannot see, and lets it cite none"({ play }) {
     await set("editorModel", "scripted/blind");
+    // On the same work, the pass that the other model proved would outweigh a fail for lack of evidence.
+    writeFileSync(join(root(), "src/greet.js"), `${read("src/greet.js")}// Changed\n`);
     const requests = play([LOOK, [SAW_LOGO]]);
     assert.equal(await executeCommand("taskverify.verifyTask", "T-1"), "NEEDS_WORK");
     assert.equal(requests[0].model, "blind");
