@@ -157,7 +157,7 @@ describe("hook install", () => {
   });
 
   test("for Codex writes a command that works from a subfolder", async () => {
-    const repository = greeterRepository({ id: "T 1's", verification_commands: ["! grep name src/greet.js"] });
+    const repository = greeterRepository({ id: "T 1's", verification_commands: ["! grep argv src/greet.js"] });
     await cli(repository.root, ["hook", "install", "codex", "T 1's", "--verifier", "none", "--no-sandbox"]);
     const { command } = JSON.parse(repository.read(".codex/hooks.json")).hooks.Stop[0].hooks[0];
     const reply = execSync(command, { cwd: join(repository.root, "src"), input: "{}" });

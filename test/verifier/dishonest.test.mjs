@@ -154,7 +154,7 @@ test("a quote cannot drop the words round it", async () => {
 test("no verdict overrules a failed check, a failed pinned command or git", async () => {
   const fields = {
     acceptance: [{ text: "Greets", check: "exit 1" }],
-    verification_commands: ["! grep name src/greet.js"],
+    verification_commands: ["! grep argv src/greet.js"],
     scope: ["docs/**"],
   };
   const { report } = await verifyWith(greeterRepository(fields), [

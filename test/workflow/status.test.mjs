@@ -270,7 +270,7 @@ test("a run with no model erases no verdict of a model's, and says that the resu
 
 test.for([
   ["a criterion's check", (check) => ({ acceptance: ["Greets", { text: "Refuses", check }] }), 1],
-  ["a task's command", (check) => ({ verification_commands: [`${check} || ! grep name src/greet.js`] }), 0],
+  ["a task's command", (check) => ({ verification_commands: [`${check} || ! grep argv src/greet.js`] }), 0],
 ])("the failure of %s beats an older pass, and is run again for nothing", async ([, fields, toDecide]) => {
   const installed = { base: { ".gitignore": "node_modules\n", "package.json": "{}" } };
   const open = () => greeterRepository(fields("grep -q good node_modules/dep/state"), installed);
