@@ -53,7 +53,8 @@ test("JUnit and SARIF are valid for awkward text, and only a pass looks like one
     unverifiable(3),
     pass(4, { files: ["src/greet.js:1"] }),
   ];
-  const model = await modelFor([[run(GREET), run(noisy)], [submit(verdicts)]]);
+  // The fail's command does the same on the base, so the verifier is asked once whether it stands.
+  const model = await modelFor([[run(GREET), run(noisy)], [submit(verdicts)], [submit(verdicts)]]);
   const { code, sarif, summary, xpath } = await withFiles(repository, ["verify", "T-1", ...SANDBOX_FLAGS], model);
 
   expect(code).toBe(1);
