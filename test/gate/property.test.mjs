@@ -28,7 +28,7 @@ const entry = fc.oneof(
     touched: mostly([], ["a.js"]),
   }),
   fc.record({ kind: fc.constant("lines"), path, start: fc.integer({ min: 1, max: 3 }), end: line }),
-  fc.record({ kind: fc.constant("screenshot"), name: fc.constantFrom("home", "menu") }),
+  fc.record({ kind: fc.constant("screenshot"), name: fc.constantFrom("home", "menu"), steps: fc.constant([]) }),
 );
 
 const claim = fc.record({
