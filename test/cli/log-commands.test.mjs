@@ -34,6 +34,6 @@ test("only terminal.ts writes to the CLI's output", () => {
     ),
   );
   // These two write to a pipe of ours, in a process of their own.
-  const apart = ["src/sandbox/supervisor/main.ts", "src/verifier/claude-code/tool-server.ts"];
+  const apart = ["src/sandbox/supervisor/main.ts", "src/verifier/claude-code/index.ts"];
   expect(writers.filter((file) => !apart.includes(file))).toEqual([]);
 });

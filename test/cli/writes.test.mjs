@@ -123,6 +123,9 @@ test("only the store writes outside the cache", () => {
     "src/git/{objects,ignored,working-tree}.ts",
     "src/workflow/project/task-cache.ts",
     "src/verifier/claude-code/index.ts",
+    // These hold scripts that run in the sandbox, or in a probe's own temporary folder.
+    "src/checks/regressions/runners/{jest,mocha,node-test}.ts",
+    "src/reports/probe-script.ts",
   ];
   const writers = globSync("src/**/*.ts", { ignore }).filter((file) => WRITES.test(readFileSync(file, "utf8")));
   // Going back to a round has its own writer, since it replaces links and folders too.

@@ -9,8 +9,8 @@ async function changedCode(path, before, after) {
     .hunks.flatMap(({ lines }) => lines)
     .filter((line) => line[0] === "+").length;
   const patches = async () => new Map([[path, createTwoFilesPatch(path, path, before, after)]]);
-  const diff = { files: source(after), baseFiles: source(before), patches };
-  return findChangedCode(diff, [{ path, kind: "text", additions }]);
+  const changes = [{ path, kind: "text", additions }];
+  return findChangedCode({ changes, files: source(after), baseFiles: source(before), patches }, changes);
 }
 
 const describeLines = async (...change) =>
