@@ -191,8 +191,11 @@ async function stepBack(
 /** Where some worktree stood on that commit at that time. `git worktree add` logs no more of where it started. */
 function visitAt(visits: Visit[], { commit, time }: Entry, except: string): Visit | undefined {
   const stood = visits.filter(({ name, entries }, index) => {
-    const next = visits[index + 1]?.entries[0];
-    const hadLeft = next && MOVED.test(next.message) && next.time < time;
+    const next = visits[index + 1];
+    const move = next?.entries[0];
+    // A move on this commit within the same second counts as made, since the later branch's line holds the earlier one's.
+    const isOnward = move?.time === time && move.commit === commit && next?.name !== except;
+    const hadLeft = move && MOVED.test(move.message) && (move.time < time || isOnward);
     return name !== except && !hadLeft && entries.some((entry) => entry.commit === commit && entry.time <= time);
   });
   return stood[0];

@@ -1,6 +1,7 @@
 // Which agreement binds which branch, and whose edit a difference is.
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { readLine } from "../../src/git/line";
 import { acceptAdditions, acceptContract, reviewEdits } from "../../src/workflow/agreement/accept";
 import { findAgreement } from "../../src/workflow/agreement/agreement";
 import { tasksOfBranch, tasksToVerify } from "../../src/workflow/agreement/branch-tasks";
@@ -82,6 +83,16 @@ describe("a hand-off on the branch `first`", () => {
     const [repository, root] = [await handedOff(), join(temporaryFolder(), "linked")];
     repository.git("worktree", "add", ...words.split(" ").map((word) => (word === "PATH" ? root : word)));
     expect(await isBound({ root })).toBe(binds);
+  });
+
+  test("binds in a detached worktree that was added in the second in which the branch began", async () => {
+    vi.stubEnv("GIT_COMMITTER_DATE", `${Math.floor(Date.now() / 1000) + 60} +0000`);
+    onTestFinished(() => vi.unstubAllEnvs());
+    const [repository, root] = [createRepository(task([GREETS])), join(temporaryFolder(), "linked")];
+    run(repository, "checkout -b first");
+    repository.git("worktree", "add", "--detach", root);
+    const { stretches } = await readLine((await openProject(root)).repository);
+    expect(stretches.map(({ name }) => name)).toEqual(["worktrees/linked/HEAD", "first", "main"]);
   });
 
   test("stays as it was for a branch that started before a person loosened it", async () => {

@@ -27,7 +27,7 @@ export function checksRow(standing: Standing, subject: Subject, opens: boolean):
     description: failing.length > 0 ? t("failing: {0}", failing.join(", ").toLowerCase()) : worst?.word.toLowerCase(),
     icon: worst?.icon,
     tone: worst?.tone,
-    tooltip: t("Checked from git alone, with no model, whenever a file is saved."),
+    tooltip: t("Scope, tests and contract are checked whenever a file is saved, and the rest in each verification."),
     subject,
     expanded: opens && !isVacuous,
     children: standing.checks.map((check) => checkRow(check, standing, subject, opens)),
