@@ -89,7 +89,9 @@ export function estimateTokens(request: Anthropic.MessageStreamParams): number {
 
 /** The API refuses a message that is empty or ends in thinking, and any blank text. Thinking goes back exactly as it came. */
 export function echoReply({ content }: Anthropic.Message): Anthropic.MessageParam | undefined {
-  const kept = content.filter((block) => block.type !== "text" || block.text.trim() !== "");
+  const kept = content
+    .filter((block) => block.type !== "text" || block.text.trim() !== "")
+    .map((block) => (block.type === "tool_use" ? { ...block, input: withWholeCharacters(block.input) } : block));
   const last = kept.at(-1)?.type;
   return last && last !== "thinking" && last !== "redacted_thinking" ? { role: "assistant", content: kept } : undefined;
 }
@@ -103,6 +105,13 @@ export function withoutNewImages(history: Anthropic.MessageParam[]): Anthropic.M
 /** The API refuses blank text, and half a character, which a JSON task file or a cut line can hold. UTF-8 has no such halves. */
 function textBlock(text: string): Anthropic.TextBlockParam {
   return { type: "text", text: text.trim() ? Buffer.from(text).toString() : "[Nothing.]" };
+}
+
+/** A model can write half a character too, as an escape in a tool's arguments. */
+function withWholeCharacters(input: unknown): unknown {
+  return JSON.parse(JSON.stringify(input), (_, each) =>
+    typeof each === "string" ? Buffer.from(each).toString() : each,
+  );
 }
 
 function withoutImages(message: Anthropic.MessageParam): Anthropic.MessageParam {
