@@ -15,13 +15,18 @@ const DRAFT = { title: "Say bye", why: "Manners", scope: ["src/**"], criteria: [
 
 let repository;
 let template;
-let hash;
+let placeholders;
 let env;
 
-/** A task with one criterion that passed and one that was unverifiable, and a hook that is installed. */
+/** T-1 has a pass and an unverifiable criterion, T-2 has passed, T-3 has a finding, and a hook is installed. */
 beforeAll(async () => {
   repository = createRepository(
-    { "tasks/T-1.md": TASK, ".gitignore": "out\n" },
+    {
+      "tasks/T-1.md": TASK,
+      "tasks/T-2.md": "---\nid: T-2\ntitle: Speak\nacceptance: [Speaks]\n---\n",
+      "tasks/T-3.md": "---\nid: T-3\ntitle: Explain\nscope: [docs/**]\nacceptance: [Explains]\n---\n",
+      ".gitignore": "out\n",
+    },
     { "src/greet.js": 'console.log("Hello");\n' },
   );
   repository.write({ ".claude/settings.local.json": SETTINGS, "out/junit.xml": NOTES, "out/summary.md": NOTES });
@@ -31,6 +36,8 @@ beforeAll(async () => {
   const model = await startModel([
     [run(proof.commands[0])],
     [submit([pass(1, proof), unverifiable(2), pass(3, proof)])],
+    [run(proof.commands[0])],
+    [submit([pass(1, proof), pass(2, proof)])],
   ]);
   const succeed = async (line) => {
     const result = await cli(repository.root, line.split(" "), { env, model });
@@ -38,7 +45,13 @@ beforeAll(async () => {
     return result;
   };
   await succeed("verify T-1 --no-sandbox");
-  hash = (await succeed("check T-1 --json")).json().contract.proposedHash;
+  await succeed("verify T-2 --no-sandbox");
+  const [first, third] = [(await succeed("check T-1 --json")).json(), (await succeed("check T-3 --json")).json()];
+  placeholders = {
+    HASH: first.contract.proposedHash,
+    THIRD_HASH: third.contract.proposedHash,
+    FINDING: third.checks[0].findings[0].id,
+  };
   model.close();
   await succeed("hook install claude-code --verifier none");
   template = temporaryFolder("template");
@@ -70,6 +83,8 @@ test.for([
   "accept T-1 --hash HASH",
   "signoff T-1 2 --reason Seen --hash HASH",
   "overrule T-1 1 fail --reason Rude --example --hash HASH",
+  "waive T-3 FINDING --reason Needed --hash THIRD_HASH",
+  "keep T-2 --no-sandbox",
   "grant --revoke",
   "report T-1 --junit out/junit.xml --summary out/summary.md",
   `verify T-1 ${NO_MODEL}`,
@@ -81,10 +96,8 @@ test.for([
     disk.free();
     reset();
     if (room !== undefined) disk.leave(room);
-    const result = await cli(repository.root, line.replace("HASH", hash).split(" "), {
-      model,
-      env: { ...env, ...more },
-    });
+    const words = line.split(" ").map((word) => placeholders[word] ?? word);
+    const result = await cli(repository.root, words, { model, env: { ...env, ...more } });
     return { ...result, state: readState() };
   };
   reset();
