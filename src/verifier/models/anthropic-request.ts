@@ -102,14 +102,17 @@ export function withoutNewImages(history: Anthropic.MessageParam[]): Anthropic.M
   return history.map((message, index) => (index > answered ? withoutImages(message) : message));
 }
 
-/** The API refuses blank text, and half a character, which a JSON task file or a cut line can hold. UTF-8 has no such halves. */
+/** The API refuses blank text. */
 function textBlock(text: string): Anthropic.TextBlockParam {
-  return { type: "text", text: text.trim() ? Buffer.from(text).toString() : "[Nothing.]" };
+  return { type: "text", text: text.trim() ? withWholeCharacters(text) : "[Nothing.]" };
 }
 
-/** A model can write half a character too, as an escape in a tool's arguments. */
-function withWholeCharacters(input: unknown): unknown {
-  return JSON.parse(JSON.stringify(input), (_, each) =>
+/**
+ * The API refuses half a character, which a JSON task file, a cut line or an escape in a model's own tool call can hold.
+ * UTF-8 has no such halves.
+ */
+function withWholeCharacters<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value), (_, each) =>
     typeof each === "string" ? Buffer.from(each).toString() : each,
   );
 }
