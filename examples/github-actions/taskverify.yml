@@ -14,8 +14,10 @@ on:
 permissions:
   contents: read
 
+# GitHub cannot filter the event by label. So another label's run gets a group of its own, where it cancels nothing,
+# skips the paid jobs, and does not report as `verified`, since a skipped check counts as a passed one.
 concurrency:
-  group: taskverify-${{ github.ref }}
+  group: taskverify-${{ github.event.label && github.event.label.name != 'contract-approved' && github.run_id || github.ref }}
   cancel-in-progress: true
 
 defaults:
@@ -27,6 +29,7 @@ env:
 
 jobs:
   list:
+    if: ${{ !github.event.label || github.event.label.name == 'contract-approved' }}
     runs-on: ubuntu-24.04
     outputs:
       tasks: ${{ steps.list.outputs.tasks }}
@@ -84,6 +87,8 @@ jobs:
     permissions:
       contents: read
       security-events: write
+      # In a private repository, the SARIF upload needs this to read its own run.
+      actions: read
     strategy:
       fail-fast: false
       max-parallel: 8
@@ -142,10 +147,12 @@ jobs:
 
   # The one check to require in a branch rule, since the names of the matrix's jobs vary.
   verified:
+    name: ${{ github.event.label && github.event.label.name != 'contract-approved' && 'label ignored' || 'verified' }}
     needs: [list, verify]
     if: always()
     runs-on: ubuntu-24.04
     steps:
-      - env:
+      - if: ${{ !github.event.label || github.event.label.name == 'contract-approved' }}
+        env:
           RESULTS: ${{ needs.list.result }} ${{ needs.verify.result }}
         run: '[ "$RESULTS" = "success success" ] || [ "$RESULTS" = "success skipped" ]'

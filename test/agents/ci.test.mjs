@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { data, Evaluator, Lexer, Parser } from "@actions/expressions";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -144,13 +145,36 @@ describe("verify --all", () => {
 
 describe("the GitHub Actions example", () => {
   const FILE = "examples/github-actions/taskverify.yml";
-  const { jobs } = parse(readFileSync(FILE, "utf8"));
+  const { jobs, concurrency } = parse(readFileSync(FILE, "utf8"));
 
   test("passes actionlint", async (context) => {
     expect(await execa(testTool(context, "bin/actionlint"), [FILE], { reject: false })).toMatchObject({
       exitCode: 0,
       stdout: "",
     });
+  });
+
+  test("may upload SARIF in a private repository", () => {
+    const uploading = Object.values(jobs).filter(({ steps }) => steps.some(({ uses }) => /upload-sarif/.test(uses)));
+    expect(uploading).toMatchObject([{ permissions: { actions: "read", "security-events": "write" } }]);
+  });
+
+  test("another label cancels no run, starts no verification and does not report as the required check", () => {
+    const meet = (event) => {
+      const github = { event, ref: "refs/pull/1/merge", run_id: "77" };
+      const context = JSON.parse(JSON.stringify({ github }), data.reviver);
+      const evaluate = (_, source) =>
+        new Evaluator(new Parser(new Lexer(source).lex().tokens, ["github"], []).parse(), context)
+          .evaluate()
+          .coerceString();
+      return [concurrency.group, jobs.list.if, jobs.verified.name].map((text) =>
+        text.replace(/\$\{\{(.*?)\}\}/gs, evaluate),
+      );
+    };
+    const verifying = ["taskverify-refs/pull/1/merge", "true", "verified"];
+    expect(meet({ action: "synchronize" })).toEqual(verifying);
+    expect(meet({ action: "labeled", label: { name: "contract-approved" } })).toEqual(verifying);
+    expect(meet({ action: "labeled", label: { name: "bug" } })).toEqual(["taskverify-77", "false", "label ignored"]);
   });
 
   /** Runs a step's own script on a new checkout such as Actions makes: detached, with no local branch and no origin/HEAD. */
