@@ -1,0 +1,113 @@
+import { UserError } from "../domain/errors";
+import { advise, say } from "../domain/message";
+import type { Head } from "../git/remotes";
+import { findMissing } from "./connection";
+import { findPullRequest, github, type PullRequest } from "./github";
+import { toMarkdown } from "./issues";
+import { type Access, type Issue, type Located, type Source, SourceError } from "./source";
+
+export { connectGitHub, findPullRequest, listRepositories, type PullRequest, readPullRequest } from "./github";
+export { type Access, type Credential, type Credentials, isUnreachable, type Source, SourceError } from "./source";
+
+export const SOURCES: Source[] = [
+  // One line for each tracker.
+  github,
+];
+
+export interface Fetched extends Issue {
+  /** The name of the source that had it. */
+  source: string;
+  /** The title as a heading, the body, and a section for each sub-issue. */
+  markdown: string;
+}
+
+export interface Reference {
+  /** Known with no network, and the same for every way of writing the reference. */
+  key: string;
+  /** The trackers that may have it. `ENG-123` could be in more than one. */
+  sources: Source[];
+  read(): Promise<Fetched>;
+}
+
+/** Whether a text names an issue, rather than being a path or a sentence. */
+export function isReference(text: string): boolean {
+  return /^(https?:\/\/\S+|([\w.-]+(\/[\w.-]+)+)?#\d+|[A-Z][A-Z\d_]*-\d+)$/i.test(text.trim());
+}
+
+/** Makes no request. Throws if no tracker knows the reference. */
+export function resolveReference(text: string, access: Access): Reference {
+  const reference = text.trim();
+  const all = SOURCES.flatMap((source) => {
+    const located = source.locate(reference, access);
+    return located ? { source, located } : [];
+  });
+  const ready = all.filter(({ source }) => !findMissing(source, access));
+  const candidates = ready.length > 0 ? ready : all;
+  if (!candidates[0]) throw unknownReference(reference);
+  return {
+    key: candidates[0].located.key,
+    sources: candidates.map(({ source }) => source),
+    async read() {
+      if (ready.length === 0 && all.length > 1) throw noneReady(reference, all, access);
+      const errors: SourceError[] = [];
+      for (const { source, located } of candidates) {
+        try {
+          const issue = await located.read();
+          return { ...issue, source: source.name, markdown: toMarkdown(issue) };
+        } catch (error) {
+          if (!(error instanceof SourceError)) throw error;
+          errors.push(error);
+        }
+      }
+      // That one tracker lacks it says little while another could not be asked.
+      throw errors.find(({ code }) => code !== "no-issue") ?? errors[0];
+    },
+  };
+}
+
+/** The branch's open pull request, and the reference that gives its task: the issue that it closes, or else itself. */
+export async function findBranchRequest(
+  head: Head,
+  access: Access,
+): Promise<{ pullRequest: PullRequest; reference: string } | undefined> {
+  const pullRequest = await findPullRequest(head, access);
+  if (!pullRequest) return undefined;
+  const { host, owner, repo, number } = pullRequest;
+  return { pullRequest, reference: `https://${host}/${owner}/${repo}/pull/${number}` };
+}
+
+export function credentialsFromEnvironment(environment: Record<string, string | undefined>): Access["credentials"] {
+  const read = (variables: string[]): string | undefined =>
+    variables.map((name) => environment[name]?.trim()).find(Boolean);
+  return Object.fromEntries(
+    SOURCES.map(({ name, credentials }) => [
+      name,
+      Object.fromEntries(credentials.map((each) => [each.name, read(each.variables)])),
+    ]),
+  );
+}
+
+function unknownReference(reference: string): UserError {
+  const labels = SOURCES.map(({ label }) => label).join(", ");
+  if (reference.includes("://")) {
+    return new UserError(
+      "no-issue",
+      say("That link is not to an issue in a known tracker ({0}); give the text instead.", labels),
+    );
+  }
+  const text = say(
+    "No remote of this repository is on a tracker that you named, so {0} could be anywhere; give the issue's link.",
+    reference,
+  );
+  return new UserError("no-issue", text);
+}
+
+function noneReady(reference: string, all: { source: Source; located: Located }[], access: Access): SourceError {
+  const text = advise(
+    "Reading {0} needs the credentials of its tracker; set those of one: {1}.",
+    "Reading {0} needs the credentials of its tracker; enter them and try again.",
+    reference,
+    all.map(({ source }) => `${source.label} (${findMissing(source, access)})`).join(", "),
+  );
+  return new SourceError("no-token", text, all[0]?.source.name ?? "");
+}
