@@ -1,11 +1,30 @@
 import { z } from "zod";
 import { SideEffects } from "./execution";
 import { SETTINGS_FOLDER } from "./paths";
+import { RESERVED_VARIABLE, SERVICE_KINDS } from "./services";
 
 export const CONFIG_FILE = `${SETTINGS_FOLDER}/config.json`;
 
 /** People write one string where a list is expected. */
 const strings = z.union([z.array(z.string()), z.string().transform((text) => [text])]);
+
+const OwnService = z.strictObject({
+  name: z.string().regex(/^\w[\w .-]*$/, "Give a name of letters, digits and hyphens"),
+  start: z
+    .string()
+    .trim()
+    .min(1)
+    .describe("The command that starts it. $SERVICE_PORT is a free port, and $SERVICE_DATA an empty folder."),
+  ready: z
+    .string()
+    .trim()
+    .min(1)
+    .describe("A command that succeeds once it is ready, or an http address that then answers."),
+  ready_timeout_s: z.number().min(1).max(120).default(60).describe("How long to wait for that, in seconds."),
+});
+export type OwnService = z.infer<typeof OwnService>;
+
+const SERVICE_NAMES = SERVICE_KINDS.map(({ name }) => name);
 
 /** What a repository may ask for. Keys, endpoints, spending limits and grants are the user's, and have no place here. */
 export const Config = z.strictObject({
@@ -21,6 +40,32 @@ export const Config = z.strictObject({
   side_effects: SideEffects.default("workspace").describe(
     '"network" asks for network access in the sandbox. Each user has to grant it.',
   ),
+  services: z
+    .array(
+      z.union([z.enum(SERVICE_NAMES), OwnService], {
+        error: `Give one of ${SERVICE_NAMES.join(", ")}, or an object with name, start and ready`,
+      }),
+    )
+    .max(10)
+    .default([])
+    .describe("Servers to start in the sandbox, empty for each run and each side."),
+  env: z
+    .record(
+      z.string(),
+      z
+        .union([z.string(), z.number(), z.boolean()], { error: "Give a string, a number, true or false" })
+        .transform(String),
+    )
+    .superRefine((variables, context) => {
+      for (const [name, value] of Object.entries(variables)) {
+        const problem = RESERVED_VARIABLE.test(name)
+          ? "The sandbox sets this variable itself"
+          : (!/^[A-Za-z_][\w.-]*$/.test(name) || value.includes("\0")) && "No program can be given this variable";
+        if (problem) context.addIssue({ code: "custom", path: [name], message: problem });
+      }
+    })
+    .default({})
+    .describe("Variables for every command. They win over the services' addresses, .env.test and .env.example."),
   generated: strings.default([]).describe("Globs of tracked files that commands may rewrite."),
   app: z
     .strictObject({

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Phrase } from "./phrase";
 import { LeftFile } from "./probe";
 import { Recording } from "./reach";
 import { TestCounts } from "./test-results";
@@ -19,6 +20,10 @@ export interface FailedImport {
   name: string;
   importer?: string;
 }
+
+/** A server that is not there for commands, with a sentence that says why and names the fix. */
+export const ServiceLack = z.object({ name: z.string(), message: z.string(), phrase: Phrase.optional() });
+export type ServiceLack = z.infer<typeof ServiceLack>;
 
 /** What one command did, as we saw it. */
 export const Execution = z.object({
@@ -42,5 +47,7 @@ export const Execution = z.object({
   reach: Recording.optional(),
   /** An import that it could not find, and that installing what the manifests declare would not provide. */
   undeclared: z.string().optional(),
+  /** It failed while a service had not started, or on reaching no database. */
+  lackedService: ServiceLack.optional(),
 });
 export type Execution = z.infer<typeof Execution>;

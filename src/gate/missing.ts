@@ -4,7 +4,7 @@ import { plainText } from "../domain/text";
 
 /** A "script" belongs to the repository, so its absence is the work's doing. The others are the machine's. */
 interface Missing {
-  kind: "program" | "dependency" | "network" | "script";
+  kind: "program" | "dependency" | "network" | "service" | "script";
   name: string;
 }
 
@@ -12,7 +12,9 @@ interface Missing {
 export function findMissing({
   exitCode,
   output: rawOutput,
-}: Pick<Execution, "exitCode" | "output">): Missing | undefined {
+  lackedService,
+}: Pick<Execution, "exitCode" | "output" | "lackedService">): Missing | undefined {
+  if (lackedService) return { kind: "service", name: lackedService.name };
   const output = plainText(rawOutput);
   // A later command in the same line can hide the shell's exit code, so its complaint counts by itself.
   const program = firstCapture(PROGRAM, output);
@@ -28,10 +30,11 @@ export function findMissing({
 
 /** What is missing from the machine, as opposed to the work, in one sentence with the fix. */
 export function environmentGap(
-  execution: Pick<Execution, "exitCode" | "output" | "undeclared">,
+  execution: Pick<Execution, "exitCode" | "output" | "undeclared" | "lackedService">,
 ): string | Message | undefined {
   const missing = findMissing(execution);
   if (!missing || missing.kind === "script" || execution.exitCode === 0 || execution.undeclared) return undefined;
+  if (execution.lackedService) return execution.lackedService;
   if (missing.kind === "network") {
     return advise(
       "It needs the network: install the dependencies in your working tree, or allow it with `taskverify grant`.",

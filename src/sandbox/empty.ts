@@ -3,6 +3,7 @@ import { type Connection, connect } from "./connection";
 import { emptyFolder } from "./files";
 import { launchFor } from "./launch";
 import { locatePlaces, type Plan } from "./plan";
+import { startServices } from "./services/start";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
 import type { SandboxOptions } from "./types";
 
@@ -30,7 +31,9 @@ export function createEmptySandbox(branch: Plan, folder: string, options: Sandbo
     async run(request) {
       if (!connection?.isAlive()) {
         for (const each of [checkout.tree, ...Object.values(folders)]) await emptyFolder(each);
-        connection = await connect(await launchFor(plan, options.sideEffects === "network"), options.signal);
+        const network = options.sideEffects === "network";
+        connection = await connect(await launchFor(plan, network), options.signal);
+        await (await startServices(connection, plan, network)).startOwn();
       }
       // Only bubblewrap gives both the same paths.
       const command = request.command

@@ -1,3 +1,4 @@
 export { type DetectedIsolation, detectIsolation } from "./isolation";
 export { openSandbox } from "./sandbox";
+export { explainInstall, findService } from "./services/find";
 export type * from "./types";

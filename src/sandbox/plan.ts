@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { assetPath } from "../domain/assets";
 import type { FileSource } from "../domain/change";
 import type { Isolation, Side } from "../domain/execution";
@@ -13,6 +13,7 @@ import { commitSource, editTree, rewriteTree, withSubmodules } from "../git/tree
 import { type Checkout, checkoutIn, type History, writeHistory } from "./checkout";
 import { type Dependency, findDependencies } from "./dependencies";
 import { isWithin } from "./files";
+import { planServices, type ServicesPlan } from "./services/plan";
 import { findToolchains, type Toolchains } from "./toolchains";
 import type { SandboxOptions } from "./types";
 
@@ -45,6 +46,7 @@ export interface Plan {
   keepsCaches: boolean;
   readablePaths: string[];
   passEnvironment: string[];
+  services: ServicesPlan;
 }
 
 /** Paths as commands see them. */
@@ -93,6 +95,11 @@ export async function planSides(snapshots: string, options: SandboxOptions): Pro
   const grantedInside = granted
     .filter((path) => isWithin(root, path))
     .map((path) => relative(root, path).replaceAll(sep, "/"));
+  const services = await planServices(options);
+  const servers = services.servers.flatMap(({ installed }) =>
+    installed ? [installed.server, installed.realServer] : [],
+  );
+  if (servers.length > 0) granted.push(services.templates);
   let first: Plan | undefined;
 
   async function planSide(side: Side): Promise<Plan> {
@@ -131,11 +138,12 @@ export async function planSides(snapshots: string, options: SandboxOptions): Pro
       scratch,
       probes,
       dependencies,
-      toolchains: first?.toolchains ?? (await findToolchains(root, dependencies)),
+      toolchains: first?.toolchains ?? (await findToolchains(root, dependencies, servers.map(dirname))),
       overlays: first?.overlays ?? isolation === "bubblewrap",
       keepsCaches: !!options.setup,
       readablePaths: granted.filter((path) => !isWithin(root, path)),
       passEnvironment: options.passEnvironment ?? [],
+      services,
     };
     first ??= plan;
     await mkdir(scratch, { recursive: true });

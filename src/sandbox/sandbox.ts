@@ -79,6 +79,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       scratch,
       temporary,
       missingDependencies: await missing,
+      missingServices: snapshot.services?.failures ?? [],
       isUndeclared: (failed) => isUndeclared(failed, given.work, directory),
       run: (request) =>
         inTurn(async () => {

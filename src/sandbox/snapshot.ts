@@ -9,6 +9,8 @@ import { launchFor } from "./launch";
 import { watchLeftovers } from "./leftovers";
 import { mountedDependencies, type Plan } from "./plan";
 import { startRecording } from "./recording";
+import { findLack } from "./services/lack";
+import { type Services, startServices } from "./services/start";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
 import { type Touches, watchTouches } from "./touches";
 import type { CommandRequest, CommandResult, SandboxOptions } from "./types";
@@ -18,6 +20,8 @@ export interface Snapshot {
   plan: Plan;
   /** The test files that commands have added since the last rebuild. */
   addedTests: Set<string>;
+  /** Those of the running sandbox. */
+  readonly services: Services | undefined;
   /** The running sandbox. If there is none, one is built on a clean snapshot and set up. */
   ready(): Promise<Connection>;
   run(request: CommandRequest): Promise<CommandResult>;
@@ -36,6 +40,7 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
   );
   const addedTests = new Set<string>();
   let connection: Connection | undefined;
+  let services: Services | undefined;
   let look: (further?: string[]) => Promise<Touches>;
   const leftovers = watchLeftovers(plan, () => connection);
   let mayLinger = false;
@@ -58,13 +63,20 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
       plan.overlays = false;
       return ready();
     }
-    if (!setup) return watch(connection);
+    services = await startServices(connection, plan, setupNetwork);
+    if (!setup) {
+      await services.startOwn();
+      return watch(connection);
+    }
 
     const reply = await execute(connection, setup);
     if (setupNetwork !== network || !connection.isAlive()) {
+      if (connection.isAlive()) await services.handOver();
       await connection.stop({ unmounted: true });
       connection = await connect(await launchFor(plan, network), signal);
+      services = await startServices(connection, plan, network);
     }
+    await services.startOwn();
     options.onSetup?.(plan.side, { ...reply, touched: listed((await look()).work) });
     return watch(connection);
   }
@@ -83,7 +95,9 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     const started = Date.now();
     const watchdog = setTimeout(() => running.stop(), Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
     try {
-      return await running.call("run", { command, timeoutMs, background, recorded });
+      const reply = await running.call("run", { command, timeoutMs, background, recorded });
+      const lackedService = services && findLack(reply, services);
+      return lackedService ? { ...reply, lackedService } : reply;
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof SandboxEnded)) throw error;
@@ -135,7 +149,16 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     addedTests.clear();
   }
 
-  return { plan, addedTests, ready, run, stop };
+  return {
+    plan,
+    addedTests,
+    get services() {
+      return services;
+    },
+    ready,
+    run,
+    stop,
+  };
 }
 
 function listed(paths: string[]): string[] {

@@ -34,7 +34,11 @@ const CREDENTIALS = words(".ssh .gnupg .aws .azure .kube .docker .password-store
 const SECRET = /token|password|secret|credential|\[env\]|:\/\/[^/\s]*@/i;
 
 /** Finds the programs on PATH with the installations that they belong to, and the usual version managers and caches. */
-export async function findToolchains(root: string, dependencies: Dependency[]): Promise<Toolchains> {
+export async function findToolchains(
+  root: string,
+  dependencies: Dependency[],
+  further: string[] = [],
+): Promise<Toolchains> {
   const home = homedir();
   const { env } = process;
   const cargo = env.CARGO_HOME ?? join(home, ".cargo");
@@ -45,6 +49,7 @@ export async function findToolchains(root: string, dependencies: Dependency[]): 
   const environments = [...dependencies.map(({ source }) => source), ...(env.VIRTUAL_ENV ? [env.VIRTUAL_ENV] : [])];
   const folders = [
     ...onPath,
+    ...further,
     dirname(process.execPath),
     ...(await Promise.all(environments.map(interpreterFolder))).flat(),
   ];

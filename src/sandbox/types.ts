@@ -1,4 +1,5 @@
-import type { Execution, FailedImport, Isolation, Side, SideEffects } from "../domain/execution";
+import type { Config } from "../domain/config";
+import type { Execution, FailedImport, Isolation, ServiceLack, Side, SideEffects } from "../domain/execution";
 import type { CodeFile } from "../domain/reach";
 import type { Recorder } from "../domain/test-results";
 import type { Work } from "../git/work";
@@ -10,6 +11,9 @@ export interface SandboxOptions {
   sideEffects: SideEffects;
   /** Builds or installs before any other command, on each side that is used, and again after a rebuild if need be. */
   setup?: { command: string; network: boolean; timeoutMs: number };
+  /** Every sandbox gets services of its own, and the same variables. */
+  services?: Config["services"];
+  env?: Config["env"];
   /** Globs of tracked files that any command may rewrite without causing a rebuild. */
   generated: string[];
   /** The changed files whose lines are recorded on the branch. */
@@ -86,6 +90,8 @@ export interface Sandbox {
   /** The value of `$TMPDIR`. */
   temporary: string;
   missingDependencies: MissingDependencies[];
+  /** The services that did not start on the branch. */
+  missingServices: ServiceLack[];
   /** Whether an import that failed on the branch is a slip in the work, by what its manifests declare. */
   isUndeclared(failed: FailedImport): Promise<boolean>;
   /** Rejects only when the run is cancelled or the sandbox itself broke. */

@@ -3,7 +3,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { connect } from "../../domain/rpc";
 import { createRecorder, type Recorder } from "../reach/recorder";
@@ -11,8 +11,11 @@ import { FOLDER_VARIABLE } from "../reach/records";
 import { boundedOutput, runCommand } from "./command";
 import { endEverything, newMark, track } from "./processes";
 import { lineChannel, type Operations, type Reports, type Settings } from "./protocol";
+import { prepareServer, quitServers, removeServiceData, saveServers, startOwnService, startServer } from "./services";
 
 const settings: Settings = JSON.parse(process.argv[2] ?? "");
+/** Our own helpers get none of the project's variables. */
+const ownEnvironment = { ...process.env };
 const helpers = new Map<number, ChildProcess>();
 const recordings = join(settings.temporary, `recordings-${process.pid}`);
 let recorder: Recorder | undefined;
@@ -23,6 +26,13 @@ const operations: Operations = {
     recorder = createRecorder(recordings, watched);
     await recorder.prepare();
   },
+  async furnish({ variables, programs }) {
+    Object.assign(process.env, variables, { PATH: [ownEnvironment.PATH, ...programs].join(delimiter) });
+  },
+  prepareServer,
+  startServer,
+  saveServers,
+  startOwnService: (request) => startOwnService(request, settings),
   async run(request) {
     if (!recorder || !request.recorded) return runCommand(request, settings, {});
     const reply = await runCommand(request, settings, await recorder.prepare());
@@ -51,7 +61,7 @@ const operations: Operations = {
   },
   runHelper({ helper, script, args }) {
     const mark = newMark();
-    const env = { ...process.env, ...mark.environment, [FOLDER_VARIABLE]: recorder && recordings };
+    const env = { ...ownEnvironment, ...mark.environment, [FOLDER_VARIABLE]: recorder && recordings };
     const child = fork(join(__dirname, script), args, {
       env,
       detached: true,
@@ -78,8 +88,10 @@ process.stdout.on("error", shutDown);
 process.stdin.on("end", shutDown).on("error", shutDown);
 const host = connect<Reports>(operations, lineChannel(process.stdin, process.stdout), shutDown);
 
-function shutDown(): void {
+async function shutDown(): Promise<void> {
+  if (!settings.contained) await quitServers();
   // The kernel would end a namespace's processes too, but only after the host has seen us exit.
   endEverything();
+  if (!settings.contained) removeServiceData();
   process.exit(0);
 }

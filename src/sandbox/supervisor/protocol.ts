@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import type { Execution } from "../../domain/execution";
 import type { Channel } from "../../domain/rpc";
+import type { ServiceKind, Step } from "../../domain/services/kind";
 import type { Watched } from "../reach/recorder";
 
 export interface RunRequest {
@@ -13,11 +14,40 @@ export interface RunRequest {
 
 export type RunReply = Omit<Execution, "touched"> & { wasSlowed?: boolean };
 
+/** Where and as whom a server's programs run. */
+export interface ServicePlace {
+  /** A folder that does not exist yet, and is removed with the supervisor. */
+  data: string;
+  /** For root: as nobody in a user namespace, or as the user nobody. */
+  disguise?: "namespace" | "user";
+  environment: NodeJS.ProcessEnv;
+}
+
+export interface ServerRequest extends ServicePlace, Pick<ServiceKind, "name" | "ready" | "stop" | "quit"> {
+  argv: string[];
+  /** The data folder to begin with. */
+  from: string;
+}
+
+export interface OwnServiceRequest extends Pick<ServicePlace, "data" | "environment"> {
+  start: string;
+  ready: string;
+  sharesPorts: boolean;
+  timeoutMs: number;
+}
+
 /** What the supervisor does on request. Paths are as commands see them, and file contents are base64. */
 export interface Operations {
   ready(): Promise<void>;
   /** From now on, a `recorded` command tells which of these files' lines ran. */
   watch(request: Watched): Promise<void>;
+  /** From now on commands get these variables, and find programs in these folders too. */
+  furnish(request: { variables: Record<string, string>; programs: string[] }): Promise<void>;
+  /** These three resolve to what went wrong, or null. */
+  prepareServer(request: ServicePlace & { steps: Step[]; to: string }): Promise<string | null>;
+  startServer(request: ServerRequest): Promise<string | null>;
+  startOwnService(request: OwnServiceRequest): Promise<string | null>;
+  saveServers(request: { to: string }): Promise<void>;
   run(request: RunRequest): Promise<RunReply>;
   read(request: { path: string; maxBytes: number }): Promise<string | null>;
   /** Null deletes the file. */

@@ -85,6 +85,8 @@ export function openSandboxFor(
     work,
     watched,
     signal,
+    services: config.services,
+    env: config.env,
     generated: [...config.generated, ...contract.generated],
     setup: command ? { command, network: conditions.setupHasNetwork, timeoutMs: PINNED_TIMEOUT_MS } : undefined,
     onSetup: (on, execution) =>

@@ -1,0 +1,72 @@
+import { DATABASE, HOST, type Installed, type ServiceKind } from "./kind";
+
+const USER = "taskverify";
+const ACCOUNT = `CREATE DATABASE ${DATABASE};
+CREATE USER '${USER}'@'%' IDENTIFIED BY '${USER}';
+GRANT ALL ON *.* TO '${USER}'@'%' WITH GRANT OPTION;
+`;
+
+/** MySQL, or MariaDB, which many systems install under that name. */
+export const mysql: ServiceKind = {
+  name: "mysql",
+  title: "MySQL",
+  port: 3306,
+  servers: ["mariadbd", "mysqld"],
+  folders: ["/usr/sbin", "/usr/local/mysql/bin", "C:/Program Files/MySQL/*/bin"],
+  packages: { apt: "default-mysql-server", brew: "mysql", conda: "mysql-server" },
+  variable: "DATABASE_URL",
+  scheme: "mysql",
+  schemes: ["mysql", "mariadb"],
+  words: ["MYSQL", "MARIADB", "DB", "DATABASE"],
+  account: { user: USER, password: USER, database: DATABASE },
+  clientVariables: (port) => ({
+    MYSQL_HOST: HOST,
+    MYSQL_PORT: `${port}`,
+    MYSQL_TCP_PORT: `${port}`,
+    MYSQL_USER: USER,
+    MYSQL_PASSWORD: USER,
+    MYSQL_DATABASE: DATABASE,
+  }),
+  prepare(installed, data) {
+    const options = listOptions(installed, data);
+    if (!isMariaDb(installed)) {
+      return [
+        { argv: [installed.server, ...options, "--initialize-insecure", "--init-file=/dev/stdin"], input: ACCOUNT },
+      ];
+    }
+    const install = [`--basedir=${installed.prefix}`, "--auth-root-authentication-method=normal", "--skip-test-db"];
+    return [
+      { argv: [`${installed.prefix}/bin/mariadb-install-db`, ...options, ...install] },
+      { argv: [installed.server, ...options, "--bootstrap"], input: `FLUSH PRIVILEGES;\n${ACCOUNT}` },
+    ];
+  },
+  start: (installed, data, port) => [
+    ...listOptions(installed, data),
+    `--bind-address=${HOST}`,
+    `--port=${port}`,
+    // Relative to the data folder, whose path may be too long for a socket.
+    "--socket=mysql.sock",
+    "--pid-file=mysql.pid",
+    "--innodb-flush-log-at-trx-commit=0",
+  ],
+  ready: ": ready for connections",
+  stop: "SIGTERM",
+  quit: "SIGKILL",
+};
+
+function isMariaDb({ realServer }: Installed): boolean {
+  return /mariadbd(\.exe)?$/.test(realServer);
+}
+
+function listOptions(installed: Installed, data: string): string[] {
+  return [
+    // The machine's settings name the user's own data folder and socket.
+    "--no-defaults",
+    `--datadir=${data}`,
+    "--character-set-server=utf8mb4",
+    "--innodb-use-native-aio=0",
+    ...(isMariaDb(installed)
+      ? ["--innodb-log-file-size=8M"]
+      : ["--loose-innodb-redo-log-capacity=16M", "--loose-mysqlx=OFF", "--skip-log-bin", "--secure-file-priv=NULL"]),
+  ];
+}

@@ -1,0 +1,60 @@
+import { CONFIG_FILE } from "../../domain/config";
+import type { Execution, ServiceLack } from "../../domain/execution";
+import { say } from "../../domain/message";
+import { SERVICE_KINDS } from "../../domain/services";
+import { plainText } from "../../domain/text";
+import type { Services } from "./start";
+import { listServers } from "./variables";
+
+/** How runtimes and database clients say that they reached no server. The address stands on the line or near it. */
+const UNREACHED =
+  /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|connection refused|connection to \S+ refused|can't (connect to|reach)|could not translate host|name resolution|connection to server on socket/gi;
+const NEAR = 200;
+
+/** What a command that went wrong had to do without. */
+export function findLack(
+  { exitCode, timedOut, output }: Pick<Execution, "exitCode" | "timedOut" | "output">,
+  services: Services,
+): ServiceLack | undefined {
+  if (!exitCode && !timedOut) return undefined;
+  const [failure] = services.failures;
+  return failure
+    ? { name: failure.name, message: failure.message, phrase: failure.phrase }
+    : findUnreached(output, services);
+}
+
+/**
+ * The server that a failed command could not reach, if that is a database or an address that the project declares, and
+ * none that we run. Any other, such as the app's own port, is the work's to get right.
+ */
+function findUnreached(rawOutput: string, { addresses, variables }: Services): ServiceLack | undefined {
+  const output = plainText(rawOutput);
+  const said = [...output.matchAll(UNREACHED)]
+    .map(({ index }) => output.slice(Math.max(index - NEAR, 0), index + NEAR))
+    .join("\n");
+  const namesPort = (port: number): boolean =>
+    !addresses.some((ours) => ours.port === port) &&
+    new RegExp(`((localhost|127\\.0\\.0\\.1|::1\\]?)[\`'"]?(:|, )\`?|port:? |PGSQL\\.)${port}\\b`).test(said);
+  const namesHost = (host: string): boolean =>
+    !/^(localhost|127\.0\.0\.1|)$/.test(host) && said.split(/[^\w.-]+/).includes(host);
+
+  const kind = SERVICE_KINDS.find(({ port }) => namesPort(port));
+  if (kind && addresses.some((ours) => ours.kind === kind)) {
+    const why = say(
+      "It looks for {0} at port {1}. Commands share this machine's ports here, so ours has another: read it from {2}.",
+      kind.title,
+      kind.port,
+      kind.variable,
+    );
+    return { name: kind.title, ...why };
+  }
+  if (kind)
+    return {
+      name: kind.title,
+      ...say('It needs {0}: add "{1}" to "services" in {2}.', kind.title, kind.name, CONFIG_FILE),
+    };
+  const declared = listServers(variables).filter(({ host, port }) => namesPort(port) || namesHost(host));
+  if (declared.length === 0) return undefined;
+  const name = declared.map((server) => server.name).join(", ");
+  return { name, ...say('It needs the server of {0}: add it to "services" in {1}.', name, CONFIG_FILE) };
+}

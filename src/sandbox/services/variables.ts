@@ -1,0 +1,130 @@
+import { parse } from "dotenv";
+import { decodeText, type FileSource } from "../../domain/change";
+import { RESERVED_VARIABLE, SERVICE_KINDS } from "../../domain/services";
+import { HOST, type ServiceKind } from "../../domain/services/kind";
+
+export type Variables = Record<string, string>;
+
+/** A service of ours, with the port that it has in one sandbox. */
+export interface Address {
+  kind: ServiceKind;
+  port: number;
+}
+
+/** The later file wins. `.env` holds a person's own addresses and keys, so it is not read even if it is tracked. */
+export const ENV_FILES = [".env.example", ".env.test"];
+
+/** Where an address is pointed that would lead to the user's own server. Nothing listens there. */
+const CLOSED_PORT = 1;
+
+const URL_PARTS = /^([a-z][\w+.:-]*):\/\/(.*@)?(\[[^\]]*\]|[^:/?]*)(?::(\d+))?([^?]*)/i;
+const PART = /^(.*?)_?(HOST(?:NAME)?|PORT|USER(?:NAME)?|PASS(?:WORD)?|NAME|DB|DATABASE)$/;
+const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+
+export async function readEnvFiles(source: FileSource): Promise<Variables> {
+  const files = await source.read(ENV_FILES);
+  const entries = ENV_FILES.flatMap((path) => Object.entries(parse(decodeText(files.get(path) ?? Buffer.of()))));
+  return Object.fromEntries(entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0")));
+}
+
+/**
+ * The project's variables: those of the config, over the services' addresses, over the env files.
+ * With `sharesPorts`, commands can reach this machine's servers, so no address that the files give is left to lead to one.
+ */
+export function combineVariables(
+  given: { files: Variables; own: Variables; config: Variables },
+  addresses: Address[],
+  sharesPorts: boolean,
+): Variables {
+  const files: Variables = {};
+  for (const [name, value] of Object.entries(given.files)) files[name] = expand(value, { ...given.files, ...files });
+  const variables = { ...files };
+  for (const [name, value] of Object.entries(files))
+    Object.assign(variables, redirect(name, value, addresses, sharesPorts));
+  Object.assign(variables, given.own);
+  for (const { kind, port } of addresses.toReversed()) {
+    // A driver may be named in the scheme, and the project's code may depend on it.
+    const scheme = URL_PARTS.exec(files[kind.variable] ?? "")?.[1];
+    const url = writeUrl({ kind, port }, kind.scheme);
+    Object.assign(variables, kind.clientVariables(port), {
+      [`${kind.name.toUpperCase()}_URL`]: url,
+      [kind.variable]: scheme && isSchemeOf(kind, scheme) ? writeUrl({ kind, port }, scheme) : url,
+    });
+  }
+  for (const [name, value] of Object.entries(given.config))
+    variables[name] = withOurPort(name, expand(value, variables), addresses);
+  return variables;
+}
+
+/** The servers that variables give an address of, each by the port and host that a failed connection would name. */
+export function listServers(variables: Variables): { name: string; host: string; port: number }[] {
+  return Object.entries(variables).flatMap(([variable, value]) => {
+    const [, scheme = "", , host = "", port] = URL_PARTS.exec(value) ?? [];
+    const [, stem = "", part] = PART.exec(variable) ?? [];
+    if (part === "PORT" && SERVICE_KINDS.some((kind) => isStemOf(kind, stem)))
+      return [{ name: variable, host: variables[variable.replace(/PORT$/, "HOST")] ?? "", port: Number(value) }];
+    return isServer(scheme, host) ? [{ name: variable, host, port: Number(port) }] : [];
+  });
+}
+
+/** What to set in the place of one variable of an env file, if that is an address or a part of one. */
+function redirect(name: string, value: string, addresses: Address[], sharesPorts: boolean): Variables {
+  const [whole = "", scheme = "", login = "", host = "", , path = ""] = URL_PARTS.exec(value) ?? [];
+  if (whole) {
+    const ours = addresses.find(({ kind }) => isSchemeOf(kind, scheme));
+    if (ours) return { [name]: writeUrl(ours, scheme) + (ours.kind.account.database ? "" : path) };
+    const isUnsafe = isServer(scheme, host) || SERVICE_KINDS.some((kind) => isSchemeOf(kind, scheme));
+    return sharesPorts && isUnsafe ? { [name]: `${scheme}://${login}${HOST}:${CLOSED_PORT}${path}` } : {};
+  }
+  const [, stem = "", part = ""] = PART.exec(name) ?? [];
+  // In REDIS_DB_HOST the rarer word tells.
+  const kinds = SERVICE_KINDS.filter((kind) => isStemOf(kind, stem));
+  const named = kinds.filter((kind) => isStemOf(kind, stem.replace(/DB|DATABASE/g, "")));
+  const ours = addresses.find(({ kind }) => (named.length > 0 ? named : kinds).includes(kind));
+  if (!ours && !(sharesPorts && kinds.length > 0)) return {};
+  const start = name.slice(0, -part.length);
+  const port = { [`${start}PORT`]: `${ours?.port ?? CLOSED_PORT}` };
+  if (/^(HOST|PORT)/.test(part)) return { [name]: HOST, ...port };
+  const { user, password, database } = ours?.kind.account ?? {};
+  if (/^USER/.test(part)) return { [name]: user ?? value };
+  return { [name]: /^PASS/.test(part) ? (password ?? value) : database || value };
+}
+
+/** The config's word stands, but by a service's usual port on this machine it means the service that it asks for. */
+function withOurPort(name: string, value: string, addresses: Address[]): string {
+  const [whole = "", scheme = "", login = "", host = "", port, path = ""] = URL_PARTS.exec(value) ?? [];
+  for (const { kind, port: ours } of addresses.filter((each) => each.port !== each.kind.port)) {
+    if (name.endsWith("PORT") && value === `${kind.port}`) return `${ours}`;
+    if (isSchemeOf(kind, scheme) && LOOPBACK.test(host) && Number(port ?? kind.port) === kind.port)
+      return `${scheme}://${login}${HOST}:${ours}${path}${value.slice(whole.length)}`;
+  }
+  return value;
+}
+
+function writeUrl({ kind: { account }, port }: Address, scheme: string): string {
+  const login = account.user && `${account.user}:${account.password}@`;
+  const path = account.database && `/${account.database}`;
+  if (scheme.startsWith("jdbc:"))
+    return `${scheme}://${HOST}:${port}${path}?user=${account.user}&password=${account.password}`;
+  return `${scheme.replace(/^rediss$/, "redis")}://${login}${HOST}:${port}${path}`;
+}
+
+/** A web address is most often the project's own. */
+function isServer(scheme: string, host: string): boolean {
+  return host !== "" && !/^(https?|wss?|file|sqlite.*|s3|gs)$/i.test(scheme);
+}
+
+function isSchemeOf({ schemes }: ServiceKind, scheme: string): boolean {
+  return schemes.some((start) => scheme.replace(/^jdbc:/, "").startsWith(start));
+}
+
+function isStemOf({ words }: ServiceKind, stem: string): boolean {
+  return stem.split("_").some((word) => words.includes(word));
+}
+
+/** Fills in `${NAME}` and `${NAME:-default}`. An unknown name with no default stays as it is. */
+export function expand(value: string, known: Variables): string {
+  return value.replace(/\$\{(\w+)(?::?-([^}]*))?\}/g, (whole, name, fallback) =>
+    Object.hasOwn(known, name) ? known[name] || (fallback ?? "") : (fallback ?? whole),
+  );
+}
