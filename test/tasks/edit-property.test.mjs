@@ -15,14 +15,53 @@ const anyEdit = fc.oneof(
   fc.record({ kind: fc.constant("delete"), criterion: id }),
 );
 
-function wordingsAfter({ kind, text, after, criterion, to }) {
-  if (kind === "add") return WORDINGS.toSpliced(after, 0, text);
-  const others = WORDINGS.toSpliced(criterion - 1, 1);
+function claimsAfter(claims, { kind, text, after, criterion, to }) {
+  if (kind === "add") return claims.toSpliced(after, 0, { text, ticked: false });
+  const [claim, others] = [claims[criterion - 1], claims.toSpliced(criterion - 1, 1)];
   if (kind === "delete") return others;
-  return kind === "move" ? others.toSpliced(to - 1, 0, WORDINGS[criterion - 1]) : WORDINGS.with(criterion - 1, text);
+  return kind === "move" ? others.toSpliced(to - 1, 0, claim) : claims.with(criterion - 1, { ...claim, text });
 }
 
-describe.each(Object.entries(FIXTURES))("%s", (_format, fixture) => {
+function wordingsAfter(edit) {
+  return textsOf({
+    criteria: claimsAfter(
+      WORDINGS.map((text) => ({ text })),
+      edit,
+    ),
+  });
+}
+
+/** What other files cite a criterion by. */
+const NAMES = { kiro: /^\d+/, bmad: /^\d+\. \*\*AC\d+/, backlog: /#\d+/ };
+
+describe.each(Object.entries(FIXTURES))("%s", (format, fixture) => {
+  test("through a series of edits, each claim keeps its tick, check and name, and the text around them stays", async () => {
+    const claimsIn = async (files) =>
+      (await firstTask(files)).criteria.map(({ text, ticked = false, check, line }) => {
+        const name = NAMES[format]?.exec(files[fixture.file].split("\n")[line - 1])[0];
+        return { text, ticked, ...(check && { check }), ...(name && { name }) };
+      });
+    const { criteria } = await firstTask(filesOf(fixture));
+    const lines = fixture.text.split("\n");
+    const [head, tail] = [lines.slice(0, criteria[0].line - 1).join("\n"), lines.slice(criteria[2].endLine).join("\n")];
+    const property = fc.asyncProperty(fc.array(anyEdit, { minLength: 2, maxLength: 6 }), async (edits) => {
+      let files = filesOf(fixture);
+      let claims = await claimsIn(files);
+      for (const edit of edits) {
+        if (edit.kind === "delete" && claims.length === 3) continue;
+        files = await edited(files, edit);
+        const now = await claimsIn(files);
+        expect(now).toMatchObject(claimsAfter(claims, edit));
+        if (NAMES[format]) expect(new Set(now.map(({ name }) => name)).size).toBe(now.length);
+        claims = now;
+      }
+      const after = files[fixture.file];
+      expect([after.slice(0, head.length), after.slice(after.length - tail.length)]).toEqual([head, tail]);
+      expect({ ...files, [fixture.file]: "" }).toEqual({ ...filesOf(fixture), [fixture.file]: "" });
+    });
+    await fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns / 3 });
+  });
+
   test("an edit reads back as typed and leaves every other byte alone", async () => {
     const property = fc.asyncProperty(anyEdit, fc.constantFrom("\n", "\r\n"), async (edit, ending) => {
       const text = fixture.text.replaceAll("\n", ending);
@@ -47,8 +86,10 @@ describe.each(Object.entries(FIXTURES))("%s", (_format, fixture) => {
         expect(await edited(result, { kind: "move", criterion: edit.to, to: edit.criterion })).toEqual(files);
       }
       if (edit.kind === "delete") {
-        const kept = new Set(after.split(ending).map((line) => line.replace(/,$/, "")));
-        const lost = text.split(ending).filter((line) => !kept.has(line.replace(/,$/, "")));
+        // The commas of a JSON list and the counts of a Markdown one close the gap.
+        const bare = (line) => line.replace(/,$|^\d\. /g, "");
+        const kept = new Set(after.split(ending).map(bare));
+        const lost = text.split(ending).filter((line) => !kept.has(bare(line)));
         expect(lost.filter((line) => !line.includes(WORDINGS[edit.criterion - 1]) && !line.includes("check:"))).toEqual(
           [],
         );

@@ -25,7 +25,7 @@ export function editJson(
   if (entry?.element?.parent?.type === "array") return [editArray(text, entries, entry, edit)];
   if (entry?.item) {
     const items = entries.flatMap(({ item }) => item ?? []);
-    return editEntries(entry.node.value, items, edit).map((value) => replace(text, entry.node, value));
+    return editEntries(entry.node.value, items, edit, task.format).map((value) => replace(text, entry.node, value));
   }
   if (edit.kind === "move") return [text];
   if (edit.kind === "tick") throw cannotEdit("This criterion has no place for a tick");

@@ -1,12 +1,13 @@
-import type { Task } from "../../domain/task";
+import type { Task, TaskFormat } from "../../domain/task";
 import { backlogSections } from "../formats/backlog";
-import { readScenarios } from "../formats/openspec";
+import { BLANK_STEPS, readScenarios } from "../formats/openspec";
 import { type MarkdownDocument, parseMarkdown } from "../markdown/document";
 import { type Entry, escapeLine, FINAL_TICK, readEntries, splitCells, TICK, wordingColumns } from "../markdown/entries";
 import { findSections, ownSections } from "../markdown/sections";
 import { isImplementerName } from "../markdown/vocabulary";
 import { LINE_BREAK } from "../text";
 import { type CriterionEdit, cannotEdit, findAnchor, lineRanges, moveRange, spliceLines } from "./edits";
+import { numberRow, readNumbering } from "./numbering";
 
 /** The texts that the file could have after the edit, plainest first. The edit's ids count within this file. */
 export function editMarkdown(task: Task, file: string, text: string, edit: CriterionEdit): string[] {
@@ -17,7 +18,7 @@ export function editMarkdown(task: Task, file: string, text: string, edit: Crite
       : findSections(document).flatMap((section) => readEntries(document, section));
   const starts = new Set(task.criteria.flatMap((criterion) => (criterion.file === file ? criterion.line - 1 : [])));
   const entries = all.filter((entry) => starts.has(entry.start));
-  if (entries.length > 0 || edit.kind !== "add") return editEntries(text, entries, edit);
+  if (entries.length > 0 || edit.kind !== "add") return editEntries(text, entries, edit, task.format);
   if (task.format === "openspec")
     throw cannotEdit("A scenario belongs to a requirement, and this change has none with scenarios");
   return [false, true].map((isEscaped) => addFirst(task, document, text, edit.text, isEscaped));
@@ -47,18 +48,22 @@ function addFirst(task: Task, document: MarkdownDocument, text: string, wording:
 }
 
 /** The texts that Markdown could have after an edit to these entries, plainest first. */
-export function editEntries(text: string, entries: Entry[], edit: CriterionEdit): string[] {
+export function editEntries(text: string, entries: Entry[], edit: CriterionEdit, format: TaskFormat): string[] {
   const lines = text.split(LINE_BREAK);
   const index = findAnchor(edit, entries.length);
   const entry = entries[index] as Entry;
   const line = lines[entry.start] ?? "";
   const isBlank = (at: number): boolean => lines[at]?.trim() === "";
-  const write = (form: Entry, wording: string): string[][] =>
-    form.kind === "row"
-      ? [[writeRow(form, line, wording)]]
-      : [form, ...labelledForm(form, entries)].flatMap((way) =>
-          [false, true].map((isEscaped) => writeEntry(way, wording, isEscaped)),
-        );
+  const { successor, shift, fit } = readNumbering(entries, entry, format === "kiro" || format === "bmad");
+  // OpenSpec wants steps in every scenario, so a new one gets blank ones, and keeps them until it has its own.
+  const isBlankScenario = format === "openspec" && (edit.kind === "add" || lines[entry.end - 1] === BLANK_STEPS.at(-1));
+  const write = (form: Entry, wording: string): string[][] => {
+    if (entry.kind === "row") return [[writeRow(entry, line, wording)]];
+    const steps = isBlankScenario && !wording.includes("\n") ? BLANK_STEPS : [];
+    return [form, ...labelledForm(form, entries)].flatMap((way) =>
+      [false, true].map((isEscaped) => [...writeEntry(way, wording, isEscaped), ...steps]),
+    );
+  };
 
   switch (edit.kind) {
     case "reword":
@@ -67,17 +72,19 @@ export function editEntries(text: string, entries: Entry[], edit: CriterionEdit)
       if (entry.kind === "paragraph" && entry.prefix) throw cannotEdit("This criterion shares its line with its label");
       const before = entries[index - 1];
       const isSpaced = /heading|paragraph/.test(entry.kind) || (before?.end === entry.start - 1 && isBlank(before.end));
-      return write(findSuccessor(entry, entries), edit.text).map((written) => {
-        const added = entry.kind === "row" ? written.map((row) => tickRow(row, false) ?? row) : written;
-        return spliceLines(text, entry.end, entry.end, isSpaced ? ["", ...added] : added);
+      const rows = entries.map(({ start }) => lines[start] ?? "");
+      const asNewRow = (row: string): string => numberRow(tickRow(row, false) ?? row, entry.prefix, rows);
+      return write(successor, edit.text).map((written) => {
+        const added = entry.kind === "row" ? written.map(asNewRow) : written;
+        return spliceLines(shift(text, 1), entry.end, entry.end, isSpaced ? ["", ...added] : added);
       });
     }
     case "delete": {
       const leavesTwoBlanks = isBlank(entry.start - 1) && isBlank(entry.end);
-      return [spliceLines(text, entry.start - Number(leavesTwoBlanks), entry.end, [])];
+      return [spliceLines(shift(text, -1), entry.start - Number(leavesTwoBlanks), entry.end, [])];
     }
     case "move":
-      return [moveRange(text, lineRanges(text, entries), index, edit.to - 1, keepNumbers)];
+      return [moveRange(text, lineRanges(text, entries), index, edit.to - 1, fit)];
     case "tick":
       return [spliceLines(text, entry.start, entry.start + 1, [tickLine(entry, line, edit.ticked)])];
   }
@@ -97,26 +104,6 @@ export function writeEntry(
 function labelledForm(form: Entry, entries: Entry[]): Entry[] {
   if (form.kind !== "paragraph" || form.prefix) return [];
   return [{ ...form, kind: "item", prefix: `AC${entries.length + 1}: `, indent: 2 }];
-}
-
-/** The form of a new, unticked entry after this one. An id such as #4 or AC4 is never one that is in use. */
-function findSuccessor(entry: Entry, entries: Entry[]): Entry {
-  if (entry.kind === "row") return entry;
-  const id = /(?<=[#A-Za-z][ _-]?(?:\d+[.-])*|(?:\*\*|`)(?:\d+\.)+)\d+(?![.-]?\d)/;
-  const highest = Math.max(...entries.map((other) => Number(id.exec(other.prefix)?.[0] ?? 0)));
-  const counted = entry.prefix.replace(/(?<=^\s*(?:\d+\.)*)\d+(?!\.?\d)/, (number) => String(Number(number) + 1));
-  const prefix = counted.replace(id, String(highest + 1)).replace(TICK, entry.kind === "item" ? "[ ]" : "");
-  const indent = entry.indent + counted.length - entry.prefix.length;
-  return { ...entry, prefix, indent, suffix: entry.suffix.endsWith("**") ? "**" : "" };
-}
-
-/** Numbers that only count the items stay in order. One of another width would upset the item's indentation. */
-function keepNumbers(piece: string, replaced: string): string {
-  const marker = /^\s*\d+[.)] /.exec(replaced)?.[0] ?? "";
-  const hash = /(?<=^[^\]\n]{0,12}\] )#\d+(?= )/;
-  return piece
-    .replace(/^\s*\d+[.)] /, (own) => (own.length === marker.length ? marker : own))
-    .replace(hash, (own) => hash.exec(replaced)?.[0] ?? own);
 }
 
 function tickLine(entry: Entry, line: string, ticked: boolean): string {

@@ -8,6 +8,10 @@ import { openSpecFolder } from "../paths";
 import { createTask, type UnnumberedCriterion } from "../task";
 import { comparable, joinParagraphs } from "../text";
 
+/** The steps of a scenario that nobody has filled in. Comments are not read, so they leave their keywords bare. */
+export const BLANK_STEPS = ["- **WHEN** <!-- what happens -->", "- **THEN** <!-- what can be observed -->"];
+const BARE_STEP = /\n- \*\*(WHEN|THEN)\*\*(?=\n- |$)/g;
+
 /** `texts` holds the change's proposal and specs, and the main specs that those modify. */
 export function readOpenSpec(folder: string, texts: Map<string, string>): Task | undefined {
   const parse = (file: string): MarkdownDocument => parseMarkdown(file, texts.get(file) ?? "");
@@ -58,7 +62,8 @@ export function readScenarios(document: MarkdownDocument): (Entry & { isModified
     }
     const entry = headingEntry(document, blocks.slice(index, sectionEnd(blocks, index)));
     if (/^REMOVED\b/i.test(operation) || isPlaceholder(entry.text)) return [];
-    return [{ ...entry, context: requirement || undefined, isModified: /^MODIFIED\b/i.test(operation) }];
+    const text = entry.text.replace(BARE_STEP, "");
+    return [{ ...entry, text, context: requirement || undefined, isModified: /^MODIFIED\b/i.test(operation) }];
   });
 }
 
