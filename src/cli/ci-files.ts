@@ -6,7 +6,8 @@ import { errorMessage, UserError } from "../domain/errors";
 import { batchAsJunit } from "../reports/junit";
 import { batchAsSarif } from "../reports/sarif";
 import { batchAsMarkdown } from "../reports/summary";
-import { type FileToWrite, writeOutputs } from "../workflow";
+import { type FileToWrite, forOthers, openRepository, writeOutputs } from "../workflow";
+import { readPlace } from "./options";
 import { print, printJsonText, tell } from "./terminal";
 
 const FORMATS = { junit: batchAsJunit, sarif: batchAsSarif, summary: batchAsMarkdown };
@@ -39,10 +40,10 @@ export async function prepareCiFiles(flags: CiFlags): Promise<void> {
   }
 }
 
-export async function writeCiFiles(flags: CiFlags, batch: Batch): Promise<void> {
+export async function writeCiFiles(command: Command, batch: Batch): Promise<void> {
   const files: FileToWrite[] = [];
-  for (const { format, path } of askedFiles(flags)) {
-    const content = FORMATS[format](batch);
+  for (const { format, path } of askedFiles(command.opts())) {
+    const content = FORMATS[format](forOthers(batch, await openRepository(readPlace(command).directory)));
     // Our own output is the runner's log, where log commands must not get through.
     if (/^\/dev\/(stdout|fd\/1)$/.test(path)) (format === "sarif" ? printJsonText : print)(content);
     else if (/^\/dev\/(stderr|fd\/2)$/.test(path)) tell(content);

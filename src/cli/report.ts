@@ -7,6 +7,7 @@ import type { Task } from "../domain/task";
 import { oneLine } from "../domain/text";
 import { reportAsMarkdown } from "../reports/markdown";
 import { lastLines } from "../reports/markup";
+import { reportAsComment } from "../reports/summary";
 import { checksAsText, reportAsText } from "../reports/terminal";
 import { describeEnding, formatCost, resultState } from "../reports/words";
 import type { Project } from "../workflow";
@@ -14,6 +15,7 @@ import {
   assess,
   chooseTask,
   describeExposed,
+  forOthers,
   type Kept,
   keepProof,
   listHistory,
@@ -60,18 +62,15 @@ export function addReportCommands(program: Command): void {
     .action(async (name: string | undefined, flags: ReportFlags) => {
       if (flags.history) return printHistory(await loadProject(report), name, flags);
       const { assessment, report: stored } = await requireLastRun(report, name, flags.run);
-      const folder = runFolder(assessment.project.repository, stored);
-      // A path of this machine is of no use in a pull request.
-      const imageUrl = flags.steps ? (file: string) => pathToFileURL(join(folder, file)).href : undefined;
+      const { repository } = assessment.project;
+      const folder = runFolder(repository, stored);
+      const imageUrl = (file: string): string => pathToFileURL(join(folder, file)).href;
       if (flags.json) printJson(stored);
-      else
-        print(
-          flags.markdown || flags.steps
-            ? reportAsMarkdown(stored, { ...flags, imageUrl })
-            : reportAsText(stored, paint, folder),
-        );
+      else if (flags.steps) print(reportAsMarkdown(stored, { steps: true, imageUrl }));
+      else if (flags.markdown) print(reportAsComment(forOthers(stored, repository)));
+      else print(reportAsText(stored, paint, folder));
       await prepareCiFiles(flags);
-      await writeCiFiles(flags, toBatch([stored]));
+      await writeCiFiles(report, toBatch([stored]));
       process.exitCode = EXIT_CODES[stored.outcome];
     });
 

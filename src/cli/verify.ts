@@ -48,7 +48,7 @@ export function addVerifyCommand(program: Command): void {
       );
     await prepareCiFiles(flags);
     const batch = flags.all ? await verifyBacklog(command, flags) : await verifyChosen(command, name, flags);
-    await writeCiFiles(flags, batch);
+    await writeCiFiles(command, batch);
     process.exitCode = EXIT_CODES[batch.outcome];
   });
 }

@@ -8,8 +8,48 @@ export function escaped(text: string): string {
       .replace(/^([ \t]*\d*)([-+=.)])/gm, "$1\\$2")
       .replace(/^[ \t]+/gm, "")
       // A bare address or a name after @ becomes a link however it is escaped, so an invisible joiner goes into it.
-      .replace(/(:(?=\/\/)|\bwww(?=\.)|@(?=\w))/gi, "$1\u2060")
+      .replace(/(:(?=\/\/)|www(?=\.)|@(?=[\w\\.-]))/gi, "$1\u2060")
   );
+}
+
+const CODE_SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/g;
+/** Only around words, so that a glob or a power keeps its stars. */
+const BOLD = /(?<=^|[\s(])\*\*([\p{L}\d`][^*\n]{0,200}?)(?<![\s/])\*\*(?![\w/*])/gu;
+const CODE_OR_BOLD = new RegExp(`${CODE_SPAN.source}|${BOLD.source}`, "gmu");
+
+/**
+ * A criterion or a note, which people and models write in Markdown, for GitHub. Its code spans stay code, its bold
+ * marks go, its bullets become dots, and the rest is text that names no issue, emoji or formula.
+ */
+export function prose(text: string): string {
+  const lines = plainText(text)
+    .replace(CODE_OR_BOLD, (whole, _ticks, _code, words) => words ?? whole)
+    .split("\n")
+    .filter((line) => !/^\s*(```+\w*\s*)?$/.test(line))
+    .map((line) => line.trim().replace(/^[-*+] +/, "• "));
+  const inert = (words: string): string =>
+    `${/^\s/.test(words) ? " " : ""}${escaped(words)}`
+      .replace(/(?<=[\p{L}\d])\\_(?=[\p{L}\d])/gu, "_")
+      .replace(/(#(?=\d)|GH(?=-\d)|:(?=[\w\\+-]+:)|(?=\\\$))/gi, "$1\u2060");
+  const convert = (piece: string, index: number): string =>
+    index % 3 === 0 ? inert(piece) : index % 3 === 2 ? inlineCode(piece) : "";
+  return lines.map((line) => line.split(CODE_SPAN).map(convert).join("")).join("  \n");
+}
+
+/** Markdown that is shown once its summary, which is HTML, has been clicked. */
+export function folded(summary: string, body: string, isOpen = false): string {
+  return `<details${isOpen ? " open" : ""}><summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}
+
+export function htmlCode(text: string): string {
+  return `<code>${oneLine(text).replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</code>`;
+}
+
+export function table(headings: string[], rows: string[][]): string {
+  // A bar ends a cell even inside a code span. Those outside one are escaped already.
+  const cell = (text: string): string =>
+    text.replace(/\\.|(`+)(?!`).+?(?<!`)\1(?!`)/g, (part, ticks) => (ticks ? part.replaceAll("|", "\\|") : part));
+  return [headings, headings.map(() => "---"), ...rows].map((cells) => `| ${cells.map(cell).join(" | ")} |`).join("\n");
 }
 
 export function inlineCode(text: string): string {

@@ -3,7 +3,7 @@ import { describeEdit } from "../checks/contract";
 import type { Reach } from "../domain/reach";
 import type { AxisRow, Evidence, Report, ReportedCheck, Row } from "../domain/report";
 import { oneLine, plainText } from "../domain/text";
-import { lastLines } from "./markup";
+import { telling } from "./output";
 import { describeReach } from "./reach";
 import {
   checkWord,
@@ -148,15 +148,6 @@ function describeEvidence(
       ...steps.map((step, index) => `  ${index + 1}. ${plainText(step)}`),
     ]),
   ];
-}
-
-/** The lines from the first complaint on, or else the last ones. */
-export function telling(output: string): string {
-  const lines = plainText(output)
-    .split("\n")
-    .filter((line) => line.trim());
-  const first = lines.findIndex((line) => /^\s*(error:|\w*Error\b|E {3}|FAIL\b|panicked|--- FAIL)/.test(line));
-  return lastLines((first < 0 ? lines : lines.slice(first, first + 6)).join("\n"), 6);
 }
 
 function section(title: string, items: string[], paint: Paint): string[] {

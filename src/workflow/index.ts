@@ -93,6 +93,7 @@ export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/
 export { type Kept, keepProof } from "./review/keep";
 export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
 export { type Replayed, replay } from "./review/replay";
+export { forOthers } from "./review/sharing";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";
 export type { Permissions } from "./verify/conditions";

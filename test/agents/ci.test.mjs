@@ -74,7 +74,7 @@ test("JUnit and SARIF are valid for awkward text, and only a pass looks like one
     "error scope odd%20name%20%23%C3%A9.txt:1",
   ]);
   expect(results[0].message.text).toContain(String.raw`\[x\](https://example.com) {{0}}`);
-  expect(summary).toMatch(/^# NEEDS_WORK: T-1/);
+  expect(summary).toMatch(/^## ❌ Needs work: T-1/);
   expect(
     sarifErrors({ ...sarif, runs: [{ ...sarif.runs[0], results: [{ ...results[0], level: "bad" }] }] }),
   ).not.toEqual([]);
@@ -113,7 +113,7 @@ describe("verify --all", () => {
     const result = await withFiles(repository, [...ALL, "--json"], await modelFor(greeterJudge));
     expect([result.code, outcomes(result.json())]).toEqual([0, ["T-2 PASS", "T-1 PASS"]]);
     expect(result.json().skipped).toMatchObject([{ task: "T-4" }]);
-    expect(result.summary).toMatch(/^# PASS: 2 of 2[\s\S]*\| skipped \| T-4/);
+    expect(result.summary).toMatch(/^## ✅ Pass: 2 of 2[\s\S]*\| skipped \| T-4/);
   });
 
   test.for([
@@ -235,7 +235,7 @@ describe("the GitHub Actions example", () => {
     ]);
     expect(await runStep("verify", repository, { ...env, APPROVED: "true" })).toEqual([
       0,
-      expect.stringMatching(/^# PASS[\s\S]*Accepted edits[\s\S]*Exits 1 with no name/),
+      expect.stringMatching(/^## ✅ Pass[\s\S]*Accepted edits[\s\S]*Exits 1 with no name/),
     ]);
     const other = await cli(repository.root, ["verify", "T-1", "--accept-contract", "0123456789abcdef"], {
       model,

@@ -20,7 +20,7 @@ describe("thresholds", () => {
     expect(high.rubric.axes.map(({ verdict }) => verdict)).toEqual(["pass", "pass", "pass", "fail"]);
     expect(even).toMatchObject({ outcome: "PASS", rubric: { total: 3.4 } });
     expect(reportAsText(high, plain)).toContain("✗ fail  functionality: 3 (needs 4)");
-    expect(reportAsMarkdown(high)).toContain("| functionality | 3 | 4 | ❌ fail |");
+    expect(reportAsMarkdown(high)).toContain("| functionality | 3 | 4 | ❌&nbsp;fail |");
   });
 
   test("a score that is missing, has no evidence, cites an unseen image or is off the scale is below its threshold", async () => {

@@ -44,7 +44,9 @@ test("Verify this criterion leaves the other's fail, with the evidence of its ow
   await window.row(`Command ${NO_NAME}, exit 0`).click();
   await eventually(window.code).toContain("Hello, undefined");
   await window.shoot("result-partial");
-  expect(await copied("Export as Markdown", "# NEEDS_WORK: T-1")).toMatch(/2\. fail: .*From an earlier run/s);
+  expect(await copied("Export as Markdown", "## ❌ Needs work: T-1")).toMatch(
+    /2\. ❌&nbsp;fail: .*From an earlier run/s,
+  );
 });
 
 test("after a reload the task's row has its verdict and its buttons", async () => {
@@ -123,7 +125,9 @@ test("a refusal, a cancel and a reload in mid-run each leave the pass, and the n
 test("a stale pass is exported as stale", async () => {
   repository.write({ "src/new.js": "// New\n" });
   await eventually(window.status).toBe("T-1: Stale");
-  expect(await copied("Export as Markdown", "# STALE: T-1")).not.toMatch(/NEEDS_HUMAN|Nothing failed|✅/);
+  expect(await copied("Export as Markdown", "## ⏳ Stale: T-1")).not.toMatch(
+    /Needs a person|Nothing failed|✅&nbsp;pass/,
+  );
   repository.write({ "src/new.js": null });
   await eventually(window.status).toBe("T-1: Pass");
 });

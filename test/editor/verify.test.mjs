@@ -130,7 +130,7 @@ test("the report can be read and exported, and one finding sent to an agent", as
   await report.getByRole("heading", { name: "Steps" }).waitFor();
   await window.shoot("report");
   await window.menu(/T-12/, "Export as Markdown");
-  await eventually(window.clipboard).toMatch(/^# NEEDS_WORK: T-12/);
+  await eventually(window.clipboard).toMatch(/^## ❌ Needs work: T-12/);
 
   await window.act("Criterion 2", "Send findings to agent");
   await window.pick("The clipboard");

@@ -76,7 +76,7 @@ test("each criterion shows the lines that its proof ran, and the report those th
   const text = reportAsText(report, (_, words) => words);
   expect(text).toContain("      ran m.js:2-4\n");
   expect(text).toMatch(/ran 3 of 4 changed lines of code\.\n +Nothing ran: m\.js:6\n +Functions not reached: mul/);
-  expect(reportAsMarkdown(report)).toMatch(/- Nothing ran: `m\.js:6`.*its proof ran: `m\.js:2-4`/s);
+  expect(reportAsMarkdown(report)).toMatch(/its proof ran: `m\.js:2-4`.*- Nothing ran: `m\.js:6`/s);
 });
 
 test.for([

@@ -5,9 +5,11 @@ import { UserError } from "../../domain/errors";
 import type { FileEvidence } from "../../domain/report";
 import type { Problem, Task } from "../../domain/task";
 import { reportAsMarkdown } from "../../reports/markdown";
+import { reportAsComment } from "../../reports/summary";
 import {
   commandEvidence,
   commitSource,
+  forOthers,
   gitRecords,
   isTaskPath,
   type LintFinding,
@@ -85,7 +87,7 @@ export async function baseText(root: string, base: string, file: string): Promis
 /** For reading, it has every step and holds its screenshots, since a preview may load nothing from the git folder. */
 export async function markdown(ref: TaskRef, run: string | undefined, use: "reading" | "export"): Promise<string> {
   const { assessment, report } = await requireStatus(...(await openTask(ref)), run);
-  if (use === "export") return reportAsMarkdown(report);
+  if (use === "export") return reportAsComment(forOthers(report, assessment.project.repository));
   const folder = runFolder(assessment.project.repository, report);
   const imageUrl = (file: string): string =>
     `data:image/${extname(file).slice(1).replace("jpg", "jpeg")};base64,${readFileSync(join(folder, file), "base64")}`;

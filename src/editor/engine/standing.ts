@@ -3,7 +3,7 @@ import type { CommandEvidence, Report, Row } from "../../domain/report";
 import { hasWork } from "../../domain/scope";
 import { defectsIn } from "../../reports/brief";
 import { lastLines } from "../../reports/markup";
-import { telling } from "../../reports/terminal";
+import { telling } from "../../reports/output";
 import { runFolder, type TaskStatus } from "../../workflow";
 import type { ShownReport, Standing } from "../rows/state";
 

@@ -93,7 +93,7 @@ const cases = {
     await executeCommand("taskverify.tickPassed", "T-1");
     assert.equal(read(TASK), before.replaceAll("[ ]", "[x]"));
     assert.notEqual(read(TASK), before);
-    assert.match(await exported(), /^# PASS/);
+    assert.match(await exported(), /^## ✅ Pass/);
   },
 
   async "sends no image to a model that cannot see, and lets it cite none"({ play }) {
