@@ -1,12 +1,19 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { isLoopback } from "../domain/config";
 import { UserError } from "../domain/errors";
 import { advise, type Message, say } from "../domain/message";
+import { oneLine } from "../domain/text";
 import { type Access, type Credentials, type Source, SourceError, type SourceErrorCode } from "./source";
 
 const TIMEOUT_MS = 30_000;
 const MOST_BYTES = 20_000_000;
 const MOST_PAGES = 100;
+const JSON_HEADERS = { accept: "application/json", "content-type": "application/json" };
+
+const GraphReply = z.object({
+  data: z.unknown().optional(),
+  errors: z.object({ message: z.string() }).loose().array().nullish(),
+});
 
 /** One tracker at one address. Every request goes through here, which alone adds the token. */
 export class Connection {
@@ -60,16 +67,15 @@ export class Connection {
     return !!this.credentials.token;
   }
 
-  /** How the token is presented. It is always in `Authorization`, which `fetch` drops on a redirect to another origin. */
-  authorization = ({ token }: Credentials): string => `Bearer ${token}`;
-
   /** Like `fetch`, with the body read already. It answers any status; `check` turns a bad one into its sentence. */
   readonly send = async (url: string, init: RequestInit = {}): Promise<Response> => {
     if (new URL(url).origin !== this.url.origin) throw this.unexpected();
     const headers = new Headers(init.headers);
     // The error of `Headers` would quote the token.
     if (/[^!-~]/.test(this.credentials.token ?? "")) throw this.refuse(401);
-    if (this.hasToken) headers.set("authorization", this.authorization(this.credentials));
+    const authorization = this.source.authorization?.(this.credentials) ?? `Bearer ${this.credentials.token}`;
+    // This is the one header that `fetch` drops on a redirect to another origin.
+    if (this.hasToken) headers.set("authorization", authorization);
     const { fetch, signal, timeoutMs = TIMEOUT_MS } = this.access;
     const timeout = AbortSignal.timeout(timeoutMs);
     try {
@@ -103,6 +109,37 @@ export class Connection {
     return this.parse(await this.getJson(this.address + path).then(({ data }) => data), shape);
   }
 
+  /** A GraphQL query. `statuses` gives the HTTP status that an error in the body stands for. */
+  async query<Reply>(
+    path: string,
+    query: string,
+    variables: object,
+    shape: z.ZodType<Reply>,
+    statuses: [RegExp, number][] = [],
+  ): Promise<Reply> {
+    const body = JSON.stringify({ query, variables });
+    const response = await this.send(this.address + path, { method: "POST", headers: JSON_HEADERS, body });
+    const reply = GraphReply.safeParse(
+      await response
+        .clone()
+        .json()
+        .catch(() => undefined),
+    ).data;
+    const errors = JSON.stringify(reply?.errors ?? "");
+    const status = statuses.find(([pattern]) => pattern.test(errors))?.[1];
+    if (status) throw this.refuse(status, response.headers);
+    await this.check(response);
+    // Beside an error, the data may lack sub-issues and not show it.
+    const [error] = reply?.errors ?? [];
+    if (!error) return this.parse(reply?.data, shape);
+    const text = say(
+      "{0} answered with an error; try again later: {1}",
+      this.source.label,
+      oneLine(error.message, 200),
+    );
+    throw this.error("unreachable", text);
+  }
+
   /** Every item of a list whose pages are joined by `Link` headers. */
   async list<Item>(path: string, shape: z.ZodType<Item>, headers?: Record<string, string>): Promise<Item[]> {
     return this.collect(async (url = this.address + path) => {
@@ -115,7 +152,9 @@ export class Connection {
   }
 
   /** Every item of a list, given how to read the page at a cursor. */
-  async collect<Item>(page: (cursor?: string) => Promise<{ items: Item[]; next?: string | null }>): Promise<Item[]> {
+  async collect<Item>(
+    page: (cursor?: string) => Promise<{ items: Item[]; next?: string | false | null }>,
+  ): Promise<Item[]> {
     const all: Item[] = [];
     let cursor: string | undefined;
     for (let pages = 0; pages < MOST_PAGES; pages++) {
@@ -231,6 +270,12 @@ export function isKnownHost(source: Source, access: Access, host: string): boole
   return isVendorsHost(source, host) || isOwnHost(source, access, host);
 }
 
+/** The host of the address that the user named, if any. */
+export function namedHost(source: Source, access: Access): string | undefined {
+  const named = access.credentials[source.name]?.address;
+  return named && toUrl(named)?.hostname;
+}
+
 /** The vendor's host, or a name for it in an SSH configuration, such as `github.com-work` or `github-work`. */
 export function isVendorsHost({ home }: Source, host: string): boolean {
   const name = host.replace(/^(www|ssh|altssh)\./, "").replace(/[-_][\w-]*$/, "");
@@ -241,7 +286,9 @@ export function isVendorsHost({ home }: Source, host: string): boolean {
 function isOwnHost(source: Source, access: Access, host: string): boolean {
   const named = access.credentials[source.name]?.address;
   if (!named) return isVendorsHost(source, host);
-  const url = parseAddress(source, named);
+  const url = toUrl(named);
+  // An address that is none is reported when it is used, and not while another tracker is asked.
+  if (!url) return !source.home || isVendorsHost(source, host);
   // An address on this machine is a tunnel or a proxy to the vendor.
   const served = isLoopback(url)
     ? [url.hostname, source.home?.host]
@@ -249,9 +296,14 @@ function isOwnHost(source: Source, access: Access, host: string): boolean {
   return served.includes(isVendorsHost(source, host) ? source.home?.host : host);
 }
 
-function parseAddress(source: Source, address: string): URL {
+function toUrl(address: string): URL | undefined {
   const full = address.includes("://") ? address : `https://${address}`;
-  if (/^https?:/i.test(full) && URL.canParse(full)) return new URL(full);
+  return /^https?:/i.test(full) && URL.canParse(full) ? new URL(full) : undefined;
+}
+
+function parseAddress(source: Source, address: string): URL {
+  const url = toUrl(address);
+  if (url) return url;
   const text = advise(
     "The address of {0} is not a web address; correct {1}.",
     "The address of {0} is not a web address; enter it again.",

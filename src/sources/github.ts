@@ -2,12 +2,12 @@ import { request } from "@octokit/request";
 import { z } from "zod";
 import { say } from "../domain/message";
 import type { Head } from "../git/remotes";
-import { Connection, isKnownHost, isVendorsHost } from "./connection";
-import { findClosed, readTree } from "./issues";
+import { Connection, isKnownHost, isVendorsHost, namedHost } from "./connection";
+import { findClosed, joinIssues, readTree } from "./issues";
 import { type Access, type Issue, type Source, SourceError } from "./source";
 
 const NAME = String.raw`(?!\.+[/#])[\w.-]+`;
-const SHORT = new RegExp(String.raw`^(?:(${NAME}/${NAME})#|#|GH-)(\d+)$`, "i");
+const SHORT = new RegExp(String.raw`^(?:(${NAME}/${NAME})#|#)(\d+)$`, "i");
 const LINK = new RegExp(
   String.raw`^https?://([\w.-]+)(?::\d+)?/(${NAME}/${NAME})/(?:issues|pull)/(\d+)(?:[/?#]\S*)?$`,
   "i",
@@ -18,6 +18,7 @@ export const github: Source = {
   name: "github",
   label: "GitHub",
   home: { host: "github.com", address: "https://api.github.com" },
+  hostsCode: true,
   credentials: [
     {
       name: "address",
@@ -175,9 +176,7 @@ async function readIssue(place: Place, access: Access): Promise<Issue> {
     const issue = await fetchIssue(closed, access);
     if (!issue.pull_request) issues.push(await withSubIssues(issue, access));
   }
-  const [first, ...others] = issues;
-  if (!first) return { ...describe(fetched, access), parts: [], isAuthorsAccount: true };
-  return { ...first, parts: [...first.parts, ...others] };
+  return joinIssues(issues) ?? { ...describe(fetched, access), parts: [], isAuthorsAccount: true };
 }
 
 async function fetchIssue(place: Place, access: Access): Promise<Fetched> {
@@ -243,7 +242,7 @@ const ClosingReply = z.object({
 /** The words count by themselves, since GitHub links them only on a pull request into the default branch. */
 async function listClosed({ place, body }: Fetched, access: Access): Promise<Place[]> {
   const references = [...findClosed(body ?? ""), ...(await listLinked(place, access))];
-  const places = references.flatMap((reference) => locate(reference, access, place) ?? []);
+  const places = references.flatMap((reference) => locate(reference.replace(/^GH-/i, "#"), access, place) ?? []);
   const onHost = places.filter(({ host }) => host === place.host);
   return [...new Map(onHost.map((each) => [keyOf(each), each])).values()];
 }
@@ -273,12 +272,7 @@ function locate(reference: string, access: Access, near: GitHubRepository | unde
   if (!number) return undefined;
   if (near) return { ...(path ? inRepository(near.host, path) : near), number: Number(number) };
   if (!path || access.remotes.length > 0) return undefined;
-  const named = access.credentials.github?.address;
-  return { ...inRepository(named ? connectionHost(access) : "github.com", path), number: Number(number) };
-}
-
-function connectionHost(access: Access): string {
-  return new URL(Connection.open(github, access, "").address).hostname;
+  return { ...inRepository(namedHost(github, access) ?? "github.com", path), number: Number(number) };
 }
 
 function inRepository(host: string, path: string): GitHubRepository {

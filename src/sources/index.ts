@@ -1,18 +1,16 @@
 import { UserError } from "../domain/errors";
 import { advise, say } from "../domain/message";
 import type { Head } from "../git/remotes";
-import { findMissing } from "./connection";
-import { findPullRequest, github, type PullRequest } from "./github";
-import { toMarkdown } from "./issues";
+import { findMissing, isKnownHost, isVendorsHost, namedHost } from "./connection";
+import { findPullRequest, type PullRequest } from "./github";
+import { findClosed, joinIssues, toMarkdown } from "./issues";
 import { type Access, type Issue, type Located, type Source, SourceError } from "./source";
+import * as trackers from "./trackers";
 
 export { connectGitHub, findPullRequest, listRepositories, type PullRequest, readPullRequest } from "./github";
 export { type Access, type Credential, type Credentials, isUnreachable, type Source, SourceError } from "./source";
 
-export const SOURCES: Source[] = [
-  // One line for each tracker.
-  github,
-];
+export const SOURCES: Source[] = Object.values(trackers);
 
 export interface Fetched extends Issue {
   /** The name of the source that had it. */
@@ -37,10 +35,7 @@ export function isReference(text: string): boolean {
 /** Makes no request. Throws if no tracker knows the reference. */
 export function resolveReference(text: string, access: Access): Reference {
   const reference = text.trim();
-  const all = SOURCES.flatMap((source) => {
-    const located = source.locate(reference, access);
-    return located ? { source, located } : [];
-  });
+  const all = locateAll(reference, access);
   const ready = all.filter(({ source }) => !findMissing(source, access));
   const candidates = ready.length > 0 ? ready : all;
   if (!candidates[0]) throw unknownReference(reference);
@@ -53,6 +48,8 @@ export function resolveReference(text: string, access: Access): Reference {
       for (const { source, located } of candidates) {
         try {
           const issue = await located.read();
+          const elsewhere = issue.isAuthorsAccount && (await readClosedElsewhere(issue, source, access));
+          if (elsewhere) return elsewhere;
           return { ...issue, source: source.name, markdown: toMarkdown(issue) };
         } catch (error) {
           if (!(error instanceof SourceError)) throw error;
@@ -63,6 +60,42 @@ export function resolveReference(text: string, access: Access): Reference {
       throw errors.find(({ code }) => code !== "no-issue") ?? errors[0];
     },
   };
+}
+
+function locateAll(reference: string, access: Access): { source: Source; located: Located }[] {
+  const atHome = { ...access, remotes: findHome(access) };
+  return SOURCES.flatMap((source) => {
+    const located = source.locate(reference, atHome);
+    return located ? { source, located } : [];
+  });
+}
+
+/** `#12` is an issue of one remote, though a mirror on another tracker may have that number too. */
+function findHome(access: Access): Access["remotes"] {
+  const hosting = SOURCES.filter(({ hostsCode }) => hostsCode);
+  const known = access.remotes.find(({ host }) => hosting.some((source) => isKnownHost(source, access, host)));
+  if (known) return [known];
+  // A server may go by another name in SSH. It is still only the named address that is asked.
+  const named = hosting.map((source) => namedHost(source, access)).find(Boolean);
+  const isVendors = hosting.some((source) => named && isVendorsHost(source, named.replace(/^api\./, "")));
+  return access.remotes.slice(0, 1).map((remote) => (named && !isVendors ? { ...remote, host: named } : remote));
+}
+
+/** A pull request may close an issue in another of the user's trackers, as in "Fixes ENG-123". */
+async function readClosedElsewhere({ body }: Issue, own: Source, access: Access): Promise<Fetched | undefined> {
+  const issues: Fetched[] = [];
+  for (const reference of new Set(findClosed(body))) {
+    const sources = locateAll(reference, access).map(({ source }) => source);
+    if (sources.includes(own) || sources.every((source) => findMissing(source, access))) continue;
+    try {
+      issues.push(await resolveReference(reference, access).read());
+    } catch (error) {
+      // "Fixes UTF-8" has the form of an id.
+      if (!(error instanceof SourceError) || error.code !== "no-issue" || reference.includes("://")) throw error;
+    }
+  }
+  const joined = joinIssues(issues);
+  return joined && { ...joined, markdown: toMarkdown(joined) };
 }
 
 /** The branch's open pull request, and the reference that gives its task: the issue that it closes, or else itself. */

@@ -6,6 +6,9 @@ import type { Issue } from "./source";
 
 const MOST_ISSUES = 200;
 
+/** The pattern of an id such as `ENG-123`. */
+export const ISSUE_KEY = String.raw`[A-Z][A-Z\d_]*-\d+`;
+
 /** Reads an issue with its sub-issues and theirs. One that is linked twice, or in a circle, is read once. */
 export async function readTree<Node>(
   root: Node,
@@ -26,6 +29,13 @@ export async function readTree<Node>(
     return { ...describe(node), parts };
   };
   return visit(root);
+}
+
+/** One task of all that a pull request closes: the others follow the first one's sub-issues. */
+export function joinIssues<Each extends Issue>([first, ...others]: Each[]): Each | undefined {
+  if (!first) return undefined;
+  const held = new Set(flatten(first).map(({ id }) => id));
+  return { ...first, parts: [...first.parts, ...others.filter(({ id }) => !held.has(id))] };
 }
 
 /** The title as a heading, then the body as it was written, then a section for each sub-issue. */

@@ -9,10 +9,14 @@ export interface Source {
   label: string;
   /** The vendor's own service: the host of its pages, and the address of its API. Absent if each customer has one. */
   home?: { host: string; address: string };
+  /** It holds repositories too, so a remote on it gives `#12` its meaning. */
+  hostsCode?: boolean;
   /** What the user gives. The environment is read, and the editor's prompts are made, from these. */
   credentials: Credential[];
   /** The editor's sign-in that gives the token for the vendor's own service. */
   signIn?: { provider: string; scopes: string[] };
+  /** The value of the `Authorization` header, if the token is not a bearer token. */
+  authorization?(credentials: Credentials): string;
   /** Undefined for a reference that is not this tracker's. It makes no request. */
   locate(reference: string, access: Access): Located | undefined;
 }

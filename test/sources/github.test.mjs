@@ -1,20 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { parseRemote } from "../../src/git/remotes";
-import { connectGitHub, credentialsFromEnvironment, findBranchRequest, resolveReference } from "../../src/sources";
+import { connectGitHub, findBranchRequest, resolveReference } from "../../src/sources";
 import { startGitHub } from "../support/github.mjs";
-import { loopbackFetch, startTracker } from "../support/tracker.mjs";
+import { startTracker } from "../support/tracker.mjs";
+import { accessTo, read } from "./access.mjs";
 
 const ISSUE = "GET /repos/{owner}/{repo}/issues/{issue_number}";
 const subtract = { title: "Subtract", body: "## Acceptance criteria\r\n\r\n- sub(5, 3) is 2\r\n" };
-
-function accessTo(env, remotes = { origin: "git@github.com:acme/app.git" }) {
-  return {
-    credentials: credentialsFromEnvironment(env),
-    remotes: Object.entries(remotes).map(([name, url]) => parseRemote(name, url)),
-    fetch: loopbackFetch,
-  };
-}
-const read = async (reference, { env }, remotes) => resolveReference(reference, accessTo(env, remotes)).read();
 
 describe("an issue", () => {
   test.each(["#12", " acme/app#12\n", "https://github.com/acme/app/issues/12#issuecomment-1"])(

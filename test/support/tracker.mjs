@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { graphql } from "graphql";
 import { afterAll, afterEach, expect } from "vitest";
 
 const running = new Set();
@@ -56,6 +57,20 @@ export function linkedPage(items, url, most) {
   next.searchParams.set("page", page + 1);
   const headers = page * size < items.length ? { link: `<${next}>; rel="next"` } : {};
   return { headers, body: items.slice((page - 1) * size, page * size) };
+}
+
+/** One page of `items`, as a GraphQL connection. */
+export function connectionPage(items, { first, after }, most) {
+  const start = after ? Number(after.replace("cursor-", "")) : 0;
+  const end = start + Math.min(first, most);
+  return { nodes: items.slice(start, end), pageInfo: { hasNextPage: end < items.length, endCursor: `cursor-${end}` } };
+}
+
+/** Runs a request's query on `rootValue`. A query or a reply that `schema` does not allow throws. */
+export async function answerQuery(schema, { query, variables }, rootValue) {
+  const body = await graphql({ schema, source: query, variableValues: variables, rootValue });
+  if (body.errors) throw body.errors[0];
+  return { body };
 }
 
 /** `fetch` for the code under test, which fails the test rather than leave this machine. */
