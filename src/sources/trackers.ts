@@ -2,3 +2,4 @@
 export { github } from "./github";
 export { gitlab } from "./gitlab";
 export { jira } from "./jira";
+export { linear } from "./linear";
