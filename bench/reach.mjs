@@ -2,12 +2,11 @@
 // Usage: npm run build && node bench/reach.mjs [ROUNDS] [PATTERN]
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { buildSync } from "esbuild";
 import { git } from "./measure.mjs";
+import { loadProduct } from "./product.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const rounds = Number(process.argv[2] ?? 7);
@@ -82,16 +81,7 @@ process.env.XDG_CACHE_HOME = join(folder, "cache");
 // A version manager's shim takes longer than a short program, and would hide our share.
 const interpreter = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" });
 process.env.PATH = `${process.env.PATH}`.replace(/[^:]*\/shims(?=:|$)/, dirname(interpreter.trim()));
-const modules = ["sandbox", "git", "checks/reach/changed-code"];
-buildSync({
-  stdin: { contents: modules.map((path) => `export * from "./src/${path}";`).join("\n"), resolveDir: root },
-  outfile: join(folder, "product.cjs"),
-  bundle: true,
-  platform: "node",
-  mainFields: ["module", "main"],
-  define: { DIST_DIR: JSON.stringify(join(root, "dist")), "import.meta.url": JSON.stringify(import.meta.url) },
-});
-const product = createRequire(import.meta.url)(join(folder, "product.cjs"));
+const product = loadProduct(folder, ["sandbox", "git", "checks/reach/changed-code"]);
 
 const project = join(folder, "project");
 mkdirSync(join(project, "test"), { recursive: true });

@@ -1,14 +1,17 @@
-// Makes the sample repository: examples/invoice-export/base on main, and work/ laid over it on a branch.
-// Run by itself, it takes the folder to make it in.
+// Makes a sample repository: an example's base/ on main, and its work/ laid over that on a branch.
+// Run by itself, it takes the folder to make it in, and the example's name if that is not invoice-export.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync } from "node:fs";
 import { devNull } from "node:os";
-import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-const EXAMPLE = fileURLToPath(new URL("../examples/invoice-export", import.meta.url));
+const EXAMPLES = {
+  "invoice-export": { base: "Add invoices and the task", branch: "T-12-csv-export", work: "Export invoices as CSV" },
+  guestbook: { base: "Add the guestbook and the task", branch: "T-3-sign-once", work: "Let each guest sign once" },
+};
 
-export function createSample(folder) {
+export function createSample(folder, name = "invoice-export") {
+  if (!EXAMPLES[name]) throw new Error(`The examples are ${Object.keys(EXAMPLES).join(" and ")}.`);
   // The user's git settings could ask for a signature or run hooks.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
   const env = {
@@ -18,18 +21,18 @@ export function createSample(folder) {
   };
   const identity = ["-c", "user.name=Sample", "-c", "user.email=sample@example.com"];
   const git = (...args) => execFileSync("git", [...identity, ...args], { cwd: folder, env, stdio: "pipe" });
-  const commit = (part, message) => {
-    cpSync(join(EXAMPLE, part), folder, { recursive: true });
+  const commit = (part) => {
+    cpSync(fileURLToPath(new URL(`../examples/${name}/${part}`, import.meta.url)), folder, { recursive: true });
     git("add", "--all");
-    git("commit", "--message", message);
+    git("commit", "--message", EXAMPLES[name][part]);
   };
   mkdirSync(folder, { recursive: true });
   git("init", "--initial-branch=main");
-  commit("base", "Add invoices and the task");
-  git("checkout", "-b", "T-12-csv-export");
-  commit("work", "Export invoices as CSV");
+  commit("base");
+  git("checkout", "-b", EXAMPLES[name].branch);
+  commit("work");
   return folder;
 }
 
 if (import.meta.url === pathToFileURL(process.argv[1] ?? "").href && !existsSync(process.argv[2]))
-  createSample(process.argv[2]);
+  createSample(process.argv[2], process.argv[3]);

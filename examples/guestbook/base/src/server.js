@@ -1,0 +1,3 @@
+import { app } from "./app.js";
+
+app.listen(process.env.PORT, "localhost");
