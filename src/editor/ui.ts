@@ -39,10 +39,12 @@ function openDocumentAt(uri: vscode.Uri): vscode.TextDocument | undefined {
   return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 }
 
-/** A file as the person sees it, saved or not. Undefined if there is none. */
+/** A file as the person sees it, saved or not. Undefined if there is none, though the editor may still hold its old text. */
 export async function currentText(uri: vscode.Uri): Promise<string | undefined> {
   const decoded = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
-  return openDocumentAt(uri)?.getText() ?? vscode.workspace.fs.readFile(uri).then(decoded, () => undefined);
+  const saved = await vscode.workspace.fs.readFile(uri).then(decoded, () => undefined);
+  const document = openDocumentAt(uri);
+  return document && (document.isDirty || saved !== undefined) ? document.getText() : saved;
 }
 
 export function setContext(name: string, value: unknown): void {

@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { decodeText, type FileSource } from "../domain/change";
-import { countLeading, createPacer, mapWithPauses } from "../domain/lists";
+import { countLeading, createPacer, groupBy, mapWithPauses } from "../domain/lists";
 import type { Problem, Task, TaskList } from "../domain/task";
 import { assignKeys } from "./find";
 import { addToUnits, readUnit, type Unit } from "./formats";
 import { findSteeringFiles } from "./formats/agent-project";
+import { applySprintStatus } from "./formats/bmad";
 import { mentionsAcceptance } from "./markdown/vocabulary";
 import { isProgressLog, isTaskPath, openSpecFolder, type PathOptions, TASK_SETTINGS_FILE } from "./paths";
 import { applySettings } from "./settings";
@@ -30,7 +31,7 @@ export const MAX_JSON_BYTES = 16 * 1024 * 1024;
 /** Bounds how much text is held at once. */
 const UNITS_PER_READ = 250;
 
-/** Every task in the source, in path order and then document order. Finished and archived tasks are among them. */
+/** Every task in the source, by folder, id and place in its file. Finished and archived tasks are among them. */
 export async function readTasks(source: FileSource, options: ReadOptions): Promise<TaskList> {
   const pace = createPacer();
   const paths: string[] = [];
@@ -58,10 +59,20 @@ export async function readTasks(source: FileSource, options: ReadOptions): Promi
 
   await pace();
   assignKeys(tasks);
+  await applySprintStatus(tasks, source);
   const settings =
     paths.includes(TASK_SETTINGS_FILE) && (await source.read([TASK_SETTINGS_FILE])).get(TASK_SETTINGS_FILE);
   if (settings) problems.push(...applySettings(tasks, decodeText(settings), options.isComplete ?? false));
-  return { tasks, problems };
+  return { tasks: inReadingOrder(tasks), problems };
+}
+
+/** Numbers sort by their value. The tasks of one file keep their order, which is often their priority. */
+function inReadingOrder(tasks: Task[]): Task[] {
+  const padded = (text: string): string => text.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(16, "0"));
+  return [...groupBy(tasks, ({ file }) => file)]
+    .map(([file, inFile]) => ({ inFile, place: padded(`${posix.dirname(file)}/\0${inFile[0]?.id}`) }))
+    .sort((a, b) => Number(a.place > b.place) - Number(a.place < b.place))
+    .flatMap(({ inFile }) => inFile);
 }
 
 async function readUnits(source: FileSource, units: Unit[], cache: UnitCache | undefined): Promise<TaskList[]> {

@@ -39,10 +39,14 @@ export function createTask(format: TaskFormat, file: string, fields: TaskFields)
     ...fields,
     title: fields.title || fields.id,
     status,
-    done: archived || DONE.test(status.replace(/^[^\p{L}]+/u, "")),
+    done: archived || isDoneStatus(status),
     archived,
     criteria: fields.criteria.map((criterion, index) => ({ id: index + 1, ...criterion })),
   };
+}
+
+export function isDoneStatus(status: string): boolean {
+  return DONE.test(status.replace(/^[^\p{L}]+/u, ""));
 }
 
 export function toTaskList(...tasks: (Task | undefined)[]): TaskList {

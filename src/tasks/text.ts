@@ -4,9 +4,12 @@ export function detectLineEnding(text: string): string {
   return LINE_BREAK.exec(text)?.[0] ?? "\n";
 }
 
-/** Text copied from a web page has no-break spaces where its reader sees plain ones. Columns stay as they are. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Unlike other control sequences, these never span lines.
+const COLOUR_CODE = /\x1b\[[\d;:]*m/g;
+
+/** As a reader sees them: text copied from a web page has no-break spaces, and text from a terminal has colour codes. */
 export function splitTaskLines(text: string): string[] {
-  return text.replaceAll("\u00a0", " ").split(LINE_BREAK);
+  return text.replaceAll("\u00a0", " ").replace(COLOUR_CODE, "").split(LINE_BREAK);
 }
 
 /** Wording with "\n" for line breaks and no white space at its own or its lines' ends. */

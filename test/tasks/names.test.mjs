@@ -15,7 +15,7 @@ test("colliding ids get keys from what tells them apart", async () => {
     "tasks/done/a.md": native.text,
   };
   const keys = (await read(files)).tasks.map((task) => task.key);
-  expect(keys).toEqual(["api:US-004", "LIB-4", "done:LIB-4", "master:1", "fix:1", "web:US-004"]);
+  expect(keys).toEqual(["api:US-004", "master:1", "fix:1", "LIB-4", "done:LIB-4", "web:US-004"]);
 });
 
 test("a task is found by key, id or path, and a miss says what to type", async () => {

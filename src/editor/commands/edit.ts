@@ -20,9 +20,7 @@ import {
   pick,
   saveTyping,
 } from "./choices";
-
-/** A line break has no key in an input box, so this sign stands for one, as in agent-project files. */
-const BREAK = " ⏎ ";
+import { BREAK, joinEntries, splitEntries } from "./typed-lists";
 
 export async function addCriterion(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
@@ -111,20 +109,11 @@ async function askWording(title: string, value: string): Promise<string> {
   return text.replaceAll(BREAK, "\n");
 }
 
-/** Globs hold commas and prose holds spaces, so entries are divided by semicolons. */
 async function askEntries(title: string, entries: string[]): Promise<string[]> {
-  const value = entries.join("; ").replaceAll("\n", BREAK);
+  const value = joinEntries(entries);
   const prompt = t("Globs or prose, divided by semicolons");
   const typed = await answered(
     vscode.window.showInputBox({ title, value, prompt, placeHolder: "src/export/**; test/**", ignoreFocusOut: true }),
   );
-  if (typed === value) return entries;
-  // People divide globs by commas all the same, and "a/**, b/**" would then be one sentence of prose.
-  const split = (entry: string): string[] =>
-    /^\S*[*/.]\S*(, +\S*[*/.]\S*)+$/.test(entry) ? entry.split(/, +/) : [entry];
-  return typed
-    .replaceAll(BREAK, "\n")
-    .split(/[;；]/)
-    .flatMap((entry) => split(entry.trim()))
-    .filter(Boolean);
+  return typed === value ? entries : splitEntries(typed);
 }

@@ -1,9 +1,9 @@
 import { criteriaLines, keyLines } from "../formats/agent-project";
-import { LINE_BREAK } from "../text";
+import { splitTaskLines } from "../text";
 import { type CriterionEdit, cannotEdit, findAnchor, lineRanges, moveRange, spliceLines } from "./edits";
 
 export function editAgentProject(text: string, edit: CriterionEdit): string[] {
-  const all = keyLines(text.split(LINE_BREAK));
+  const all = keyLines(splitTaskLines(text));
   const entries = criteriaLines(all);
   const index = findAnchor(edit, entries.length);
   const last = all.at(-1)?.end ?? 0;
@@ -24,7 +24,7 @@ export function editAgentProject(text: string, edit: CriterionEdit): string[] {
 
 /** Replaces every line of a key with one line for each value. */
 export function setAgentProjectList(text: string, key: string, values: string[]): string {
-  const all = keyLines(text.split(LINE_BREAK));
+  const all = keyLines(splitTaskLines(text));
   const old = all.filter((entry) => entry.key === key);
   const at = old[0]?.start ?? all.at(-1)?.end ?? 0;
   const without = old.reduceRight((result, entry) => spliceLines(result, entry.start, entry.end, []), text);

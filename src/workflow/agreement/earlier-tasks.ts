@@ -3,6 +3,7 @@ import type { FileSource } from "../../domain/change";
 import type { Task } from "../../domain/task";
 import type { Work } from "../../git";
 import { isTaskPath, readTasks, TASK_SETTINGS_FILE } from "../../tasks";
+import { isSprintStatus } from "../../tasks/formats/bmad";
 import type { Project } from "../project/project";
 
 /** The base's version of `tasks`, and of every task whose files the work changed. No other task file is read. */
@@ -22,6 +23,7 @@ export async function tasksIn(source: FileSource, { folders, repository }: Proje
   const isWanted = (path: string): boolean =>
     wanted.has(path) ||
     path === TASK_SETTINGS_FILE ||
+    isSprintStatus(path) ||
     taskFolders.some((folder) => path.startsWith(folder) || isMainSpec(path, folder));
   const narrowed = { list: async () => (await source.list()).filter(isWanted), read: source.read };
   return (await readTasks(narrowed, { folders, repositoryName: basename(repository.root) })).tasks;
