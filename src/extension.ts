@@ -16,6 +16,7 @@ import { offerToChat } from "./editor/mcp";
 import { OwnEdits, writeChanges } from "./editor/own-edits";
 import { Sidebar } from "./editor/sidebar";
 import { showStatus } from "./editor/status-bar";
+import { Trackers } from "./editor/trackers";
 import { readTaskFolders } from "./editor/ui";
 import { Verifiers } from "./editor/verifiers";
 import { Workspace, watchWorkspace } from "./editor/workspace";
@@ -75,6 +76,7 @@ export function activate({
       taskFiles,
       verifiers,
       sidebar,
+      trackers: new Trackers(secrets, process),
       threads: own(new Threads(citations, extensionUri)),
       ownEdits: own(new OwnEdits(process, workspace)),
       proposals: new Proposals(documents),

@@ -1,6 +1,7 @@
 import { type Check, checkFrom, type Finding } from "../domain/check";
-import type { ContractEdit, ContractSource } from "../domain/contract";
+import type { Contract, ContractEdit, ContractSource } from "../domain/contract";
 import { type Message, say, toMessage } from "../domain/message";
+import type { RequestStanding } from "../domain/request";
 import type { Problem } from "../domain/task";
 import { oneLine } from "../domain/text";
 
@@ -13,6 +14,8 @@ export interface ContractFacts {
   otherTasks: Problem[];
   /** Steering files that git does not hold and that nobody has accepted. */
   unreviewedFiles: string[];
+  /** For a task that was made from a request: what nobody has reviewed of it. */
+  ofRequest?: Message[];
 }
 
 const AGREED: Record<ContractSource, Message> = {
@@ -22,9 +25,10 @@ const AGREED: Record<ContractSource, Message> = {
   seen: say("as first verified"),
 };
 
-export function checkContract({ source, edits, place, otherTasks, unreviewedFiles }: ContractFacts): Check {
+export function checkContract({ source, edits, place, otherTasks, unreviewedFiles, ofRequest }: ContractFacts): Check {
   const findings = edits.map(findingFor);
-  if (source === "seen") {
+  for (const why of ofRequest ?? []) findings.push({ severity: "warn", rule: "not-reviewed", ...place, ...why });
+  if (source === "seen" && !ofRequest) {
     const why = say("These criteria were written on this branch or outside git, and nobody has reviewed them.");
     findings.push({ severity: "warn", rule: "not-reviewed", ...place, ...why });
   }
@@ -37,6 +41,22 @@ export function checkContract({ source, edits, place, otherTasks, unreviewedFile
     ? say("The contract was edited. It is verified {0} until a person accepts the edit.", AGREED[source])
     : say("The contract is {0}.", AGREED[source]);
   return checkFrom("contract", summary, findings);
+}
+
+/** Where a request's criteria come from, and the commands that wait for a person. Nothing once it is accepted. */
+export function describeRequest(request: RequestStanding, { criteria, verificationCommands }: Contract): Message[] {
+  if (request.accepted) return [];
+  const source = oneLine(request.source) || say("the request");
+  const commands = [...criteria.flatMap(({ check }) => check ?? []), ...verificationCommands];
+  return [
+    request.criteria === "drafted"
+      ? say("A model drafted these criteria from {0} and the base, and nobody has accepted them.", source)
+      : say("These criteria were taken from {0}, and nobody has accepted them.", source),
+    ...(request.isAuthorsAccount
+      ? [say("{0} closes no issue, so the request is its own description: the author's account, unreviewed.", source)]
+      : []),
+    ...commands.map((command) => say('The command "{0}" is not run until a person accepts it.', oneLine(command))),
+  ];
 }
 
 function findingFor(edit: ContractEdit): Finding {

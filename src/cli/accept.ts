@@ -66,8 +66,8 @@ export async function offerPendingEdits(project: Project, task: Task, base: stri
 /** Moving the base can hide work from the checks, so it takes a person just as loosening the contract does. */
 export async function acceptAsPerson(agreement: Agreement, hash: string | undefined, movesBase = false): Promise<void> {
   showEdits(agreement);
-  const { needsPerson, isWorthAsking } = reviewEdits(agreement);
-  if (needsPerson || movesBase || hash !== undefined || (isWorthAsking && isInteractive())) {
+  const { needsPerson, isWorthAsking, isOpenRequest } = reviewEdits(agreement);
+  if (needsPerson || isOpenRequest || movesBase || hash !== undefined || (isWorthAsking && isInteractive())) {
     await requirePerson("Accept this?", hash, agreement.hashes.proposedHash);
     // No hash covers the prose, in which agents keep notes, so a reviewer has not approved what it says now.
     const { title, why, description } = hash === undefined ? agreement.proposed : agreement.agreed;

@@ -5,7 +5,6 @@ import { UserError } from "../domain/errors";
 import { plainText } from "../domain/text";
 import { describeUsage } from "../reports/words";
 import {
-  draftFromText,
   type FileChange,
   findTask,
   type Plan,
@@ -13,7 +12,7 @@ import {
   type Project,
   plan,
   planCriteria,
-  previewNewTasks,
+  previewFromText,
   previewTemplate,
   writeChanges,
 } from "../workflow";
@@ -22,6 +21,7 @@ import { confirm, interruptSignal, isInteractive, print, printJson, showProgress
 
 interface Flags extends ModelFlags {
   task?: string;
+  base?: string;
   criterion?: number;
   write?: boolean;
   json?: boolean;
@@ -34,6 +34,7 @@ export function addPlanCommands(program: Command): void {
     .argument("[request...]", "what you want, in a sentence")
     .option("--task <task>", "draft the criteria of this task instead")
     .option("--criterion <n>", "with --task, sharpen only this criterion", positiveNumber)
+    .option("--base <ref>", "read the repository at this commit or branch (default: where the branch's work begins)")
     .option("--write", "write the proposal without asking")
     .option("--json", "print the proposal as JSON");
   withModelOptions(planning).action(async (words: string[], flags: Flags) => {
@@ -41,7 +42,13 @@ export function addPlanCommands(program: Command): void {
     const agent = await connectAgent(flags);
     if (!agent)
       throw new UserError("no-model", 'Planning needs a model; to write a task by hand, use "taskverify new".');
-    const options = { agent, limits: readLimits(flags), signal: interruptSignal(), emit: showProgress() };
+    const options = {
+      agent,
+      base: flags.base,
+      limits: readLimits(flags),
+      signal: interruptSignal(),
+      emit: showProgress(),
+    };
     const { drafts, usage, changes } = await propose(project, words.join(" "), flags, options);
     if (flags.json) printJson({ tasks: drafts, files: changes, usage });
     else print(changes.map(asDiff).join("\n") || "The planner proposes no change.");
@@ -59,13 +66,10 @@ export function addPlanCommands(program: Command): void {
     .action(async (words: string[], { stdin }: { stdin?: boolean }) => {
       const project = await loadProject(creating);
       const title = words.join(" ");
-      if (stdin) {
-        const draft = draftFromText(await readAll(process.stdin));
-        if (!title && !draft.title)
-          throw new UserError("misuse", "Standard input was empty; pipe an issue's text into it.");
-        return write(project, await previewNewTasks(project, [{ ...draft, title: title || draft.title }]));
-      }
-      await write(project, await previewTemplate(project, title || "New task"));
+      if (!stdin) return write(project, await previewTemplate(project, title || "New task"));
+      const { changes, notices } = await previewFromText(project, await readAll(process.stdin), title);
+      await write(project, changes);
+      for (const { message } of notices) tell(message);
     });
 }
 

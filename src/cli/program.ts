@@ -10,6 +10,7 @@ const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import("./verify")).addVerifyCommand,
   async () => (await import("./report")).addReportCommands,
   async () => (await import("./plan")).addPlanCommands,
+  async () => (await import("./request")).addRequestCommands,
   async () => (await import("./accept")).addAcceptCommands,
   async () => (await import("./decide")).addDecisionCommands,
   async () => (await import("./loop")).addLoopCommands,

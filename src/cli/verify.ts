@@ -2,23 +2,27 @@ import type { Command } from "commander";
 import { type Batch, toBatch, worstReport } from "../domain/batch";
 import { UserError } from "../domain/errors";
 import { EXIT_CODES, type Report } from "../domain/report";
+import type { Task } from "../domain/task";
 import { batchAsText } from "../reports/summary";
 import { reportAsText } from "../reports/terminal";
-import { chooseTasks, findAgreement, runFolder, verify, verifyAll } from "../workflow";
+import { chooseTasks, findAgreement, namesRequest, type Project, runFolder, verify, verifyAll } from "../workflow";
 import { acceptAsPerson } from "./accept";
 import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-files";
 import {
   BASE_OPTION,
   loadProject,
   positiveNumber,
+  readPlace,
   readVerifyOptions,
   TASK_ARGUMENT,
   type VerifyFlags,
   withVerifyOptions,
 } from "./options";
+import { SOURCE_HELP, takeSource } from "./request";
 import { interruptSignal, paint, print, printJson, showProgress } from "./terminal";
 
 interface Flags extends VerifyFlags, CiFlags {
+  from?: string;
   all?: boolean;
   json?: boolean;
   base?: string;
@@ -33,6 +37,7 @@ export function addVerifyCommand(program: Command): void {
     .command("verify")
     .description("decide each criterion of a task, with evidence")
     .argument(...TASK_ARGUMENT)
+    .option("--from <source>", `verify against a request: ${SOURCE_HELP}`)
     .option("--all", "verify every open task, and those that the branch finished")
     .option("--json", "print the report as JSON")
     .option(...BASE_OPTION)
@@ -46,6 +51,8 @@ export function addVerifyCommand(program: Command): void {
         "misuse",
         "--all goes with no task, --only or --accept-contract; verify that task by itself.",
       );
+    if (flags.from !== undefined && (name || flags.all))
+      throw new UserError("misuse", "--from names the task, so it goes with no other; put a sentence in quotes.");
     await prepareCiFiles(flags);
     const batch = flags.all ? await verifyBacklog(command, flags) : await verifyChosen(command, name, flags);
     await writeCiFiles(command, batch);
@@ -55,9 +62,17 @@ export function addVerifyCommand(program: Command): void {
 
 async function verifyChosen(command: Command, name: string | undefined, flags: Flags): Promise<Batch> {
   const { base, committed, only, force } = flags;
-  const project = await loadProject(command);
-  const [first, ...others] = await chooseTasks(project, name, base);
+  const opened = await loadProject(command);
+  const chosen = flags.from ?? (await chooseTasksOrSource(command, opened, name, base));
   const options = { ...(await readVerifyOptions(flags)), base, committed, only, force };
+  const { project, tasks } =
+    typeof chosen === "string"
+      ? await takeSource(command, opened, chosen, { ...options, expectsWork: true }).then(({ project, task }) => ({
+          project,
+          tasks: [task] as const,
+        }))
+      : { project: opened, tasks: chosen };
+  const [first, ...others] = tasks;
   if (flags.acceptContract)
     await acceptAsPerson(await findAgreement(project, first, { base, committed }), flags.acceptContract);
   const signal = interruptSignal();
@@ -71,6 +86,21 @@ async function verifyChosen(command: Command, name: string | undefined, flags: F
   }
   if (flags.json) printJson(worstReport(reports));
   return toBatch(reports);
+}
+
+/** `verify '#42'` and `verify PLAN.md` mean what `--from` does, unless a task of the repository has that name. */
+async function chooseTasksOrSource(
+  command: Command,
+  project: Project,
+  name: string | undefined,
+  base: string | undefined,
+): Promise<[Task, ...Task[]] | string> {
+  if (name === undefined || !(await namesRequest(name, readPlace(command).directory)))
+    return chooseTasks(project, name, base);
+  const tasks = await chooseTasks(project, name, base).catch((error: unknown) => {
+    if (!(error instanceof UserError) || error.code !== "unknown-task") throw error;
+  });
+  return tasks && !tasks[0].request ? tasks : name;
 }
 
 async function verifyBacklog(command: Command, flags: Flags): Promise<Batch> {

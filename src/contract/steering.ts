@@ -15,7 +15,7 @@ export const RUBRICS_FOLDER = `${SETTINGS_FOLDER}/rubrics/`;
 export const EXAMPLES_FOLDER = `${SETTINGS_FOLDER}/examples/`;
 
 /** Every file that can steer the verifier on this task, as files and as folders that end in "/". */
-export function steeringPlaces(task: Task, skill: string): string[] {
+export function steeringPlaces(task: Pick<Task, "steeringFiles">, skill: string): string[] {
   const { instructions, script } = skillFiles(skill);
   const { rules, context } = task.steeringFiles;
   return [

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { say } from "./message";
+import { RequestStanding } from "./request";
 
 export const STANDING_CRITERION = say("The diff really lies in what these criteria are about");
 
@@ -79,5 +80,6 @@ export const StoredContract = z.object({
   /** The local target branch when the base was pinned. */
   pinnedTarget: z.string().optional(),
   acceptances: z.array(Acceptance),
+  request: RequestStanding.optional(),
 });
 export type StoredContract = z.infer<typeof StoredContract>;

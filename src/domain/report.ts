@@ -7,6 +7,7 @@ import { LedgerEntry, ScreenshotEntry } from "./ledger";
 import { Phrase } from "./phrase";
 import { Visit } from "./probe";
 import { Reach, Span } from "./reach";
+import { RequestStanding } from "./request";
 import { Axis } from "./rubric";
 import { Verdict } from "./submission";
 import { Stop, Usage } from "./usage";
@@ -179,6 +180,8 @@ export const Report = z.object({
     /** Of the contract as the branch words it. `accept --hash` takes this one. */
     proposedHash: z.string(),
     source: ContractSource,
+    /** Where the task came from, if from an issue, a plan or a sentence. */
+    request: RequestStanding.optional(),
     pendingEdits: z.array(ContractEdit),
     acceptances: z.array(Acceptance),
     /** A hash of each steering file, calibration examples among them. */

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { RequestOrigin } from "./request";
+
 export type TaskFormat =
   | "native"
   | "agent-project"
@@ -70,6 +72,8 @@ export interface Task {
   ownFiles: string[];
   /** Rules and context files that the format keeps beside its backlog. */
   steeringFiles: { rules: string[]; context: string[] };
+  /** Set for a task that was made from a request, and is stored with the runs. `since` is when this line of work took it. */
+  request?: { origin: RequestOrigin; since: number };
 }
 
 export interface Problem {
@@ -104,6 +108,7 @@ const NativeCriterion = z.union([
   z.strictObject({
     text: z.string().describe("One claim that can be observed to be true or false."),
     check: z.string().optional().describe("A command that must succeed for this criterion to pass."),
+    context: z.string().optional().describe("The requirement, story or group that the criterion stands under."),
   }),
 ]);
 

@@ -6,6 +6,7 @@ import type { TaskFiles } from "./inline/task-files";
 import type { Jobs } from "./jobs";
 import type { OwnEdits } from "./own-edits";
 import type { Sidebar } from "./sidebar";
+import type { Trackers } from "./trackers";
 import type { Verifiers } from "./verifiers";
 import type { Workspace } from "./workspace";
 
@@ -17,6 +18,7 @@ export interface Services {
   workspace: Workspace;
   jobs: Jobs;
   verifiers: Verifiers;
+  trackers: Trackers;
   sidebar: Sidebar;
   documents: Documents;
   citations: Citations;

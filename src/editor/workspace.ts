@@ -182,7 +182,7 @@ export class Workspace implements vscode.Disposable {
 
 const SHORTEST_PAUSE_MS = 250;
 /** Of a git folder, only what moves the branch or the base, and our own records, which the CLI writes too. */
-const GIT_STATE = /^(HEAD|MERGE_HEAD|packed-refs|(refs|reftable)\/.*(?<!\.lock)|taskverify\/tasks\/.*)$/;
+const GIT_STATE = /^(HEAD|MERGE_HEAD|packed-refs|(refs|reftable)\/.*(?<!\.lock)|taskverify\/(tasks|requests)\/.*)$/;
 const NOISE = /(^|\/)(node_modules|__pycache__|\.venv)\//;
 
 /** Refreshes a repository when its files or its branch change. However busy the disk, it rests as long as it works. */

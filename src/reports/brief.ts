@@ -2,6 +2,7 @@ import type { Contract } from "../domain/contract";
 import type { Ledger } from "../domain/ledger";
 import type { Visit } from "../domain/probe";
 import type { AxisRow, Report, ReportedFinding, Row } from "../domain/report";
+import type { Task } from "../domain/task";
 import { listSome, oneLine, plainText } from "../domain/text";
 import { commandSteps, type Step } from "../gate/commands";
 import { findNamedRun, lacksEvidence, listRows, showsDefect } from "../gate/outcome";
@@ -40,7 +41,7 @@ export type Findings = Pick<Report, "task" | "criteria" | "checks" | "rubric" | 
 
 /** What an implementer is told at hand-off. */
 export function implementerBrief(
-  task: { id: string; file: string },
+  task: Pick<Task, "id" | "file" | "request">,
   contract: Contract,
   rules: string[],
   last?: Findings,
@@ -54,7 +55,9 @@ export function implementerBrief(
   const defects = last ? defectsIn(last) : [];
   const parts = [
     `# ${task.id}: ${contract.title}`,
-    `Implement this task, which is kept in ${task.file}.`,
+    task.request
+      ? `Implement this request. ${task.request.origin.url ?? ""}`.trim()
+      : `Implement this task, which is kept in ${task.file}.`,
     contract.why && `Why: ${contract.why}`,
     contract.description,
     `## Acceptance criteria\n\n${criteria.join("\n")}`,

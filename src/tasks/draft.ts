@@ -1,10 +1,7 @@
+import type { Contract, ContractCriterion } from "../domain/contract";
 import { groupBy } from "../domain/lists";
 import type { Task } from "../domain/task";
 import { nativeItem, yamlLine } from "./edit/native";
-import { isTitle, parseMarkdown } from "./markdown/document";
-import { itemEntry, readEntries } from "./markdown/entries";
-import { describe, findSections, preferAcceptance, readWhy } from "./markdown/sections";
-import { isAcceptanceName, isRequestName, splitTitle } from "./markdown/vocabulary";
 import { tidy } from "./text";
 
 export interface TaskDraft {
@@ -17,12 +14,19 @@ export interface TaskDraft {
   criteria: string[];
 }
 
-const LONGEST_TITLE = 100;
+type Written = Omit<TaskDraft, "criteria"> &
+  Partial<Omit<Contract, "criteria">> & { criteria: (string | ContractCriterion)[] };
 
-export function renderNativeTask(draft: TaskDraft): string {
-  const line = (key: string, value: string): string[] => (value.trim() ? [`${key}: ${yamlLine(tidy(value))}`] : []);
-  const list = (key: string, values: string[]): string[] => {
-    const items = values.map(tidy).filter(Boolean).map(nativeItem);
+export function renderNativeTask(draft: Written): string {
+  const line = (key: string, value = ""): string[] => (value.trim() ? [`${key}: ${yamlLine(tidy(value))}`] : []);
+  const item = (entry: string | ContractCriterion): string[] => {
+    const { text, context, check } = typeof entry === "string" ? ({ text: entry } as ContractCriterion) : entry;
+    const keys = [...line("    context", context), ...line("    check", check)];
+    if (!text.trim()) return [];
+    return keys.length > 0 ? [...line("  - text", text), ...keys] : [nativeItem(tidy(text))];
+  };
+  const list = (key: string, values: Written["criteria"] = []): string[] => {
+    const items = values.flatMap(item);
     return items.length > 0 || key === "acceptance" ? [`${key}:`, ...items] : [];
   };
   const description = tidy(draft.description);
@@ -34,6 +38,12 @@ export function renderNativeTask(draft: TaskDraft): string {
     ...list("scope", draft.scope),
     ...list("out_of_scope", draft.outOfScope),
     ...list("acceptance", draft.criteria),
+    ...list("verification_commands", draft.verificationCommands),
+    ...list("generated", draft.generated),
+    ...line("base", draft.base),
+    ...line("no_diff", draft.noDiff),
+    ...line("rubric", draft.rubric),
+    ...line("feedback", draft.feedback),
     "---",
     ...(description ? ["", description] : []),
     "",
@@ -70,38 +80,4 @@ export function nextTaskId(tasks: Pick<Task, "id" | "format">[]): string {
     .filter((entry) => entry.prefix.toLowerCase() === prefix.toLowerCase())
     .reduce((highest, { digits }) => (Number(digits) > Number(highest) ? digits : highest), "0");
   return prefix + String(Number(last) + 1).padStart(last.length, "0");
-}
-
-/** Makes a draft of a pasted issue or a selection. Its criteria are its acceptance section, its checklist, or its only list. */
-export function draftFromText(text: string): Omit<TaskDraft, "id"> {
-  const document = parseMarkdown("", tidy(text));
-  const { blocks, lines } = document;
-  const sections = preferAcceptance(findSections(document));
-  const items = blocks.filter((block) => block.kind === "item").map((block) => itemEntry(document, block));
-  const checklist = items.filter((item) => item.ticked !== undefined);
-  const isOneList = blocks.slice(1).every((block) => block.kind === "item");
-  const listed = checklist.length > 0 || !isOneList ? checklist : items;
-  const entries = sections.length > 0 ? sections.flatMap((section) => readEntries(document, section)) : listed;
-
-  const opening = blocks.find(
-    (block) =>
-      block.kind === "paragraph" || (isTitle(block) && !isRequestName(block.name) && !isAcceptanceName(block.name)),
-  );
-  const firstLine = opening
-    ? opening.rest || opening.name || (lines[opening.start] ?? "")
-    : (entries[0]?.text.split("\n")[0] ?? "");
-  const title = splitTitle(firstLine).title.replace(/[:：]$/, "");
-  const isOnlyTitle =
-    opening === blocks[0] && opening?.end === (opening?.start ?? 0) + 1 && title.length <= LONGEST_TITLE;
-  const shortened = [...title].slice(0, LONGEST_TITLE - 1).join("");
-  const taken = new Set(entries.map((entry) => entry.start));
-  const rest = blocks.filter((block) => !taken.has(block.start) && !(isOnlyTitle && block === opening));
-  return {
-    title: title.length > LONGEST_TITLE ? `${shortened.replace(/\s+\S*$/, "")}…` : title,
-    why: readWhy(document, blocks),
-    description: describe(document, rest, true),
-    scope: [],
-    outOfScope: [],
-    criteria: entries.map((entry) => entry.text).filter(Boolean),
-  };
 }

@@ -14,6 +14,8 @@ export function findTask(tasks: Task[], name: string): Task {
     (task) => fold(task.key) === wanted,
     (task) => fold(task.id) === wanted,
     (task) => fold(task.file) === path,
+    ({ request, done }) =>
+      !done && [request?.origin.source, request?.origin.url].some((each) => each && fold(each) === wanted),
     (task) => task.criteria.some((criterion) => fold(criterion.file) === path),
     (task) => /^(kiro|speckit|openspec)$/.test(task.format) && posix.dirname(fold(task.file)) === path,
     (task) => fold(task.file).endsWith(`/${path}`),
@@ -26,7 +28,9 @@ export function findTask(tasks: Task[], name: string): Task {
   }
   const near = nearTasks(tasks, wanted);
   const advice =
-    near.length > 0 ? `did you mean ${formatKeys(near)}?` : 'run "taskverify list --all" to see the tasks.';
+    near.length > 0
+      ? `did you mean ${formatKeys(near)}?`
+      : 'run "taskverify list --all" to see the tasks, or give an issue, a file or a sentence to "taskverify verify --from".';
   throw new UserError("unknown-task", `No task is named "${name}": ${advice}`);
 }
 

@@ -25,6 +25,8 @@ const AGENT_SETUP = /(^|\/)\.[\w-]+\/(commands|agents|skills|prompts|rules|steer
 const TASK_ROOT = /^(\.?backlog|tasks|specs|openspec|stories|\.kiro|\.taskmaster|\.taskverify)$/;
 const TEMPLATE_OR_GUIDE =
   /(^|\/)([\w.]+[-_.])?(template|tmpl)\.md$|(^|\/)(AGENTS|CLAUDE|GEMINI|CONTRIBUTING|CHANGELOG|SKILL)\.md$/i;
+/** A request's task file, which lies with the runs in git's own folder. */
+const STORED_REQUEST = /\/taskverify\/requests\/\w+\/[^/]+\.md$/;
 const PROGRESS_LOG = /(^|\/)((claude-|agent-)?progress\.(txt|md|log)|sprint-status\.ya?ml)$/i;
 const SPEC_DATA =
   /(^|\/)(\.kiro\/specs|openspec\/changes|specs\/\d[^/]*)\/.*\.(ya?ml|json|txt|kiro)$|(^|\/)tasks\/task_\d+[^/]*\.txt$/;
@@ -32,7 +34,9 @@ const SPEC_DATA =
 /** Whether a change to this path can change the list of tasks. It looks at the path alone. */
 export function isTaskPath(path: string, options: PathOptions): boolean {
   const name = path.replaceAll("\\", "/");
-  return name === TASK_SETTINGS_FILE || (mayMatter(name) && !isInSkippedFolder(name, options));
+  return (
+    name === TASK_SETTINGS_FILE || STORED_REQUEST.test(name) || (mayMatter(name) && !isInSkippedFolder(name, options))
+  );
 }
 
 /** The part of `isTaskPath` that looks at the file's name. */

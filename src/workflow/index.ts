@@ -19,13 +19,13 @@ export {
 } from "../git";
 export { describeExposed } from "../git/ignored";
 export { gitRecords } from "../git/repository";
+export { credentialsFromEnvironment, SOURCES } from "../sources";
 export type { NetworkUse } from "../store/grants";
 export { listLoops, loopFolder } from "../store/loops";
 export { ifMissing, withRecords } from "../store/records";
 export { type RunSummary, readCitedCopy, readRun, runFolder } from "../store/runs";
 export { type FileToWrite, requireRoom, writeOutputs } from "../store/write";
 export {
-  draftFromText,
   findTask,
   isTaskPath,
   type LintFinding,
@@ -75,7 +75,7 @@ export {
   editsForTicks,
   type FileChange,
   previewEdits,
-  previewNewTasks,
+  previewFromText,
   previewTemplate,
   writeChanges,
 } from "./authoring/task-changes";
@@ -84,6 +84,8 @@ export { DEFAULT_BUDGET_USD, evaluate, type Variant } from "./calibration/evalua
 export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn, withoutOtherPackages } from "./project/project";
+export { forgetRequest, type RequestOptions, type TakenRequest, takeRequest } from "./requests/take";
+export { describeBranchRequest, namesRequest, type RequestInput, type TrackerAccess } from "./requests/text";
 export {
   readWaivers,
   signOff,

@@ -279,9 +279,9 @@ test("an empty repository offers a new task, whose criteria are not reviewed unt
   const repository = createRepository({ "README.md": "Hello\n" });
   editor.server().configure();
   window = await editor.open(repository.root);
-  await window.sidebar.getByText("No task with acceptance criteria was found.").waitFor();
+  await window.sidebar.getByText("No task file is needed.").waitFor();
   await window.shoot("no-tasks");
-  await window.sidebar.getByRole("button", { name: "New Task", exact: true }).click();
+  await window.sidebar.getByText("write a task file").click();
   await window.answer("New task", "Say goodbye");
   await window.sees(/^No criteria yet/);
   repository.write({ "tasks/T-1.md": nativeTask({ title: "Say goodbye", acceptance: ["Prints Goodbye"] }) });

@@ -95,7 +95,7 @@ test("nested repositories and submodules give nothing away either", async () => 
   expect(await (await capture(project.root)).files.list()).toContain("tool/main.js");
 });
 
-test("verify, check, plan and loop name the file, and neither the model nor a record gets its content", async (context) => {
+test("verify, check and loop name the file, and neither the verifier, the planner nor a record gets its content", async (context) => {
   needsSandbox(context);
   const project = greeterRepository({}, { base: RULES, work: { ".gitignore": "dist\n" } });
   project.write({ ".env": SECRET });
@@ -106,15 +106,11 @@ test("verify, check, plan and loop name the file, and neither the model nor a re
     { status: 400 },
   ]);
   onTestFinished(model.close);
-  for (const command of [
-    "verify T-1",
-    "check T-1",
-    "plan Greet",
-    "loop T-1 --generator true --rounds 1 --verifier none",
-  ]) {
+  for (const command of ["verify T-1", "check T-1", "loop T-1 --generator true --rounds 1 --verifier none"]) {
     const { stderr } = await cli(project.root, command.split(" "), { model });
     expect(stderr).toContain("because the base ignores them: .env.");
   }
+  await cli(project.root, ["plan", "Greet"], { model });
   expect(JSON.stringify(model.requests)).toContain("No such file");
   const stored = globSync([`${project.root}/.git/taskverify/**`, `${process.env.HOME}/.cache/**`], { dot: true });
   const texts = [JSON.stringify(model.requests), ...stored.map((file) => readFileSync(file, "utf8"))];

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
-import { draftFromText, editTask, newTaskTemplate, nextTaskId, TASK_SETTINGS_FILE } from "../../src/tasks";
+import { editTask, newTaskTemplate, nextTaskId, TASK_SETTINGS_FILE } from "../../src/tasks";
 import { createRepository } from "../support/repository.mjs";
 import { FIXTURES, filesOf, WORDINGS } from "./fixtures.mjs";
 import { edited, firstTask, read, textsOf } from "./support.mjs";
@@ -138,18 +138,4 @@ test("the next id continues the native series past every id in use", () => {
   expect(nextTaskId([...tasks("native", "LIB-008", "LIB-002", "X-40"), ...tasks("markdown", "lib-009")])).toBe(
     "LIB-010",
   );
-});
-
-test.each([
-  [
-    "# Export\nWe retype totals.\n\n## Acceptance criteria\n- One\n\n## Plan\n- [ ] No",
-    "Export",
-    "We retype totals.",
-    ["One"],
-  ],
-  ["Export\n\nIt has:\n- a detail\n\n- [ ] One\n- [x] Two", "Export", "It has:\n- a detail", ["One", "Two"]],
-  ["Export:\n- One\n- Two", "Export", "", ["One", "Two"]],
-  ["Export", "Export", "", []],
-])("drafts a task from %j", (text, title, description, criteria) => {
-  expect(draftFromText(text)).toMatchObject({ title, description, criteria });
 });

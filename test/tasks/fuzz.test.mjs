@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { draftFromText, lintTask } from "../../src/tasks";
+import { lintTask, readRequest } from "../../src/tasks";
 import { FIXTURES, filesOf } from "./fixtures.mjs";
 import { read, typedText } from "./support.mjs";
 
@@ -38,7 +38,9 @@ test.each(Object.entries(FIXTURES))(
         }
         expect(lintTask(task).length).toBeLessThanOrEqual(Math.max(1, task.criteria.length));
       }
-      expect(draftFromText(text).criteria).not.toContain("");
+      const request = await (async () => readRequest(text))().catch((error) => error);
+      if (request instanceof Error) expect(request.code).toBe("bad-file");
+      else expect(request.criteria.map((criterion) => criterion.text)).not.toContain("");
     });
     await fc.assert(property, RUNS);
   },

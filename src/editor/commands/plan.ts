@@ -6,16 +6,16 @@ import type { Job } from "../engine/protocol";
 import { writeChanges } from "../own-edits";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
-import { progressWords } from "../rows/task";
 import type { Subject } from "../rows/tree-row";
 import type { Services } from "../services";
-import { fileUri, inert } from "../ui";
+import { fileUri, notify } from "../ui";
 import { type Argument, ask, chooseCriterion, chooseRoot, chooseTask, saveTyping } from "./choices";
+import { withToast } from "./toast";
 
 export async function newTask(services: Services, argument: Argument): Promise<void> {
   const root = await chooseRoot(services, argument);
   const title = await ask(t("New task"), { placeHolder: t("What it delivers, in one line") });
-  await create(services, root, await services.process.engine.previewNewTask(root, { title }));
+  await create(services, root, await services.process.engine.previewNewTask(root, title));
 }
 
 export function newTaskFromSelection(services: Services): Promise<void> {
@@ -27,24 +27,13 @@ export async function newTaskFromClipboard(services: Services): Promise<void> {
   return createFromText(services, await vscode.env.clipboard.readText(), t("Copy the text of an issue first."));
 }
 
-/** The work has no row in the tree yet, so its progress and who pays are shown in a notification. */
 export async function planTask(services: Services, argument: Argument): Promise<void> {
-  const { jobs, process } = services;
   const root = await chooseRoot(services, argument);
   const request = await ask(t("Plan a task"), { placeHolder: t("What do you want? One sentence is enough") });
   const ref = { root, key: "" };
-  const options = { location: vscode.ProgressLocation.Notification, title: t("Planning"), cancellable: true };
-  await vscode.window.withProgress(options, (toast, cancellation) => {
-    cancellation.onCancellationRequested(() => jobs.cancel(ref));
-    const listener = jobs.onDidChange(() => {
-      const progress = jobs.progressOf(ref);
-      const payer = progress?.payer && t("Paid by {0}", inOwnLanguage(progress.payer.payer, progress.payer.phrase));
-      if (progress) toast.report({ message: inert([progressWords(progress), payer].filter(Boolean).join(" · ")) });
-    });
-    return propose(services, ref, { root }, (job) => process.engine.proposeTasks(job, root, request)).finally(() =>
-      listener.dispose(),
-    );
-  });
+  await withToast(services, ref, t("Planning"), () =>
+    propose(services, ref, { root }, (job) => services.process.engine.proposeTasks(job, root, request)),
+  );
 }
 
 export async function draftCriteria(services: Services, argument: Argument): Promise<void> {
@@ -87,7 +76,9 @@ async function propose(
 async function createFromText(services: Services, text: string | undefined, ifEmpty: string): Promise<void> {
   if (!text?.trim()) throw new UserError("misuse", ifEmpty);
   const root = await chooseRoot(services, undefined);
-  await create(services, root, await services.process.engine.previewNewTask(root, { text }));
+  const { changes, notices } = await services.process.engine.previewPastedTask(root, text);
+  await create(services, root, changes);
+  for (const { message, phrase } of notices) notify("info", inOwnLanguage(message, phrase));
 }
 
 async function create({ workspace }: Services, root: string, changes: FileChange[]): Promise<void> {

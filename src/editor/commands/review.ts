@@ -82,8 +82,10 @@ export async function acceptContract(services: Services, argument: Argument): Pr
   const { standing, obstacle } = await services.workspace.ensure(ref);
   if (!standing) throw new UserError("misuse", obstacle ?? "");
   const shown = await services.process.engine.editsAt(ref, standing.base);
-  if (shown.isWorthAsking) {
-    const question = t("Make these edits the agreed contract of {0}?", oneLine(ref.key));
+  if (shown.isWorthAsking || shown.isOpenRequest) {
+    const question = shown.isWorthAsking
+      ? t("Make these edits the agreed contract of {0}?", oneLine(ref.key))
+      : t("Accept these criteria of {0}?", oneLine(ref.key));
     await askInDialog(question, describeEdits(shown), t("Accept"));
   }
   await services.process.engine.accept(ref, shown);

@@ -24,8 +24,9 @@ import {
 /** Each of these resolves to the outcome, for other extensions and for key bindings that run several commands. */
 type Verified = Promise<Outcome | undefined>;
 
-export async function verifyTask(services: Services, argument: Argument): Verified {
-  return verify(services, await chooseTask(services, argument), {});
+/** A row's menu passes the selected rows in the place of `base`. */
+export async function verifyTask(services: Services, argument: Argument, base?: unknown): Verified {
+  return verify(services, await chooseTask(services, argument), typeof base === "string" ? { base } : {});
 }
 
 /** Asks the model even about work that it has judged before. */

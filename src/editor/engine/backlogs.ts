@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { basename, relative, resolve } from "node:path";
+import { basename, dirname, relative, resolve } from "node:path";
 import type { Task } from "../../domain/task";
 import {
   findUndo,
@@ -47,6 +47,7 @@ export async function backlog(root: string): Promise<Backlog> {
     status: task.status,
     criteria: task.criteria.length,
     section: ofBranch.has(task) ? "branch" : task.done ? "finished" : "open",
+    ...(task.request && { isRequest: true }),
     ...(claimed.has(task) && { claimed: true }),
     ...(recorded.has(task) && { hasRecords: true }),
   });
@@ -60,7 +61,8 @@ export async function backlog(root: string): Promise<Backlog> {
     likely: listed.find((task) => task === branch?.likely)?.key,
     obstacle,
     gitFolders: project ? [...new Set([project.repository.gitDirectory, project.repository.commonDirectory])] : [],
-    outsideFolders: folders
+    // A linked worktree has its requests in the main one's git folder.
+    outsideFolders: [...folders, ...tasks.flatMap(({ request, file }) => (request ? dirname(file) : []))]
       .map((folder) => resolve(root, folder))
       .filter((folder) => pathWithin(root, folder) === undefined),
   };

@@ -2,7 +2,6 @@ import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
 import {
   acceptOwnEdit,
-  draftFromText,
   editsForTicks,
   type FileChange,
   findAgreement,
@@ -12,7 +11,7 @@ import {
   plan,
   planCriteria,
   previewEdits,
-  previewNewTasks,
+  previewFromText,
   previewTemplate,
   readStatus,
   requireStatus,
@@ -76,9 +75,12 @@ export async function scopeOfDiff(ref: TaskRef): Promise<string[]> {
   return scopeFromChanges((await readStatus(...(await openTask(ref)))).assessment.changes);
 }
 
-export async function previewNewTask(root: string, from: { title: string } | { text: string }): Promise<FileChange[]> {
-  const project = requireProject(await readListing(root));
-  return "text" in from ? previewNewTasks(project, [draftFromText(from.text)]) : previewTemplate(project, from.title);
+export async function previewNewTask(root: string, title: string): Promise<FileChange[]> {
+  return previewTemplate(requireProject(await readListing(root)), title);
+}
+
+export async function previewPastedTask(root: string, text: string): ReturnType<typeof previewFromText> {
+  return previewFromText(requireProject(await readListing(root)), text);
 }
 
 export function proposeTasks(job: Job, root: string, request: string): Promise<Plan> {

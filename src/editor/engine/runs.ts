@@ -46,7 +46,9 @@ export function keepProof(job: Job, ref: TaskRef): Promise<core.Kept[]> {
   return runJob(job, async (options) => core.keepProof(...(await openTask(ref)), options));
 }
 
+/** With no key, for a request that is no task yet. */
 export async function baseSuggestions(ref: TaskRef): Promise<core.BaseSuggestion[]> {
+  if (!ref.key) return (await core.suggestBases(await repositoryAt(ref.root), { id: "", files: [] })).slice(0, 1);
   const [{ repository }, { id, ownFiles }] = await openTask(ref, lastListing);
   return core.suggestBases(repository, { id, files: ownFiles });
 }

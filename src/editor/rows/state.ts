@@ -26,6 +26,8 @@ export interface TaskSummary extends Pick<Task, "key" | "title" | "file" | "line
   section: "branch" | "open" | "finished";
   /** The diff marks it as finished. */
   claimed?: true;
+  /** It was made from an issue, a plan or a sentence, and is stored with the runs. */
+  isRequest?: true;
   /** Something is stored for it, such as a run. */
   hasRecords?: true;
 }

@@ -48,6 +48,7 @@ export function taskRow(root: string, summary: TaskSummary, standing?: Standing,
     ]),
     traits: listTraits({
       task: true,
+      request: summary.isRequest,
       idle: !progress,
       busy: progress,
       reported: standing?.report && !progress,

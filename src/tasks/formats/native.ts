@@ -23,6 +23,7 @@ import { plainKey } from "../text";
 export interface NativeEntry {
   text: string;
   check?: string;
+  context?: string;
   ticked?: boolean;
   range: [number, number];
   textRange: [number, number];
@@ -33,8 +34,16 @@ export const NATIVE_TICK = /^(?:\[([ xX~])\]|(✅))\s+(?=\S)/;
 export function readNative(document: MarkdownDocument, matter: FrontMatter): TaskList {
   const { file } = document;
   const criteria = nativeEntries(matter).map(
-    ({ text, check, ticked, range }): UnnumberedCriterion =>
-      withoutAbsent({ text, file, line: matter.lineOf(range[0]), endLine: matter.lineOf(range[1] - 1), ticked, check }),
+    ({ text, check, context, ticked, range }): UnnumberedCriterion =>
+      withoutAbsent({
+        text,
+        file,
+        line: matter.lineOf(range[0]),
+        endLine: matter.lineOf(range[1] - 1),
+        ticked,
+        check,
+        context,
+      }),
   );
   const task = createTask("native", file, {
     id: textField(matter, "id") || fileStem(file),
@@ -70,13 +79,19 @@ function readEntry(matter: FrontMatter, node: Node): NativeEntry {
     return { ...readWording(matter, node), range, textRange: range };
   }
   const text = node.get("text", true);
-  const check = node.get("check", true);
-  const unknown = node.items.find((pair) => !/^(text|check|id)$/.test(String(pair.key)));
+  const unknown = node.items.find((pair) => !/^(text|check|context|id)$/.test(String(pair.key)));
   if (!text || unknown) {
-    throw brokenAt(matter, node, 'A criterion with keys takes "text" and "check" only, and needs its "text".');
+    throw brokenAt(
+      matter,
+      node,
+      'A criterion with keys takes "text", "check" and "context" only, and needs its "text".',
+    );
   }
-  const command = check && readText(matter, check, "check");
-  return { ...readWording(matter, text), check: command || undefined, range, textRange: nodeRange(matter, text) };
+  const [check, context] = ["check", "context"].map((key) => {
+    const value = node.get(key, true);
+    return (value && readText(matter, value, key)) || undefined;
+  });
+  return { ...readWording(matter, text), check, context, range, textRange: nodeRange(matter, text) };
 }
 
 function readWording(matter: FrontMatter, node: Node): Pick<NativeEntry, "text" | "ticked"> {

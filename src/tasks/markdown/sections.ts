@@ -23,7 +23,10 @@ export interface Section {
 
 const MAX_SECTIONS = 500;
 
-export function findSections(document: MarkdownDocument): Section[] {
+export function findSections(
+  document: MarkdownDocument,
+  isNamed = (name: string): boolean => isDefinitionOfDoneName(name) || isAcceptanceName(name),
+): Section[] {
   const { blocks } = document;
   const sections: Section[] = [];
   let parents: number[] = [];
@@ -31,10 +34,9 @@ export function findSections(document: MarkdownDocument): Section[] {
     const title = blocks[start] as Block;
     if (!isTitle(title)) continue;
     parents = parents.filter((index) => (blocks[index]?.level ?? 0) < title.level);
-    const isDefinitionOfDone = isDefinitionOfDoneName(title.name);
-    if ((isDefinitionOfDone || isAcceptanceName(title.name)) && !isOnlyATitle(blocks, start)) {
+    if (isNamed(title.name) && !isOnlyATitle(blocks, start)) {
       const end = title.kind === "label" ? labelEnd(document, start) : sectionEnd(blocks, start);
-      sections.push({ title, start, end, isDefinitionOfDone, parents });
+      sections.push({ title, start, end, isDefinitionOfDone: isDefinitionOfDoneName(title.name), parents });
       if (sections.length > MAX_SECTIONS) {
         throw new BrokenFile(title.start + 1, `This file has over ${MAX_SECTIONS} acceptance sections: split it.`);
       }

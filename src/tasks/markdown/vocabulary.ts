@@ -66,7 +66,7 @@ export function isAcceptanceName(heading: string): boolean {
   return ACCEPTANCE_NAME.test(name) || ACCEPTANCE_NAME.test(/[(（]([^()（）]{6,})[)）]$/.exec(name)?.[1] ?? "");
 }
 
-function namedLike(pattern: RegExp): (heading: string) => boolean {
+export function namedLike(pattern: RegExp): (heading: string) => boolean {
   return (heading) => pattern.test(normalizeName(heading));
 }
 

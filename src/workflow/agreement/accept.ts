@@ -1,7 +1,14 @@
 import { isAbsolute } from "node:path";
-import { wordEdit } from "../../checks/contract";
+import { describeRequest, wordEdit } from "../../checks/contract";
 import { toContract, withheldFiles } from "../../contract/contract";
-import { addedCriteria, changedProse, compareContracts, loosens, withChanges } from "../../contract/edits";
+import {
+  addedCriteria,
+  changedProse,
+  compareContracts,
+  loosens,
+  withAddedCriteria,
+  withChanges,
+} from "../../contract/edits";
 import { findEarlier } from "../../contract/identity";
 import type { Contract, ContractCriterion, ContractEdit, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
@@ -22,10 +29,12 @@ export interface Review {
   needsPerson: boolean;
   /** That, or new prose, which is worth a question where a person is there and otherwise waits. */
   isWorthAsking: boolean;
+  /** The task is a request that nobody has accepted. It can be verified as it is, and accepting it takes a person. */
+  isOpenRequest: boolean;
 }
 
 export function reviewEdits(agreement: Agreement): Review {
-  const { edits, agreed, proposed, task } = agreement;
+  const { edits, agreed, proposed, task, request } = agreement;
   const rights = addedCriteria(agreed, proposed).flatMap((added) => [
     ...(added.check
       ? [{ ...say('An added criterion pins the check "{0}"', oneLine(added.check)), isCommand: true }]
@@ -34,6 +43,13 @@ export function reviewEdits(agreement: Agreement): Review {
   ]);
   const prose = changedProse(agreed, proposed).length > 0 ? [say("The title, reason or description was changed.")] : [];
   const needsPerson = edits.some(loosens) || rights.length > 0;
+  const isOpenRequest = request?.accepted === false;
+  const asked = isOpenRequest
+    ? [
+        ...describeRequest(request, agreed).map((said) => ({ ...said, isCommand: true })),
+        ...proposed.criteria.map(({ text }, index) => ({ message: `${index + 1}. ${oneLine(text, 300)}` })),
+      ]
+    : [];
   return {
     lines: [
       ...edits.map((edit) => ({
@@ -42,16 +58,17 @@ export function reviewEdits(agreement: Agreement): Review {
         ...toMessage(wordEdit(edit, true)),
         isCommand: edit.kind === "check" || edit.subject === "verification_commands",
       })),
-      ...[...rights, ...prose].map((said) => ({ file: task.file, line: task.line, ...said })),
+      ...[...rights, ...prose, ...asked].map((said) => ({ file: task.file, line: task.line, ...said })),
     ],
     needsPerson,
     isWorthAsking: needsPerson || prose.length > 0,
+    isOpenRequest,
   };
 }
 
 /** All that can be agreed with nobody there: the added criteria, without their checks, under the agreed description. */
 export function withSafeAdditions(agreement: Agreement): Contract {
-  const { contract } = agreement;
+  const contract = withAddedCriteria(agreement.agreed, agreement.proposed);
   return { ...contract, criteria: contract.criteria.filter((each) => openedNotes(agreement, each).length === 0) };
 }
 
@@ -67,10 +84,10 @@ export function acceptAdditions(agreement: Agreement): Promise<void> {
 
 /**
  * Makes the branch's wording the agreed one: exactly the wording in `agreement`, which the person was shown, whatever
- * the file has come to hold since. If it `needsPerson`, the caller must have asked one.
+ * the file has come to hold since. If it `needsPerson` or `isOpenRequest`, the caller must have asked one.
  */
 export async function acceptContract(agreement: Agreement): Promise<void> {
-  const { task, agreed, proposed, edits } = agreement;
+  const { task, agreed, proposed, edits, request } = agreement;
   if (edits.some(({ kind }) => kind === "task-removed")) {
     throw new UserError(
       "misuse",
@@ -79,7 +96,8 @@ export async function acceptContract(agreement: Agreement): Promise<void> {
   }
   if (proposed.criteria.length === 0)
     throw new UserError("no-criteria", `${task.id} has no acceptance criteria to accept; add some to ${task.file}.`);
-  await storeAccepted(agreement, { ...proposed, steering: withChanges(agreed, agreed, proposed).steering }, edits);
+  const accepted = { ...agreement, request: request && { ...request, accepted: true } };
+  await storeAccepted(accepted, { ...proposed, steering: withChanges(agreed, agreed, proposed).steering }, edits);
 }
 
 /** Accepts what a person changed through our own editing commands, and no edit that was pending before. */
@@ -130,6 +148,7 @@ export async function storeAgreement(
     task: { id: task.id, file: task.file, group: task.group, format: task.format },
     source,
     contract,
+    request: agreement.request,
     made: {
       branch,
       time: read.time,
@@ -146,7 +165,7 @@ export async function storeAgreement(
 
 /** Whether HEAD holds this wording, or no commit ever could. */
 async function isCommitted({ project, task, work }: Agreement, contract: Contract): Promise<boolean> {
-  if (isAbsolute(task.file)) return true;
+  if (isAbsolute(task.file) || task.request) return true;
   const tasks = await tasksIn(commitSource(work.repository, work.head), project, wordedFiles(task));
   const held = findEarlier(tasks, (each) => each, task, project.tasks);
   return !!held && compareContracts(contract, toContract(held, contract.steering), held).length === 0;

@@ -7,6 +7,7 @@ import type { Base } from "../../domain/change";
 import type { Contract, ContractEdit, ContractSource, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
 import { advise, type Message } from "../../domain/message";
+import type { RequestStanding } from "../../domain/request";
 import type { Task } from "../../domain/task";
 import { listSome, oneLine } from "../../domain/text";
 import { captureWork, commitSource, detectBase, isAncestor, type Work } from "../../git";
@@ -43,6 +44,8 @@ export interface Agreement {
   agreed: Contract;
   /** The contract in the branch's own words. */
   proposed: Contract;
+  /** Set for a task that was made from a request. */
+  request?: RequestStanding;
   /** The agreed contract and the added criteria: what a run uses. */
   contract: Contract;
   /** Of `contract` and of `proposed`. Runs and reviewers' approvals hold them. */
@@ -99,13 +102,17 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     ? { source: "handoff" as const, agreed: options.frozen }
     : await findAgreed(project, task, record, trusted, Object.fromEntries(unversioned), steering.atBase);
   // No branch holds a task outside the repository, so its feedback is a person's.
-  const isOutside = isAbsolute(task.file) && !options.frozen && !options.held;
+  const isOutside = isAbsolute(task.file) && !task.request && !options.frozen && !options.held;
   const agreed = withAgreedProof(isOutside ? { ...found.agreed, feedback: task.feedback } : found.agreed, proof.atBase);
 
   const edits = compareContracts(agreed, proposed, task);
   const removal = { subject: task.id, before: task.title, after: "", file: task.file, line: task.line };
   if (!current) edits.unshift({ kind: "task-removed", ...removal });
-  const contract = withAddedCriteria(agreed, proposed);
+  const origin = task.request?.origin ?? record?.request;
+  const request = origin && { ...origin, accepted: record?.request?.accepted ?? false };
+  const whole = withAddedCriteria(agreed, proposed);
+  // Anybody may have written a request, and a pinned command runs with more rights than the verifier's.
+  const contract = request && !request.accepted && !options.frozen ? withoutCommands(whole) : whole;
   const hash = (each: Contract): string => hashWithFeedback(each, trusted.baseTask?.feedback);
   return {
     project,
@@ -114,6 +121,7 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     source: found.source,
     agreed,
     proposed,
+    request,
     contract,
     hashes: { hash: hash(contract), proposedHash: hash(proposed) },
     edits,
@@ -124,6 +132,10 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     wholeBase,
     read: { time, base: trusted.work.baseline.commit },
   };
+}
+
+function withoutCommands(contract: Contract): Contract {
+  return { ...contract, criteria: contract.criteria.map(({ check: _, ...rest }) => rest), verificationCommands: [] };
 }
 
 function isReviewed(record: StoredContract | undefined): boolean {

@@ -59,6 +59,7 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
 
   const added = touched.filter((task) => !earlierOf(task));
   const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
+  const requested = open.filter(({ request }) => request);
   const { handed, handedHere, verified, recorded } = await findStarted(
     project,
     work,
@@ -95,7 +96,9 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
     (task) => task.criteria.length > 0 && (added.length <= MOST_ALONGSIDE || started.includes(task) || isClaimed(task)),
   );
   const atHand = likely ? [likely, changedTask ?? likely, ...(rivals ?? []), ...beside] : [];
-  return { work, likely, touched, removed, atHand: [...new Set(atHand)] };
+  // A request says what the work is for more plainly than any clue but a hand-off, and like a new task it displaces none.
+  const all = [...new Set(handedHere.length > 0 ? [...atHand, ...requested] : [...requested, ...atHand])];
+  return { work, likely: all[0], touched, removed, atHand: all };
 }
 
 /** What is stored about the tasks of this line of work. */

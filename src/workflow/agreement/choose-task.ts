@@ -79,7 +79,7 @@ function noTaskChosen({ tasks, problems }: Project, candidates: Task[]): UserErr
     return new UserError("no-task", 'Every task is finished; name one from "taskverify list --all".');
   return new UserError(
     "no-task",
-    'No task was found; write one with "taskverify new", or point to your backlog with --tasks.',
+    'No task was found; give an issue, a file or a sentence to "taskverify verify --from", write one with "taskverify new", or point to your backlog with --tasks.',
   );
 }
 

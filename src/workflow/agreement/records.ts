@@ -29,7 +29,9 @@ export async function findRecord(
   task: Task,
   line = lazyLine(project),
 ): Promise<StoredContract | undefined> {
-  const records = await readBinding(project, task.id, line);
+  // A request that was forgotten and taken again starts afresh.
+  const since = task.request?.since ?? 0;
+  const records = (await readBinding(project, task.id, line)).filter(({ made }) => (made?.time ?? 0) >= since);
   const namesakes = project.tasks.filter(({ id }) => id === task.id);
   const isOriginal = ({ task: was, contract }: StoredContract): boolean =>
     isAlike(contract, task) && !(areApart(was, task) && namesakes.some(({ file }) => file === was.file));

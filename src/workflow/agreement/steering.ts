@@ -21,7 +21,9 @@ export interface SteeringFiles {
   unversioned: Steering;
 }
 
-export async function readSteering(task: Task, work: Work): Promise<SteeringFiles> {
+type Steered = Pick<Task, "steeringFiles">;
+
+export async function readSteering(task: Steered, work: Work): Promise<SteeringFiles> {
   const { root } = work.repository;
   const ignoredConfig = (await readSteeringFiles(root, [CONFIG_FILE])).get(CONFIG_FILE);
   const places = await placesIn(task, work.files, ignoredConfig);
@@ -40,12 +42,12 @@ export async function readSteering(task: Task, work: Work): Promise<SteeringFile
 }
 
 /** The steering files that a git tree holds. */
-export async function steeringIn(task: Task, source: FileSource, known?: string[]): Promise<Steering> {
+export async function steeringIn(task: Steered, source: FileSource, known?: string[]): Promise<Steering> {
   const places = known ?? (await placesIn(task, source));
   return asSteering(await source.read((await source.list()).filter((path) => isAmong(path, places))));
 }
 
-async function placesIn(task: Task, source: FileSource, ignoredConfig?: Buffer): Promise<string[]> {
+async function placesIn(task: Steered, source: FileSource, ignoredConfig?: Buffer): Promise<string[]> {
   const config = (await source.read([CONFIG_FILE])).get(CONFIG_FILE) ?? ignoredConfig;
   return steeringPlaces(task, readSkillName(config && decodeText(config)));
 }

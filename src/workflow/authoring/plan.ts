@@ -1,20 +1,23 @@
-import { CONTEXT_FOLDER, RULES_FILE } from "../../contract/steering";
-import { decodeText } from "../../domain/change";
+import { CONTEXT_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
 import type { Emit } from "../../domain/events";
 import type { Task } from "../../domain/task";
 import { DEFAULT_LIMITS, type Limits, type Usage } from "../../domain/usage";
-import { captureWork, describeExposed, detectBase } from "../../git";
+import { captureWork, type Work } from "../../git";
 import { savePlan } from "../../store/plans";
 import { type Agent, announcePayer } from "../../verifier/agent";
 import { startMeter } from "../../verifier/meter";
 import { type Draft, type PlanRequest, planningAssignment } from "../../verifier/planner";
-import { readSteeringFiles } from "../agreement/steering";
+import { findAgreement } from "../agreement/agreement";
+import { workOfBranch } from "../agreement/branch-tasks";
+import { readSteering } from "../agreement/steering";
 import type { Project } from "../project/project";
 import { editsForDraft, type FileChange, previewEdits, previewNewTasks } from "./task-changes";
 
 export interface PlanOptions {
   agent: Agent;
+  /** What the planner reads, in place of the branch's usual base. */
+  base?: string;
   limits?: Partial<Limits>;
   signal?: AbortSignal;
   emit?: Emit;
@@ -34,7 +37,8 @@ export async function plan(project: Project, request: string, options: PlanOptio
   if (!request.trim() || request.length > LONGEST_REQUEST) {
     throw new UserError("misuse", `Say what you want in a sentence or a few, at most ${LONGEST_REQUEST} characters.`);
   }
-  const { drafts, usage } = await askPlanner(project, { kind: "new", request }, options);
+  const work = await workOfBranch(project.repository, options.base);
+  const { drafts, usage } = await askPlanner(work, { kind: "new", request }, options);
   return { drafts, usage, changes: await previewNewTasks(project, drafts) };
 }
 
@@ -55,20 +59,22 @@ export async function planCriteria(
       `${task.id} has no criterion ${criterionId}; choose from 1 to ${task.criteria.length}.`,
     );
   const request: PlanRequest = criterion ? { kind: "sharpen", task, criterion } : { kind: "draft", task };
-  const { drafts, usage } = await askPlanner(project, request, options);
+  const { work } = await findAgreement(project, task, { base: options.base });
+  const { drafts, usage } = await askPlanner(work, request, options);
   const edits = drafts.flatMap((draft) => editsForDraft(task, draft, criterion));
   return { drafts, usage, changes: await previewEdits(project, task, edits) };
 }
 
-async function askPlanner(
-  { repository }: Project,
+/** The planner reads the base alone. Criteria that were written from the work would describe it, faults and all. */
+export async function askPlanner(
+  ofBranch: Work,
   request: PlanRequest,
   { agent, limits, signal, emit = () => undefined }: PlanOptions,
 ): Promise<Omit<Plan, "changes">> {
-  const work = await captureWork(repository, await detectBase(repository, { ref: "HEAD" }));
-  for (const { message, phrase } of describeExposed(work)) emit({ type: "notice", text: message, phrase });
-  const steering = await readSteeringFiles(repository.root, [RULES_FILE, CONTEXT_FOLDER]);
-  const notes = [...steering].map(([path, bytes]) => ({ path, text: decodeText(bytes) }));
+  const { repository, baseline } = ofBranch;
+  const work = await captureWork(repository, baseline, { tree: baseline.commit });
+  const { atBase, unversioned } = await readSteering({ steeringFiles: { rules: [], context: [] } }, ofBranch);
+  const notes = filesAt({ ...unversioned, ...atBase }, [RULES_FILE, CONTEXT_FOLDER]);
   const drafts: Draft[] = [];
   const assignment = await planningAssignment(request, notes, { work, ledger: [], withheld: [], emit }, drafts);
 
@@ -82,9 +88,10 @@ async function askPlanner(
     throw meter.signal.reason ?? error;
   } finally {
     meter.dispose();
-    const subject = request.kind === "new" ? request.request : request.task.id;
+    const subject =
+      request.kind === "new" ? request.request : request.kind === "request" ? request.title : request.task.id;
     await savePlan(repository, {
-      kind: request.kind,
+      kind: request.kind === "request" ? "draft" : request.kind,
       subject,
       model: agent.model,
       titles: drafts.map(({ title }) => title),

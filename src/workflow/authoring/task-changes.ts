@@ -5,6 +5,7 @@ import { normalizeWording } from "../../contract/contract";
 import { packageFolder } from "../../contract/identity";
 import { decodeText } from "../../domain/change";
 import { UserError } from "../../domain/errors";
+import { advise, type Message, say } from "../../domain/message";
 import type { Report } from "../../domain/report";
 import type { Criterion, Task } from "../../domain/task";
 import { commitSource } from "../../git";
@@ -18,6 +19,7 @@ import {
   newTaskTemplate,
   nextTaskId,
   type ReadText,
+  readRequest,
   readTasks,
   renderNativeTask,
   TASK_SETTINGS_FILE,
@@ -131,6 +133,35 @@ export async function previewNewTasks(project: Project, drafts: Draft[]): Promis
     const { id, file } = places[index] as (typeof places)[number];
     return { file, before: undefined, after: renderNativeTask({ ...draft, id }) };
   });
+}
+
+/** A task made of an issue's text, with what the person should be told of it. A pasted text pins no command. */
+export async function previewFromText(
+  project: Project,
+  text: string,
+  title?: string,
+): Promise<{ changes: FileChange[]; notices: Message[] }> {
+  const { ignored, verificationCommands, ...read } = readRequest(text, title);
+  if (!read.title && !read.description)
+    throw new UserError("misuse", say("The request is empty; say what was wanted."));
+  const criteria = read.criteria.map(({ text, context }) => ({ text, context }));
+  // A task's plan and ticked items are not part of its description. Until it has criteria, they may be all that it asks.
+  const isQuoted = criteria.length === 0 && /^\s*(#|\*\*|[-*+] \[)/m.test(read.description);
+  const description = isQuoted ? read.description.replace(/^/gm, "> ") : read.description;
+  const [{ id, file }] = (await placesForNewTasks(project, 1)) as [{ id: string; file: string }];
+  const after = renderNativeTask({ ...read, id, description, criteria, scope: [], outOfScope: [] });
+  const hasCommands = verificationCommands.length > 0 || read.criteria.some(({ check }) => check);
+  const left = [...ignored, ...(hasCommands ? ["check, verification_commands"] : [])];
+  const notices = [
+    criteria.length === 0 &&
+      advise(
+        'The text lists no criteria, so all of it is the description; add some, or draft them with "taskverify plan --task {0}".',
+        "The text lists no criteria, so all of it is the description of {0}; add some, or use “Draft criteria”.",
+        id,
+      ),
+    left.length > 0 && say("A request cannot set {0}; to use that, add it to {1}.", left.join(", "), file),
+  ];
+  return { changes: [{ file, before: undefined, after }], notices: notices.filter((each) => !!each) };
 }
 
 export async function previewTemplate(project: Project, title: string): Promise<FileChange[]> {

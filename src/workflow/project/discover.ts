@@ -29,7 +29,7 @@ export async function discoverTasks(root: string, options: DiscoverOptions): Pro
 }
 
 /** A path as tasks give it: with "/", relative if it is inside the root and absolute if not. */
-function toTaskPath(root: string, path: string): string {
+export function toTaskPath(root: string, path: string): string {
   const absolute = resolve(root, path.replaceAll("\\", "/"));
   const inner = relative(root, absolute);
   const isOutside = isAbsolute(inner) || inner.split(sep)[0] === "..";

@@ -9,8 +9,9 @@ import type { Task, TaskList } from "../../domain/task";
 import { cacheFolder, openRepository, type Repository } from "../../git";
 import { readSteeringFiles } from "../agreement/steering";
 import { discoverTasks } from "./discover";
+import { withRequests } from "./requests";
 
-/** A repository with the tasks that its working tree held when it was opened. Open it again to see changes. */
+/** A repository with the tasks that its working tree held when it was opened, and its stored requests. Open it again to see changes. */
 export interface Project extends TaskList {
   repository: Repository;
   /** Task folders besides the usual ones. */
@@ -56,13 +57,13 @@ export async function projectIn(repository: Repository, options: ProjectOptions 
         hasManifest(repository, folder) ||
         tasks.some(({ file }) => packageFolder(file) === folder || areSiblings(packageFolder(file), folder)),
     );
-  return {
+  return withRequests({
     repository,
     folders,
     home: home ?? "",
     tasks,
     problems: config.problem ? [config.problem, ...problems] : problems,
-  };
+  });
 }
 
 /** Leaves out the tasks of other packages than the one that was opened. They can still be asked for by name. */

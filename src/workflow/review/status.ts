@@ -92,6 +92,7 @@ export function describeToday(assessment: Assessment, committedOnly = false): To
     contract: {
       ...assessment.hashes,
       source: assessment.source,
+      request: assessment.request,
       pendingEdits: assessment.edits,
       acceptances: assessment.record?.acceptances ?? [],
       steering: steeringHashes(contract),

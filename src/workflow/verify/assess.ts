@@ -1,13 +1,14 @@
-import { checkContract } from "../../checks/contract";
+import { checkContract, describeRequest } from "../../checks/contract";
 import { checkScope } from "../../checks/scope";
 import { checkTests } from "../../checks/tests";
 import { toContract, withheldFiles, withoutTicks } from "../../contract/contract";
-import { compareContracts, loosens } from "../../contract/edits";
+import { changedProse, compareContracts, loosens } from "../../contract/edits";
 import { isSameTask, packageFolder } from "../../contract/identity";
 import { isProofPath } from "../../contract/proof";
 import { decodeText } from "../../domain/change";
 import type { Check } from "../../domain/check";
 import { digest } from "../../domain/hash";
+import { say } from "../../domain/message";
 import type { ReportedCheck, ScopedChange } from "../../domain/report";
 import type { Problem, Task } from "../../domain/task";
 import type { Work } from "../../git";
@@ -29,16 +30,22 @@ const MOST_LOCATED = 200;
 
 export async function assess(project: Project, task: Task, options: SubjectOptions = {}): Promise<Assessment> {
   const agreement = await findAgreement(project, task, options);
-  const { work, contract, source, edits, unreviewedFiles } = agreement;
+  const { work, contract, source, edits, unreviewedFiles, request, agreed, proposed } = agreement;
   // Kept proof is no part of the work: writing it leaves a pass current, and no model is sent it.
   const proof = work.changes.flatMap(({ path, oldPath = "" }) => [path, oldPath]).filter(isProofPath);
   const withheld = [...withheldFiles(agreement.ownFiles, agreement.agreed), ...proof];
   const scope = checkScope(contract, work.changes, withheld, packageFolder(agreement.task.file));
   const place = { file: agreement.task.file, line: agreement.task.line };
+  // In a task file the prose is where agents keep notes. In a request it is what was asked for.
+  const reworded = say("The request's text has changed. It is verified as it was until a person accepts that.");
+  const ofRequest = request && [
+    ...describeRequest(request, agreed),
+    ...(changedProse(agreed, proposed).length > 0 ? [reworded] : []),
+  ];
   const checks = [
     await atFirstChangedLines(scope.check, work),
     await checkTests(work),
-    checkContract({ source, edits, place, unreviewedFiles, otherTasks: editsToOtherTasks(agreement) }),
+    checkContract({ source, edits, place, unreviewedFiles, ofRequest, otherTasks: editsToOtherTasks(agreement) }),
   ];
   const fingerprint = await fingerprintWork(agreement, withheld);
   return {

@@ -1,0 +1,64 @@
+import { readFile } from "node:fs/promises";
+import type { Task, TaskList } from "../../domain/task";
+import { detectBase, type Repository } from "../../git";
+import { readLine } from "../../git/line";
+import { ifMissing } from "../../store/records";
+import { readRequests, requestFile, type StoredRequest } from "../../store/requests";
+import { readTasks } from "../../tasks";
+import { toTaskPath } from "./discover";
+
+export interface OwnRequest {
+  stored: StoredRequest;
+  /** The work at hand is for it. Every later branch inherits what was read on main, long after that work was merged. */
+  isCurrent: boolean;
+}
+
+/** The requests that were read on this branch, or on one that it started from before it did. The last read first. */
+export async function listOwnRequests(repository: Repository): Promise<OwnRequest[]> {
+  const all = await readRequests(repository);
+  if (all.length === 0) return [];
+  const [{ stretches }, base] = await Promise.all([
+    readLine(repository),
+    detectBase(repository).catch(() => undefined),
+  ]);
+  return all.flatMap((stored) => {
+    const { branch, time, head } = stored.made;
+    const stretch = stretches.find(({ name, from, until }) => name === branch && from <= time && time <= until);
+    if (!stretch) return [];
+    const isForBranch = stretch.leftAt ? stretch.leftAt === head : base?.how === "merge-base" || !base;
+    return { stored, isCurrent: isForBranch || stored.made.base === base?.commit };
+  });
+}
+
+/** A branch that read a request again has its own copy, which hides the one that it inherited. */
+export function withoutInherited(requests: OwnRequest[]): OwnRequest[] {
+  return requests.filter((each) => each === requests.find(({ stored }) => stored.id === each.stored.id));
+}
+
+/** Replaces the requests among the tasks with those that are stored now. The branch's task settings do not reach them. */
+export async function withRequests<List extends TaskList & { repository: Repository }>(list: List): Promise<List> {
+  const { repository } = list;
+  const tasks = list.tasks.filter(({ request }) => !request);
+  const problems = list.problems.filter(({ file }) => !list.tasks.some((task) => task.request && task.file === file));
+  for (const { stored, isCurrent } of withoutInherited(await listOwnRequests(repository))) {
+    const path = requestFile(repository, stored);
+    const bytes = await readFile(path).catch(ifMissing(undefined));
+    if (!bytes) continue;
+    const file = toTaskPath(repository.root, path);
+    const read = await readTasks(
+      { list: async () => [file], read: async () => new Map([[file, bytes]]) },
+      { folders: [] },
+    );
+    problems.push(...read.problems);
+    const toRequest = (task: Task): Task => ({
+      ...task,
+      id: stored.id,
+      key: tasks.some(({ key }) => key.toLowerCase() === stored.id.toLowerCase()) ? `request:${stored.id}` : stored.id,
+      done: task.done || !isCurrent,
+      ownFiles: stored.file ? [file, stored.file] : [file],
+      request: { origin: stored.origin, since: stored.since },
+    });
+    tasks.push(...read.tasks.slice(0, 1).map(toRequest));
+  }
+  return { ...list, tasks, problems };
+}

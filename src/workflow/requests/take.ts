@@ -1,0 +1,191 @@
+import { toContract } from "../../contract/contract";
+import { changedProse, compareContracts, withChanges } from "../../contract/edits";
+import { decodeText } from "../../domain/change";
+import type { Contract } from "../../domain/contract";
+import { UserError } from "../../domain/errors";
+import { digest } from "../../domain/hash";
+import { advise, type Message, say, toMessage } from "../../domain/message";
+import type { Task } from "../../domain/task";
+import type { Work } from "../../git";
+import { checkedOutName } from "../../git/line";
+import { SourceError } from "../../sources";
+import { removeRequest, type StoredRequest, saveRequest } from "../../store/requests";
+import { findTask, readRequest, renderNativeTask } from "../../tasks";
+import { rememberFirstSeen } from "../agreement/accept";
+import { findAgreement } from "../agreement/agreement";
+import { workOfBranch } from "../agreement/branch-tasks";
+import { askPlanner, type PlanOptions } from "../authoring/plan";
+import { diskReader } from "../authoring/task-changes";
+import type { Project } from "../project/project";
+import { listOwnRequests, withoutInherited, withRequests } from "../project/requests";
+import { locateRequest, type RequestInput, type RequestText, type TrackerAccess } from "./text";
+
+export interface RequestOptions extends Partial<PlanOptions> {
+  tracker: TrackerAccess;
+  /** The work is said to be done. If nothing differs from the base, the base holds it, and nothing is drafted. */
+  expectsWork?: boolean;
+}
+
+export interface TakenRequest {
+  /** With the task among its tasks. */
+  project: Project;
+  task: Task;
+  notices: Message[];
+}
+
+/**
+ * Makes a request a task of this line of work, and stores it with the runs. One that was taken before is brought up to
+ * date, which keeps a person's edits to it; if its tracker cannot be asked, it stands as it was.
+ */
+export async function takeRequest(
+  project: Project,
+  input: RequestInput,
+  options: RequestOptions,
+): Promise<TakenRequest> {
+  const { repository } = project;
+  const reading = await locateRequest(repository, input, { ...options.tracker, signal: options.signal });
+  const problem = project.problems.find(({ file }) => file === reading.path);
+  if (problem) throw new UserError("bad-file", `${problem.file}:${problem.line}: ${problem.message}`);
+  if (project.tasks.some(({ file }) => file === reading.path))
+    return { project, task: findTask(project.tasks, reading.path ?? ""), notices: [] };
+
+  const own = withoutInherited(await listOwnRequests(repository));
+  const known = own.find(({ stored }) => stored.keys.includes(reading.key ?? ""));
+  const work = await workOfBranch(repository, options.base);
+  let request: RequestText;
+  try {
+    request = await reading.read();
+  } catch (error) {
+    if (!known || !(error instanceof SourceError)) throw error;
+    const read = new Date(known.stored.made.last).toISOString().slice(0, 10);
+    const notice = say("{0} The copy that was fetched on {1} is used.", toMessage(error), read);
+    return { ...(await store(project, work, known.stored, known.stored)), notices: [notice] };
+  }
+
+  // A file that is rewritten for the next piece of work is another request. One that is retitled during this work is not.
+  const isRetitled = reading.path !== undefined && known?.isCurrent;
+  let earlier = isRetitled ? known.stored : own.find(({ stored }) => stored.keys[0] === request.key)?.stored;
+  const keys = [...new Set([...(earlier?.keys ?? [request.key]), reading.key ?? request.key])];
+  const identity = earlier ?? { id: findFreeId(project, request.id), since: Date.now() };
+  const describe = (each: RequestText, read: Contract): Taken => ({
+    ...identity,
+    keys,
+    origin: { ...each.origin, criteria: each.read.criteria.length > 0 ? "listed" : "drafted" },
+    text: digest(each.text),
+    read,
+    file: each.file,
+  });
+
+  let opened = project;
+  const atBase = earlier ? undefined : await readAtBase(request, work);
+  if (atBase) {
+    // What the base holds is agreed, so what the branch made of that file is an edit.
+    const first = await store(project, work, describe(atBase, toWording(atBase)), undefined);
+    await rememberFirstSeen(await findAgreement(first.project, first.task, { base: options.base }));
+    [opened, earlier] = [first.project, first.stored];
+  }
+  const isUnchanged = earlier?.text === digest(request.text);
+  const read = isUnchanged && earlier ? earlier.read : await word(request, earlier, work, options);
+  const taken = await store(opened, work, describe(request, read), earlier);
+  // The pull request has come to close an issue, which is its task from now on.
+  if (known?.stored.origin.isAuthorsAccount && known.stored.id !== identity.id)
+    await forgetRequest(project, known.stored);
+
+  const { ignored } = request.read;
+  const isChanged =
+    earlier && compareContracts(earlier.read, read, taken.task).length + changedProse(earlier.read, read).length > 0;
+  const notices = [
+    isChanged && say("{0} has changed since it was last read.", request.origin.source || identity.id),
+    ignored.length > 0 &&
+      say("A request cannot set {0}; to use that, add it to {1}.", ignored.join(", "), taken.task.file),
+  ];
+  return { project: await withRequests(taken.project), task: taken.task, notices: notices.filter((each) => !!each) };
+}
+
+/** Takes a request off this line of work. Its runs stay. The caller must have asked a person. */
+export async function forgetRequest({ repository }: Project, { id }: { id: string }): Promise<void> {
+  const copies = (await listOwnRequests(repository)).filter(({ stored }) => stored.id === id);
+  if (copies.length === 0) throw new UserError("misuse", say("{0} is a task file, and no stored request.", id));
+  for (const { stored } of copies) await removeRequest(repository, stored);
+}
+
+type Taken = Omit<StoredRequest, "formatVersion" | "folder" | "made">;
+
+async function store(
+  project: Project,
+  { repository, baseline, head }: Work,
+  taken: Taken,
+  earlier: StoredRequest | undefined,
+): Promise<Omit<TakenRequest, "notices"> & { stored: StoredRequest }> {
+  const findIn = ({ tasks }: Project): Task | undefined => tasks.find(({ id, request }) => request && id === taken.id);
+  const broken = earlier && project.problems.find(({ file }) => file.endsWith(`/${earlier.folder}/${earlier.id}.md`));
+  if (broken) throw new UserError("bad-file", `${broken.file}:${broken.line}: ${broken.message}`);
+
+  const edited = earlier && findIn(project);
+  const wording = edited ? withChanges(toContract(edited, {}), earlier.read, taken.read) : taken.read;
+  const untouched = edited && taken.read === earlier.read && (await diskReader(project)(edited.file));
+  const [branch, last] = [await checkedOutName(repository), Date.now()];
+  // An inherited request is copied, so that the branch it came from keeps its own.
+  const kept = earlier?.made.branch === branch ? earlier : undefined;
+  const stored: StoredRequest = {
+    ...taken,
+    formatVersion: 1,
+    folder: kept?.folder ?? crypto.randomUUID().slice(0, 8),
+    made: { branch, time: kept?.made.time ?? last, last, base: baseline.commit, head },
+  };
+  await saveRequest(repository, stored, untouched || renderNativeTask({ ...wording, id: taken.id }));
+  const opened = await withRequests(project);
+  const task = findIn(opened);
+  if (task) return { project: opened, task, stored };
+  const { file, line, message } = opened.problems.at(-1) ?? {};
+  throw new UserError("bad-file", `${file}:${line}: ${message}`);
+}
+
+function toWording({ read: { ignored: _, ...read } }: RequestText): Contract {
+  return { ...read, scope: [], outOfScope: [], generated: [], steering: {} };
+}
+
+/** A planner's scope is a guess, and is left out, since a file outside it would fail the work. */
+async function word(
+  request: RequestText,
+  earlier: StoredRequest | undefined,
+  work: Work,
+  { agent, expectsWork, ...options }: RequestOptions,
+): Promise<Contract> {
+  const wording = toWording(request);
+  if (wording.criteria.length > 0) return wording;
+  if (!agent) {
+    const text = say(
+      "This request lists no criteria, and drafting them needs a model; choose a verifier, or list them under a heading “Acceptance criteria”.",
+    );
+    throw new UserError("no-model", text);
+  }
+  if (expectsWork && !earlier && work.changes.every(({ path }) => path === request.file)) {
+    const text = advise(
+      "Nothing differs from {0}, so there is no work to verify; name an earlier commit with --base.",
+      "Nothing differs from {0}. Which commits hold the work?",
+      work.baseline.label,
+    );
+    throw new UserError("unknown-base", text);
+  }
+  const kept = earlier?.read.criteria.map(({ text }) => text) ?? [];
+  const asked = { kind: "request" as const, title: wording.title, text: request.text, kept };
+  const [draft] = (await askPlanner(work, asked, { ...options, agent })).drafts;
+  const criteria = draft?.criteria.map((text) => ({ text })) ?? [];
+  return { ...wording, title: wording.title || (draft?.title ?? ""), criteria };
+}
+
+async function readAtBase(request: RequestText, { baseFiles }: Work): Promise<RequestText | undefined> {
+  const bytes = request.file && (await baseFiles.read([request.file])).get(request.file);
+  if (!bytes) return undefined;
+  const text = decodeText(bytes);
+  const read = readRequest(text);
+  return read.title === request.read.title && read.criteria.length > 0 ? { ...request, text, read } : undefined;
+}
+
+function findFreeId({ tasks }: Project, wanted: string): string {
+  const taken = new Set(tasks.map(({ id }) => id.toLowerCase()));
+  let id = wanted;
+  for (let count = 2; taken.has(id.toLowerCase()); count++) id = `${wanted}.${count}`;
+  return id;
+}
