@@ -1,23 +1,27 @@
 import type { Command } from "commander";
+import type { ReportedCheck } from "../domain/report";
 import type { Verdict } from "../domain/submission";
 import { count, oneLine } from "../domain/text";
 import { resultState } from "../reports/words";
 import {
   answerNetwork,
+  checkBranch,
   checkOverrule,
   editsForTicks,
   listNetworkUses,
   type NetworkUse,
+  NO_TASK,
   overrule,
   previewEdits,
   readStatus,
   revokeNetwork,
   signOff,
   waive,
+  waiveWithoutTask,
   writeChanges,
 } from "../workflow";
 import { HASH_OPTION } from "./accept";
-import { loadProject, loadTask, TASK_ARGUMENT } from "./options";
+import { BASE_OPTION, loadProject, loadTask, TASK_ARGUMENT } from "./options";
 import { requireLastRun } from "./report";
 import { requirePerson, tell } from "./terminal";
 
@@ -47,19 +51,28 @@ export function addDecisionCommands(program: Command): void {
   const waiver = program
     .command("waive")
     .description("set one finding of a diff check aside, until its file changes")
-    .argument("<task>")
+    .argument("<task>", `or ${NO_TASK}, for work with no task`)
     .argument("<finding>", 'its id, as "check" and "report" show it')
     .requiredOption("--reason <text>", "why it is acceptable")
     .option(...HASH_OPTION)
-    .action(async (name: string, findingId: string, { reason, hash }: Flags) => {
-      const { project, task } = await loadTask(waiver, name);
-      const { assessment, checks } = await readStatus(project, task);
-      const finding = checks.flatMap(({ findings }) => findings).find(({ id }) => id === findingId);
-      if (finding) {
+    .option(BASE_OPTION[0], `with ${NO_TASK}, the base that "check" was given`)
+    .action(async (name: string, findingId: string, { reason, hash, base }: Flags & { base?: string }) => {
+      const confirm = async (checks: ReportedCheck[], expected: string): Promise<void> => {
+        const finding = checks.flatMap(({ findings }) => findings).find(({ id }) => id === findingId);
+        if (!finding) return;
         const question = `Waive "${oneLine(`${finding.file}:${finding.line}: ${finding.message}`, 300)}"?`;
-        await requirePerson(question, hash, assessment.hashes.proposedHash);
+        await requirePerson(question, hash, expected);
+      };
+      if (name === NO_TASK) {
+        const checked = await checkBranch(await loadProject(waiver), base);
+        await confirm(checked.checks, checked.contract.proposedHash);
+        await waiveWithoutTask(checked, findingId, reason);
+      } else {
+        const { project, task } = await loadTask(waiver, name);
+        const { assessment, checks } = await readStatus(project, task);
+        await confirm(checks, assessment.hashes.proposedHash);
+        await waive({ assessment, checks }, findingId, reason);
       }
-      await waive({ assessment, checks }, findingId, reason);
       tell("Waived.");
     });
 

@@ -12,17 +12,19 @@ import { checksAsText, reportAsText } from "../reports/terminal";
 import { describeEnding, formatCost, resultState } from "../reports/words";
 import type { Project } from "../workflow";
 import {
-  assess,
+  checkBranch,
+  checkTask,
   chooseTask,
+  chooseTaskIfAny,
   describeExposed,
   forOthers,
   type Kept,
   keepProof,
   listHistory,
   listTaskRuns,
+  NO_TASK,
   type Replayed,
   readTaskRecords,
-  readWaivers,
   replay,
   requireStatus,
   runFolder,
@@ -34,7 +36,6 @@ import { type CiFlags, prepareCiFiles, withCiOptions, writeCiFiles } from "./ci-
 import {
   BASE_OPTION,
   loadProject,
-  loadTask,
   readPermissions,
   type SandboxFlags,
   TASK_ARGUMENT,
@@ -77,25 +78,26 @@ export function addReportCommands(program: Command): void {
   const check = program
     .command("check")
     .description("run the scope, tests and contract checks alone (no model, no commands; exits 1 on a failure)")
-    .argument(...TASK_ARGUMENT)
+    .argument("[task]", `${TASK_ARGUMENT[1]}; ${NO_TASK} for the work with no task`)
     .option("--json", "print them as JSON, with the contract's hashes")
     .option(...BASE_OPTION)
     .action(async (name: string | undefined, { json, base }: { json?: boolean; base?: string }) => {
-      const { project, task } = await loadTask(check, name);
-      const assessment = await assess(project, task, { base });
-      const checks = await readWaivers(assessment);
-      const contract = { ...assessment.hashes, source: assessment.source };
-      for (const { message } of describeExposed(assessment.work)) tell(message);
+      const project = await loadProject(check);
+      const task = await chooseTaskIfAny(project, name, base);
+      const { work, contract, checks, changes } = await (task
+        ? checkTask(project, task, base)
+        : checkBranch(project, base));
+      for (const { message } of describeExposed(work)) tell(message);
+      const heading = `${oneLine(task?.id ?? `${NO_TASK}, with no task,`)} against ${oneLine(work.baseline.label)}`;
       if (json)
         printJson({
-          task: { id: task.id, key: task.key },
-          base: assessment.work.baseline,
+          task: task ? { id: task.id, key: task.key } : null,
+          base: work.baseline,
           contract,
           checks,
-          changes: assessment.changes,
+          changes,
         });
-      else
-        print(`${oneLine(task.id)} against ${oneLine(assessment.work.baseline.label)}\n${checksAsText(checks, paint)}`);
+      else print(`${heading}\n${checksAsText(checks, paint)}`);
       if (checks.some(stillFails)) process.exitCode = EXIT_CODES.NEEDS_WORK;
     });
 

@@ -87,9 +87,11 @@ export { openProject, type Project, type ProjectOptions, projectIn, withoutOther
 export { forgetRequest, type RequestOptions, type TakenRequest, takeRequest } from "./requests/take";
 export { describeBranchRequest, namesRequest, type RequestInput, type TrackerAccess } from "./requests/text";
 export {
+  NO_TASK,
   readWaivers,
   signOff,
   waive,
+  waiveWithoutTask,
 } from "./review/decisions";
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
 export { type Kept, keepProof } from "./review/keep";
@@ -98,6 +100,7 @@ export { type Replayed, replay } from "./review/replay";
 export { forOthers } from "./review/sharing";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";
 export { assess } from "./verify/assess";
+export { type Checked, checkBranch, checkTask, chooseTaskIfAny } from "./verify/check-branch";
 export type { Permissions } from "./verify/conditions";
 export { answerNetwork, findUnansweredUses, listNetworkUses, revokeNetwork } from "./verify/network";
 export { type VerifyOptions, verify, verifyForResult } from "./verify/verify";

@@ -8,6 +8,9 @@ import type { Assessment } from "../verify/assess";
 import { keepOwn } from "./history";
 import { describeToday, type TaskStatus } from "./status";
 
+/** Stands where a task's name would, for work that has no task. Its waivers are stored under this id. */
+export const NO_TASK = "HEAD";
+
 /** Today's checks with their waivers. It reads no run. */
 export async function readWaivers({ project, task, checks }: Assessment): Promise<ReportedCheck[]> {
   return withWaivers(checks, keepOwn(project, task, await readDecisions(project.repository, task.id)));
@@ -41,20 +44,33 @@ export async function waive(
   findingId: string,
   reason: string,
 ): Promise<void> {
-  if (!checks.some(({ findings }) => findings.some(({ id }) => id === findingId))) {
-    throw new UserError("misuse", `There is no finding ${findingId} now; "taskverify check" shows each finding's id.`);
-  }
+  requireFinding(checks, findingId);
   const { task } = describeToday(assessment);
   await record(assessment.project.repository, { kind: "waiver", subject: findingId, task, reason });
 }
 
+export async function waiveWithoutTask(
+  { work, checks }: Pick<Assessment, "work" | "checks">,
+  findingId: string,
+  reason: string,
+): Promise<void> {
+  requireFinding(checks, findingId);
+  await record(work.repository, { kind: "waiver", subject: findingId, reason });
+}
+
+function requireFinding(checks: ReportedCheck[], findingId: string): void {
+  if (!checks.some(({ findings }) => findings.some(({ id }) => id === findingId))) {
+    throw new UserError("misuse", `There is no finding ${findingId} now; "taskverify check" shows each finding's id.`);
+  }
+}
+
 async function record(
   repository: Repository,
-  said: Required<Pick<StoredDecision, "kind" | "subject" | "task" | "reason">>,
+  said: Pick<StoredDecision, "kind" | "subject" | "task" | "reason">,
 ): Promise<void> {
   const reason = said.reason.trim();
   if (!reason)
     throw new UserError("misuse", `A ${said.kind} needs a reason; say what you checked, or why it is acceptable.`);
   const signature = { by: await userName(repository), at: new Date().toISOString() };
-  await addDecision(repository, said.task.id, { formatVersion: 1, ...said, reason, ...signature });
+  await addDecision(repository, said.task?.id ?? NO_TASK, { formatVersion: 1, ...said, reason, ...signature });
 }
