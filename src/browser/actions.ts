@@ -34,6 +34,10 @@ export const Action = z.object({
   ]),
   url: text.nullish().describe("open: an http address, or the path of a file in the repository or $SCRATCH."),
   fresh: z.boolean().nullish().describe("open: first forget cookies, storage and the window's size."),
+  on: z
+    .enum(["branch", "base"])
+    .nullish()
+    .describe('"base" acts in a second browser, beside the code before the work.'),
   target: text
     .nullish()
     .describe('An element: a ref from a snapshot (e12), CSS (#save), text="Save" or role=button[name="Save"].'),
@@ -76,6 +80,19 @@ export interface EncodedImage {
   data: string;
 }
 
+/** What a ref stood for: the `index`-th of `total` lines of the page's outline that begin so. */
+export interface Anchor {
+  line: string;
+  index: number;
+  total: number;
+}
+
+/** An action that can be done on another page, where the refs differ. */
+export interface Repeatable {
+  action: Action;
+  anchors: Partial<Record<"target" | "to", Anchor>>;
+}
+
 export interface Observation {
   /** The action as a person would repeat it. */
   step: string;
@@ -86,11 +103,14 @@ export interface Observation {
   /** Nothing in the browser carries over from earlier steps, so a reproduction can begin here. */
   startsAnew?: boolean;
   image?: EncodedImage;
+  anchors?: Repeatable["anchors"];
 }
 
 /** What the driver does on request. */
 export interface Operations {
   act(action: Action): Promise<Observation>;
+  /** Rejects if it cannot tell which element was meant. */
+  repeat(step: Repeatable): Promise<Observation>;
   /** Scales an image down to what a model's API takes. */
   shrink(image: { mediaType: string; data: string; width: number; height: number }): Promise<EncodedImage>;
 }

@@ -1,6 +1,6 @@
 import { quote } from "shell-quote";
 import type { Config } from "../domain/config";
-import type { Execution } from "../domain/execution";
+import type { Execution, Side } from "../domain/execution";
 import { joinRecordings } from "../domain/reach";
 import type { Sandbox } from "../sandbox/types";
 
@@ -32,17 +32,21 @@ require("net")
   .on("error", () => process.exit(1));`;
 
 /** Whether the app's port is taken. One that is slow or answers with errors must not be started a second time. */
-export async function isListening({ ready_url }: App, sandbox: Sandbox): Promise<boolean> {
-  const knocked = await sandbox.run({ command: node(KNOCK, ready_url), on: "branch", timeoutMs: 15_000 });
+export async function isListening({ ready_url }: App, sandbox: Sandbox, on: Side): Promise<boolean> {
+  const knocked = await sandbox.run({ command: node(KNOCK, ready_url), on, timeoutMs: 15_000 });
   return knocked.exitCode === 0;
 }
 
 /** Starts the app and waits for it. A person wrote the command, so what it rewrites on the way is no repair. */
-export async function startApp(app: App, sandbox: Sandbox): Promise<{ isReady: boolean; execution: Execution }> {
+export async function startApp(
+  app: App,
+  sandbox: Sandbox,
+  on: Side,
+): Promise<{ isReady: boolean; execution: Execution }> {
   const command = `rm -f "${APP_EXIT}"; (\n${app.start}\n) > "${APP_LOG}" 2>&1; echo $? > "${APP_EXIT}"`;
   const started = await sandbox.run({
     command,
-    on: "branch",
+    on,
     timeoutMs: 10_000,
     background: true,
     exempt: true,
@@ -52,15 +56,17 @@ export async function startApp(app: App, sandbox: Sandbox): Promise<{ isReady: b
   const wait = `${node(WAIT, app.ready_url, String(ms))} "${APP_EXIT}"`;
   const waited = await sandbox.run({
     command: wait,
-    on: "branch",
+    on,
     timeoutMs: ms + 15_000,
     exempt: true,
     recorded: true,
   });
-  const exit = (await sandbox.readFile(APP_EXIT, 10))?.toString().trim();
+  const read = async (path: string, most: number): Promise<string> =>
+    on === "branch" ? String((await sandbox.readFile(path, most)) ?? "") : "";
+  const exit = (await read(APP_EXIT, 10)).trim();
   const execution = {
     exitCode: exit ? Number(exit) : started.exitCode || null,
-    output: started.output + ((await sandbox.readFile(APP_LOG, LONGEST_LOG)) ?? ""),
+    output: started.output + (await read(APP_LOG, LONGEST_LOG)),
     durationMs: started.durationMs + waited.durationMs,
     timedOut: false,
     touched: [...new Set([...started.touched, ...waited.touched])],

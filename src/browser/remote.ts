@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { BirpcReturn } from "birpc";
 import { errorMessage } from "../domain/errors";
+import type { Side } from "../domain/execution";
 import { connect } from "../domain/rpc";
 import { oneLine } from "../domain/text";
 import type { Sandbox } from "../sandbox/types";
@@ -27,12 +28,13 @@ export class BrowserBroke extends Error {
 const PATIENCE_MS = 180_000;
 
 /** Starts the driver in the sandbox on the first call, and again after a rebuild has ended it. */
-export function remoteBrowser(sandbox: Sandbox, settings: DriverSettings): Remote {
+export function remoteBrowser(sandbox: Sandbox, settings: DriverSettings, on: Side = "branch"): Remote {
   let driver: BirpcReturn<Operations, object> | undefined;
 
   async function start(): Promise<NonNullable<typeof driver>> {
     const incoming = new EventEmitter();
     const { send, ended } = await sandbox.startHelper({
+      on,
       script: "browser.js",
       args: [JSON.stringify(settings)],
       onMessage: (message) => incoming.emit("message", message),

@@ -14,6 +14,8 @@ export const CommandEntry = Execution.extend({
   background: z.boolean(),
   /** False if it does the same in an empty folder and on the base. It is tried once a pass cites it. */
   needsProject: z.boolean().optional(),
+  /** It went wrong on the base, which lacked something that the branch had built. That shows nothing. */
+  lacksBuild: z.literal(true).optional(),
   /** What repeats it anywhere. Set once the run has ended, if it is cited or went wrong. */
   probe: Probe.optional(),
 });
@@ -41,6 +43,8 @@ export const BrowserEntry = z.object({
   reach: Recording.optional(),
   /** The steps that a person needs to see the same page. */
   trail: z.array(z.string()).optional(),
+  /** The verifier's quotes of it that the same steps show again on a fresh branch, and never on the base. */
+  lackingOnBase: z.array(z.string()).optional(),
 });
 export type BrowserEntry = z.infer<typeof BrowserEntry>;
 

@@ -1,4 +1,3 @@
-import type { Change } from "../domain/change";
 import type { Side } from "../domain/execution";
 import type { CommandEntry, Ledger } from "../domain/ledger";
 import type { CommandEvidence, Evidence, Strength } from "../domain/report";
@@ -84,7 +83,7 @@ function isRedOnBase(entry: CommandEntry): boolean {
 export function commandEvidence(ledger: Ledger, { step, entry }: Step): CommandEvidence {
   const latest = latestRun(ledger, entry.command, "base");
   const base = (latest?.entry.by === "strength" ? baseRun(ledger, { step, entry }) : latest)?.entry;
-  const onBase = base && { exitCode: base.exitCode, output: base.output };
+  const onBase = base && !base.lacksBuild && { exitCode: base.exitCode, output: base.output };
   return { command: entry.command, exitCode: entry.exitCode, output: entry.output, step, ...(onBase && { onBase }) };
 }
 
@@ -102,10 +101,10 @@ export function rateStrength(evidence: Evidence, record: RunRecord): Strength {
 }
 
 /** Only our own run on the base counts, and not if the command also fails when simply repeated on the branch. */
-export function failedOnBase(command: string, { ledger, changes }: Pick<RunRecord, "ledger" | "changes">): boolean {
+export function failedOnBase(command: string, { ledger }: Pick<RunRecord, "ledger">): boolean {
   const run = latestRun(ledger, command, "branch");
   const onBase = run && canRunOnBase(run.entry) && baseRun(ledger, run)?.entry;
-  if (!onBase || !isRedOnBase(onBase) || lacksBuildOutput(onBase, changes)) return false;
+  if (!onBase || !isRedOnBase(onBase) || onBase.lacksBuild) return false;
   // A server that another probe left on the base may hold the port that this one needs.
   if (onBase.besideServer && run.entry.by === "verifier") return false;
   return !commandSteps(ledger).some(
@@ -116,17 +115,4 @@ export function failedOnBase(command: string, { ledger, changes }: Pick<RunRecor
 /** The base has no server running, so a command that used one would fail there for the wrong reason. */
 export function canRunOnBase(entry: CommandEntry): boolean {
   return !entry.background && !entry.timedOut && !(entry.besideServer && entry.by !== "pinned");
-}
-
-const NOT_FOUND = /(?:Cannot find module|ENOENT: no such file or directory, \w+|No such file or directory:) '([^']+)'/;
-
-/** The base could not find a file that the work did not add either, so an earlier command must have made it. */
-function lacksBuildOutput({ output }: CommandEntry, changes: Change[]): boolean {
-  const stem = (path: string): string => path.replace(/(\/index)?(\.\w+)?$/, "").replace(/^(\.\.?\/)+/, "");
-  const lacking = NOT_FOUND.exec(output)?.[1];
-  if (!lacking) return false;
-  const added = changes
-    .filter(({ status }) => status === "added" || status === "renamed")
-    .map(({ path }) => stem(path));
-  return !added.some((path) => `/${stem(lacking)}`.endsWith(`/${path}`) || path.endsWith(`/${stem(lacking)}`));
 }

@@ -8,6 +8,7 @@ import type { Stop } from "../domain/usage";
 import { assessClaim, placesInWork, type RunRecord, worstClaim } from "./citations";
 import type { Step } from "./commands";
 import {
+  baseRun,
   commandEvidence,
   describeFailure,
   failedOnBase,
@@ -18,6 +19,7 @@ import {
 } from "./commands";
 import { compareFail } from "./faults";
 import { environmentGap } from "./missing";
+import { findLackingOnBase } from "./pages";
 import { findProofLines, holdForReach, measureReach, type ReachRecord } from "./reach";
 
 /** Everything that verdicts depend on. */
@@ -37,7 +39,7 @@ export interface GateInput extends RunRecord, ReachRecord {
   lineCounts: Map<string, number>;
 }
 
-type Ruling = Pick<Row, "verdict" | "decidedBy"> & { note: string | Message; evidence?: Evidence };
+type Ruling = Pick<Row, "verdict" | "decidedBy"> & { note: string | Message; evidence?: Evidence; isNew?: true };
 
 /** Gives every criterion, and the standing one last, exactly one row. Pure, and the only source of verdicts. */
 export function gate(input: GateInput): Row[] {
@@ -78,6 +80,11 @@ function ruleOnClaims(id: number, input: GateInput): Ruling {
   }
   const { evidence, objections } = assessClaim(claim, input);
   const note = claim.note?.trim() ?? "";
+  const lacking = claim.verdict === "pass" && objections.length === 0 && findLackingOnBase(claim, input.ledger);
+  if (lacking) {
+    const compared = say("{0}\nThe same steps on the base do not show: {1}", note, oneLine(lacking, 200));
+    return { verdict: "pass", decidedBy: "verifier", note: compared, evidence, isNew: true };
+  }
   if (objections.length === 0) return { verdict: claim.verdict, decidedBy: "verifier", note, evidence };
   const said = `The verifier said "${claim.verdict}" without proof. ${objections.join(" ")}`;
   return unasked(input) ?? lackOfEvidence(claim.verdict === "fail" && note ? `${said} Its note: ${note}` : said);
@@ -95,7 +102,7 @@ function lackOfEvidence(why: string): Ruling {
 
 function rowFrom(id: number, text: string, ruling: Ruling, input: GateInput): Row {
   const evidence = ruling.evidence ?? noEvidence();
-  const strength = ruling.verdict === "pass" ? rateStrength(evidence, input) : null;
+  const strength = ruling.verdict !== "pass" ? null : ruling.isNew ? "red-green" : rateStrength(evidence, input);
   const { message: note, phrase } = toMessage(ruling.note);
   const lines = findProofLines(evidence, input.ledger);
   const reach = lines.length > 0 ? lines : undefined;
@@ -141,6 +148,13 @@ function decideWithoutModel({ check }: ContractCriterion, input: GateInput): Rul
   if (objection) return undecided(`Its check proves nothing: ${objection}.`);
   const rewritten = input.rewrittenChecks.get(run.entry.command);
   if (rewritten) return undecided(`Its check is green, but the branch rewrote ${rewritten}, which the check runs.`);
+  if (baseRun(input.ledger, run)?.entry.lacksBuild) {
+    return undecided(
+      say(
+        'Its check is green, but the base lacked what it needs built, so there is nothing to compare. A "setup" command in .taskverify/config.json has to build both sides.',
+      ),
+    );
+  }
   if (!failedOnBase(run.entry.command, input)) {
     return undecided(
       say("Its check is green, but it did not fail on the base, so it does not show that the work did this."),

@@ -4,6 +4,7 @@ import { isTestPath } from "../domain/paths";
 import { type Probe, ROOT_MARK, SCRATCH_MARK, type Visit } from "../domain/probe";
 import type { AxisRow, Evidence, Row } from "../domain/report";
 import { oneLine } from "../domain/text";
+import { hasBuilt, isInRepository } from "./builds";
 import { commandSteps, isRed, type Step } from "./commands";
 import { readTestRun } from "./test-runs";
 
@@ -131,7 +132,7 @@ function traceProbe(ledger: Ledger, cited: Use): Probe {
     const isServer = servers.includes(run.step);
     // What a server was asked before may have put it into the state that the probe finds.
     const isRequest = mayNeedState && run.step > (servers[0] ?? cited.step) && namesLoopback(run, earlier);
-    if (isServer || isRequest || hasBuilt(run)) repeat(run);
+    if (isServer || isRequest || hasBuilt(run.entry)) repeat(run);
   }
 
   const steps = earlier.flatMap((run): Probe["steps"] =>
@@ -160,17 +161,6 @@ function isRepeatable({ timedOut, touched, by }: CommandEntry): boolean {
 
 function ranTests({ entry }: Use): boolean {
   return readTestRun(entry) !== undefined;
-}
-
-/** The project may read what lies in its own folder without any command naming it. */
-function hasBuilt(run: Step): boolean {
-  const { left = [], touched, regenerated = [] } = run.entry;
-  const made = left.filter(({ path }) => isInRepository(path) && !isAddedTest(path));
-  return made.length + touched.length + regenerated.length > 0 && !ranTests(run);
-}
-
-function isInRepository(path: string): boolean {
-  return !/^(\$SCRATCH|\/tmp)\//.test(path);
 }
 
 function isAddedTest(path: string): boolean {

@@ -72,6 +72,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
     await started;
     const { directory, scratch, temporary } = plan.places;
     const copiedTests = new Set<string>();
+    const openBase = async (): Promise<Snapshot> => (base ??= createSnapshot(await planSide("base"), options));
 
     return {
       isolation: given.isolation,
@@ -84,8 +85,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       run: (request) =>
         inTurn(async () => {
           if (request.on === "branch") return snapshot.run(request);
-          base ??= createSnapshot(await planSide("base"), options);
-          return runOnBase(request, base, snapshot, copiedTests);
+          return runOnBase(request, await openBase(), snapshot, copiedTests);
         }),
       runWithoutProject: (request) =>
         inTurn(() => {
@@ -104,7 +104,10 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
           };
         }, "copy"),
       fingerprintBase: async () => baseTree + (await fingerprintMachine(plan, given.sideEffects === "network")),
-      startHelper: (request) => inTurn(async () => (await snapshot.ready()).startHelper(request)),
+      placesOn: (side) => inTurn(async () => (side === "base" ? await openBase() : snapshot).plan.places),
+      restart: () => inTurn(async () => void (await Promise.all([snapshot.stop(), base?.stop()]))),
+      startHelper: ({ on, ...request }) =>
+        inTurn(async () => (await (on === "base" ? await openBase() : snapshot).ready()).startHelper(request)),
       close,
     };
   }

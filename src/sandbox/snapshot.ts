@@ -77,7 +77,9 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
       services = await startServices(connection, plan, network);
     }
     await services.startOwn();
-    options.onSetup?.(plan.side, { ...reply, touched: listed((await look()).work) });
+    const { work, others } = await look();
+    const left = await leftovers.collect(others, setup.command, reply.output, false);
+    options.onSetup?.(plan.side, { ...reply, touched: listed(work), ...(left.length > 0 && { left }) });
     return watch(connection);
   }
 

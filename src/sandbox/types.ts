@@ -58,13 +58,15 @@ export interface Copy {
 }
 
 export interface HelperRequest {
+  /** The branch by default. */
+  on?: Side;
   /** The file's name in dist/. It talks through `process.send` and `process.on("message")`, in JSON values. */
   script: string;
   args?: string[];
   onMessage: (message: unknown) => void;
 }
 
-/** A long-lived Node script of ours in the branch's sandbox. It does not count for `besideServer`. */
+/** A long-lived Node script of ours in one side's sandbox. It does not count for `besideServer`. */
 export interface Helper {
   /** Does nothing once the helper has ended. */
   send(message: unknown): void;
@@ -110,6 +112,10 @@ export interface Sandbox {
   openCopy(side: Side, edits?: Map<string, string | null>): Promise<Copy>;
   /** Identifies the base's tree and all else on this machine that a command's result there depends on. */
   fingerprintBase(): Promise<string>;
+  /** `directory` and `scratch` as that side's commands see them. Only bubblewrap gives both sides the same. */
+  placesOn(side: Side): Promise<Pick<Sandbox, "directory" | "scratch">>;
+  /** Ends the processes of both sides. Each starts anew from a clean snapshot when it is next used. */
+  restart(): Promise<void>;
   startHelper(request: HelperRequest): Promise<Helper>;
   /** Ends every process and frees the snapshot folder. Safe to call twice. */
   close(): Promise<void>;

@@ -69,3 +69,10 @@ test("a grant that does not record its question covers setup alone", async () =>
   repository.mergeConfig({ setup: repository.setup, side_effects: "network" });
   expect(await repository.online()).toEqual({ setup: true, commands: false, told: true });
 });
+
+test("--allow-network says so when the config asks for nothing that it could grant", async () => {
+  const notices = async ({ root }) =>
+    (await cli(root, ["verify", "T-1", "--verifier", "none", "--allow-network", "--json"])).json().notices;
+  expect(await notices(greeterRepository())).toEqual([expect.stringMatching(/no effect.*"side_effects": "network"/)]);
+  expect(await notices(asking())).toEqual([]);
+});

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator } from "playwright-core";
 import { cut, oneLine } from "../../domain/text";
-import type { Action } from "../actions";
+import type { Action, Repeatable } from "../actions";
 import { describeElements } from "./in-page";
 import { type Session, WINDOW } from "./session";
 
@@ -166,6 +166,40 @@ export async function nameElement(session: Session, { target, x, y }: Place): Pr
   // A selector such as [value="a  b"] must still match when the step is repeated.
   const name = seen ? oneLine(seen, 160) : cut(target.trim(), LONGEST_TYPED);
   return point ? `${point} in ${name}` : name;
+}
+
+const TARGETS = ["target", "to"] as const;
+
+export function findAnchors(action: Action, session: Session): Repeatable["anchors"] {
+  const anchors: Repeatable["anchors"] = {};
+  for (const field of TARGETS) {
+    const ref = REF.exec(action[field]?.trim() ?? "")?.[1];
+    const line = ref && findLine(ref, session)?.split("[ref=")[0]?.trim();
+    if (!ref || !line) continue;
+    const alike = listRefs(line, session);
+    anchors[field] = { line, index: alike.indexOf(ref), total: alike.length };
+  }
+  return anchors;
+}
+
+/** The action with this page's refs. An element that the page lacks gets one that nothing has, so the action fails. */
+export function followAnchors({ action, anchors }: Repeatable, session: Session | undefined): Action {
+  const moved = { ...action };
+  for (const field of TARGETS) {
+    const anchor = anchors[field];
+    if (!anchor || !session) continue;
+    const alike = listRefs(anchor.line, session);
+    if (alike.length > 0 && alike.length !== anchor.total) throw new Error("Several elements could be meant.");
+    moved[field] = alike[anchor.index] ?? "e0";
+  }
+  return moved;
+}
+
+function listRefs(start: string, { view }: Session): string[] {
+  return (view?.outline ?? []).flatMap((line) => {
+    const [, before = "", ref] = /^(.*?)\[ref=(\w+)\]/.exec(line) ?? [];
+    return ref && before.trim() === start ? [ref] : [];
+  });
 }
 
 /** Where a place is in the window, after scrolling to it if asked. */

@@ -8,6 +8,7 @@ import { connect, parentChannel } from "../../domain/rpc";
 import { oneLine } from "../../domain/text";
 import type { DriverSettings, Observation, Operations } from "../actions";
 import { act } from "./act";
+import { findAnchors, followAnchors } from "./input";
 import { openSession, type Session } from "./session";
 import { shrink } from "./view";
 
@@ -35,12 +36,14 @@ const operations: Operations = {
       session = await openSession(await launched(), settings);
     }
     if (!session) return refusal("No page is open; use open first.");
+    const anchors = findAnchors(action, session);
     const observation = await Promise.race([act(action, session), sleep(PATIENCE_MS, undefined, { ref: false })]);
-    if (observation) return observation;
+    if (observation) return { ...observation, anchors };
     await session.context.close();
     session = undefined;
     return refusal("The page stopped answering, as in an endless loop, and was closed.");
   },
+  repeat: async (step) => operations.act(followAnchors(step, session)),
   shrink: async (image) => shrink(await launched(), image),
 };
 

@@ -1,17 +1,14 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { Action, type Observation } from "../../browser/actions";
-import { fileIn, parseAddress } from "../../browser/address";
-import { APP_LOG, type App, isListening, startApp } from "../../browser/app";
+import { APP_LOG } from "../../browser/app";
 import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
 import { BrowserBroke, type Remote } from "../../browser/remote";
-import { isLoopback } from "../../domain/config";
+import { perform, prepareServer, Refusal, type Stage, sharesPorts, withPlaces } from "../../browser/stage";
 import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
 import { type Message, say } from "../../domain/message";
 import { isTestPath } from "../../domain/paths";
 import type { Claim } from "../../domain/submission";
 import { listSome, oneLine, plainText } from "../../domain/text";
-import type { CommandResult } from "../../sandbox/types";
 import { defineTool, errorReply, type Tool, type ToolReply } from "../agent";
 import { asData, bullets, section } from "../prompt/data";
 import type { ToolContext } from ".";
@@ -20,11 +17,6 @@ import { showImage } from "./images";
 import { describeRun } from "./run-command";
 
 const UNVERIFIABLE = "A criterion that can be checked only in a browser is unverifiable; give this reason in its note.";
-
-const SERVER_START_MS = 15_000;
-
-/** A request that is turned down before the browser does anything. */
-class Refusal extends Error {}
 
 const IN_BRIEF =
   "Operates a real browser in the sandbox, as a user would. Use it for any criterion about what a page shows or does, and to see an SVG or HTML file drawn. Begin with open {url}; the first reply explains every action.";
@@ -105,9 +97,11 @@ export function addInstallHint(claims: Claim[]): void {
 async function use(given: Action, browser: Remote, trail: string[], context: ToolContext): Promise<ToolReply> {
   const subject = given.url ?? given.target ?? given.key ?? given.name ?? "";
   context.emit({ type: "activity", text: oneLine(`Browser: ${given.action} ${subject}`, 90) });
-  const action = withPlaces(given, context);
-  if (action.url && action.action === "open") await prepareServer(new URL(action.url), context);
-  const { touched, reach, ...observation } = await perform(action, browser, context);
+  if (given.on === "base" && context.baseBrowser) return useOnBase(given, context.baseBrowser, context);
+  const stage: Stage = { ...context, on: "branch" };
+  const action = await withPlaces(given, stage);
+  await launch(action, stage, context);
+  const { touched, reach, anchors = {}, ...observation } = await perform(action, () => browser("act", action), stage);
 
   const step = portable(observation.step, context);
   const problem =
@@ -116,7 +110,10 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
       : observation.problem;
   const entry: BrowserEntry = { kind: "browser", step, observed: "", failed: problem !== undefined, reach };
   context.ledger.push(entry);
-  if (problem === undefined) extend(trail, action, { ...observation, step });
+  if (problem === undefined) {
+    extend(trail, action, { ...observation, step });
+    context.trials.pageSteps.set(entry, { action: given, anchors });
+  }
   entry.trail = problem === undefined ? [...trail] : [...trail, step];
 
   const { image, observed } = observation;
@@ -141,54 +138,12 @@ async function use(given: Action, browser: Remote, trail: string[], context: Too
   };
 }
 
-/** A server that was started a moment ago may not listen yet, and waiting for it here saves the model a turn. */
-async function perform(
-  action: Action,
-  browser: Remote,
-  context: ToolContext,
-): Promise<Observation & Pick<CommandResult, "touched" | "reach">> {
-  const deadline = Date.now() + SERVER_START_MS;
-  while (true) {
-    const observation = await browser("act", action);
-    const { touched, besideServer, reach } = await lookAround(context);
-    const isEarly = action.action === "open" && besideServer && observation.problem?.includes("ERR_CONNECTION_REFUSED");
-    if (!isEarly || touched.length > 0 || Date.now() > deadline) return { ...observation, touched, reach };
-    await sleep(300);
-  }
-}
-
-/** The action with its address or file as the sandbox knows it. */
-function withPlaces(action: Action, { sandbox, config, network }: ToolContext): Action {
-  try {
-    if (action.action === "upload" && action.text) return { ...action, text: fileIn(action.text, sandbox) };
-    if (action.action !== "open") return action;
-    const ready = config.app?.ready_url;
-    return {
-      ...action,
-      url: parseAddress(action.url ?? "", sandbox, { base: ready && new URL(ready).origin, network }).href,
-    };
-  } catch (error) {
-    throw new Refusal((error as Error).message);
-  }
-}
-
-async function prepareServer(url: URL, context: ToolContext): Promise<void> {
-  const { sandbox, config, network } = context;
-  if (!isLoopback(url)) return;
-  const app = config.app && new URL(config.app.ready_url).port === url.port ? config.app : undefined;
-  if (app && !(await isListening(app, sandbox))) return launch(app, context);
-  // Here loopback is the machine's own, where the user's development server may be showing other code.
-  const isShared = network || sandbox.isolation !== "bubblewrap";
-  if (isShared && !(await lookAround(context)).besideServer) {
-    throw new Refusal(
-      `No server of this run is alive, so whatever answers at ${url.host} is not this work. Start one with run_command and background: true, on a port that is free.`,
-    );
-  }
-}
-
-async function launch(app: App, { sandbox, ledger, emit }: ToolContext): Promise<void> {
-  emit({ type: "activity", text: `Starting the app: ${oneLine(app.start, 80)}` });
-  const { isReady, execution } = await startApp(app, sandbox);
+async function launch(action: Action, stage: Stage, { ledger, emit }: ToolContext): Promise<void> {
+  const launched = await prepareServer(action, stage, ({ start }) =>
+    emit({ type: "activity", text: `Starting the app: ${oneLine(start, 80)}` }),
+  );
+  if (!launched) return;
+  const { app, isReady, execution } = launched;
   const entry: CommandEntry = {
     kind: "command",
     command: app.start,
@@ -205,9 +160,22 @@ async function launch(app: App, { sandbox, ledger, emit }: ToolContext): Promise
   );
 }
 
-/** An empty command, after which the sandbox tells whether a server is alive, what ran and what touched the work. */
-function lookAround({ sandbox }: ToolContext): Promise<CommandResult> {
-  return sandbox.run({ command: "exit 0", on: "branch", timeoutMs: 10_000, recorded: true });
+/** What the base shows enters no ledger, so that nothing can cite it for the work. */
+async function useOnBase(given: Action, browser: Remote, context: ToolContext): Promise<ToolReply> {
+  const stage: Stage = { ...context, on: "base" };
+  if (given.action === "screenshot") throw new Refusal("The base is not photographed; take a snapshot, or inspect.");
+  if (given.action === "open") await context.trials.build();
+  const action = await withPlaces(given, stage);
+  // On a shared port the base's app would go on to answer for the branch's.
+  const config = sharesPorts(stage) ? { ...stage.config, app: undefined } : stage.config;
+  const launched = await prepareServer(action, { ...stage, config });
+  if (launched && !launched.isReady) throw new Refusal("The app did not become ready on the base.");
+  const { step, problem, observed } = await perform(action, () => browser("act", action), stage);
+  const text = [
+    problem === undefined ? `Done on the base: ${step}` : `Failed on the base: ${step}\n${asData("problem", problem)}`,
+    observed && asData("page on the base", observed),
+  ];
+  return { text: text.filter(Boolean).join("\n"), isError: problem !== undefined };
 }
 
 /** Keeps the steps that a person needs to see the same page. Looking is no step, and the window's size outlasts a page. */

@@ -1,8 +1,9 @@
+import type { Repeatable } from "../../browser/actions";
 import type { Remote } from "../../browser/remote";
 import type { Config } from "../../domain/config";
 import type { Part } from "../../domain/evaluation";
 import type { Emit } from "../../domain/events";
-import type { Ledger } from "../../domain/ledger";
+import type { BrowserEntry, Ledger } from "../../domain/ledger";
 import type { Step } from "../../gate/commands";
 import type { Work } from "../../git";
 import type { Sandbox } from "../../sandbox/types";
@@ -30,12 +31,19 @@ export interface ReadingContext {
 export interface ToolContext extends ReadingContext {
   sandbox: Sandbox;
   config: Config;
-  /** Runs a command that went wrong on the base too, if that is quick and safe. */
-  tryOnBase(run: Step): Promise<Step | undefined>;
+  trials: {
+    /** Runs a command that went wrong on the base too, if that is quick and safe. */
+    tryAtOnce(run: Step): Promise<Step | undefined>;
+    /** Builds the base as the branch has been built so far. */
+    build(): Promise<void>;
+    /** How to do again each browser step that succeeded. */
+    pageSteps: Map<BrowserEntry, Repeatable>;
+  };
   /** Files to store with the run, by path within its folder. */
   attachments: Map<string, Buffer>;
   /** Undefined when none is installed. */
   browser: Remote | undefined;
+  baseBrowser: Remote | undefined;
   /** Whether the sandbox may use the network. */
   network: boolean;
   /** The size of each image that was sent to the verifier, by its name. */

@@ -39,6 +39,7 @@ export function runCommandTool(context: ToolContext): Tool {
       return errorReply(`A command is 1 to ${LONGEST_COMMAND} characters of text.`);
     }
     const on = input.on ?? "branch";
+    if (on === "base") await context.trials.build();
     const shown = oneLine(input.command, 80);
     context.emit(on === "base" ? activity("Running {0} on the base", shown) : activity("Running {0}", shown));
     const timeoutMs = Math.min(Math.max(input.timeout_s ?? DEFAULT_TIMEOUT_S, 1), LONGEST_TIMEOUT_S) * 1000;
@@ -53,7 +54,7 @@ export function runCommandTool(context: ToolContext): Tool {
     run.entry.output = await withoutOwnFiles(run.entry, context);
     const reset =
       "\nIt touched the work, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.";
-    const onBase = describeBase(run.entry, (await context.tryOnBase(run))?.entry);
+    const onBase = describeBase(run.entry, (await context.trials.tryAtOnce(run))?.entry);
     const text = describeRun(context.ledger, run, REPLY_LIMIT) + onBase + (run.rebuilt ? reset : "");
     return { text: [text, run.entry.reach && context.describeUnrun()].filter(Boolean).join("\n") };
   });
@@ -107,9 +108,7 @@ export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number
     output ? asData("output", trimmed(output, limit)) : "No output.",
     entry.exitCode === BROKEN_PIPE &&
       "141 is a broken pipe, which pipefail reports. We trim output for you, so run it with no pipe.",
-    entry.on === "base" &&
-      entry.background &&
-      "Only other commands on the base can reach it. For the browser, unpack `git archive base` in $SCRATCH and start that on the branch.",
+    entry.on === "base" && entry.background && 'Commands and the browser reach it with on: "base".',
     entry.undeclared &&
       "No manifest provides what it tried to import. If the work imports that, it is a fault of the work and no lack of this machine.",
     objection && `This run can back a fail, but not a pass: ${objection}.`,
@@ -120,6 +119,7 @@ export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number
 
 function describeBase(here: CommandEntry, there: CommandEntry | undefined): string {
   if (!there || there.exitCode === null) return "";
+  if (there.lacksBuild) return "\nThe base lacks what it needs built, so there is nothing to compare.";
   const output = plainText(there.output).trimEnd();
   if (output && doesTheSame(here, there)) return "\nWe ran it on the base too, and it does the same there.";
   const printed = output ? `:\n${asData("output on the base", trimmed(output, BASE_LIMIT))}` : " with no output.";

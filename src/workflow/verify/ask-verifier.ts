@@ -1,4 +1,3 @@
-import { remoteBrowser } from "../../browser/remote";
 import type { Regressions } from "../../checks/regressions";
 import { hasGlobScope } from "../../checks/scope";
 import { CONTEXT_FOLDER, EXAMPLES_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
@@ -26,6 +25,7 @@ import { examiningTools } from "../../verifier/tools";
 import { addInstallHint, expectsPages } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
 import type { BaseTrials } from "./base-trials";
+import { openBrowser } from "./page-trials";
 import { checkRelevance } from "./relevance";
 import { currentChecks, type Run } from "./run";
 
@@ -46,8 +46,7 @@ export async function askVerifier(
   const { ledger } = facts;
   const without = run.options.without ?? [];
   const network = run.conditions.sideEffects === "network";
-  const executable = run.conditions.browser?.executable;
-  const browser = executable ? remoteBrowser(sandbox, { executable, network, withheld }) : undefined;
+  const browser = openBrowser(run, sandbox, "branch");
   const images = new Map<string, number>();
   const context = {
     work,
@@ -57,11 +56,12 @@ export async function askVerifier(
     config,
     attachments,
     browser,
+    baseBrowser: openBrowser(run, sandbox, "base"),
     network,
     images,
     emit: meter.emit,
     describeUnrun: () => describeUnrun(facts),
-    tryOnBase: base.tryAtOnce,
+    trials: base,
   };
 
   const brief = await briefFor(run, sandbox);

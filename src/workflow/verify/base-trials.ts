@@ -4,6 +4,7 @@ import type { Evidence } from "../../domain/report";
 import type { Submission } from "../../domain/submission";
 import { oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
+import { isBuild, lacksBuild } from "../../gate/builds";
 import {
   baseRun,
   canRunOnBase,
@@ -18,13 +19,13 @@ import { assessObservation, gateObservations } from "../../gate/faults";
 import { gate } from "../../gate/gate";
 import { findMissing } from "../../gate/missing";
 import type { Sandbox } from "../../sandbox";
+import type { ToolContext } from "../../verifier/tools";
 import { runAndRecord } from "../../verifier/tools/run-command";
+import { type PageSteps, tryPages } from "./page-trials";
 import type { Run } from "./run";
 
 /** Runs commands again on the base: to learn which passes the work brought about, and which faults were there before. */
-export interface BaseTrials {
-  /** A quick command that has just gone wrong, so that the verifier hears of both sides in one reply. */
-  tryAtOnce(run: Step): Promise<Step | undefined>;
+export interface BaseTrials extends Readonly<ToolContext["trials"]> {
   /** What a submission cites for its fails and observations. Resolves to the steps whose result is news to the verifier. */
   trySubmitted(submission: Submission): Promise<number[]>;
   /** What the fails and observations cite so far. */
@@ -36,7 +37,13 @@ export interface BaseTrials {
 const SHORTEST_TIMEOUT_MS = 15_000;
 const QUICK_MS = 10_000;
 /** With a model the base mostly adds a label, so it is not worth a longer wait. */
-const BUDGETS_MS = { atOnce: 60_000, faults: 3 * 60_000, passes: 3 * 60_000, none: Number.POSITIVE_INFINITY };
+const BUDGETS_MS = {
+  atOnce: 60_000,
+  faults: 3 * 60_000,
+  passes: 3 * 60_000,
+  pages: 3 * 60_000,
+  none: Number.POSITIVE_INFINITY,
+};
 type Budget = keyof typeof BUDGETS_MS;
 
 export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
@@ -44,17 +51,25 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
   const { ledger, contract } = facts;
   const left = { ...BUDGETS_MS };
   const isConfined = conditions.isolation !== "none" && conditions.sideEffects === "workspace";
+  const pageSteps: PageSteps = new Map();
   let isBroken = false;
 
   async function repeat(entry: CommandEntry, on: "base" | "branch", budget: Budget): Promise<void> {
-    if (isBroken || left[budget] <= 0) return;
     const { command, background, durationMs, by, expectExit } = entry;
-    const started = Date.now();
-    if (on === "base") meter.emit(activity("Running {0} on the base", oneLine(command, 80)));
-    const timeoutMs = Math.max(SHORTEST_TIMEOUT_MS, durationMs * 3);
-    try {
+    await spend(budget, async () => {
+      if (on === "base") meter.emit(activity("Running {0} on the base", oneLine(command, 80)));
+      const timeoutMs = Math.max(SHORTEST_TIMEOUT_MS, durationMs * 3);
       const request = { command, on, timeoutMs, background, exempt: by !== "verifier" };
-      await runAndRecord(sandbox, ledger, request, "strength", expectExit);
+      const { entry: result } = await runAndRecord(sandbox, ledger, request, "strength", expectExit);
+      if (on === "base" && isRed(result) && lacksBuild(result, ledger, facts.changes)) result.lacksBuild = true;
+    });
+  }
+
+  async function spend(budget: Budget, attempt: () => Promise<unknown>): Promise<void> {
+    if (isBroken || left[budget] <= 0) return;
+    const started = Date.now();
+    try {
+      await attempt();
     } catch (error) {
       const isCancelled = meter.signal.reason instanceof RunStopped && meter.signal.reason.reason === "cancelled";
       if (!options.agent || isCancelled) throw error;
@@ -68,7 +83,20 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
   }
 
   async function tryOnce(step: Step, budget: Budget): Promise<void> {
-    if (canRunOnBase(step.entry) && !baseRun(ledger, step)) await repeat(step.entry, "base", budget);
+    if (!canRunOnBase(step.entry) || baseRun(ledger, step)) return;
+    await build(step.step, budget);
+    await repeat(step.entry, "base", budget);
+  }
+
+  /** What built the branch before that step, and has yet to run on the base. */
+  function listBuilds(before: number): Step[] {
+    const builds = commandSteps(ledger).filter((each) => each.step < before && isBuild(each.entry));
+    const distinct = new Map(builds.map((each) => [each.entry.command, each]));
+    return [...distinct.values()].filter((each) => !baseRun(ledger, each));
+  }
+
+  async function build(before: number, budget: Budget): Promise<void> {
+    for (const { entry } of listBuilds(before)) await repeat(entry, "base", budget);
   }
 
   function citedSteps({ commands }: Evidence): Step[] {
@@ -120,6 +148,7 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
     const last = Math.max(...wanted.map(({ step }) => step.step));
     const budget = wanted.some((fault) => fault.budget === "none") ? "none" : "faults";
     const probes = commandSteps(ledger).filter(({ entry }) => entry.by === "verifier" && entry.on === "branch");
+    await build(last, budget);
     for (const [index, { step, entry }] of probes.entries()) {
       const belongs = entry.background || entry.besideServer || probes[index + 1]?.entry.besideServer;
       if (step <= last && belongs && !entry.timedOut) await repeat(entry, "base", budget);
@@ -128,11 +157,14 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
 
   return {
     tryFaults,
+    pageSteps,
+    build: () => build(ledger.length, "none"),
     async tryAtOnce(step) {
       const { entry } = step;
       const showsFault = entry.on === "branch" && isRed(entry) && !findMissing(entry) && entry.touched.length === 0;
       // No verdict cites it yet, so it is repeated only where that can have no effect outside.
-      if (showsFault && isConfined && !contract.noDiff && entry.durationMs < QUICK_MS) await tryOnce(step, "atOnce");
+      const isQuick = [...listBuilds(step.step), step].every((each) => each.entry.durationMs < QUICK_MS);
+      if (showsFault && isConfined && !contract.noDiff && isQuick) await tryOnce(step, "atOnce");
       return baseRun(ledger, step);
     },
     async trySubmitted({ criteria }) {
@@ -153,6 +185,7 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
       await tryFaults();
       await tryPasses();
       await tryBesideServers();
+      await spend("pages", () => tryPages(run, sandbox, pageSteps, left.pages));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { parseConfig } from "../../contract/steering";
 import { CONFIG_FILE, type Config } from "../../domain/config";
-import { advise, type Message } from "../../domain/message";
+import { advise, type Message, say } from "../../domain/message";
 import { oneLine } from "../../domain/text";
 import { commitSource, detectBase, type Repository } from "../../git";
 import {
@@ -25,7 +25,13 @@ export async function settleNetwork(
   const setup: NetworkUse = { by: "setup", command: config.setup };
   const asksForAll = config.side_effects === "network";
   const notices: Message[] = [];
-  if (asksForAll && !isGranted(ALL)) {
+  if (isGrantedForRun && listUses(config).length === 0) {
+    notices.push(
+      say(
+        '--allow-network had no effect: it grants what the agreed .taskverify/config.json asks for, and that has neither "setup" nor "side_effects": "network". For a database, "taskverify doctor" offers a service that needs no network.',
+      ),
+    );
+  } else if (asksForAll && !isGranted(ALL)) {
     notices.push(
       advise(
         'This repository asks for the network, which you have not granted; "taskverify grant" allows it.',
