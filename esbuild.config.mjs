@@ -1,6 +1,7 @@
-import { cp, readFile, rm } from "node:fs/promises";
+import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as esbuild from "esbuild";
+import { collectNotices } from "./scripts/notices.mjs";
 
 const watch = process.argv.includes("--watch");
 
@@ -120,7 +121,9 @@ const cliModules = {
 
 await rm("dist", { recursive: true, force: true });
 await Promise.all(assets.map(([from, to]) => cp(from, `dist/${to}`, { recursive: true })));
+const shipped = assets.map(([from]) => from);
 for (const each of [options, extension, recorder, cliModules]) {
   if (watch) await (await esbuild.context(each)).watch();
-  else await esbuild.build(each);
+  else shipped.push(...Object.keys((await esbuild.build({ ...each, metafile: true })).metafile.inputs));
 }
+await writeFile("dist/ThirdPartyNotices.txt", await collectNotices(shipped));
