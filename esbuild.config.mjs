@@ -10,6 +10,7 @@ const entryPoints = {
   cli: "src/cli/main.ts",
   engine: "src/editor/engine/main.ts",
   supervisor: "src/sandbox/supervisor/main.ts",
+  keeper: "src/sandbox/keeper.ts",
   browser: "src/browser/driver/main.ts",
 };
 

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { Argument, type Command, CommanderError } from "commander";
-import { quote } from "shell-quote";
 import { z } from "zod";
 import { assetPath } from "../domain/assets";
 import { errorMessage, UserError } from "../domain/errors";
@@ -21,6 +20,7 @@ import {
   type StopReply,
   setStopHook,
 } from "../workflow";
+import { writeHookCommand } from "./hook-command";
 import {
   BASE_OPTION,
   connectAgent,
@@ -78,7 +78,7 @@ export function addHookCommands(program: Command): void {
       agent === "claude-code" && install.getOptionValueSource("verifier") === "default" ? agent : flags.verifier;
     const folders = readPlace(install).taskFolders?.flatMap((folder) => ["--tasks", folder]) ?? [];
     const words = [process.execPath, assetPath("cli.js"), "hook", "stop", ...task, "--verifier", verifier];
-    const command = commandLine([...words, ...folders, ...flagsGiven(install)]);
+    const command = writeHookCommand(agent, [...words, ...folders, ...flagsGiven(install)]);
     // Long enough for the second verification that a lack of evidence brings.
     const timeout = Math.ceil((2 * (flags.maxMinutes ?? DEFAULT_LIMITS.minutes) + 5) * 60);
     const { file, isTracked } = await setStopHook(project.repository, agent, { command, timeout });
@@ -144,12 +144,6 @@ function flagsGiven(command: Command): string[] {
     const values = [command.getOptionValue(name)].flat().map(String);
     return values.flatMap((value) => [flag, name === "readable" ? resolve(value) : value]);
   });
-}
-
-/** On Windows the shell may be bash or cmd. Both take double quotes and forward slashes. */
-function commandLine(words: string[]): string {
-  if (process.platform !== "win32") return quote(words);
-  return words.map((word) => `"${word.replaceAll("\\", "/")}"`).join(" ");
 }
 
 export function addMcpCommand(program: Command): void {

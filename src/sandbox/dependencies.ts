@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import {
+  copyFile,
   cp,
   lstat,
   mkdir,
@@ -14,7 +15,7 @@ import {
   unlink,
   writeFile,
 } from "node:fs/promises";
-import { dirname, join, posix, relative } from "node:path";
+import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { glob } from "tinyglobby";
 import { z } from "zod";
@@ -99,9 +100,9 @@ export async function relocateDependency({ path }: Dependency, root: string, tre
   for await (const [file, entry] of walk(join(tree, path))) {
     if (entry.isSymbolicLink()) {
       const target = await readlink(file);
-      if (!target.startsWith(root) || !isWithin(root, target)) continue;
+      if (!isAbsolute(target) || !isWithin(root, target)) continue;
       await unlink(file);
-      await symlink(tree + target.slice(root.length), file, "junction");
+      await symlink(join(tree, relative(root, target)), file, "junction");
     } else if (entry.isFile() && NAMES_ITS_PLACE.test(file) && (await stat(file)).size < 1_000_000) {
       const text = await readFile(file, "utf8");
       if (text.includes(root) && !text.includes("\0")) await writeFile(file, text.split(root).join(tree));
@@ -131,10 +132,21 @@ export async function refreshCopy(source: string, copy: string, signal: AbortSig
 export async function copyAnew(source: string, copy: string, signal: AbortSignal): Promise<void> {
   await removeFolder(copy);
   if (!(await lstat(source).catch(() => undefined))) return;
-  if (process.platform === "win32") return cp(source, copy, { recursive: true, verbatimSymlinks: true });
+  if (process.platform === "win32") return cp(source, copy, { recursive: true, filter: takeOverLinks });
   // Both forms share blocks with the original where the file system can.
   const options = process.platform === "darwin" ? ["-cpR"] : ["-a", "--reflink=auto"];
   await execa("cp", [...options, source, copy], { cancelSignal: signal });
+}
+
+/**
+ * `fs.cp` turns a junction, as npm workspaces and pnpm make, into a symbolic link, which most Windows users may not create.
+ * So links are copied here, and the rest is left to it.
+ */
+async function takeOverLinks(source: string, copy: string): Promise<boolean> {
+  if (!(await lstat(source)).isSymbolicLink()) return true;
+  if ((await stat(source).catch(() => undefined))?.isFile()) await copyFile(source, copy);
+  else await symlink(resolve(dirname(copy), await readlink(source)), copy, "junction");
+  return false;
 }
 
 /** Goes from the top down and skips what lies under a replaced path, so it never passes through a link. */

@@ -1,7 +1,8 @@
-import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
+import { assetPath } from "../domain/assets";
+import { endTrees } from "./windows";
 
 /** A program of the user's own, such as their coding agent. It runs outside the sandbox, with their rights. */
 export interface UserProgram {
@@ -38,17 +39,26 @@ for pass in 1 2; do kill -9 $(grep -lF "$0" /proc/[0-9]*/environ | cut -d/ -f3);
 export function startProgram(file: string, args: string[], options: ProgramOptions): UserProgram {
   const isWindows = process.platform === "win32";
   const mark = `TASKVERIFY_PROGRAM_${randomUUID().slice(0, 8)}`;
-  const common = { extendEnv: false, detached: !isWindows, buffer: false, reject: false } as const;
+  const common = { extendEnv: false, detached: true, buffer: false, reject: false } as const;
   const watchdog = isWindows
     ? undefined
     : execa("/bin/sh", ["-c", WATCHDOG, mark], { ...common, cwd: "/", env: { PATH: process.env.PATH } });
-  const child = execa(file, args, { ...options, ...common, env: { ...options.env, [mark]: "1" } });
+  const { cwd, shell } = options;
+  const child = isWindows
+    ? execa(process.execPath, [assetPath("keeper.js"), JSON.stringify({ file, args, shell })], {
+        ...common,
+        cwd,
+        env: { ...options.env, ELECTRON_RUN_AS_NODE: "1" },
+        ipc: true,
+      })
+    : execa(file, args, { ...options, ...common, env: { ...options.env, [mark]: "1" } });
   watchdog?.stdin.on("error", () => {}).write(`${child.pid ?? ""}\n`);
   const signal = (name: NodeJS.Signals): void => {
     if (child.pid === undefined) return;
     try {
-      if (isWindows) spawnSync("taskkill", ["/pid", `${child.pid}`, "/t", "/f"], { windowsHide: true });
-      else process.kill(-child.pid, name);
+      if (!isWindows) process.kill(-child.pid, name);
+      // Once it has exited, its id may be another program's.
+      else if (child.exitCode === null && child.signalCode === null) endTrees([child.pid]);
     } catch {
       // Nothing of it is left.
     }
@@ -60,8 +70,7 @@ export function startProgram(file: string, args: string[], options: ProgramOptio
   const timers: NodeJS.Timeout[] = [];
   process.once("exit", kill);
   child.once("exit", () => {
-    // On Windows the id may already be another program's.
-    if (!isWindows) kill();
+    kill();
     // A daemon that left the group may hold the pipes open for ever.
     timers.push(setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), GRACE_MS));
   });

@@ -3,13 +3,14 @@ import { once } from "node:events";
 import { closeSync, constants, mkdirSync, openSync, unlinkSync } from "node:fs";
 import { Socket } from "node:net";
 import { constants as system } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { errorMessage } from "../../domain/errors";
-import { isServing, type Mark, newMark, track } from "./processes";
+import { isServing, newMark, track } from "./processes";
 import type { RunReply, RunRequest, Settings } from "./protocol";
+import { callShell, type ShellCall } from "./shell";
 
 const BACKGROUND_WAIT_MS = 1000;
 const LAST_OUTPUT_WAIT_MS = 100;
@@ -39,8 +40,10 @@ export async function runCommand(
   const pause = (ms: number): Promise<undefined> => setTimeout(ms, undefined, { signal: timers.signal });
   try {
     const mark = newMark();
-    const { shell, streams } = startShell(request.command, mark, settings, variables);
-    const family = track(shell, mark, "command");
+    const call = callShell(request.command, mark, settings);
+    const pipe = join(settings.temporary, mark.id);
+    const { shell, streams } = startShell(call, { ...variables, ...mark.environment }, pipe);
+    const family = track(shell, mark, "command", call.listMembers);
     const drained = Promise.allSettled(
       streams.map((stream) => finished(stream.setEncoding("utf8").on("data", output.add))),
     );
@@ -64,36 +67,30 @@ export async function runCommand(
 }
 
 function startShell(
-  command: string,
-  mark: Mark,
-  settings: Settings,
-  variables: Record<string, string>,
+  { argv: [program = "", ...args], variables, windowsVerbatimArguments }: ShellCall,
+  further: Record<string, string>,
+  pipe: string,
 ): { shell: ChildProcess; streams: Readable[] } {
-  const [program = "", ...options] = settings.shell;
-  const env = { ...process.env, ...variables, ...mark.environment, ELECTRON_RUN_AS_NODE: undefined };
-  if (process.platform === "win32") {
-    const isCmd = options.includes("/c");
-    const shell = spawn(program, [...options, isCmd ? `"${command}"` : `exec 2>&1; ${command}`], {
-      env,
-      stdio: ["ignore", "pipe", "pipe"],
-      windowsHide: true,
-      windowsVerbatimArguments: isCmd,
-    });
+  const env = { ...process.env, ...further, ...variables, ELECTRON_RUN_AS_NODE: undefined };
+  const options = { env, detached: process.platform !== "win32", windowsHide: true, windowsVerbatimArguments };
+  if (process.platform !== "linux") {
+    const shell = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
     return { shell, streams: [shell.stdout, shell.stderr] };
   }
-  const { reader, writer } = openPipe(settings.temporary, mark.id);
+  const { reader, writer } = openPipe(pipe);
   try {
-    const shell = spawn(program, [...options, command], { env, detached: true, stdio: ["ignore", writer, writer] });
-    return { shell, streams: [reader] };
+    return { shell: spawn(program, args, { ...options, stdio: ["ignore", writer, writer] }), streams: [reader] };
   } finally {
     closeSync(writer);
   }
 }
 
-/** Node's own pipes are sockets, on which `> /dev/stderr` fails, and two of them would lose the order of the output. */
-function openPipe(folder: string, name: string): { reader: Readable; writer: number } {
-  const path = join(folder, name);
-  mkdirSync(folder, { recursive: true });
+/**
+ * Node's own pipes are sockets, on which `> /dev/stderr` fails on Linux. On macOS that works, and it is a named pipe that
+ * fails: the system does not report its end, nor a large write until that is complete.
+ */
+function openPipe(path: string): { reader: Readable; writer: number } {
+  mkdirSync(dirname(path), { recursive: true });
   execFileSync("mkfifo", [path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: "ignore" });
   const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const writer = openSync(path, constants.O_WRONLY);

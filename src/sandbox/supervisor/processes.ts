@@ -1,6 +1,7 @@
-import { type ChildProcess, spawnSync } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
+import { endTrees } from "../windows";
 
 /** A variable that a process hands down to all it starts, so that a daemon is found after it has left its session. */
 export interface Mark {
@@ -13,6 +14,8 @@ interface Family {
   kind: "command" | "helper";
   leader: ChildProcess;
   mark: Mark;
+  /** See `ShellCall`. */
+  listMembers?(): number[];
 }
 
 const families = new Set<Family>();
@@ -23,9 +26,16 @@ export function newMark(): Mark {
 }
 
 /** `leader` must have been started detached, which gives it a session and process group of its own. */
-export function track(leader: ChildProcess, mark: Mark, kind: Family["kind"]): { end(): void } {
-  const family = { kind, leader, mark };
+export function track(
+  leader: ChildProcess,
+  mark: Mark,
+  kind: Family["kind"],
+  listMembers?: Family["listMembers"],
+): { end(): void } {
+  const family = { kind, leader, mark, listMembers };
   if (leader.pid) families.add(family);
+  // Git Bash soon gives a group's number to another, which may be the user's own terminal.
+  if (listMembers) leader.once("exit", () => members(family).length === 0 && families.delete(family));
   return { end: () => end(family) };
 }
 
@@ -43,22 +53,24 @@ export function endEverything(): void {
 }
 
 function end(family: Family): void {
+  // A leader's exit cannot be seen on Windows while this function runs, so one round has to do there.
+  if (process.platform === "win32" && families.delete(family)) endTrees(members(family));
   // A member may start another between the listing and the signal.
   for (let round = 0; round < 100 && families.has(family); round++) {
     const alive = members(family);
     if (alive.length === 0) break;
-    for (const pid of alive) {
-      if (process.platform === "win32") spawnSync("taskkill", ["/pid", `${pid}`, "/t", "/f"], { windowsHide: true });
-      else signal(pid, "SIGKILL");
-    }
+    for (const pid of alive) signal(pid, "SIGKILL");
   }
   families.delete(family);
 }
 
-/** Linux tells every member. macOS tells of the process group, as a negative id, and Windows only of the leader. */
-function members({ leader, mark }: Family): number[] {
+/** Linux tells every member, macOS the process group as a negative id, and Windows the leader and what Git Bash started. */
+function members({ leader, mark, listMembers }: Family): number[] {
   const pid = leader.pid ?? Number.NaN;
-  if (process.platform === "win32") return leader.exitCode === null && leader.signalCode === null ? [pid] : [];
+  if (process.platform === "win32") {
+    const isAlive = leader.exitCode === null && leader.signalCode === null;
+    return [...new Set([...(isAlive ? [pid] : []), ...(listMembers?.() ?? [])])];
+  }
   if (process.platform !== "linux") return signal(-pid, 0) ? [-pid] : [];
   return readdirSync("/proc")
     .map(Number)
