@@ -13,6 +13,8 @@ const COMMANDS: (() => Promise<(program: Command) => void>)[] = [
   async () => (await import("./request")).addRequestCommands,
   async () => (await import("./accept")).addAcceptCommands,
   async () => (await import("./decide")).addDecisionCommands,
+  async () => (await import("./publish")).addPublishCommand,
+  async () => (await import("./ci")).addCiCommand,
   async () => (await import("./loop")).addLoopCommands,
   async () => (await import("./agents")).addHookCommands,
   async () => (await import("./agents")).addMcpCommand,

@@ -148,12 +148,17 @@ export function checksAsMarkdown(checks: ReportedCheck[], setting: Setting): str
   const lines = checks.flatMap((check) => [
     `- ${checkWord(check) === "waived" ? "✍️" : MARKS[check.status]} **${check.id}: ${checkWord(check)}.** ${inline(check.summary)}`,
     ...check.findings.slice(0, most).map(({ severity, file, line, side, message, waiver }) => {
-      const place = linkPlace({ path: file, line, endLine: line, side }, setting);
-      return `  - ${severity === "warn" ? "Warning: " : ""}${place} ${inline(inWords(message))}${waiver ? ` ${describeDecision("Waived", waiver)}` : ""}`;
+      const place = isInWork(file) ? `${linkPlace({ path: file, line, endLine: line, side }, setting)} ` : "";
+      return `  - ${severity === "warn" ? "Warning: " : ""}${place}${inline(inWords(message))}${waiver ? ` ${describeDecision("Waived", waiver)}` : ""}`;
     }),
     ...(check.findings.length > most ? [`  - and ${check.findings.length - most} more`] : []),
   ]);
   return `### Diff checks\n\n${lines.join("\n")}`;
+}
+
+/** A stored request, or a task in a folder outside the repository, has a path that means nothing elsewhere. */
+export function isInWork(path: string): boolean {
+  return !/^(\.git\/|\.\.\/|~?\/|[a-z]:[\\/])/i.test(path);
 }
 
 /** A finding names a task's field as its file does. It is not reworded at its source, as a waiver holds its message. */

@@ -81,6 +81,7 @@ export {
 } from "./authoring/task-changes";
 export { gatherCases } from "./calibration/cases";
 export { DEFAULT_BUDGET_USD, evaluate, type Variant } from "./calibration/evaluate";
+export { answerComment, judgePullRequest, openPullRequest } from "./ci/job";
 export { discoverTasks } from "./project/discover";
 export { diagnose } from "./project/doctor";
 export { openProject, type Project, type ProjectOptions, projectIn, withoutOtherPackages } from "./project/project";
@@ -96,6 +97,7 @@ export {
 export { type Flip, listHistory, listTaskRuns, readTaskRecords } from "./review/history";
 export { type Kept, keepProof } from "./review/keep";
 export { checkOverrule, type Overruled, type OverruleRequest, overrule } from "./review/overrule";
+export { type Publication, preparePublication } from "./review/publish";
 export { type Replayed, replay } from "./review/replay";
 export { forOthers } from "./review/sharing";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";

@@ -143,8 +143,8 @@ describe("verify --all", () => {
   });
 });
 
-describe("the GitHub Actions example", () => {
-  const FILE = "examples/github-actions/taskverify.yml";
+describe("the example with a job for each task", () => {
+  const FILE = "examples/github-actions/matrix.yml";
   const { jobs, concurrency } = parse(readFileSync(FILE, "utf8"));
 
   test("passes actionlint", async (context) => {

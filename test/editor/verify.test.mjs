@@ -126,7 +126,7 @@ test("a changed file opens its diff, fails are in Problems, and the task file sh
 test("the report can be read and exported, and one finding sent to an agent", async () => {
   await window.act(/T-12/, "Show report");
   const report = window.page.frameLocator("iframe.webview").frameLocator("#active-frame");
-  await report.getByRole("heading", { name: /NEEDS_WORK: T-12/ }).waitFor();
+  await report.getByRole("heading", { name: /Needs work: T-12/ }).waitFor();
   await report.getByRole("heading", { name: "Steps" }).waitFor();
   await window.shoot("report");
   await window.menu(/T-12/, "Export as Markdown");

@@ -9,6 +9,7 @@ import * as edit from "./edit";
 import * as look from "./look";
 import * as models from "./models";
 import * as plan from "./plan";
+import * as publish from "./publish";
 import * as request from "./request";
 import * as review from "./review";
 import * as verify from "./verify";
@@ -17,7 +18,7 @@ type Handler = (services: Services, ...args: never[]) => unknown;
 
 /** Every function that these files export is the command `taskverify.NAME`. */
 const HARMLESS: Record<string, Handler> = { ...look, ...models };
-const TRUSTED: Record<string, Handler> = { ...verify, ...review, ...edit, ...plan, ...request, ...agent };
+const TRUSTED: Record<string, Handler> = { ...verify, ...review, ...edit, ...plan, ...request, ...publish, ...agent };
 
 export function registerCommands(services: Services): vscode.Disposable {
   const registered = Object.entries({ ...HARMLESS, ...TRUSTED }).map(([name, handler]) =>

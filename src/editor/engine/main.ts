@@ -4,13 +4,24 @@ import * as decisions from "./decisions";
 import * as documents from "./documents";
 import * as edits from "./edits";
 import { cancel, cancelAll, fetchThroughHost, host, served } from "./host";
+import * as publish from "./publish";
 import * as requests from "./requests";
 import * as runs from "./runs";
 import { listTrackers } from "./trackers";
 
 const TIME_TO_FINISH_MS = 15_000;
 
-const engine = { ...backlogs, ...runs, ...decisions, ...edits, ...documents, ...requests, listTrackers, cancel };
+const engine = {
+  ...backlogs,
+  ...runs,
+  ...decisions,
+  ...edits,
+  ...documents,
+  ...requests,
+  ...publish,
+  listTrackers,
+  cancel,
+};
 export type Engine = typeof engine;
 Object.assign(served, engine);
 

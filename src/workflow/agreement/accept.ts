@@ -86,7 +86,7 @@ export function acceptAdditions(agreement: Agreement): Promise<void> {
  * Makes the branch's wording the agreed one: exactly the wording in `agreement`, which the person was shown, whatever
  * the file has come to hold since. If it `needsPerson` or `isOpenRequest`, the caller must have asked one.
  */
-export async function acceptContract(agreement: Agreement): Promise<void> {
+export async function acceptContract(agreement: Agreement, by?: string): Promise<void> {
   const { task, agreed, proposed, edits, request } = agreement;
   if (edits.some(({ kind }) => kind === "task-removed")) {
     throw new UserError(
@@ -97,7 +97,7 @@ export async function acceptContract(agreement: Agreement): Promise<void> {
   if (proposed.criteria.length === 0)
     throw new UserError("no-criteria", `${task.id} has no acceptance criteria to accept; add some to ${task.file}.`);
   const accepted = { ...agreement, request: request && { ...request, accepted: true } };
-  await storeAccepted(accepted, { ...proposed, steering: withChanges(agreed, agreed, proposed).steering }, edits);
+  await storeAccepted(accepted, { ...proposed, steering: withChanges(agreed, agreed, proposed).steering }, edits, by);
 }
 
 /** Accepts what a person changed through our own editing commands, and no edit that was pending before. */
@@ -171,7 +171,12 @@ async function isCommitted({ project, task, work }: Agreement, contract: Contrac
   return !!held && compareContracts(contract, toContract(held, contract.steering), held).length === 0;
 }
 
-async function storeAccepted(agreement: Agreement, contract: Contract, edits: ContractEdit[]): Promise<void> {
-  const acceptance = { at: new Date().toISOString(), by: await userName(agreement.project.repository), edits };
+async function storeAccepted(
+  agreement: Agreement,
+  contract: Contract,
+  edits: ContractEdit[],
+  by?: string,
+): Promise<void> {
+  const acceptance = { at: new Date().toISOString(), by: by ?? (await userName(agreement.project.repository)), edits };
   await storeAgreement(agreement, "accepted", contract, { acceptances: edits.length > 0 ? [acceptance] : [] });
 }

@@ -27,9 +27,14 @@ export interface TaskStatus {
   runs: HistoryEntry[];
 }
 
-/** With `runId`, that run is shown in place of the result. */
-export async function readStatus(project: Project, task: Task, runId?: string): Promise<TaskStatus> {
-  const now = await assess(project, task);
+/** With `runId`, that run is shown in place of the result. With `committed`, today's work is what HEAD holds. */
+export async function readStatus(
+  project: Project,
+  task: Task,
+  runId?: string,
+  { committed = false } = {},
+): Promise<TaskStatus> {
+  const now = await assess(project, task, { committed });
   const records = await readTaskRecords(now, ({ id }, position) => (runId ? id === runId : position === 0));
   const { runs } = records;
   const named = runs.find(({ id }) => id === runId);
@@ -40,7 +45,8 @@ export async function readStatus(project: Project, task: Task, runId?: string): 
   const own = runs.filter(({ subject }) => subject.fingerprint === now.fingerprint || names.includes(subject.branch));
   const last = named ?? findLatest(own) ?? findLatest(runs);
   const base = last && (await baseStillMeant(last, now));
-  const atBase = base && base.commit !== now.work.baseline.commit ? await assess(project, task, { base }) : now;
+  const atBase =
+    base && base.commit !== now.work.baseline.commit ? await assess(project, task, { base, committed }) : now;
   const continues = last && (names.includes(last.subject.branch) || (own.length === 0 && (await isMerged(last, now))));
   const today = { ...describeToday(atBase), merged: continues ? last.subject.branch : undefined };
   const report = named ? showRun(named, records, today) : deriveResult(records, today);

@@ -20,7 +20,19 @@ export async function verifyAll(project: Project, options: VerifyAllOptions): Pr
   // A task that the branch touched may have lost its criteria there, so it is never skipped unseen.
   const ofBranch = new Set([...touched, ...removed]);
   const tasks = [...new Set([...ofBranch, ...open.filter(({ criteria }) => criteria.length > 0)])];
-  const skipped = open.filter((task) => !ofBranch.has(task) && task.criteria.length === 0).map(withoutCriteria);
+  const empty = open.filter((task) => !ofBranch.has(task) && task.criteria.length === 0).map(withoutCriteria);
+  const { reports, errors, skipped } = await verifyEach(project, tasks, options);
+  if (reports.length + errors.length === 0)
+    throw new UserError(
+      "no-task",
+      'No open task has acceptance criteria; "taskverify list --all" shows what was found.',
+    );
+  return toBatch(reports, errors, [...empty, ...skipped]);
+}
+
+/** A task file that cannot be read is among the errors, since it may hold one of the branch's tasks. */
+export async function verifyEach(project: Project, tasks: Task[], options: VerifyAllOptions): Promise<Batch> {
+  const skipped: Unverified[] = [];
   const errors = project.problems.map(({ file, line, message }) => ({
     task: file,
     message: `Line ${line}: ${message}`,
@@ -49,11 +61,6 @@ export async function verifyAll(project: Project, options: VerifyAllOptions): Pr
       else errors.push({ task: task.key, message: error.message });
     }
   }
-  if (reports.length + errors.length === 0)
-    throw new UserError(
-      "no-task",
-      'No open task has acceptance criteria; "taskverify list --all" shows what was found.',
-    );
   return toBatch(reports, errors, skipped);
 }
 
