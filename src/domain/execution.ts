@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Phrase } from "./phrase";
 import { LeftFile } from "./probe";
 import { Recording } from "./reach";
+import { ServiceLack } from "./services/lack";
 import { TestCounts } from "./test-results";
 
 export const Side = z.enum(["branch", "base"]);
@@ -20,10 +20,6 @@ export interface FailedImport {
   name: string;
   importer?: string;
 }
-
-/** A server that is not there for commands, with a sentence that says why and names the fix. */
-export const ServiceLack = z.object({ name: z.string(), message: z.string(), phrase: Phrase.optional() });
-export type ServiceLack = z.infer<typeof ServiceLack>;
 
 /** What one command did, as we saw it. */
 export const Execution = z.object({
@@ -49,5 +45,7 @@ export const Execution = z.object({
   undeclared: z.string().optional(),
   /** It failed while a service had not started, or on reaching no database. */
   lackedService: ServiceLack.optional(),
+  /** It may have changed what a service holds, on which later commands can depend. */
+  changedData: z.boolean().optional(),
 });
 export type Execution = z.infer<typeof Execution>;

@@ -29,6 +29,8 @@ export const Probe = z.object({
   command: z.string(),
   /** The test files that it puts into the repository while it runs. */
   addedTests: z.array(z.string()),
+  /** It writes to a service, so outside the sandbox it could reach a person's own database. */
+  changesData: z.boolean().optional(),
 });
 export type Probe = z.infer<typeof Probe>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Message } from "./message";
+import { ServiceLack } from "./services/lack";
 
 /** One test, as its runner reported it. */
 export const TestResult = z.object({
@@ -24,6 +25,7 @@ export const SuiteRun = z.object({
   timedOut: z.boolean(),
   /** Undefined when no runner that we know reported, so that only the exit code tells. */
   tests: z.array(TestResult).optional(),
+  lackedService: ServiceLack.optional(),
 });
 export type SuiteRun = z.infer<typeof SuiteRun>;
 

@@ -107,8 +107,20 @@ export function failedOnBase(command: string, { ledger }: Pick<RunRecord, "ledge
   if (!onBase || !isRedOnBase(onBase) || onBase.lacksBuild) return false;
   // A server that another probe left on the base may hold the port that this one needs.
   if (onBase.besideServer && run.entry.by === "verifier") return false;
+  // The base's services must have been given what the branch's were, and not this command's own data already.
+  if (listDataChanges(ledger, run.step).some((change) => !baseRun(ledger, change))) return false;
+  const isRepeat = ({ entry }: Step): boolean =>
+    entry.on === "base" && entry.by === "verifier" && entry.command === command && !!entry.changedData && !isRed(entry);
+  if (commandSteps(ledger).some(isRepeat)) return false;
   return !commandSteps(ledger).some(
     ({ entry }) => entry.by === "strength" && entry.on === "branch" && entry.command === command && isRed(entry),
+  );
+}
+
+/** The commands before that step that changed what the branch's services hold. Every side has the setup command's data. */
+export function listDataChanges(ledger: Ledger, before: number): Step[] {
+  return commandSteps(ledger.slice(0, before)).filter(
+    ({ entry: { on, by, changedData } }) => changedData && on === "branch" && (by === "pinned" || by === "verifier"),
   );
 }
 

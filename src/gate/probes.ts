@@ -86,7 +86,7 @@ function traceVisits(ledger: Ledger, { screenshots, quotes, commands }: Evidence
 /** A command, or the steps in a browser, at a position in the ledger. */
 interface Use {
   step: number;
-  entry: Pick<CommandEntry, "command" | "output" | "tests" | "besideServer" | "left">;
+  entry: Pick<CommandEntry, "command" | "output" | "tests" | "besideServer" | "left" | "changedData">;
 }
 
 /**
@@ -132,7 +132,7 @@ function traceProbe(ledger: Ledger, cited: Use): Probe {
     const isServer = servers.includes(run.step);
     // What a server was asked before may have put it into the state that the probe finds.
     const isRequest = mayNeedState && run.step > (servers[0] ?? cited.step) && namesLoopback(run, earlier);
-    if (isServer || isRequest || hasBuilt(run.entry)) repeat(run);
+    if (isServer || isRequest || hasBuilt(run.entry) || run.entry.changedData) repeat(run);
   }
 
   const steps = earlier.flatMap((run): Probe["steps"] =>
@@ -142,7 +142,8 @@ function traceProbe(ledger: Ledger, cited: Use): Probe {
   );
   const written = [...[...repeated, cited].flatMap(({ entry }) => entry.left ?? []), ...files.values()];
   const addedTests = [...new Set(written.map(({ path }) => path).filter(isAddedTest))];
-  return withPorts({ steps, command: cited.entry.command, addedTests });
+  const changesData = [...repeated, cited].some(({ entry }) => entry.changedData);
+  return withPorts({ steps, command: cited.entry.command, addedTests, ...(changesData && { changesData }) });
 }
 
 function listEarlier(ledger: Ledger, before: number): Step[] {

@@ -31,9 +31,14 @@ const OWN_PROCESSES_ONLY = `# These end only what this script started.
 pkill() { command pkill -g "0\${started// -/,}" "$@"; }
 killall() { pkill -x "$@"; }`;
 
+const THROWAWAY_DATA_ONLY = `if [ -z "$TASKVERIFY_THROWAWAY_DATA" ]; then
+  echo "This writes to a database. Point the project at an empty one and export TASKVERIFY_THROWAWAY_DATA=1, or use taskverify replay." >&2
+  exit 2
+fi`;
+
 /** A probe as text to paste into a shell at the repository's root. The shell and the checkout stay as they were. */
 export function writeReproduction(probe: Probe): string {
-  const isPlain = probe.steps.length + probe.addedTests.length === 0;
+  const isPlain = probe.steps.length + probe.addedTests.length === 0 && !probe.changesData;
   if (isPlain && !/\b(exit|exec|cd|set|export|trap|pkill|killall)\b|[\n!&|]|SCRATCH|@ROOT@/.test(probe.command))
     return probe.command;
   // The braces make bash read it all first, so that no command takes the rest of the script for its input.
@@ -74,7 +79,7 @@ export function writeScript(probe: Probe, { expectation, isQuiet }: ScriptOption
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
-function writeOpening({ addedTests }: Probe, hasGroups: boolean, all: string): string {
+function writeOpening({ addedTests, changesData }: Probe, hasGroups: boolean, all: string): string {
   const tests = addedTests.map((path) => ({ file: quote([path]), aside: quote([`${path}.before-probe`]) }));
   const cleaning = [
     ...(hasGroups ? ["kill -KILL -- $started"] : []),
@@ -82,6 +87,7 @@ function writeOpening({ addedTests }: Probe, hasGroups: boolean, all: string): s
     'rm -rf "$SCRATCH"',
   ];
   return [
+    changesData && THROWAWAY_DATA_ONLY,
     "set -o pipefail",
     "SCRATCH=$(mktemp -d) && export SCRATCH || exit",
     /SCRATCH@?\/tmp\b/.test(all) && 'export TMPDIR="$SCRATCH/tmp"; mkdir "$TMPDIR"',

@@ -73,6 +73,11 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
     const { directory, scratch, temporary } = plan.places;
     const copiedTests = new Set<string>();
     const openBase = async (): Promise<Snapshot> => (base ??= createSnapshot(await planSide("base"), options));
+    const failures = snapshot.services?.failures ?? [];
+    for (const { name } of plan.services.own.filter((own) => failures.some(({ name }) => name === own.name))) {
+      await (await openBase()).ready();
+      if (!base?.services?.failures.some((failure) => failure.name === name)) plan.services.brokenByWork.push(name);
+    }
 
     return {
       isolation: given.isolation,
@@ -80,7 +85,11 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       scratch,
       temporary,
       missingDependencies: await missing,
-      missingServices: snapshot.services?.failures ?? [],
+      variables: Object.keys(snapshot.services?.variables ?? {}),
+      missingServices: failures.map((failure) => ({
+        ...failure,
+        isSlip: plan.services.brokenByWork.includes(failure.name),
+      })),
       isUndeclared: (failed) => isUndeclared(failed, given.work, directory),
       run: (request) =>
         inTurn(async () => {

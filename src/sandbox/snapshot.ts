@@ -9,7 +9,7 @@ import { launchFor } from "./launch";
 import { watchLeftovers } from "./leftovers";
 import { mountedDependencies, type Plan } from "./plan";
 import { startRecording } from "./recording";
-import { findLack } from "./services/lack";
+import { withLack } from "./services/lack";
 import { type Services, startServices } from "./services/start";
 import type { RunReply, RunRequest } from "./supervisor/protocol";
 import { type Touches, watchTouches } from "./touches";
@@ -98,8 +98,7 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     const watchdog = setTimeout(() => running.stop(), Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
     try {
       const reply = await running.call("run", { command, timeoutMs, background, recorded });
-      const lackedService = services && findLack(reply, services);
-      return lackedService ? { ...reply, lackedService } : reply;
+      return services ? withLack(reply, services, plan.services) : reply;
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof SandboxEnded)) throw error;

@@ -1,6 +1,7 @@
 import type { Config } from "../domain/config";
-import type { Execution, FailedImport, Isolation, ServiceLack, Side, SideEffects } from "../domain/execution";
+import type { Execution, FailedImport, Isolation, Side, SideEffects } from "../domain/execution";
 import type { CodeFile } from "../domain/reach";
+import type { ServiceLack } from "../domain/services/lack";
 import type { Recorder } from "../domain/test-results";
 import type { Work } from "../git/work";
 
@@ -92,8 +93,10 @@ export interface Sandbox {
   /** The value of `$TMPDIR`. */
   temporary: string;
   missingDependencies: MissingDependencies[];
-  /** The services that did not start on the branch. */
-  missingServices: ServiceLack[];
+  /** The names of the variables that the services, the config and the env files give to commands. */
+  variables: string[];
+  /** The services that did not start on the branch. One that starts on the base is a slip in the work. */
+  missingServices: (ServiceLack & { isSlip: boolean })[];
   /** Whether an import that failed on the branch is a slip in the work, by what its manifests declare. */
   isUndeclared(failed: FailedImport): Promise<boolean>;
   /** Rejects only when the run is cancelled or the sandbox itself broke. */

@@ -24,6 +24,8 @@ export interface ServiceKind {
   prepare(installed: Installed, data: string): Step[];
   /** The arguments of the server, which stays in the foreground. */
   start(installed: Installed, data: string, port: number): string[];
+  /** How the names begin, in its data folder, of what it writes to before it confirms a change. */
+  journal: string;
   /** What the server prints once it accepts connections. A connection could reach someone else's. */
   ready: string;
   /** The signal on which it saves its data and ends. */

@@ -47,8 +47,14 @@ export const mysql: ServiceKind = {
     // Relative to the data folder, whose path may be too long for a socket.
     "--socket=mysql.sock",
     "--pid-file=mysql.pid",
+    // The log of changes is the one journal that MySQL and MariaDB both write at once, for every kind of table.
+    "--log-bin=changes",
+    "--server-id=1",
+    "--sync-binlog=0",
+    "--log-bin-trust-function-creators",
     "--innodb-flush-log-at-trx-commit=0",
   ],
+  journal: "changes.",
   ready: ": ready for connections",
   stop: "SIGTERM",
   quit: "SIGKILL",
@@ -67,6 +73,6 @@ function listOptions(installed: Installed, data: string): string[] {
     "--innodb-use-native-aio=0",
     ...(isMariaDb(installed)
       ? ["--innodb-log-file-size=8M"]
-      : ["--loose-innodb-redo-log-capacity=16M", "--loose-mysqlx=OFF", "--skip-log-bin", "--secure-file-priv=NULL"]),
+      : ["--loose-innodb-redo-log-capacity=16M", "--loose-mysqlx=OFF", "--secure-file-priv=NULL"]),
   ];
 }

@@ -9,6 +9,8 @@ const SETTINGS = [
   "min_wal_size=2MB",
   "max_wal_size=64MB",
   "fsync=off",
+  // Otherwise it would write to its journal when no command does.
+  "autovacuum=off",
   "full_page_writes=off",
   "lc_messages=C",
   "timezone=UTC",
@@ -52,6 +54,7 @@ export const postgres: ServiceKind = {
     },
   ],
   start: (_, data, port) => ["-D", data, "-p", `${port}`, ...SETTINGS.flatMap((setting) => ["-c", setting])],
+  journal: "pg_wal",
   ready: "ready to accept connections",
   stop: "SIGINT",
   quit: "SIGQUIT",

@@ -14,8 +14,11 @@ export const redis: ServiceKind = {
   account: { user: "", password: "", database: "" },
   clientVariables: (port) => ({ REDIS_HOST: HOST, REDIS_PORT: `${port}` }),
   prepare: () => [],
-  // With a point at which to save, it also saves when it is stopped.
-  start: (_, data, port) => ["--port", `${port}`, "--bind", HOST, "-::1", "--dir", data, "--save", "86400", "1"],
+  start: (_, data, port) => [
+    ...["--port", `${port}`, "--bind", HOST, "--dir", data],
+    ...["--save", "", "--appendonly", "yes", "--appendfsync", "no"],
+  ],
+  journal: "appendonly",
   ready: "Ready to accept connections",
   stop: "SIGTERM",
   quit: "SIGKILL",

@@ -1,8 +1,10 @@
 import { CONFIG_FILE } from "../../domain/config";
-import type { Execution, ServiceLack } from "../../domain/execution";
 import { say } from "../../domain/message";
 import { SERVICE_KINDS } from "../../domain/services";
-import { plainText } from "../../domain/text";
+import type { ServiceLack } from "../../domain/services/lack";
+import { oneLine, plainText } from "../../domain/text";
+import type { RunReply } from "../supervisor/protocol";
+import type { ServicesPlan } from "./plan";
 import type { Services } from "./start";
 import { listServers } from "./variables";
 
@@ -10,17 +12,26 @@ import { listServers } from "./variables";
 const UNREACHED =
   /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|connection refused|connection to \S+ refused|can't (connect to|reach)|could not translate host|name resolution|connection to server on socket/gi;
 const NEAR = 200;
+const LONGEST_QUOTE = 600;
 
-/** What a command that went wrong had to do without. */
-export function findLack(
-  { exitCode, timedOut, output }: Pick<Execution, "exitCode" | "timedOut" | "output">,
-  services: Services,
-): ServiceLack | undefined {
-  if (!exitCode && !timedOut) return undefined;
-  const [failure] = services.failures;
-  return failure
-    ? { name: failure.name, message: failure.message, phrase: failure.phrase }
-    : findUnreached(output, services);
+/** Adds to the reply of a command that went wrong what it had to do without. */
+export function withLack({ endedServer, ...reply }: RunReply, services: Services, plan: ServicesPlan): RunReply {
+  if (!reply.exitCode && !reply.timedOut) return reply;
+  const slips = services.failures.filter(({ name }) => plan.brokenByWork.includes(name));
+  const lackedService =
+    services.failures.find((failure) => !slips.includes(failure)) ??
+    (endedServer && {
+      name: endedServer.name,
+      ...say("The service {0} ended during the run: {1}", endedServer.name, quoteLog(endedServer.output)),
+    }) ??
+    (slips.length > 0 ? undefined : findUnreached(reply.output, services));
+  const output = [reply.output, ...slips.map(({ message }) => `[${message} It starts on the base.]`)].join("\n");
+  return { ...reply, output, ...(lackedService && { lackedService }) };
+}
+
+/** The end of what a server printed, on one line. */
+export function quoteLog(output: string): string {
+  return oneLine(plainText(output).slice(-LONGEST_QUOTE), LONGEST_QUOTE);
 }
 
 /**
@@ -36,7 +47,9 @@ function findUnreached(rawOutput: string, { addresses, variables }: Services): S
     !addresses.some((ours) => ours.port === port) &&
     new RegExp(`((localhost|127\\.0\\.0\\.1|::1\\]?)[\`'"]?(:|, )\`?|port:? |PGSQL\\.)${port}\\b`).test(said);
   const namesHost = (host: string): boolean =>
-    !/^(localhost|127\.0\.0\.1|)$/.test(host) && said.split(/[^\w.-]+/).includes(host);
+    host !== "" &&
+    /EAI_AGAIN|ENOTFOUND|translate|resolution|can't reach/i.test(said) &&
+    said.split(/[^\w.-]+/).includes(host);
 
   const kind = SERVICE_KINDS.find(({ port }) => namesPort(port));
   if (kind && addresses.some((ours) => ours.kind === kind)) {

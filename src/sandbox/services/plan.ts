@@ -17,6 +17,8 @@ export interface ServicesPlan {
   config: Variables;
   /** The folder of the servers' empty data folders. */
   templates: string;
+  /** The user's own services that start on the base and not on the branch, which is no lack of this machine. */
+  brokenByWork: string[];
 }
 
 export interface Server {
@@ -40,5 +42,5 @@ export async function planServices(options: SandboxOptions): Promise<ServicesPla
   if (servers.length > 0) await mkdir(templates, { recursive: true });
   const own = services.filter((service) => typeof service !== "string");
   const files = Object.entries(await readEnvFiles(work.baseFiles)).filter(([name]) => !passEnvironment.includes(name));
-  return { servers, own, files: Object.fromEntries(files), config: env, templates };
+  return { servers, own, files: Object.fromEntries(files), config: env, templates, brokenByWork: [] };
 }

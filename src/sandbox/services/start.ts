@@ -4,16 +4,16 @@ import { existsSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
-import type { OwnService } from "../../domain/config";
-import type { ServiceLack } from "../../domain/execution";
 import { say } from "../../domain/message";
+import { portVariable } from "../../domain/services";
 import { HOST, type Installed } from "../../domain/services/kind";
-import { oneLine, plainText } from "../../domain/text";
+import type { ServiceLack } from "../../domain/services/lack";
 import type { Connection } from "../connection";
 import { listEntries, removeFolder } from "../files";
 import type { Plan } from "../plan";
 import type { ServicePlace } from "../supervisor/protocol";
 import { explainInstall } from "./find";
+import { quoteLog } from "./lack";
 import type { Server } from "./plan";
 import { type Address, combineVariables, expand, type Variables } from "./variables";
 
@@ -23,7 +23,7 @@ export interface Services {
   /** What commands get. */
   variables: Variables;
   /** The services that did not start. */
-  failures: (ServiceLack & { isOwn?: boolean })[];
+  failures: ServiceLack[];
   /** Starts the user's own, which may need what the setup command builds. */
   startOwn(): Promise<void>;
   /** Stops the servers, and leaves their data for the next supervisor of this plan. */
@@ -38,9 +38,8 @@ const TEMPLATE = ".taskverify-template";
 export async function startServices(connection: Connection, plan: Plan, network: boolean): Promise<Services> {
   const { servers, own, files, config } = plan.services;
   const sharesPorts = network || plan.isolation !== "bubblewrap";
-  const failures: Services["failures"] = [];
+  const failures: ServiceLack[] = [];
   const addresses: Address[] = [];
-  const isResumed = existsSync(join(plan.layers, "tmp", HANDED_OVER));
 
   async function start(server: Server, port: number): Promise<void> {
     const { kind, installed } = server;
@@ -50,13 +49,13 @@ export async function startServices(connection: Connection, plan: Plan, network:
     if (problem !== null) failures.push(describeFailure(kind.title, problem));
 
     function launch(program: Installed): Promise<string | null> {
-      const isHandedOver = isResumed && existsSync(join(plan.layers, "tmp", HANDED_OVER, kind.name));
+      const isHandedOver = existsSync(join(plan.layers, "tmp", HANDED_OVER, kind.name));
       const from = isHandedOver
         ? join(plan.places.temporary, HANDED_OVER, kind.name)
         : join(plan.services.templates, server.key);
-      const { name, ready, stop, quit } = kind;
+      const { name, journal, ready, stop, quit } = kind;
       const argv = [program.server, ...kind.start(program, place.data, port)];
-      return connection.call("startServer", { ...place, name, ready, stop, quit, argv, from });
+      return connection.call("startServer", { ...place, name, journal, ready, stop, quit, argv, from });
     }
   }
 
@@ -68,12 +67,12 @@ export async function startServices(connection: Connection, plan: Plan, network:
       return start(server, port);
     }),
   );
-  if (isResumed) await removeFolder(join(plan.layers, "tmp", HANDED_OVER));
+  await removeFolder(join(plan.layers, "tmp", HANDED_OVER));
 
   const ownPorts = Object.fromEntries(own.map((service, index) => [portVariable(service), `${ports[index]}`]));
   const variables = combineVariables({ files, own: ownPorts, config }, addresses, sharesPorts);
   const programs = servers.flatMap(({ installed }) => (installed ? [join(installed.prefix, "bin")] : []));
-  if (programs.length + Object.keys(variables).length > 0) await connection.call("furnish", { variables, programs });
+  await connection.call("furnish", { variables: { ...variables, TASKVERIFY_THROWAWAY_DATA: "1" }, programs });
 
   return {
     addresses,
@@ -93,15 +92,11 @@ export async function startServices(connection: Connection, plan: Plan, network:
           sharesPorts,
           timeoutMs: ready_timeout_s * 1000,
         });
-        if (problem !== null) failures.push({ ...describeFailure(name, problem), isOwn: true });
+        if (problem !== null) failures.push(describeFailure(name, problem));
       }
     },
     handOver: () => connection.call("saveServers", { to: join(plan.places.temporary, HANDED_OVER) }),
   };
-}
-
-export function portVariable({ name }: OwnService): string {
-  return `SERVICE_${name.toUpperCase().replace(/\W/g, "_")}_PORT`;
 }
 
 /** Makes the empty data folder that later runs copy, unless it is there. Resolves to what went wrong, or null. */
@@ -153,5 +148,5 @@ async function findFreePorts(count: number): Promise<number[]> {
 }
 
 function describeFailure(name: string, output: string): ServiceLack {
-  return { name, ...say("The service {0} did not start: {1}", name, oneLine(plainText(output).slice(-500), 500)) };
+  return { name, ...say("The service {0} did not start: {1}", name, quoteLog(output)) };
 }

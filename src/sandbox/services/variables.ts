@@ -1,7 +1,11 @@
 import { parse } from "dotenv";
 import { decodeText, type FileSource } from "../../domain/change";
+import { CONFIG_FILE } from "../../domain/config";
+import { type Message, say } from "../../domain/message";
 import { RESERVED_VARIABLE, SERVICE_KINDS } from "../../domain/services";
 import { HOST, type ServiceKind } from "../../domain/services/kind";
+import { listSome } from "../../domain/text";
+import type { Work } from "../../git/work";
 
 export type Variables = Record<string, string>;
 
@@ -25,6 +29,23 @@ export async function readEnvFiles(source: FileSource): Promise<Variables> {
   const files = await source.read(ENV_FILES);
   const entries = ENV_FILES.flatMap((path) => Object.entries(parse(decodeText(files.get(path) ?? Buffer.of()))));
   return Object.fromEntries(entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0")));
+}
+
+/** A variable can switch a test off, so commands get the base's. This says where the branch's would differ. */
+export async function describeEnvEdits({ changes, baseFiles, files }: Work): Promise<Message[]> {
+  const edited = ENV_FILES.filter((file) => changes.some(({ path }) => path === file));
+  if (edited.length === 0) return [];
+  const [before, now] = await Promise.all([readEnvFiles(baseFiles), readEnvFiles(files)]);
+  const names = Object.keys(now).filter((name) => now[name] !== before[name]);
+  if (names.length === 0) return [];
+  return [
+    say(
+      'The branch sets {0} in {1}, but commands get the variables of the base. If the work needs that, put it under "env" in {2} and accept the edit.',
+      listSome(names),
+      edited.join(", "),
+      CONFIG_FILE,
+    ),
+  ];
 }
 
 /**

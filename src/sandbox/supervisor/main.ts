@@ -11,7 +11,15 @@ import { FOLDER_VARIABLE } from "../reach/records";
 import { boundedOutput, runCommand } from "./command";
 import { endEverything, newMark, track } from "./processes";
 import { lineChannel, type Operations, type Reports, type Settings } from "./protocol";
-import { prepareServer, quitServers, removeServiceData, saveServers, startOwnService, startServer } from "./services";
+import {
+  prepareServer,
+  quitServers,
+  removeServiceData,
+  saveServers,
+  startOwnService,
+  startServer,
+  watchServices,
+} from "./services";
 
 const settings: Settings = JSON.parse(process.argv[2] ?? "");
 /** Our own helpers get none of the project's variables. */
@@ -33,11 +41,12 @@ const operations: Operations = {
   startServer,
   saveServers,
   startOwnService: (request) => startOwnService(request, settings),
-  async run(request) {
-    if (!recorder || !request.recorded) return runCommand(request, settings, {});
-    const reply = await runCommand(request, settings, await recorder.prepare());
-    return { ...reply, ...(await recorder.collect()) };
-  },
+  run: (request) =>
+    watchServices(async () => {
+      if (!recorder || !request.recorded) return runCommand(request, settings, {});
+      const reply = await runCommand(request, settings, await recorder.prepare());
+      return { ...reply, ...(await recorder.collect()) };
+    }),
   async read({ path, maxBytes }) {
     try {
       if (!(await stat(path)).isFile()) return null;

@@ -12,7 +12,10 @@ export interface RunRequest {
   recorded?: boolean;
 }
 
-export type RunReply = Omit<Execution, "touched"> & { wasSlowed?: boolean };
+export type RunReply = Omit<Execution, "touched"> & {
+  wasSlowed?: boolean;
+  endedServer?: { name: string; output: string };
+};
 
 /** Where and as whom a server's programs run. */
 export interface ServicePlace {
@@ -23,7 +26,7 @@ export interface ServicePlace {
   environment: NodeJS.ProcessEnv;
 }
 
-export interface ServerRequest extends ServicePlace, Pick<ServiceKind, "name" | "ready" | "stop" | "quit"> {
+export interface ServerRequest extends ServicePlace, Pick<ServiceKind, "name" | "journal" | "ready" | "stop" | "quit"> {
   argv: string[];
   /** The data folder to begin with. */
   from: string;

@@ -1,13 +1,13 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { errorMessage } from "../../domain/errors";
 import type { Step } from "../../domain/services/kind";
 import { boundedOutput } from "./command";
 import { newMark, track } from "./processes";
-import type { OwnServiceRequest, ServerRequest, ServicePlace, Settings } from "./protocol";
+import type { OwnServiceRequest, RunReply, ServerRequest, ServicePlace, Settings } from "./protocol";
 
 interface Started {
   child: ChildProcess;
@@ -25,6 +25,7 @@ const POLL_MS = 100;
 
 const servers: (Started & ServerRequest)[] = [];
 const folders = new Set<string>();
+let hasOwnService = false;
 
 /** Fills a data folder and copies it to `to`. Resolves to what went wrong, or null. */
 export async function prepareServer(request: ServicePlace & { steps: Step[]; to: string }): Promise<string | null> {
@@ -76,6 +77,7 @@ export async function startOwnService(request: OwnServiceRequest, { shell }: Set
   };
   if (request.sharesPorts && (await isReady()))
     return "It was ready before it was started, so another server has its port. Let it listen on $SERVICE_PORT.";
+  hasOwnService = true;
   const started = inShell(request.start);
   const hasFailed = (): boolean => !started.child.pid || !!(started.child.exitCode ?? started.child.signalCode);
   for (const deadline = Date.now() + request.timeoutMs; Date.now() < deadline && !hasFailed(); ) {
@@ -83,6 +85,34 @@ export async function startOwnService(request: OwnServiceRequest, { shell }: Set
     await setTimeout(POLL_MS);
   }
   return giveUp(started);
+}
+
+/** Runs a command, and adds what became of the services meanwhile. */
+export async function watchServices(run: () => Promise<RunReply>): Promise<RunReply> {
+  const readJournals = (): string[] => servers.flatMap(({ data, journal }) => describeFiles(data, journal));
+  const before = readJournals();
+  const reply = await run();
+  const ended = servers.find(({ child }) => child.exitCode !== null || child.signalCode !== null);
+  return {
+    ...reply,
+    // Where a service of the user's own keeps its state is not known.
+    ...((hasOwnService || `${readJournals()}` !== `${before}`) && { changedData: true }),
+    ...(ended && { endedServer: { name: ended.name, output: ended.output() } }),
+  };
+}
+
+/** The size and time of each file under a folder. A running server may remove one at any moment. */
+function describeFiles(folder: string, start = ""): string[] {
+  try {
+    return readdirSync(folder)
+      .filter((name) => name.startsWith(start))
+      .flatMap((name) => {
+        const found = statSync(join(folder, name));
+        return found.isFile() ? [`${name} ${found.size} ${found.mtimeMs}`] : describeFiles(join(folder, name));
+      });
+  } catch {
+    return [];
+  }
 }
 
 /** A server that is killed leaves its shared memory behind, so each is first told to quit. */

@@ -21,6 +21,7 @@ import { instructionsFor } from "../../verifier/prompt/instructions";
 import { describeFindings } from "../../verifier/prompt/opening";
 import { describePrograms } from "../../verifier/prompt/programs";
 import { describeUnrun } from "../../verifier/prompt/reach";
+import { describeServices } from "../../verifier/prompt/services";
 import { examiningTools } from "../../verifier/tools";
 import { addInstallHint, expectsPages } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
@@ -181,6 +182,7 @@ function describeEnvironment({ conditions, config, options, testCommands }: Run,
     app && conditions.browser && !options.without?.includes("browser")
       ? 'The browser starts the app by itself when you open that address, or a path such as "/".'
       : "",
+    ...describeServices(config, sandbox),
     // The fix that follows the semicolon is for the user.
     ...sandbox.missingDependencies.map(
       ({ message }) => `${message.split(";")[0]}. Check all that can be checked without them.`,

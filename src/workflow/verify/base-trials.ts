@@ -12,6 +12,8 @@ import {
   failedOnBase,
   isRed,
   latestRun,
+  listDataChanges,
+  numberedSteps,
   objectionTo,
   type Step,
 } from "../../gate/commands";
@@ -52,6 +54,7 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
   const left = { ...BUDGETS_MS };
   const isConfined = conditions.isolation !== "none" && conditions.sideEffects === "workspace";
   const pageSteps: PageSteps = new Map();
+  const repeated = new Set<number>();
   let isBroken = false;
 
   async function repeat(entry: CommandEntry, on: "base" | "branch", budget: Budget): Promise<void> {
@@ -83,20 +86,40 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
   }
 
   async function tryOnce(step: Step, budget: Budget): Promise<void> {
-    if (!canRunOnBase(step.entry) || baseRun(ledger, step)) return;
+    if (!canRunOnBase(step.entry) || wasTried(step)) return;
     await build(step.step, budget);
+    repeated.add(step.step);
     await repeat(step.entry, "base", budget);
   }
 
-  /** What built the branch before that step, and has yet to run on the base. */
+  /** Once data has changed, a command's earlier run on the base says nothing of a later one. */
+  function wasTried(step: Step): boolean {
+    return listDataChanges(ledger, step.step).length > 0 ? repeated.has(step.step) : !!baseRun(ledger, step);
+  }
+
+  /**
+   * What built the branch or filled its services before that step, and has yet to run on the base. A command that only
+   * read data comes along, since it could not be tried once the data has changed.
+   */
   function listBuilds(before: number): Step[] {
     const builds = commandSteps(ledger).filter((each) => each.step < before && isBuild(each.entry));
     const distinct = new Map(builds.map((each) => [each.entry.command, each]));
-    return [...distinct.values()].filter((each) => !baseRun(ledger, each));
+    const lastChange = listDataChanges(ledger, before + 1).at(-1)?.step ?? -1;
+    const history = numberedSteps(ledger).filter(
+      ({ step, entry }) => step < before && step <= lastChange && entry.on === "branch" && entry.by !== "setup",
+    );
+    const repeatable = history.filter(
+      ({ entry }) => canRunOnBase(entry) && (entry.by === "pinned" || entry.touched.length === 0),
+    );
+    const later = [...distinct.values()].filter(({ step }) => step > lastChange);
+    return [...repeatable, ...later].filter((each) => !wasTried(each));
   }
 
   async function build(before: number, budget: Budget): Promise<void> {
-    for (const { entry } of listBuilds(before)) await repeat(entry, "base", budget);
+    for (const { step, entry } of listBuilds(before)) {
+      repeated.add(step);
+      await repeat(entry, "base", budget);
+    }
   }
 
   function citedSteps({ commands }: Evidence): Step[] {
@@ -133,7 +156,9 @@ export function startBaseTrials(run: Run, sandbox: Sandbox): BaseTrials {
           // A probe that leaves files behind may fail the second time wherever it runs.
           const mayKeepState =
             step.entry.by === "verifier" && /SCRATCH|\/tmp\b/.test(command.replace(sandbox.scratch, "SCRATCH"));
-          if (mayKeepState && failedOnBase(command, facts)) await repeat(step.entry, "branch", "none");
+          // One that stored data would too, though the base had none of it. So it is repeated only for the sake of files.
+          const onlyStored = step.entry.changedData && (step.entry.left ?? []).every(({ text }) => text !== undefined);
+          if (mayKeepState && !onlyStored && failedOnBase(command, facts)) await repeat(step.entry, "branch", "none");
         }
         if (failedOnBase(command, facts)) break;
       }

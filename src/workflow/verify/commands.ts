@@ -44,6 +44,8 @@ function checksToRun({ facts: { contract, only } }: Run): string[] {
  * files or pinned commands in working order is none.
  */
 export async function findBlocker({ facts }: Run, sandbox: Sandbox): Promise<Message | undefined> {
+  const lack = sandbox.missingServices.find(({ isSlip }) => !isSlip);
+  if (lack) return withWayOut(lack);
   const runs = ledgerEntries(facts.ledger, "command").filter(({ on }) => on === "branch");
   const setup = runs.find(({ by }) => by === "setup");
   const setupGap = setup && !(await findUndeclared(setup, sandbox)) && environmentGap(setup);

@@ -8,7 +8,7 @@ import type { Message } from "../../domain/message";
 import type { CodeFile } from "../../domain/reach";
 import { oneLine } from "../../domain/text";
 import { describeExposed } from "../../git";
-import { detectIsolation, openSandbox, type Sandbox } from "../../sandbox";
+import { describeEnvEdits, detectIsolation, openSandbox, type Sandbox } from "../../sandbox";
 import type { Agreement } from "../agreement/agreement";
 import { settleNetwork } from "./network";
 
@@ -56,6 +56,7 @@ export async function settleConditions(
       `There was no sandbox: commands ran in a copy of the work, with your rights. ${problem ?? ""}`.trim(),
     ...network.notices,
     ...describeExposed(work),
+    ...(await describeEnvEdits(work)),
   ].filter((notice) => notice !== false);
   const { passEnvironment, readablePaths = [], browserPath } = permissions;
   const browser = runsModelCommands ? findBrowser(project.repository.root, browserPath || undefined) : undefined;

@@ -27,8 +27,8 @@ export function createScriptRunner(sandbox: Sandbox, edits?: OldTests["edits"]):
     const recorder = { ...TEST_RECORDER, files: { ...TEST_RECORDER.files, [name]: script } };
     const command = `bash "$TASKVERIFY_RECORDER/${name}"`;
     const { results, rebuilt, ...execution } = await copy.run({ command, timeoutMs, recorder });
-    const { left = [], touched, regenerated = [], timedOut, besideServer } = execution;
-    const isSpoiled = left.length + touched.length + regenerated.length > 0 || timedOut || besideServer;
+    const { left = [], touched, regenerated = [], timedOut, besideServer, changedData } = execution;
+    const isSpoiled = left.length + touched.length + regenerated.length > 0 || timedOut || besideServer || changedData;
     clean = isSpoiled ? undefined : { side, copy };
     const tests = readResults(results, copy.directory);
     return { ...execution, tests: tests && countTests(tests) };

@@ -99,5 +99,6 @@ async function repeatSteps(
 /** Any command of the verifier's may have started a server or filled a database. Test runs take long, and are left out. */
 function leadsToPage(entry: CommandEntry): boolean {
   const { on, by, timedOut, tests } = entry;
-  return isBuild(entry) || (on === "branch" && by === "verifier" && !timedOut && !tests);
+  const hasSeeded = on === "branch" && by === "pinned" && !!entry.changedData && !timedOut;
+  return isBuild(entry) || hasSeeded || (on === "branch" && by === "verifier" && !timedOut && !tests);
 }

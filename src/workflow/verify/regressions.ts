@@ -1,4 +1,5 @@
 import {
+  describeLead,
   explainFailure,
   type Lead,
   nameCommand,
@@ -137,6 +138,12 @@ async function compareSuite(
   const unfinished = [...old, ...own].find(({ timedOut }) => timedOut);
   if (unfinished) return describeUnfinished(name, base, unfinished, around);
   if ([...old, ...own].some(isInDoubt)) base = await runner.onBase(baseRequest, true);
+  const lack =
+    !base.lackedService && [...old, ...own].find((run) => run.lackedService && isInDoubt(run))?.lackedService;
+  if (lack) {
+    const lead: Lead = { kind: "lacks-service", subject: { message: name }, detail: lack, ...around.place };
+    return { ...skipRegressions(describeLead(lead)), leads: [lead] };
+  }
 
   const renames = new Map(changes.flatMap(({ oldPath, path }) => (oldPath ? [[oldPath, path] as const] : [])));
   const leads = await toLeads(compareRuns({ base, old, own, narrowed: !!changed }, oldTests, renames), command, around);
@@ -173,7 +180,7 @@ async function findObstacle(base: SuiteRun, name: string, around: Surroundings):
   if (!isRedRun(base)) return say("{0} runs no test on the base, so there is nothing to compare.", name);
   const failure = base.tests?.find(({ status }) => status === "failed");
   const result = failure ?? { group: "", name: "", status: "failed" as const, message: base.output };
-  const why = await explainFailure(result, around);
+  const why = base.lackedService ?? (await explainFailure(result, around));
   return say("{0} already fails on the base, so there is nothing to compare. {1}", name, why);
 }
 

@@ -34,7 +34,12 @@ export function checkRelevance(
     // A probe that an earlier command wrote is there without the project too. A program that one built is not.
     for (const { entry: earlier } of commandSteps(facts.ledger.slice(0, step))) {
       const isProbe = earlier.by === "verifier" && earlier.on === "branch" && earlier.exitCode !== null;
-      if (isProbe && !earlier.background && !tried.has(earlier) && LEAVES_FILES.test(earlier.command))
+      if (
+        isProbe &&
+        !earlier.background &&
+        !tried.has(earlier) &&
+        (earlier.changedData || LEAVES_FILES.test(earlier.command))
+      )
         await runWithoutProject(earlier);
     }
     const first = await runWithoutProject(entry);

@@ -41,10 +41,11 @@ export function createSuiteRunner(
   const allowedMs = meter.limits.minutes * 60_000;
   const deadline = Date.now() + (allowedMs - meter.usage().durationMs) * SHARE_OF_MINUTES;
   const onWork = new Map<string, SuiteRun[]>();
-  let open: { tree: Tree; copy: Copy; ran: Set<string> } | undefined;
+  let open: { tree: Tree; copy: Copy; ran: Set<string>; holdsData?: boolean } | undefined;
 
   async function execute(tree: Tree, { command, after = [], changed }: SuiteRequest): Promise<SuiteRun> {
-    if (open?.tree !== tree) {
+    // A second run would find the first one's rows, and could fail for that alone.
+    if (open?.tree !== tree || open.holdsData) {
       const copy = await sandbox.openCopy(tree === "base" ? "base" : "branch", tree === "old" ? edits : undefined);
       open = { tree, copy, ran: new Set() };
     }
@@ -55,12 +56,13 @@ export function createSuiteRunner(
       await copy.run({ command: earlier, timeoutMs: timeLeft() });
     for (const each of [...after, command]) ran.add(each);
     const recorder = comparingRecorder(changed);
-    const { exitCode, output, durationMs, timedOut, results } = await copy.run({
+    const { exitCode, output, durationMs, timedOut, results, changedData, lackedService } = await copy.run({
       command,
       timeoutMs: timeLeft(),
       recorder,
     });
-    return { exitCode, output, durationMs, timedOut, tests: readResults(results, copy.directory) };
+    open.holdsData = changedData;
+    return { exitCode, output, durationMs, timedOut, lackedService, tests: readResults(results, copy.directory) };
   }
 
   return {
@@ -75,7 +77,8 @@ export function createSuiteRunner(
       if (isTrusted && !(cached.timedOut && deadline - Date.now() > cached.durationMs * 4)) return cached;
       const run = { ...(await execute("base", request)), at: Date.now() };
       // What the machine lacks may be installed in a place that the fingerprint does not see.
-      const isLacking = !run.tests?.some(({ status }) => status === "passed") && environmentGap(run);
+      const isLacking =
+        run.lackedService || (!run.tests?.some(({ status }) => status === "passed") && environmentGap(run));
       if (!isLacking) await saveBaseRun(work.repository, key, run).catch(() => {});
       return run;
     },

@@ -109,6 +109,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
     facts.root = sandbox.directory;
     run.places = sandbox;
     for (const { message } of sandbox.missingDependencies) meter.emit({ type: "notice", text: message });
+    for (const { message, phrase } of sandbox.missingServices) meter.emit({ type: "notice", text: message, phrase });
     await runPinnedCommands(run, sandbox);
     const { finished } = await compareWithBase(run, sandbox, hasAnswer(run));
     const base = startBaseTrials(run, sandbox);
