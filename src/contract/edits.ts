@@ -178,6 +178,17 @@ export function meaning(text: string): string {
  * the most alike, then whatever stands in the same place. Pairing decides how an edit is shown, never whether it is one.
  */
 export function pairCriteria(before: { text: string }[], after: { text: string }[]): (number | undefined)[] {
+  const pairs = pairAlike(before, after, ALIKE);
+  const taken = new Set(pairs);
+  return pairs.map((to, from) => to ?? (from < after.length && !taken.has(from) ? from : undefined));
+}
+
+/** As `pairCriteria`, by words alone. `least` is the likeness, from 0 to 1, that a pair needs. */
+export function pairAlike(
+  before: { text: string }[],
+  after: { text: string }[],
+  least: number,
+): (number | undefined)[] {
   const oldWords = before.map(({ text }) => meaning(text));
   const newWords = after.map(({ text }) => meaning(text));
   const free = new Set(newWords.keys());
@@ -192,7 +203,7 @@ export function pairCriteria(before: { text: string }[], after: { text: string }
     [...free].map((to) => ({ from, to, likeness: likeness(oldWords[from] ?? "", newWords[to] ?? "") })),
   );
   for (const { from, to, likeness } of candidates.sort((a, b) => b.likeness - a.likeness)) {
-    if (pairs[from] === undefined && (likeness >= ALIKE || from === to) && free.delete(to)) pairs[from] = to;
+    if (pairs[from] === undefined && likeness >= least && free.delete(to)) pairs[from] = to;
   }
   return pairs;
 }

@@ -1,10 +1,11 @@
 import type * as vscode from "vscode";
-import type { Documents, Proposals } from "./documents";
+import type { Documents } from "./documents";
 import type { EngineProcess } from "./engine-process";
 import type { Citations, Threads } from "./inline/citations";
 import type { TaskFiles } from "./inline/task-files";
 import type { Jobs } from "./jobs";
 import type { OwnEdits } from "./own-edits";
+import type { Proposals } from "./proposals";
 import type { Sidebar } from "./sidebar";
 import type { Trackers } from "./trackers";
 import type { Verifiers } from "./verifiers";

@@ -59,6 +59,23 @@ test("sharpening replaces one criterion, and drafting all of them", async () => 
   expect(await listed(repository)).toEqual([["Greet by name", ...CRITERIA]]);
 });
 
+test("a draft leaves each tick and check with its claim, and brings its reason", async () => {
+  const task = (why, ...items) =>
+    `---\nid: T-1\ntitle: Greet\nscope: [src/**]\nacceptance:\n${items.join("")}${why}---\n`;
+  const checked = (text) => `  - text: "[x] ${text}"\n    check: node src/greet.js Ada\n`;
+  const overlooked = "  - text: Starts in a second\n    check: node src/greet.js\n";
+  const repository = greeterRepository();
+  repository.write({
+    "tasks/T-1.md": task("", checked("Greets the person named"), '  - "[x] Is polite"\n', overlooked),
+  });
+  const criteria = ["Refuses an empty name", "Greets the person named first", "Exits 0"];
+  const model = await startModel([propose({ ...draft("Greet", criteria), why: "Users: feel unseen" })]);
+  await cli(repository.root, ["plan", "--task", "T-1", "--write"], { model });
+  expect(repository.read("tasks/T-1.md")).toBe(
+    task('why: "Users: feel unseen"\n', `  - ${criteria[0]}\n`, checked(criteria[1]), "  - Exits 0\n", overlooked),
+  );
+});
+
 test("a pasted issue becomes a task", async () => {
   const repository = greeterRepository();
   const input = "# Say bye\n\nIt is rude not to.\n\n## Acceptance criteria\n- [ ] Prints Bye\n- [ ] Exits 0\n";

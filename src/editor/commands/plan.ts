@@ -12,6 +12,9 @@ import { fileUri, notify } from "../ui";
 import { type Argument, ask, chooseCriterion, chooseRoot, chooseTask, saveTyping } from "./choices";
 import { withToast } from "./toast";
 
+/** The sentence that was last typed for the planner, until its plan is applied. */
+const UNPLANNED = "unplanned";
+
 export async function newTask(services: Services, argument: Argument): Promise<void> {
   const root = await chooseRoot(services, argument);
   const title = await ask(t("New task"), { placeHolder: t("What it delivers, in one line") });
@@ -29,7 +32,9 @@ export async function newTaskFromClipboard(services: Services): Promise<void> {
 
 export async function planTask(services: Services, argument: Argument): Promise<void> {
   const root = await chooseRoot(services, argument);
-  const request = await ask(t("Plan a task"), { placeHolder: t("What do you want? One sentence is enough") });
+  const placeHolder = t("What do you want? One sentence is enough");
+  const request = await ask(t("Plan a task"), { placeHolder, value: services.memory.get(UNPLANNED) });
+  await services.memory.update(UNPLANNED, request);
   const ref = { root, key: "" };
   await withToast(services, ref, t("Planning"), () =>
     propose(services, ref, { root }, (job) => services.process.engine.proposeTasks(job, root, request)),
@@ -46,13 +51,12 @@ export async function sharpenCriterion(services: Services, argument: Argument): 
   await propose(services, ref, ref, (job) => services.process.engine.proposeCriteria(job, ref, written));
 }
 
-export async function applyProposal(services: Services): Promise<void> {
-  const open = services.proposals.peek();
-  if (!open) return;
-  const { root, key } = open.subject;
-  if (key === undefined) await create(services, root, open.proposal.changes);
-  else await services.ownEdits.apply({ root, key }, open.proposal.changes);
-  await services.proposals.close();
+export function applyProposal(services: Services): Promise<void> {
+  return services.proposals.apply(async ({ root, key }, { changes, drafts }) => {
+    if (key !== undefined) return services.ownEdits.apply({ root, key }, changes);
+    await showNew(services, root, await services.process.engine.applyPlan(root, drafts));
+    await services.memory.update(UNPLANNED, undefined);
+  });
 }
 
 export function discardProposal({ proposals }: Services): Promise<void> {
@@ -81,8 +85,12 @@ async function createFromText(services: Services, text: string | undefined, ifEm
   for (const { message, phrase } of notices) notify("info", inOwnLanguage(message, phrase));
 }
 
-async function create({ workspace }: Services, root: string, changes: FileChange[]): Promise<void> {
+async function create(services: Services, root: string, changes: FileChange[]): Promise<void> {
   await writeChanges(root, changes);
+  await showNew(services, root, changes);
+}
+
+async function showNew({ workspace }: Services, root: string, changes: FileChange[]): Promise<void> {
   for (const { file } of changes) await vscode.window.showTextDocument(fileUri(root, file), { preview: false });
   await workspace.refresh(root);
 }

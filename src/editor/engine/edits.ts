@@ -1,6 +1,7 @@
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
 import {
+  acceptContract,
   acceptOwnEdit,
   editsForTicks,
   type FileChange,
@@ -53,14 +54,16 @@ async function prepareAcceptance({ root, key }: TaskRef, changes: FileChange[]):
     const { tasks } = await readWith(root, listing, texts, [task]);
     return tasks.find((each) => fileIdentity(each) === fileIdentity(task));
   };
-  // With no commit or base there is nothing agreed yet, and the edit is made all the same.
-  const agreement = await findAgreement(requireProject(listing), task).catch((error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-  });
+  const agreement = await findAgreement(requireProject(listing), task).catch(unlessBroken);
   const [before, after] = await Promise.all([taskWith("before"), taskWith("after")]);
   return async () => {
     if (agreement && before && after) await acceptOwnEdit(agreement, before, after);
   };
+}
+
+/** With no commit or base there is nothing to agree on yet, and an edit is made all the same. */
+function unlessBroken(error: unknown): void {
+  if (!(error instanceof UserError)) throw error;
 }
 
 /** Resolves to how many boxes were ticked. A tick is no edit of the contract, so nothing is accepted. */
@@ -81,6 +84,22 @@ export async function previewNewTask(root: string, title: string): Promise<FileC
 
 export async function previewPastedTask(root: string, text: string): ReturnType<typeof previewFromText> {
   return previewFromText(requireProject(await readListing(root)), text);
+}
+
+/**
+ * Has the editor write the tasks of a plan that a person has read, under the ids that are free by now, and counts
+ * them as accepted.
+ */
+export async function applyPlan(root: string, drafts: Plan["drafts"]): Promise<FileChange[]> {
+  const changes = await previewNewTasks(requireProject(await readListing(root)), drafts);
+  await host.write(root, changes);
+  const listing = await readListing(root);
+  for (const { file, after } of changes) {
+    const [task] = (await readWith(root, listing, new Map([[file, after]]), [])).tasks;
+    const agreement = task && (await findAgreement(requireProject(listing), task).catch(unlessBroken));
+    if (agreement) await acceptContract(agreement).catch(unlessBroken);
+  }
+  return changes;
 }
 
 export function proposeTasks(job: Job, root: string, request: string): Promise<Plan> {

@@ -18,7 +18,8 @@ export interface ScopeEdit {
   outOfScope: string[];
 }
 
-export type TaskEdit = CriterionEdit | ScopeEdit;
+/** "set-why" changes nothing in a format that has no key for it. */
+export type TaskEdit = CriterionEdit | ScopeEdit | { kind: "set-why"; why: string };
 
 /** Offsets point into the file's text without its byte-order mark. A file that does not exist counts as empty. */
 export interface TextEdit {

@@ -18,7 +18,7 @@ import {
 } from "./edits";
 import { editJson, followCriterion, hasSetting, setSetting } from "./json";
 import { editMarkdown } from "./markdown";
-import { editNative, setNativeList } from "./native";
+import { editNative, setNativeList, setNativeText } from "./native";
 
 /**
  * The text edits that make one change to a task, at most one for each file. Every result is read back first, so it
@@ -29,6 +29,7 @@ export async function editTask(task: Task, edit: TaskEdit, readText: ReadText): 
   const settings = (await readText(TASK_SETTINGS_FILE)) ?? "";
   try {
     if (edit.kind === "set-scope") return setScope(task, open, settings, edit);
+    if (edit.kind === "set-why") return setWhy(open, tidy(edit.why));
     const tidied = "text" in edit ? { ...edit, text: tidy(edit.text) } : edit;
     return [...editCriteria(open, tidied), ...editChecks(task, settings, tidied)];
   } catch (error) {
@@ -133,6 +134,15 @@ function setScope(task: Task, open: OpenTask, settings: string, edit: ScopeEdit)
     }
   }
   return [...editBetween(task.file, before, text), ...editBetween(TASK_SETTINGS_FILE, settings, newSettings)];
+}
+
+function setWhy({ task, texts, readWith }: OpenTask, why: string): TextEdit[] {
+  const before = texts.get(task.file) ?? "";
+  const after =
+    task.format === "native"
+      ? setNativeText(before, "why", why)
+      : task.format === "agent-project" && setAgentProjectList(before, "why", [why]);
+  return after && readWith(task.file, after)?.why === why ? editBetween(task.file, before, after) : [];
 }
 
 /** A file's present text without its byte-order mark, or nothing if there is no such file. */

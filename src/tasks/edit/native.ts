@@ -71,6 +71,12 @@ export function setNativeList(text: string, name: string, values: string[]): str
   return spliceLines(text, start, end, values.length > 0 ? lines : []);
 }
 
+export function setNativeText(text: string, name: string, value: string): string {
+  const matter = requireFrontMatter(text);
+  const field = findField(matter, name);
+  return spliceLines(text, ...findSpan(matter, field), [`${field?.key.value ?? name}: ${yamlLine(value)}`]);
+}
+
 /** `acceptance` is missing, empty or one string, and becomes a list. */
 function editUnlisted(
   text: string,

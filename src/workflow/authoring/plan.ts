@@ -12,7 +12,8 @@ import { findAgreement } from "../agreement/agreement";
 import { workOfBranch } from "../agreement/branch-tasks";
 import { readSteering } from "../agreement/steering";
 import type { Project } from "../project/project";
-import { editsForDraft, type FileChange, previewEdits, previewNewTasks } from "./task-changes";
+import { editsForDraft } from "./draft-edits";
+import { type FileChange, previewEdits, previewNewTasks } from "./task-changes";
 
 export interface PlanOptions {
   agent: Agent;

@@ -7,7 +7,7 @@ import { decodeText } from "../../domain/change";
 import { UserError } from "../../domain/errors";
 import { advise, type Message, say } from "../../domain/message";
 import type { Report } from "../../domain/report";
-import type { Criterion, Task } from "../../domain/task";
+import type { Task } from "../../domain/task";
 import { commitSource } from "../../git";
 import { listBranches } from "../../git/base";
 import { recordedIds } from "../../store/decisions";
@@ -57,31 +57,6 @@ export async function previewEdits(
     current = (await reread(project, current, read)) ?? current;
   }
   return [...changes.values()].filter(({ before, after }) => before !== after);
-}
-
-/** The edits that put a planner's draft into a task, or with `criterion`, in the place of that one criterion. */
-export function editsForDraft(task: Task, draft: Draft, criterion?: Criterion): TaskEdit[] {
-  const replaced = criterion ? [criterion] : task.criteria;
-  const isKept = (text: string, among: string[]): boolean =>
-    among.some((other) => normalizeWording(other) === normalizeWording(text));
-  const outgoing = replaced.filter(({ text }) => !isKept(text, draft.criteria));
-  const present = replaced.map(({ text }) => text);
-  const incoming = draft.criteria.filter((text) => !isKept(text, present));
-  const rewordings = outgoing
-    .slice(0, incoming.length)
-    .map(({ id }, index): TaskEdit => ({ kind: "reword", criterion: id, text: incoming[index] ?? "" }));
-  const additions = incoming
-    .slice(outgoing.length)
-    .map((text, index): TaskEdit => ({ kind: "add", text, after: criterion && criterion.id + index }));
-  const deletions = outgoing
-    .slice(incoming.length)
-    .reverse()
-    .map(({ id }): TaskEdit => ({ kind: "delete", criterion: id }));
-  const hasScope = criterion || task.scope.length > 0 || draft.scope.length === 0;
-  const scope: TaskEdit[] = hasScope
-    ? []
-    : [{ kind: "set-scope", scope: draft.scope, outOfScope: [...new Set([...task.outOfScope, ...draft.outOfScope])] }];
-  return [...rewordings, ...additions, ...deletions, ...scope];
 }
 
 /** Ticks each criterion that passed in today's wording. A stale pass ticks nothing. */
