@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import { UserError } from "../domain/errors";
-import type { Problem, Task, TaskList } from "../domain/task";
+import { errorMessage, UserError } from "../domain/errors";
+import { isOpen, type Problem, type Task, type TaskList } from "../domain/task";
 import { count, oneLine } from "../domain/text";
 import {
   type BranchTasks,
   discoverTasks,
   findTask,
-  isClaimed,
   lintTask,
   openRepository,
   type Project,
@@ -33,7 +32,7 @@ export function addListCommands(program: Command): void {
   const list = program
     .command("list")
     .description("list the open tasks, those that this branch touches first")
-    .option("--all", "include finished tasks")
+    .option("--all", "include finished tasks, and those in plans and guides")
     .option("--json", "print them as JSON, with their criteria")
     .option(...BASE_OPTION)
     .option("--branch <name>", "the branch's name, on a detached checkout")
@@ -41,9 +40,9 @@ export function addListCommands(program: Command): void {
       const { tasks, problems, project, branch } = await openBacklog(list);
       const touched = new Set(branch?.touched);
       const rest = (project ? withoutOtherPackages(project, tasks) : tasks).filter(
-        (task) => !touched.has(task) && !task.archived && (all || !task.done),
+        (task) => !touched.has(task) && (all || isOpen(task)),
       );
-      const claimed = project ? await unverifiedClaims(project, [...touched]) : new Set();
+      const claimed = project && branch ? await unverifiedClaims(project, branch) : new Set();
       const listed = [...touched, ...rest].map((task) => ({
         ...asListed(task),
         touched: touched.has(task),
@@ -76,7 +75,7 @@ export function addListCommands(program: Command): void {
     .option("--json", "print the findings as JSON")
     .action(async (name: string | undefined, { json }: { json?: boolean }) => {
       const { tasks, problems, branch } = await openBacklog(lint);
-      const chosen = name ? [findTask(tasks, name)] : tasks.filter(({ done }) => !done);
+      const chosen = name ? [findTask(tasks, name)] : tasks.filter(isOpen);
       const files = await branch?.work.files.list();
       const findings = chosen.flatMap((task) =>
         lintTask(task, { files }).map((finding) => ({ task: task.key, ...finding })),
@@ -100,15 +99,20 @@ async function openBacklog(command: Command): Promise<Backlog> {
   };
   const repository = await openRepository(place.directory).catch(unlessBroken);
   if (!repository) return discoverTasks(place.directory, { folders: place.taskFolders ?? [] });
+  const unlessDamaged = (error: unknown): undefined => {
+    if (base || (error instanceof UserError && error.code === "misuse")) throw error;
+    tell(oneLine(`The tasks that this branch touches are not marked, since git failed: ${errorMessage(error)}`));
+    return undefined;
+  };
   const [work, project] = await Promise.all([
-    workOfBranch(repository, base).catch(unlessBroken),
+    workOfBranch(repository, base).catch(unlessBroken).catch(unlessDamaged),
     projectIn(repository, place),
   ]);
-  return { ...project, project, branch: work && (await tasksOfWork(project, work, branch)) };
+  return { ...project, project, branch: work && (await tasksOfWork(project, work, branch).catch(unlessDamaged)) };
 }
 
-async function unverifiedClaims(project: Project, touched: Task[]): Promise<Set<Task>> {
-  const claimed = new Set(touched.filter(isClaimed));
+async function unverifiedClaims(project: Project, branch: BranchTasks): Promise<Set<Task>> {
+  const claimed = new Set(branch.claimed);
   for (const task of await withRecords(project.repository, [...claimed])) {
     // Only now is it worth loading the checks.
     const { readStatus } = await import("./list-status");

@@ -49,8 +49,10 @@ export interface Task {
   status: string;
   /** Marked finished by its status, or by the folder that it was moved to. */
   done: boolean;
-  /** Lives in an archive folder, so it is listed only when the diff touches it or it is asked for by name. */
+  /** Lives in an archive folder, so it is done, and leaves its id to a live task that has the same. */
   archived: boolean;
+  /** Stands in a guide or a planning document. It can be verified, but is no part of the backlog. */
+  isReference?: true;
   why: string;
   /** What was asked for. Never the implementer's plan, notes, summary or ticks. */
   description: string;
@@ -74,6 +76,10 @@ export interface Task {
   steeringFiles: { rules: string[]; context: string[] };
   /** Set for a task that was made from a request, and is stored with the runs. `since` is when this line of work took it. */
   request?: { origin: RequestOrigin; since: number };
+}
+
+export function isOpen({ done, isReference }: Task): boolean {
+  return !done && !isReference;
 }
 
 export interface Problem {

@@ -209,10 +209,10 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     if (emptyBecause !== this.emptyBecause) setContext("empty", emptyBecause);
     this.emptyBecause = emptyBecause;
     const message = obstacle?.code === "untrusted" ? t("Trust this workspace to verify its tasks.") : obstacle?.message;
-    const shown = isEmpty || !message ? undefined : inert(message);
+    // A view that is alone in its container shows no description, so the filter is named here.
+    const filtered = isEmpty ? t("No task matches “{0}”.", this.filter) : t("Filtered by “{0}”.", this.filter);
+    const shown = inert([this.filter && filtered, !isEmpty && message].filter(Boolean).join(" ")) || undefined;
     if (this.view.message !== shown) this.view.message = shown;
-    const description = this.filter ? `“${this.filter}”` : undefined;
-    if (this.view.description !== description) this.view.description = description;
   }
 }
 

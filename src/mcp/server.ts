@@ -7,6 +7,7 @@ import { version } from "../../package.json";
 import { worstReport } from "../domain/batch";
 import type { Emit } from "../domain/events";
 import type { Report } from "../domain/report";
+import { isOpen } from "../domain/task";
 import { oneLine } from "../domain/text";
 import { answerToAgent, type Findings } from "../reports/brief";
 import { formatPlace, verdictWord } from "../reports/words";
@@ -66,7 +67,7 @@ function serverFor(surroundings: Surroundings, inTurn: (run: () => Promise<Repor
     async ({ all, search = "", offset = 0 }) => {
       const { tasks, problems } = await surroundings.project();
       const found = tasks
-        .filter(({ done, archived }) => all || !(done || archived))
+        .filter((task) => all || isOpen(task))
         .filter(({ key, title }) => `${key} ${title}`.toLowerCase().includes(search.toLowerCase()));
       const page = found.slice(offset, offset + PAGE).map(({ id, key, title, file, status, criteria }) => ({
         id,

@@ -27,6 +27,8 @@ const TEMPLATE_OR_GUIDE =
   /(^|\/)([\w.]+[-_.])?(template|tmpl)\.md$|(^|\/)(AGENTS|CLAUDE|GEMINI|CONTRIBUTING|CHANGELOG|SKILL)\.md$/i;
 /** A request's task file, which lies with the runs in git's own folder. */
 const STORED_REQUEST = /\/taskverify\/requests\/\w+\/[^/]+\.md$/;
+const GUIDE = /(^|\/)((guide(line)?s?|handbook|manual|tutorials?|how-?tos?)\/|[^/]*guidelines\.\w+$)/i;
+const BMAD_PLAN = /(^|\/)(planning-artifacts\/|(docs|_bmad-output)\/(epics?|prd)\b)/i;
 const PROGRESS_LOG = /(^|\/)((claude-|agent-)?progress\.(txt|md|log)|sprint-status\.ya?ml)$/i;
 const SPEC_DATA =
   /(^|\/)(\.kiro\/specs|openspec\/changes|specs\/\d[^/]*)\/.*\.(ya?ml|json|txt|kiro)$|(^|\/)tasks\/task_\d+[^/]*\.txt$/;
@@ -109,6 +111,11 @@ export function openSpecFolder(path: string): { change: string; root: string } |
 /** Only the nearest folders count, so that a project which itself lives under "archive" keeps its tasks. */
 export function isArchived(path: string): boolean {
   return FINISHED_FOLDER.test(path.split("/").slice(-4).join("/"));
+}
+
+/** Whether a document only speaks of tasks. BMAD's epics are a backlog until it has made stories of them. */
+export function isReferencePath(path: string, hasStories: boolean, options: PathOptions): boolean {
+  return (GUIDE.test(path) || (hasStories && BMAD_PLAN.test(path))) && !isInTaskFolder(path, options);
 }
 
 export function isProgressLog(path: string): boolean {

@@ -8,7 +8,14 @@ import { addToUnits, readUnit, type Unit } from "./formats";
 import { findSteeringFiles } from "./formats/agent-project";
 import { applySprintStatus } from "./formats/bmad";
 import { mentionsAcceptance } from "./markdown/vocabulary";
-import { isProgressLog, isTaskPath, openSpecFolder, type PathOptions, TASK_SETTINGS_FILE } from "./paths";
+import {
+  isProgressLog,
+  isReferencePath,
+  isTaskPath,
+  openSpecFolder,
+  type PathOptions,
+  TASK_SETTINGS_FILE,
+} from "./paths";
 import { applySettings } from "./settings";
 
 export interface ReadOptions extends PathOptions {
@@ -60,6 +67,9 @@ export async function readTasks(source: FileSource, options: ReadOptions): Promi
   await pace();
   assignKeys(tasks);
   await applySprintStatus(tasks, source);
+  const hasStories = tasks.some(({ format }) => format === "bmad");
+  for (const task of tasks)
+    if (task.format === "markdown" && isReferencePath(task.file, hasStories, options)) task.isReference = true;
   const settings =
     paths.includes(TASK_SETTINGS_FILE) && (await source.read([TASK_SETTINGS_FILE])).get(TASK_SETTINGS_FILE);
   if (settings) problems.push(...applySettings(tasks, decodeText(settings), options.isComplete ?? false));

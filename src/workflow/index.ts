@@ -61,7 +61,6 @@ export { acceptAdditions, acceptContract, acceptOwnEdit, pinBase, type Review, r
 export { type Agreement, findAgreement } from "./agreement/agreement";
 export {
   type BranchTasks,
-  isClaimed,
   tasksOfBranch,
   tasksOfWork,
   tasksToVerify,
@@ -76,6 +75,7 @@ export {
   type FileChange,
   previewEdits,
   previewFromText,
+  previewNewTasks,
   previewTemplate,
   writeChanges,
 } from "./authoring/task-changes";

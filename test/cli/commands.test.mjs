@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { CLI, cli } from "../support/cli.mjs";
@@ -56,6 +58,41 @@ test("list puts a task that the branch archived first, as claimed, and a broken 
   expect(tasks.map(({ id }) => id)).toEqual(["task-3", "task-1", "task-2"]);
   expect(tasks[1]).toMatchObject({ format: "backlog", status: "To Do", criteria: [{ id: 1, text: "Works", line: 7 }] });
   expect(problems).toMatchObject([{ file: "tasks/broken.md" }]);
+});
+
+test("list claims only what the diff marks, keeps plans and archives for --all, and outlasts a lost object", async () => {
+  const task = (id, body) => `---\nid: ${id}\ntitle: Work\nstatus: To Do\n---\n## Acceptance Criteria\n${body}`;
+  const story = (name) => `# Story ${name}: Work\n\n## Acceptance Criteria\n- Works\n`;
+  const repository = createRepository(
+    {
+      "backlog/tasks/task-1 - A.md": task("task-1", "- [x] Wroks well\n- [ ] Ends\n"),
+      "backlog/tasks/task-2 - B.md": task("task-2", "- [x] Works\n- [ ] Ends\n"),
+      "backlog/completed/task-3 - C.md": task("task-3", "- [x] Works\n"),
+      "docs/stories/1.1.md": story("1.1"),
+      "docs/epics.md": story("1.2"),
+    },
+    {
+      "backlog/tasks/task-1 - A.md": task("task-1", "- [x] Works well\n- [ ] Ends\n"),
+      "backlog/tasks/task-2 - B.md": task("task-2", "- [ ] Works\n- [x] Ends\n"),
+    },
+  );
+  const list = async (...flags) =>
+    (await cli(repository.root, ["list", "--json", ...flags]))
+      .json()
+      .tasks.map(({ id, claimed }) => id + (claimed ? "!" : ""));
+  expect(await list()).toEqual(["task-1", "task-2!", "1.1"]);
+  expect(await list("--all")).toEqual(["task-1", "task-2!", "task-3", "1.2", "1.1"]);
+
+  const blob = repository.git("rev-parse", "main:backlog/tasks/task-1 - A.md").trim();
+  rmSync(join(repository.root, ".git/objects", blob.slice(0, 2), blob.slice(2)));
+  const damaged = await cli(repository.root, ["list"]);
+  expect([damaged.code, damaged.stdout, damaged.stderr]).toEqual([
+    0,
+    expect.stringMatching(/^task-1.*\ntask-2.*\n1\.1/),
+    expect.stringContaining("are not marked"),
+  ]);
+  // CI names its base, and must not take a list that it could not work out for an empty one.
+  expect((await cli(repository.root, ["list", "--json", "--base", "main"])).code).toBe(2);
 });
 
 test("a looser contract takes a person's yes, or the hash of exactly that contract", async (context) => {

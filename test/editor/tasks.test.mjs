@@ -40,7 +40,8 @@ describe("one task, from trust to hand-off", () => {
     // The workbench reads extensions' welcome texts once it is idle, and loses them if trust is granted before that.
     await window.command("Task Verifier: Filter tasks");
     await window.answer("Filter tasks", "nothing");
-    await window.sidebar.getByRole("button", { name: "Clear Filter", exact: true }).click();
+    await window.sidebar.getByText("No task matches “nothing”.").waitFor();
+    await window.command("Task Verifier: Clear filter");
     await window.act(/T-1/, "Verify task");
     await window.toast("Trust this workspace").waitFor();
     await window.shoot("untrusted");

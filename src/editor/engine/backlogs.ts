@@ -3,7 +3,6 @@ import { basename, dirname, relative, resolve } from "node:path";
 import type { Task } from "../../domain/task";
 import {
   findUndo,
-  isClaimed,
   listBranchNames,
   listTaskLoops,
   openRepository,
@@ -35,8 +34,8 @@ export async function backlog(root: string): Promise<Backlog> {
   // With no base the tasks are still listed, and each says what is wrong when it is opened.
   const branch = project && (await tasksOfBranch(project).catch(() => undefined));
   const ofBranch = new Set([branch?.atHand ?? [], branch?.touched ?? [], branch?.removed ?? []].flat());
-  const claimed = new Set(branch?.touched.filter(isClaimed));
-  const all = [...ofBranch, ...tasks.filter((task) => !ofBranch.has(task) && !task.archived)];
+  const claimed = new Set(branch?.claimed);
+  const all = [...ofBranch, ...tasks.filter((task) => !ofBranch.has(task))];
   const listed = project ? withoutOtherPackages(project, all) : all;
   const recorded = new Set(project && (await withRecords(project.repository, listed)));
   const summaryOf = (task: Task): TaskSummary => ({
@@ -46,7 +45,7 @@ export async function backlog(root: string): Promise<Backlog> {
     line: task.line,
     status: task.status,
     criteria: task.criteria.length,
-    section: ofBranch.has(task) ? "branch" : task.done ? "finished" : "open",
+    section: ofBranch.has(task) ? "branch" : task.done ? "finished" : task.isReference ? "reference" : "open",
     ...(task.request && { isRequest: true }),
     ...(claimed.has(task) && { claimed: true }),
     ...(recorded.has(task) && { hasRecords: true }),

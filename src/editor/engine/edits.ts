@@ -13,6 +13,7 @@ import {
   planCriteria,
   previewEdits,
   previewFromText,
+  previewNewTasks,
   previewTemplate,
   readStatus,
   requireStatus,

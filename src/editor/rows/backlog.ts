@@ -56,21 +56,19 @@ export function leadsTo({ root, key }: TaskRef, scene: Scene): (row: TreeRow) =>
 }
 
 function backlogRows(backlog: Backlog, scene: Scene): TreeRow[] {
-  const subject = { root: backlog.root };
-  const finished = tasksIn(backlog, "finished", scene).length;
-  const folded: TreeRow = {
-    id: `finished:${scene.filter !== ""}`,
-    label: t("Finished"),
-    description: String(finished),
-    icon: "archive",
-    subject,
-    expanded: scene.filter !== "",
-    branch: { kind: "tasks", section: "finished", start: 0, end: finished },
+  const fold = (section: TaskSummary["section"], label: string, icon: string): TreeRow[] => {
+    const end = tasksIn(backlog, section, scene).length;
+    const expanded = scene.filter !== "";
+    const row = { id: `${section}:${expanded}`, label, description: String(end), icon, expanded };
+    return end > 0
+      ? [{ ...row, subject: { root: backlog.root }, branch: { kind: "tasks", section, start: 0, end } }]
+      : [];
   };
   return [
     ...pagedRows(backlog, "branch", scene),
     ...pagedRows(backlog, "open", scene),
-    ...(finished > 0 ? [folded] : []),
+    ...fold("finished", t("Finished"), "archive"),
+    ...fold("reference", t("Plans and guides"), "book"),
     ...problemsRow(backlog),
   ];
 }

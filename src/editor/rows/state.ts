@@ -23,7 +23,7 @@ export function taskRefId({ root, key }: TaskRef): string {
 /** Little enough of a task that thousands can be listed at once. */
 export interface TaskSummary extends Pick<Task, "key" | "title" | "file" | "line" | "status"> {
   criteria: number;
-  section: "branch" | "open" | "finished";
+  section: "branch" | "open" | "finished" | "reference";
   /** The diff marks it as finished. */
   claimed?: true;
   /** It was made from an issue, a plan or a sentence, and is stored with the runs. */

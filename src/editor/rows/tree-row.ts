@@ -1,5 +1,5 @@
 import type { FileEvidence, ScopedChange } from "../../domain/report";
-import type { TaskRef } from "./state";
+import type { TaskRef, TaskSummary } from "./state";
 
 export type Tone = "good" | "bad" | "open" | "person" | "quiet";
 
@@ -67,7 +67,7 @@ export interface TreeRow {
 export type Branch =
   | { kind: "backlog" }
   | { kind: "task" }
-  | { kind: "tasks"; section: "branch" | "open" | "finished"; start: number; end: number };
+  | { kind: "tasks"; section: TaskSummary["section"]; start: number; end: number };
 
 /** The names whose condition holds. */
 export function listTraits(conditions: Record<string, unknown>): string[] {

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { hasGlobScope } from "../../checks/scope";
+import { pairCriteria } from "../../contract/edits";
 import { findEarlier } from "../../contract/identity";
 import { groupBy } from "../../domain/lists";
 import { matcherFor } from "../../domain/scope";
-import type { Task } from "../../domain/task";
+import { isOpen, type Task } from "../../domain/task";
 import { captureWork, detectBase, listBranchNames, type Repository, type Work } from "../../git";
 import { withRecords } from "../../store/records";
 import type { RunSummary } from "../../store/runs";
@@ -19,6 +20,8 @@ export interface BranchTasks {
   likely: Task | undefined;
   /** Tasks that the diff edits, moves or adds, whatever their status or folder. */
   touched: Task[];
+  /** Those of them that the diff itself marks as finished, in whole or in part. Agents do that before anyone has looked. */
+  claimed: Task[];
   /** Tasks of the base that the work no longer holds. They can still be verified, as agreed. */
   removed: Task[];
   /** `likely`, then the tasks that the branch changed or added beside it. A task of the branch's own making displaces no other. */
@@ -58,7 +61,7 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
   );
 
   const added = touched.filter((task) => !earlierOf(task));
-  const open = project.tasks.filter((task) => !task.done && task.criteria.length > 0);
+  const open = project.tasks.filter((task) => isOpen(task) && task.criteria.length > 0);
   const requested = open.filter(({ request }) => request);
   const { handed, handedHere, verified, recorded } = await findStarted(
     project,
@@ -68,7 +71,7 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
   );
   const named = namedBy(branchName || work.branch, [...project.tasks, ...removed]);
   const covering = open.filter((task) => coversWork(task, work));
-  const claimed = touched.filter(({ done }) => done);
+  const finished = touched.filter(({ done }) => done);
   const pickFrom = (isAdded: boolean, clues: Task[][]): Task | undefined => {
     const among = clues.map((clue) =>
       preferHome(
@@ -80,25 +83,26 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
     const strongest = among.find((tasks, index) => tasks.length === 1 || (tasks.length > 1 && clues[index] !== handed));
     return strongest?.length === 1 ? strongest[0] : undefined;
   };
-  const own = pickFrom(true, [named, handed, recorded, claimed, touched]);
-  const pointed = pickFrom(false, [named, handed, claimed, touched, removed]);
-  const changedTask = pickFrom(false, [named, claimed, touched, removed]);
+  const own = pickFrom(true, [named, handed, recorded, finished, touched]);
+  const pointed = pickFrom(false, [named, handed, finished, touched, removed]);
+  const changedTask = pickFrom(false, [named, finished, touched, removed]);
   // An old task's wide scope says little about a branch that was started for a new one.
   const isForOwn = own && [...named, ...handed].includes(own);
-  const covered = pickFrom(false, [named, claimed, touched, removed, verified, isForOwn ? [] : covering]);
+  const covered = pickFrom(false, [named, finished, touched, removed, verified, isForOwn ? [] : covering]);
   const likely = pointed ?? covered ?? own ?? handedHere[0];
   // Where the clues name several old tasks, a new one must not win by being the only one of its kind.
-  const rivals = [named, handedHere, handed, claimed, touched, verified, isForOwn ? [] : covering]
+  const rivals = [named, handedHere, handed, finished, touched, verified, isForOwn ? [] : covering]
     .map((clue) => preferHome(project, clue).filter((task) => !added.includes(task)))
     .find(({ length }, index) => likely === own && length > 0 && (index < 2 || length <= MOST_ALONGSIDE));
   const started = [own, ...named, ...recorded];
   const beside = added.filter(
-    (task) => task.criteria.length > 0 && (added.length <= MOST_ALONGSIDE || started.includes(task) || isClaimed(task)),
+    (task) => task.criteria.length > 0 && (added.length <= MOST_ALONGSIDE || started.includes(task) || isMarked(task)),
   );
   const atHand = likely ? [likely, changedTask ?? likely, ...(rivals ?? []), ...beside] : [];
+  const claimed = touched.filter((task) => isMarked(task, earlierOf(task)));
   // A request says what the work is for more plainly than any clue but a hand-off, and like a new task it displaces none.
   const all = [...new Set(handedHere.length > 0 ? [...atHand, ...requested] : [...requested, ...atHand])];
-  return { work, likely: all[0], touched, removed, atHand: all };
+  return { work, likely: all[0], touched, claimed, removed, atHand: all };
 }
 
 /** What is stored about the tasks of this line of work. */
@@ -136,12 +140,15 @@ async function findStarted(project: Project, work: Work, tasks: Task[], withRuns
 
 /** The tasks that a pull request has to answer for: those at hand, and any that it finishes or removes. */
 export function tasksToVerify({ likely, atHand, touched, removed }: BranchTasks): Task[] {
-  return [...new Set([...(likely ? [...atHand, ...touched.filter(isClaimed)] : touched), ...removed])];
+  return [...new Set([...(likely ? [...atHand, ...touched.filter((task) => isMarked(task))] : touched), ...removed])];
 }
 
-/** Whether the diff marks a touched task as finished, in whole or in part. Agents do that before anyone has looked. */
-export function isClaimed(task: Task): boolean {
-  return task.done || task.criteria.some(({ ticked }) => ticked);
+/** Whether a task bears a mark of being finished that its `earlier` version, if there is one, does not. */
+function isMarked(task: Task, earlier?: Task): boolean {
+  if (task.done && !earlier?.done) return true;
+  const before = earlier?.criteria ?? [];
+  const pairs = pairCriteria(task.criteria, before);
+  return task.criteria.some(({ ticked }, index) => ticked && !before[pairs[index] ?? -1]?.ticked);
 }
 
 /** Of the tasks whose id stands in the branch's name, those with the longest id. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
-import type { Task, TaskFormat } from "../../domain/task";
+import { isOpen, type Task, type TaskFormat } from "../../domain/task";
 import { listSome } from "../../domain/text";
 import { findTask } from "../../tasks";
 import { type Project, preferHome, withoutOtherPackages } from "../project/project";
@@ -17,7 +17,7 @@ export async function chooseTasks(
 ): Promise<[Task, ...Task[]]> {
   if (name !== undefined) return [await findNamed(project, name, base)];
   const { atHand, touched } = await tasksOfBranch(project, base);
-  const open = withoutOtherPackages(project, project.tasks).filter(({ done }) => !done);
+  const open = withoutOtherPackages(project, project.tasks).filter(isOpen);
   const candidates = preferHome(project, touched.length > 0 ? touched : open);
   const [first, ...others] = atHand.length === 0 && candidates.length === 1 ? candidates : atHand;
   if (first) return [first, ...others];

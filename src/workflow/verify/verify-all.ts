@@ -1,7 +1,7 @@
 import { type Batch, toBatch, type Unverified } from "../../domain/batch";
 import { UserError } from "../../domain/errors";
 import type { Report } from "../../domain/report";
-import type { Task } from "../../domain/task";
+import { isOpen, type Task } from "../../domain/task";
 import { count } from "../../domain/text";
 import { DEFAULT_LIMITS } from "../../domain/usage";
 import { tasksOfBranch } from "../agreement/branch-tasks";
@@ -16,7 +16,7 @@ export interface VerifyAllOptions extends Omit<VerifyOptions, "base" | "only" | 
 /** Verifies the open tasks, and those that the branch finished, edited or removed, one by one and each to its own limits. */
 export async function verifyAll(project: Project, options: VerifyAllOptions): Promise<Batch> {
   const { touched, removed } = await tasksOfBranch(project, options.base);
-  const open = project.tasks.filter(({ done, archived }) => !done && !archived);
+  const open = project.tasks.filter(isOpen);
   // A task that the branch touched may have lost its criteria there, so it is never skipped unseen.
   const ofBranch = new Set([...touched, ...removed]);
   const tasks = [...new Set([...ofBranch, ...open.filter(({ criteria }) => criteria.length > 0)])];
