@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isAskedOfEveryTask } from "../contract/definition-of-done";
 import type { Change } from "../domain/change";
 import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Contract } from "../domain/contract";
@@ -7,7 +8,7 @@ import { lockedManifests, SETTINGS_FOLDER } from "../domain/paths";
 import type { ScopedChange } from "../domain/report";
 import { isGlob, matcherFor } from "../domain/scope";
 
-type Scope = Pick<Contract, "scope" | "outOfScope">;
+type Scope = Pick<Contract, "scope" | "outOfScope"> & Partial<Pick<Contract, "criteria">>;
 
 export interface ScopeResult {
   check: Check;
@@ -78,7 +79,10 @@ function judgeBy(contract: Scope, changes: Change[]): (path: string) => Judgemen
       const changed = changes.filter((change) => posix.basename(change.path) === name && isBelow(change.path));
       return [posix.join(folder, name), ...changed.map((change) => change.path)].some(isInside);
     });
-  return (path) => (isForbidden(path) ? "forbidden" : isInside(path) || followsManifest(path) ? "allowed" : "outside");
+  // No task's author should have to list the changelog that every task must add to.
+  const isAllowed = (path: string): boolean =>
+    isInside(path) || followsManifest(path) || isAskedOfEveryTask(path, contract.criteria ?? []);
+  return (path) => (isForbidden(path) ? "forbidden" : isAllowed(path) ? "allowed" : "outside");
 }
 
 function countStrays(amount: number): Message {

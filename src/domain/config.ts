@@ -8,6 +8,9 @@ export const CONFIG_FILE = `${SETTINGS_FOLDER}/config.json`;
 /** People write one string where a list is expected. */
 const strings = z.union([z.array(z.string()), z.string().transform((text) => [text])]);
 
+const claim = z.string().trim().min(1).describe("One claim that can be observed to be true or false.");
+const command = z.string().trim().min(1).describe("A command that must succeed for this criterion to pass.");
+
 const OwnService = z.strictObject({
   name: z.string().regex(/^\w[\w .-]*$/, "Give a name of letters, digits and hyphens"),
   start: z
@@ -66,6 +69,14 @@ export const Config = z.strictObject({
     })
     .default({})
     .describe("Variables for every command. They win over the services' addresses, .env.test and .env.example."),
+  definition_of_done: z
+    .array(
+      z.union([claim, z.strictObject({ text: claim, check: command.optional() })], {
+        error: 'Give a text, or "text" and "check"',
+      }),
+    )
+    .optional()
+    .describe("Criteria that every task must meet, after its own. An empty list declines the one that doctor offers."),
   generated: strings.default([]).describe("Globs of tracked files that commands may rewrite."),
   app: z
     .strictObject({

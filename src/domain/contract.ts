@@ -15,6 +15,8 @@ export const ContractCriterion = z.object({
   context: z.string().optional(),
   check: z.string().optional(),
   inherited: z.boolean().optional(),
+  /** From the config's `definition_of_done`, and not from the task. */
+  shared: z.boolean().optional(),
 });
 export type ContractCriterion = z.infer<typeof ContractCriterion>;
 

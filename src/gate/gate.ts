@@ -134,8 +134,8 @@ function decideByCheck({ check }: ContractCriterion, input: GateInput): Ruling |
   return { verdict: "fail", decidedBy: "check", note: explained, evidence };
 }
 
-/** With no model, only a check that the work turned from red to green is proof. */
-function decideWithoutModel({ check }: ContractCriterion, input: GateInput): Ruling {
+/** With no model, only a check that the work turned from red to green is proof of a task's own criterion. */
+function decideWithoutModel({ check, shared }: ContractCriterion, input: GateInput): Ruling {
   const run = check === undefined ? undefined : pinnedRun(input.ledger, check);
   const undecided = (why: string | Message): Ruling => ({
     verdict: "unverifiable",
@@ -148,6 +148,11 @@ function decideWithoutModel({ check }: ContractCriterion, input: GateInput): Rul
   if (objection) return undecided(`Its check proves nothing: ${objection}.`);
   const rewritten = input.rewrittenChecks.get(run.entry.command);
   if (rewritten) return undecided(`Its check is green, but the branch rewrote ${rewritten}, which the check runs.`);
+  // What every change must meet, such as a clean lint, is met by the base too.
+  if (shared) {
+    const note = say("Its check succeeds, which is all that the Definition of Done asks.");
+    return { verdict: "pass", decidedBy: "check", note, evidence: checkEvidence(run, input) };
+  }
   if (baseRun(input.ledger, run)?.entry.lacksBuild) {
     return undecided(
       say(

@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import { hashWithFeedback, normalizeWording, type Steering, toContract } from "../../contract/contract";
+import { withDefinitionOfDone } from "../../contract/definition-of-done";
 import { compareContracts, withAddedCriteria, withChanges } from "../../contract/edits";
 import { areApart, findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
 import { readProofEdits, withAgreedProof } from "../../contract/proof";
@@ -46,7 +47,7 @@ export interface Agreement {
   proposed: Contract;
   /** Set for a task that was made from a request. */
   request?: RequestStanding;
-  /** The agreed contract and the added criteria: what a run uses. */
+  /** The agreed contract, the added criteria and the Definition of Done: what a run uses. */
   contract: Contract;
   /** Of `contract` and of `proposed`. Runs and reviewers' approvals hold them. */
   hashes: { hash: string; proposedHash: string };
@@ -112,7 +113,7 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
   const request = origin && { ...origin, accepted: record?.request?.accepted ?? false };
   const whole = withAddedCriteria(agreed, proposed);
   // Anybody may have written a request, and a pinned command runs with more rights than the verifier's.
-  const contract = request && !request.accepted && !options.frozen ? withoutCommands(whole) : whole;
+  const own = request && !request.accepted && !options.frozen ? withoutCommands(whole) : whole;
   const hash = (each: Contract): string => hashWithFeedback(each, trusted.baseTask?.feedback);
   return {
     project,
@@ -122,8 +123,8 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     agreed,
     proposed,
     request,
-    contract,
-    hashes: { hash: hash(contract), proposedHash: hash(proposed) },
+    contract: options.frozen ? own : withDefinitionOfDone(own),
+    hashes: { hash: hash(own), proposedHash: hash(proposed) },
     edits,
     record,
     baseTasks,

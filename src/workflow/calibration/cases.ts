@@ -3,6 +3,7 @@ import { mkdtemp, readFile, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { normalizeWording, type Steering } from "../../contract/contract";
+import { withDefinitionOfDone } from "../../contract/definition-of-done";
 import { EXAMPLES_FOLDER, isExampleOf } from "../../contract/steering";
 import { decodeText } from "../../domain/change";
 import { CONFIG_FILE } from "../../domain/config";
@@ -138,7 +139,7 @@ async function readCases(folder: string, examples: Steering): Promise<Case[]> {
           cache = cacheFolder(project.repository);
           const options = { base: "main" };
           const task = await chooseTask(project, truth.task, options.base).catch(refuse);
-          const { length } = (await findAgreement(project, task, options)).agreed.criteria;
+          const { length } = withDefinitionOfDone((await findAgreement(project, task, options)).agreed).criteria;
           if (length !== criteria.length)
             refuse(
               `${truth.task} has ${count(length, "criterion", "criteria")} and ${file} labels ${criteria.length}; give each one verdict.`,

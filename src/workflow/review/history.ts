@@ -18,7 +18,7 @@ export interface Flip {
 
 export type HistoryEntry = RunSummary & { flips: Flip[] };
 
-type Wording = { title: string; criteria: { text: string }[] };
+type Wording = { title: string; criteria: { text: string; shared?: boolean }[] };
 
 /** The stored runs of a task on any branch, newest first. */
 export async function listTaskRuns(project: Project, task: Task): Promise<RunSummary[]> {
@@ -73,7 +73,9 @@ export function listHistory(records: Records): HistoryEntry[] {
 /** A task on another branch, or a deleted one, may have had the same id and file. An edited one keeps its title or most criteria. */
 function isOfTask({ task, criteria }: RunSummary, contract: Wording): boolean {
   const held = new Set(contract.criteria.map(({ text }) => normalizeWording(text)));
-  const verified = criteria.slice(0, -1);
-  const shared = verified.filter(({ text }) => held.has(normalizeWording(text)));
-  return task.title === contract.title || shared.length * 2 > verified.length;
+  // Any two tasks have the Definition of Done in common.
+  const ofAll = new Set(contract.criteria.flatMap(({ text, shared }) => (shared ? normalizeWording(text) : [])));
+  const verified = criteria.slice(0, -1).filter(({ text }) => !ofAll.has(normalizeWording(text)));
+  const kept = verified.filter(({ text }) => held.has(normalizeWording(text)));
+  return task.title === contract.title || kept.length * 2 > verified.length;
 }

@@ -89,7 +89,8 @@ export async function keepProof(project: Project, task: Task, options: KeepOptio
   const kept: Kept[] = [];
   const probes = new Map<string, KeptProbe>();
   try {
-    for (const row of report.criteria.filter(({ standing }) => !standing)) {
+    // The Definition of Done is asked of every later task anyway.
+    for (const row of report.criteria.filter(({ id, standing }) => !standing && !contract.criteria[id - 1]?.shared)) {
       emit(activity("Trying the proof of criterion {0} alone", `${row.id}`));
       const tried = await tryRow(row, keeping);
       for (const probe of tried.probes) probes.set(probe.path, probe);

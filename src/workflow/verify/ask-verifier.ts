@@ -1,5 +1,6 @@
 import type { Regressions } from "../../checks/regressions";
 import { hasGlobScope } from "../../checks/scope";
+import { fitInstructions, readInstructions } from "../../contract/agent-instructions";
 import { CONTEXT_FOLDER, EXAMPLES_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
 import { type ContractCriterion, standingCriterion } from "../../domain/contract";
 import type { Row } from "../../domain/report";
@@ -8,6 +9,7 @@ import { commandNumber, pinnedRun } from "../../gate/commands";
 import { gate } from "../../gate/gate";
 import { lacksEvidence } from "../../gate/outcome";
 import { deriveResult } from "../../gate/result";
+import { commitSource } from "../../git";
 import type { Sandbox } from "../../sandbox";
 import { readRecipes } from "../../store/recipes";
 import { type Agent, announcePayer } from "../../verifier/agent";
@@ -25,12 +27,14 @@ import { describeServices } from "../../verifier/prompt/services";
 import { examiningTools } from "../../verifier/tools";
 import { addInstallHint, expectsPages } from "../../verifier/tools/browser";
 import { describeToday } from "../review/status";
+import type { Assessment } from "./assess";
 import type { BaseTrials } from "./base-trials";
 import { openBrowser } from "./page-trials";
 import { checkRelevance } from "./relevance";
 import { currentChecks, type Run } from "./run";
 
 const LONGEST_DIFF = 120_000;
+const LONGEST_INSTRUCTIONS = 16_000;
 const LONGEST_CALLERS = 2500;
 
 /** `regressions` resolves when the old tests have run, which they do meanwhile. */
@@ -65,7 +69,7 @@ export async function askVerifier(
     trials: base,
   };
 
-  const brief = await briefFor(run, sandbox);
+  const brief = await briefFor(run, sandbox, agent);
   // The branch's own version of a steering file is addressed to the verifier, so it is not put before it unasked.
   const unaccepted = assessment.edits.filter(({ kind }) => kind === "steering").map(({ subject }) => subject);
   const hidden = [...withheld, ...unaccepted];
@@ -111,7 +115,11 @@ export async function askVerifier(
   if (!browser) addInstallHint(statements.claims);
 }
 
-async function briefFor({ assessment, conditions, options, records }: Run, sandbox: Sandbox): Promise<Brief> {
+async function briefFor(
+  { assessment, conditions, options, records }: Run,
+  sandbox: Sandbox,
+  agent: Agent,
+): Promise<Brief> {
   const { project, task, work, contract } = assessment;
   const { title, why, description, scope, outOfScope, steering } = contract;
   const textsAt = (places: string[]): string[] => filesAt(steering, places).map(({ text }) => text);
@@ -128,7 +136,10 @@ async function briefFor({ assessment, conditions, options, records }: Run, sandb
       base: `${work.baseline.label} (${work.baseline.commit.slice(0, 10)})`,
       path: sandbox.directory,
     },
-    repo_context: textsAt([CONTEXT_FOLDER, ...task.steeringFiles.context]),
+    repo_context: [
+      ...textsAt([CONTEXT_FOLDER, ...task.steeringFiles.context]),
+      ...(await describeInstructions(assessment, agent)),
+    ],
     rules: textsAt([RULES_FILE, ...task.steeringFiles.rules]),
     recipes: options.unrecorded ? [] : await readRecipes(project.repository),
     feedback: [
@@ -138,6 +149,20 @@ async function briefFor({ assessment, conditions, options, records }: Run, sandb
     side_effects: conditions.sideEffects,
     diff_criterion: standingCriterion(contract.noDiff),
   };
+}
+
+/** Read where the contract is, so that a base among the branch's own commits does not bring in the branch's version. */
+async function describeInstructions({ work, read, contract, withheld }: Assessment, agent: Agent): Promise<string[]> {
+  const all = await readInstructions(
+    commitSource(work.repository, read.base),
+    work.changes.map(({ path }) => path),
+  );
+  const fresh = all.filter(({ path }) => !(path in contract.steering) && !withheld.includes(path));
+  const room = Math.min(LONGEST_INSTRUCTIONS, Math.floor((agent.contextTokens ?? LONGEST_DIFF) / 4));
+  return fitInstructions(fresh, room).map(
+    ({ path, text }) =>
+      `${path} on the base, written for implementers. It tells how the project works, and adds no criterion:\n${text}`,
+  );
 }
 
 function questionFor(row: Row, { facts }: Run): Question {
