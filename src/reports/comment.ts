@@ -1,9 +1,8 @@
 import type { Batch } from "../domain/batch";
 import type { ReportedCheck } from "../domain/report";
-import { cut } from "../domain/text";
 import { stillFails } from "../gate/outcome";
 import { ALL_THE_ROOM, checksAsMarkdown, nameResult, paragraphs } from "./markdown";
-import { codeBlock, inlineCode, prose } from "./markup";
+import { codeBlock, inlineCode, prose, shorten } from "./markup";
 import { batchAsMarkdown, LONGEST_COMMENT } from "./summary";
 
 export interface Posting {
@@ -48,7 +47,7 @@ export function checksAsComment(checks: ReportedCheck[], base: string, posting: 
     describePosting(posting),
     `## ${checks.some(stillFails) ? nameResult("NEEDS_WORK") : "➖ Not verified"}: no task`,
     "This pull request has no task and closes no issue, so only its diff was checked.",
-    checksAsMarkdown(checks, { room: { ...ALL_THE_ROOM, items: MOST_OFFERS }, base, fileUrl: linkFiles(posting) }),
+    checksAsMarkdown(checks, { room: { ...ALL_THE_ROOM, items: 10 }, base, fileUrl: linkFiles(posting) }),
     closing,
   ]);
 }
@@ -80,7 +79,7 @@ export function describeOffers(offers: Offer[], refusals: Refusal[]): string {
   const rest = offers.length - MOST_OFFERS;
   const lines = offers
     .slice(0, MOST_OFFERS)
-    .flatMap(({ label, words }) => [prose(cut(label, LONGEST_LABEL)), codeBlock([ORDER_WORD, ...words].join(" "))]);
+    .flatMap(({ label, words }) => [prose(shorten(label, LONGEST_LABEL)), codeBlock([ORDER_WORD, ...words].join(" "))]);
   const how = "With write access, post a line below as a new comment, followed by your reason. A push voids it.";
   const refused = refusals
     .slice(-MOST_REFUSALS)

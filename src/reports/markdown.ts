@@ -1,8 +1,8 @@
 import { describeEdit } from "../checks/contract";
 import type { LedgerEntry } from "../domain/ledger";
 import type { AxisRow, CommandEvidence, Decision, FileEvidence, Report, ReportedCheck, Row } from "../domain/report";
-import { count, cut, oneLine } from "../domain/text";
-import { codeBlock, folded, htmlCode, inlineCode, lastLines, prose, table } from "./markup";
+import { count, oneLine } from "../domain/text";
+import { codeBlock, folded, htmlCode, inlineCode, lastLines, prose, shorten, table } from "./markup";
 import { telling, withoutFrames } from "./output";
 import { describeReach } from "./reach";
 import {
@@ -149,7 +149,7 @@ export function checksAsMarkdown(checks: ReportedCheck[], setting: Setting): str
     `- ${checkWord(check) === "waived" ? "✍️" : MARKS[check.status]} **${check.id}: ${checkWord(check)}.** ${inline(check.summary)}`,
     ...check.findings.slice(0, most).map(({ severity, file, line, side, message, waiver }) => {
       const place = isInWork(file) ? `${linkPlace({ path: file, line, endLine: line, side }, setting)} ` : "";
-      return `  - ${severity === "warn" ? "Warning: " : ""}${place}${inline(inWords(message))}${waiver ? ` ${describeDecision("Waived", waiver)}` : ""}`;
+      return `  - ${severity === "warn" ? "Warning: " : ""}${place}${inline(inWords(message), 1000)}${waiver ? ` ${describeDecision("Waived", waiver)}` : ""}`;
     }),
     ...(check.findings.length > most ? [`  - and ${check.findings.length - most} more`] : []),
   ]);
@@ -162,7 +162,7 @@ export function isInWork(path: string): boolean {
 }
 
 /** A finding names a task's field as its file does. It is not reworded at its source, as a waiver holds its message. */
-function inWords(message: string): string {
+export function inWords(message: string): string {
   return message
     .replace("the task's out_of_scope", "what the task puts out of scope")
     .replace(/^[a-z_]+(?= was changed from )/, (field) => `The task's "${field.replaceAll("_", " ")}"`);
@@ -181,7 +181,7 @@ function describeRow(row: Row | AxisRow, page: Page): string {
       `### ${row.axis}: ${row.score ?? "no score"}`,
       describeProof(row, row.verdict !== "pass", page),
     ]);
-  const wording = prose(cut(row.text, LONGEST_TEXT));
+  const wording = prose(shorten(row.text, LONGEST_TEXT));
   const rest = wording.startsWith(titleOf(row)) ? wording.slice(titleOf(row).length).trim() : wording;
   return paragraphs([
     `### ${row.id}. ${markVerdict(row, page.report)}: ${titleOf(row)}`,
@@ -198,7 +198,7 @@ function describeProof(
   const { files, quotes, commands, screenshots } = row.evidence;
   const ran = listSpans(row.reach ?? []);
   return paragraphs([
-    prose(row.note.length > LONGEST_TEXT ? `${cut(row.note, LONGEST_TEXT)}…` : row.note),
+    prose(shorten(row.note, LONGEST_TEXT)),
     row.signOff && describeDecision("Signed off", row.signOff),
     inline(describeOrigin(row)?.message ?? ""),
     files.map((file) => linkPlace(file, page)).join(", "),
@@ -226,7 +226,7 @@ function describeCommand({ command, exitCode, output, onBase }: CommandEvidence,
   const summary = `${htmlCode(label)} (${ending})`;
   const complaint = isFault ? telling(output, 10) : "";
   const whole = [
-    label !== command && `$ ${cut(command, LONGEST_TEXT)}`,
+    label !== command && `$ ${shorten(command, LONGEST_TEXT)}`,
     lastLines(withoutFrames(output).join("\n"), page.room.lines),
   ]
     .filter(Boolean)

@@ -76,6 +76,10 @@ export function lastLines(output: string, lines: number): string {
     : [`[${all.length - lines} earlier lines]`, ...all.slice(-lines)].join("\n");
 }
 
+export function shorten(text: string, limit: number): string {
+  return text.length > limit ? `${cut(text, limit)}…` : text;
+}
+
 function longestRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }

@@ -18,7 +18,7 @@ const ROOMS: Room[] = [
   { rows: 100, items: 5, lines: 0 },
   { rows: 20, items: 0, lines: 0 },
 ];
-const SHORTENED = "_This is shortened to fit. `taskverify report` has all of it._\n";
+const SHORTENED = "_This is shortened to fit. `taskverify report`, or in CI the job's log, has all of it._\n";
 
 /** One task's report, or a table of several followed by their reports, those that did not pass first. */
 export function batchAsMarkdown(batch: Batch, options: MarkdownOptions & { limit?: number } = {}): string {
@@ -28,7 +28,7 @@ export function batchAsMarkdown(batch: Batch, options: MarkdownOptions & { limit
     ...rest.map((text) => inline(text, 300)),
   ]);
   const overview = (most: number): string =>
-    `## ${nameResult(batch.outcome)}: ${summaryTotal(batch)}\n\n${table(["Result", "Task", "Criteria"], rows.slice(0, most))}\n`;
+    `## ${nameResult(batch.outcome)}: ${batch.reports.length > 0 ? summaryTotal(batch) : "nothing was verified"}\n\n${table(["Result", "Task", "Details"], rows.slice(0, most))}\n`;
   const reports = batch.reports.toSorted((a, b) => Number(a.outcome === "PASS") - Number(b.outcome === "PASS"));
   for (const room of ROOMS) {
     const text = [

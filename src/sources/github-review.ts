@@ -23,7 +23,7 @@ const Runs = z.object({
 });
 
 const ACTIONS_LOGIN = "github-actions[bot]";
-const POLL_MS = 10_000;
+const MOST_POLLS = 360;
 
 export class Conversation {
   private readonly client: GitHubClient;
@@ -76,17 +76,17 @@ export class Conversation {
     return kept.html_url;
   }
 
-  /** GitHub counts a maintainer as "write", and triage as "read". */
+  /** GitHub counts a maintainer as "write", and triage as "read". False too if it will not tell this token. */
   async canWrite(login: string): Promise<boolean> {
     const route = `GET ${this.path}/collaborators/${encodeURIComponent(login)}/permission`;
-    const reply = await this.ask(route, z.object({ permission: z.string() })).catch(ifStatus(404));
+    const reply = await this.ask(route, z.object({ permission: z.string() })).catch(ifStatus(403, 404));
     return reply?.permission === "write" || reply?.permission === "admin";
   }
 
   /** Starts the failed jobs of a workflow's latest run on the pushed commit again, once it has ended. False if none failed. */
-  async rerun(workflowFile: string): Promise<boolean> {
+  async rerun(workflowFile: string, pollMs = 10_000): Promise<boolean> {
     const route = `GET ${this.path}/actions/workflows/${encodeURIComponent(workflowFile)}/runs`;
-    for (;;) {
+    for (let polls = 0; polls < MOST_POLLS; polls++) {
       const [run] = (await this.ask(route, Runs, { event: "pull_request", head_sha: this.pull.headCommit }))
         .workflow_runs;
       if (!run || run.conclusion === "success") return false;
@@ -94,8 +94,9 @@ export class Conversation {
         await this.client.request(`POST ${this.path}/actions/runs/${run.id}/rerun-failed-jobs`, { data: {} });
         return true;
       }
-      await setTimeout(POLL_MS, undefined, { signal: this.access.signal });
+      await setTimeout(pollMs, undefined, { signal: this.access.signal });
     }
+    throw new UserError("busy", "The pull request's run has not ended; start it again by hand once it has.");
   }
 
   private async ask<Reply>(route: string, shape: z.ZodType<Reply>, parameters = {}): Promise<Reply> {

@@ -2,7 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { execa } from "execa";
 import { beforeEach, describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { openPullRequest as openConversation } from "../../src/workflow/ci/job";
 import { FIXED, GREET, greeterJudge, modelFor, testTool } from "../agents/support.mjs";
+import { accessTo } from "../sources/access.mjs";
 import { DUMMY_KEY } from "../support/cli.mjs";
 import { pass, run, submit, unverifiable } from "../support/model.mjs";
 import { ACTIONS_BOT, openPullRequest } from "../support/pull-request.mjs";
@@ -36,6 +38,18 @@ test("the example's job runs for a pull request and for an order, and for no oth
     true,
     false,
   ]);
+});
+
+test("a comment that comes while the job runs waits for it, and starts no job that has passed", async () => {
+  const github = await openPullRequest(greeterRepository());
+  const runs = [["in_progress"], ["completed", "failure"], ["completed", "success"]];
+  github.route("GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}/runs", () => {
+    const [status, conclusion] = runs.shift();
+    return { body: { workflow_runs: [{ id: 90, status, conclusion }] } };
+  });
+  const conversation = await openConversation("https://github.com/acme/app", 7, accessTo(github.env));
+  const answers = [await conversation.rerun("taskverify.yml", 1), await conversation.rerun("taskverify.yml", 1)];
+  expect([answers, github.reruns]).toEqual([[true, false], [90]]);
 });
 
 describe("the action", () => {

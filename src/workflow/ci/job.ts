@@ -7,6 +7,7 @@ import { withDecisions, withWaivers } from "../../gate/decisions";
 import { stillFails } from "../../gate/outcome";
 import { parseRemote } from "../../git/remotes";
 import { batchAsComment, COMMENT_MARKER, checksAsComment, describeOffers, type Offer } from "../../reports/comment";
+import { inWords } from "../../reports/markdown";
 import { listRepositories, readPullRequest, resolveReference } from "../../sources";
 import { Conversation } from "../../sources/github-review";
 import { acceptContract, reviewEdits } from "../agreement/accept";
@@ -177,7 +178,7 @@ async function verifyPullRequest(
     // A request's commands are left out of what is verified until a person accepts them.
     const hasCommands = isOpenRequest && hash !== proposedHash;
     if (!(needsPerson || hasCommands) || agreement.edits.some(({ kind }) => kind === "task-removed")) continue;
-    const label = [`Accept ${task.id} as it reads now.`, ...lines.map(({ message }) => message)].join("\n");
+    const label = [`Accept ${task.id} as it reads now.`, ...lines.map(({ message }) => inWords(message))].join("\n");
     const offer = makeOffer(commit, task.key, { kind: "accept", subject: proposedHash, label }, []);
     edits.push(offer);
     const order = findOrder(orders, offer);

@@ -5,7 +5,7 @@ import { oneLine } from "../../domain/text";
 import { signOffKey } from "../../gate/decisions";
 import { canSignOff, listRows } from "../../gate/outcome";
 import { type Offer, ORDER_WORD, type Refusal } from "../../reports/comment";
-import { isInWork } from "../../reports/markdown";
+import { inWords, isInWork } from "../../reports/markdown";
 import { inlineCode } from "../../reports/markup";
 import type { Comment, Conversation } from "../../sources/github-review";
 import type { StoredDecision } from "../../store/decisions";
@@ -33,7 +33,7 @@ export async function readOrders(conversation: Conversation, author: string | un
     // Anyone with write access can edit another's comment, and so can the token of a workflow.
     if (updated_at !== created_at) return "it was edited; write a new comment";
     if (!writers.has(user.login)) writers.set(user.login, await conversation.canWrite(user.login));
-    return writers.get(user.login) ? undefined : "its writer has no write access";
+    return writers.get(user.login) ? undefined : "GitHub shows no write access for its writer";
   };
   const orders: Order[] = [];
   for (const comment of (await conversation.listComments()).filter(({ body }) => givesOrders(body))) {
@@ -66,8 +66,8 @@ export function offerWaivers(commit: string, task: string, checks: ReportedCheck
   return checks
     .flatMap((check) => check.findings.map((finding) => ({ ...finding, check: check.id })))
     .filter(({ severity }) => severity === "fail")
-    .map(({ id, check, file, line }) => {
-      const label = `Waive the ${check} finding${isInWork(file) ? ` at ${inlineCode(`${file}:${line}`)}` : ""}`;
+    .map(({ id, check, file, line, message }) => {
+      const label = `Waive the ${check} finding${isInWork(file) ? ` at ${inlineCode(`${file}:${line}`)}` : ""}: ${oneLine(inWords(message), 200)}`;
       return makeOffer(commit, task, { kind: "waiver", subject: id, label }, [id]);
     });
 }
