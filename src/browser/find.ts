@@ -12,10 +12,15 @@ export interface InstalledBrowser {
   installation: string;
 }
 
-export const INSTALL_HINT = advise(
-  'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in TASKVERIFY_BROWSER.',
-  'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in the setting taskverify.browserPath.',
-);
+export const INSTALL_HINT =
+  process.platform === "darwin"
+    ? say(
+        'Install the headless Chromium with "npx playwright install chromium-headless-shell", since the sandbox of macOS may keep a full browser from starting.',
+      )
+    : advise(
+        'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in TASKVERIFY_BROWSER.',
+        'Install Chrome, Edge or Chromium (on Debian, "sudo apt install chromium"; a snap cannot run in the sandbox), or name its program in the setting taskverify.browserPath.',
+      );
 
 export const NO_BROWSER = say("No browser was found. {0}", INSTALL_HINT);
 
@@ -63,9 +68,12 @@ function usualPlaces(): string[] {
     return [...programs, "Chromium/Application/chrome.exe"].flatMap((path) => folders.map((each) => join(each, path)));
   }
   if (platform === "darwin") {
-    return ["Google Chrome", "Microsoft Edge", "Chromium"].flatMap((name) =>
+    // Playwright's headless shell asks the least of the system, so it is the likeliest to start in the sandbox.
+    const downloads = { cwd: join(homedir(), "Library/Caches/ms-playwright"), absolute: true };
+    const applications = ["Google Chrome", "Microsoft Edge", "Chromium"].flatMap((name) =>
       ["/", homedir()].map((above) => join(above, "Applications", `${name}.app`, "Contents/MacOS", name)),
     );
+    return [...globSync("chromium_headless_shell-*/*/*headless?shell", downloads).sort().reverse(), ...applications];
   }
   const downloads = { cwd: join(homedir(), ".cache/ms-playwright"), absolute: true };
   return [

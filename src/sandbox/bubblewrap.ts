@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { assetPath } from "../domain/assets";
 import { cacheRoot } from "../git/objects";
+import { listShownCaches } from "./caches";
 import { isWithin, makePlace } from "./files";
 import { mountedDependencies, type Plan } from "./plan";
 import { SYSTEM_FOLDERS, words } from "./toolchains";
@@ -34,7 +35,7 @@ export async function bubblewrapArguments(plan: Plan, network: boolean): Promise
     ...hostMounts(plan, network),
     writable(join(plan.layers, "tmp"), places.temporary),
     writable(join(plan.layers, "home"), places.home),
-    ...(await Promise.all(plan.toolchains.caches.map((cache, index) => cacheMount(plan, cache, index)))),
+    ...(await Promise.all(listShownCaches(plan, network).map((cache, index) => cacheMount(plan, cache, index)))),
     writable(plan.scratch, places.scratch),
     writable(plan.checkout.tree, root),
     readOnly(plan.gitDirectory, join(root, ".git")),

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
+import { locateGradle } from "./caches";
 import { isPythonEnvironment } from "./dependencies";
 import { isWithin, makePlace } from "./files";
 import type { Plan } from "./plan";
@@ -54,6 +55,12 @@ export function environmentFor(plan: Plan, network: boolean): Record<string, str
     ...(/\s/.test(places.home)
       ? {}
       : { MAVEN_OPTS: `-Duser.home=${places.home} -Daether.enhancedLocalRepository.trackingFilename=_taskverify` }),
+    ...locateGradle(plan),
+    // These make macOS itself answer with our folders when a program asks it for the temporary or the home folder.
+    ...(plan.isolation === "sandbox-runtime" && {
+      DIRHELPER_USER_DIR_SUFFIX: basename(places.temporary),
+      CFFIXED_USER_HOME: places.home,
+    }),
     CI: "1",
     TERM: "dumb",
     npm_config_update_notifier: "false",

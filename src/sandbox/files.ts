@@ -1,6 +1,6 @@
 import type { BigIntStats, Dirent } from "node:fs";
-import { chmod, lstat, mkdir, readdir, rm, stat, unlink, writeFile } from "node:fs/promises";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { chmod, lstat, mkdir, readdir, rm, stat, symlink, unlink, writeFile } from "node:fs/promises";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { execa } from "execa";
 
@@ -67,6 +67,13 @@ export async function makePlace(root: string, path: string, kind: "folder" | "fi
     await removeFolder(place);
     await (isFile ? writeFile(place, "") : mkdir(place));
   }
+}
+
+/** Makes `path` under `root` a link, unless something is there. */
+export async function placeLink(root: string, path: string, target: string): Promise<void> {
+  await makePlace(root, dirname(path), "folder");
+  const link = resolve(root, path);
+  if (!(await lstat(link).catch(() => undefined))) await symlink(target, link);
 }
 
 /** Records this moment in a file. File times move in ticks, so it returns only once any change would be later. */

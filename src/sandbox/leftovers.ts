@@ -27,10 +27,11 @@ const TOOL_CACHE = /(^|\/)(\.git|\.\w*_?cache|__pycache__|\.coverage|\.nyc_outpu
 
 export function watchLeftovers(plan: Plan, connection: () => Connection | undefined): Leftovers {
   const { places, checkout } = plan;
+  const temporary = plan.isolation === "bubblewrap" ? join(plan.layers, "tmp") : places.temporary;
   const folders = [
     { prefix: "", onHost: checkout.tree, inside: places.directory },
     { prefix: "$SCRATCH/", onHost: plan.scratch, inside: places.scratch },
-    { prefix: "/tmp/", onHost: join(plan.layers, "tmp"), inside: places.temporary },
+    { prefix: "/tmp/", onHost: temporary, inside: places.temporary },
     { prefix: "/tmp/", onHost: "/tmp", inside: "/tmp" },
   ];
   /** What was told before, so that its removal is noticed. */
@@ -49,7 +50,7 @@ export function watchLeftovers(plan: Plan, connection: () => Connection | undefi
     listFolders(command) {
       // With no sandbox /tmp is the machine's, of which only what the command names is its own.
       const named = plan.isolation === "none" ? (command.match(/(?<![\w.])\/tmp\/[\w-][\w.-]*/g) ?? []) : [];
-      return [plan.scratch, join(plan.layers, "tmp"), ...named.filter((path) => !isWithin(path, checkout.tree))];
+      return [plan.scratch, temporary, ...named.filter((path) => !isWithin(path, checkout.tree))];
     },
     async collect(changed, command, output, isSpoiled) {
       const removed = [...known].filter((file) => !existsSync(file));

@@ -14,6 +14,7 @@ import { type Checkout, checkoutIn, type History, writeHistory } from "./checkou
 import { type Dependency, findDependencies } from "./dependencies";
 import { isWithin } from "./files";
 import { planServices, type ServicesPlan } from "./services/plan";
+import { locateTemporary } from "./temporary";
 import { findToolchains, type Toolchains } from "./toolchains";
 import type { SandboxOptions } from "./types";
 
@@ -159,7 +160,16 @@ export function locatePlaces(
   const { isolation, repository, checkout, layers, scratch, probes } = plan;
   if (isolation !== "bubblewrap") {
     const home = isolation === "none" ? homedir() : join(layers, "home");
-    return { directory: checkout.tree, home, temporary: join(layers, "tmp"), scratch, probes, dist: assetPath() };
+    const temporary = isolation === "none" ? join(layers, "tmp") : locateTemporary(layers);
+    // On Windows a backslash would be an escape, both to bash and in the scripts that commands spell out.
+    return {
+      directory: checkout.tree,
+      home,
+      temporary,
+      scratch: scratch.replaceAll(sep, "/"),
+      probes,
+      dist: assetPath(),
+    };
   }
   return {
     directory: repository.root,

@@ -10,6 +10,7 @@ import { lockSnapshotFolder } from "./locks";
 import { planSides, runFolder } from "./plan";
 import { pruneCache } from "./prune";
 import { createSnapshot, type Snapshot } from "./snapshot";
+import { removeOwnFolders } from "./temporary";
 import type { CommandRequest, CommandResult, Sandbox, SandboxOptions } from "./types";
 
 const MOST_ADDED_TESTS = 200;
@@ -45,6 +46,12 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
     return result;
   }
 
+  async function clearRun(): Promise<void> {
+    const run = runFolder(await realpath(locked.folder));
+    if (given.isolation === "sandbox-runtime") await removeOwnFolders(run);
+    await removeFolder(run);
+  }
+
   function close(): Promise<void> {
     closed ??= Promise.resolve().then(async () => {
       const isOurs = !ending.signal.aborted;
@@ -52,7 +59,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       ending.abort(new Error("The sandbox is closed."));
       await Promise.all(Object.values(queues));
       await Promise.all([branch?.stop(), base?.stop(), empty?.stop(), copy?.stop(), packed, pruned]);
-      if (isOurs) await removeFolder(runFolder(locked.folder)).catch(() => {});
+      if (isOurs) await clearRun().catch(() => {});
       await locked.release();
     });
     return closed;
@@ -60,7 +67,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
 
   async function open(): Promise<Sandbox> {
     const folder = await realpath(locked.folder);
-    await removeFolder(runFolder(folder));
+    await clearRun();
     const { planSide, planCopy, baseTree, settled } = await planSides(folder, options);
     packed = settled;
     const plan = await planSide("branch");

@@ -1,15 +1,26 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { createServer as createWebServer } from "node:http";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { cacheFolder, openRepository } from "../../src/git";
 import { detectIsolation } from "../../src/sandbox";
 import { bubblewrapProgram } from "../../src/sandbox/bubblewrap";
+import { testTool } from "../agents/support.mjs";
 import { fingerprint } from "../git/support.mjs";
 import { createRepository, temporaryFolder, writeFiles } from "../support/repository.mjs";
 import { benchFor, needsBubblewrap } from "./support.mjs";
+
+// As on Ubuntu 24.04, and in any container there.
+vi.mock("node:fs/promises", async (load) => {
+  const real = await load();
+  const isSetting = (path) => path === "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  return { ...real, readFile: async (path, options) => (isSetting(path) ? "1\n" : real.readFile(path, options)) };
+});
 
 beforeEach(needsBubblewrap);
 afterEach(() => vi.unstubAllEnvs());
@@ -116,9 +127,18 @@ test("a linked worktree shows nothing of the main one", async () => {
   expect(await sandbox.sh(`pwd; test -e ${project.root}`)).toMatchObject({ output: `${root}\n`, exitCode: 1 });
 });
 
+/** Before 0.11, as on Ubuntu 22.04 and 24.04. */
+function plantOlderBubblewrap() {
+  const refusal = "echo 'bwrap: Unknown option --overlay-src' >&2; exit 1";
+  plantProgram(
+    temporaryFolder(),
+    "bwrap",
+    `case "$*" in *--overlay-src*) ${refusal};; esac; exec ${bubblewrapProgram()} "$@"`,
+  );
+}
+
 test("a bubblewrap without overlays gets copies of the dependencies", async () => {
-  const real = bubblewrapProgram();
-  plantProgram(temporaryFolder(), "bwrap", `case "$*" in *--overlay-src*) exit 1;; esac; exec ${real} "$@"`);
+  plantOlderBubblewrap();
   const project = createRepository({ ".gitignore": "node_modules\n", "lib/a": "1" }, { "lib/a": "2" });
   mkdirSync(join(project.root, "node_modules"));
   symlinkSync("../lib", join(project.root, "node_modules/lib"));
@@ -131,8 +151,83 @@ test("a bubblewrap without overlays gets copies of the dependencies", async () =
   expect(fingerprint(project.root)).toEqual(before);
 });
 
-test("a bubblewrap that cannot make namespaces is explained with the fix", async () => {
-  plantProgram(temporaryFolder(), "bwrap", "echo 'bwrap: No permissions to create new namespace' >&2; exit 1");
-  expect(await detectIsolation()).toEqual({ isolation: "none", problem: expect.stringMatching(/sudo sysctl/) });
-  await expect(benchFor(createRepository({ a: "1" }))).rejects.toThrow("No permissions");
+/** Serves files from loopback until it is closed. */
+async function serveFiles(files) {
+  const server = createWebServer(({ url }, response) => response.writeHead(url in files ? 200 : 404).end(files[url]));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return { url: `http://127.0.0.1:${server.address().port}`, close: () => server.close() };
+}
+
+describe.each(["bubblewrap", "sandbox-runtime"])("with %s and no overlays", (isolation) => {
+  beforeEach(() => plantOlderBubblewrap());
+
+  test("uv runs the project's environment, and leaves the user's cache alone", async (context) => {
+    vi.stubEnv("PATH", `${dirname(testTool(context, "uv/bin/uv"))}:/usr/bin:${process.env.PATH}`);
+    const manifest = '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.9"\n';
+    const project = createRepository({ "pyproject.toml": manifest }, { "a.py": "print(6 * 7)" });
+    await execa("uv", ["sync", "--offline"], { cwd: project.root });
+    const before = fingerprint(join(homedir(), ".cache/uv"));
+    const sandbox = await benchFor(project, { isolation });
+    expect(await sandbox.sh("uv run a.py")).toMatchObject({ exitCode: 0, output: "42\n" });
+    expect(fingerprint(join(homedir(), ".cache/uv"))).toEqual(before);
+  });
+
+  test("a setup command with the network can install with npm", async () => {
+    const folder = temporaryFolder();
+    writeFiles(folder, { "package.json": '{"name":"lib","version":"1.0.0"}', "index.js": "console.log('hi')" });
+    await execa("npm", ["pack"], { cwd: folder });
+    const { url } = await serveFiles({ "/lib.tgz": readFileSync(join(folder, "lib-1.0.0.tgz")) });
+    mkdirSync(join(homedir(), ".npm/_cacache"), { recursive: true });
+    const setup = { command: `npm install --no-save --no-audit ${url}/lib.tgz`, network: true, timeoutMs: 60_000 };
+    const project = createRepository({ ".gitignore": "node_modules\n", "package.json": "{}" }, { a: "1" });
+    expect((await (await benchFor(project, { isolation, setup })).sh("node -r lib -e 0")).output).toBe("hi\n");
+  });
+});
+
+test("without overlays, gradlew finds the Gradle and the dependencies that the user has downloaded", async (context) => {
+  const gradle = dirname(dirname(realpathSync(testTool(context, "gradle/bin/gradle"))));
+  const pom = "<project><groupId>g</groupId><artifactId>a</artifactId><version>1</version></project>";
+  const repository = await serveFiles({ "/g/a/1/a-1.pom": pom, "/g/a/1/a-1.jar": "downloaded" });
+  const script = `repositories { maven { url = "${repository.url}"; allowInsecureProtocol = true } }
+    configurations { lib }
+    dependencies { lib "g:a:1" }
+    tasks.register("show") { def lib = configurations.lib; doLast { println lib.singleFile.text } }`;
+  const project = createRepository({ ".gitignore": ".gradle\nbuild\n", "build.gradle": script, "settings.gradle": "" });
+  const address = `${repository.url}/gradle-bin.zip`;
+  const home = join(homedir(), ".gradle");
+  const making = [
+    "--no-daemon",
+    "-g",
+    home,
+    "show",
+    "wrapper",
+    "--no-validate-url",
+    "--gradle-distribution-url",
+    address,
+  ];
+  await execa(join(gradle, "bin/gradle"), making, { cwd: project.root });
+  repository.close();
+  // This is how the wrapper leaves a distribution that it has downloaded.
+  const hash = BigInt(`0x${createHash("md5").update(address).digest("hex")}`).toString(36);
+  const unpacked = join(home, "wrapper/dists/gradle-bin", hash);
+  writeFiles(unpacked, { "gradle-bin.zip.ok": "", "gradle-bin.zip.lck": "" });
+  mkdirSync(join(unpacked, "gradle"));
+  symlinkSync(join(gradle, "lib"), join(unpacked, "gradle/lib"));
+
+  plantOlderBubblewrap();
+  const sandbox = await benchFor(project, { readablePaths: [gradle] });
+  expect(await sandbox.sh("./gradlew --no-daemon -q show", { timeoutMs: 200_000 })).toMatchObject({
+    exitCode: 0,
+    output: expect.stringContaining("downloaded\n"),
+  });
+}, 400_000);
+
+test.for([
+  ["in Docker on Ubuntu", "No permissions to create new namespace", /--privileged/],
+  ["on Ubuntu itself", "setting up uid map: Permission denied", /^AppArmor/],
+])("a bubblewrap that cannot make namespaces %s is explained with the fix", async ([, complaint, fix]) => {
+  plantProgram(temporaryFolder(), "bwrap", `echo 'bwrap: ${complaint}' >&2; exit 1`);
+  expect(await detectIsolation()).toEqual({ isolation: "none", problem: expect.stringMatching(fix) });
+  await expect(benchFor(createRepository({ a: "1" }))).rejects.toThrow(complaint);
 });
