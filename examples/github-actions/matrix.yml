@@ -67,6 +67,10 @@ jobs:
       - name: Choose the tasks
         id: list
         working-directory: work
+        env:
+          APPROVED: >-
+            ${{ github.event.action == 'labeled' && github.event.label.name == 'contract-approved'
+            && github.event.sender.login != github.event.pull_request.user.login }}
         run: |
           node "$RUNNER_TEMP/taskverify/cli.js" list --json --base "$BASE" --branch "$GITHUB_HEAD_REF" > "$RUNNER_TEMP/list.json"
           # A task file that cannot be read would otherwise drop out of the matrix unseen.
@@ -77,7 +81,11 @@ jobs:
             tasks=$(jq --compact-output '[.tasks[] | select(.criteria != []) | .key]' "$RUNNER_TEMP/list.json")
           fi
           echo "tasks=$tasks" >> "$GITHUB_OUTPUT"
-          if [ "$tasks" = '[]' ]; then echo "::warning::This work points to no task, so nothing was verified."; fi
+          if [ "$tasks" = '[]' ]; then
+            echo "::warning::This work points to no task, so only its diff is checked."
+            # A reviewer's label lets a finding through, such as a test that was deleted on purpose.
+            node "$RUNNER_TEMP/taskverify/cli.js" check HEAD --base "$BASE" || [ "$? $APPROVED" = "1 true" ]
+          fi
 
   verify:
     needs: list

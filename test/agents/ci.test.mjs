@@ -222,6 +222,14 @@ describe("the example with a job for each task", () => {
     expect(await listed()).toEqual([1, ""]);
   });
 
+  test("checks the diff of work that has no task, until a reviewer's label lets it through", async (context) => {
+    needsProgram(context, "jq");
+    const tests = (mark) => ({ "test/a.test.js": `test${mark}("greets", () => expect(greet()).toBe("Hello"));\n` });
+    const repository = greeterRepository({}, { base: tests(""), work: tests(".skip") });
+    expect(await runStep("list", repository, { APPROVED: "false" })).toEqual([1, "tasks=[]"]);
+    expect(await runStep("list", repository, { APPROVED: "true" })).toEqual([0, "tasks=[]"]);
+  });
+
   test("fails an edited contract until a reviewer's label accepts it", async (context) => {
     needsProgram(context, "jq");
     needsSandbox(context);
