@@ -55,7 +55,7 @@ export function activate({
   const documents = own(new Documents(process, workspace));
   const citations = own(new Citations(process, workspace, log));
   const verifiers = own(new Verifiers(secrets));
-  const sidebar: Sidebar = own(new Sidebar(workspace, jobs, log));
+  const sidebar: Sidebar = own(new Sidebar(workspace, jobs, citations, log));
   const taskFiles = own(new TaskFiles(process, workspace, log));
 
   subscriptions.push(

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { RunEvent } from "./events";
 import { Phrase } from "./phrase";
 import { Outcome, Report } from "./report";
+import { Verdict } from "./submission";
 
 export const DEFAULT_ROUNDS = 5;
 export const DEFAULT_ROUNDS_WITH_RUBRIC = 15;
@@ -27,6 +28,8 @@ export const Verification = Spending.extend({
   outcome: Outcome,
   passed: z.number(),
   criteria: z.number(),
+  /** The verdict on the standing criterion, which `passed` and `criteria` count with the others. */
+  standing: Verdict.optional(),
   /** The criteria and check findings that show a defect, each as a key that lasts from round to round. */
   failing: z.array(z.string()),
   failedChecks: z.array(z.string()),

@@ -111,6 +111,8 @@ export const AxisRow = z.object({
   score: z.number().nullable(),
   threshold: z.number(),
   verdict: Verdict,
+  /** Set when the run stopped before it was scored. */
+  decidedBy: z.literal("stopped").optional(),
   note: z.string(),
   phrase: Phrase.optional(),
   evidence: Evidence,

@@ -96,8 +96,15 @@ export function outputUri({ root, key }: TaskRef, run: string, step: number, com
 }
 
 /** Without `run` it is the task's result, and follows it. */
-export function reportUri({ root, key }: TaskRef, run?: string): vscode.Uri {
-  return uriFor(`${t("{0} report", key)}.md`, { kind: "report", ref: { root, key }, run });
+export function reportUri(name: string, { root, key }: TaskRef, run?: string): vscode.Uri {
+  return uriFor(name, { kind: "report", ref: { root, key }, run });
+}
+
+/** The task and the run of the report in the active tab. */
+export function findOpenReport(): Subject | undefined {
+  const { uri } = (vscode.window.tabGroups.activeTabGroup.activeTab?.input ?? {}) as { uri?: vscode.Uri };
+  const content = uri?.scheme === SCHEME ? parseContent(uri) : undefined;
+  return content?.kind === "report" ? { ...content.ref, run: content.run } : undefined;
 }
 
 export function baseUri(root: string, base: string, file: string): vscode.Uri {

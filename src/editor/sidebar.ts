@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
+import type { Citations } from "./inline/citations";
 import { type Jobs, TASKS_VIEW } from "./jobs";
 import { leadsTo, rowsUnder, type Scene, topRows } from "./rows/backlog";
 import { type TaskRef, taskRefId } from "./rows/state";
@@ -33,6 +34,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
   constructor(
     private readonly workspace: Workspace,
     private readonly jobs: Jobs,
+    private readonly citations: Citations,
     private readonly log: vscode.LogOutputChannel,
   ) {
     const update = throttled(() => this.update(), 50);
@@ -43,6 +45,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       update,
       workspace.onDidChange(update),
       jobs.onDidChange(update),
+      citations.onDidChange(update),
       this.view.onDidChangeVisibility(update),
       this.view.onDidExpandElement(({ element }) => this.loadTask(element)),
       this.view.onDidCollapseElement(({ element }) => {
@@ -159,6 +162,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       stateOf: (ref) => workspace.stateOf(ref),
       progressOf: (ref) => jobs.progressOf(ref),
       isCurrent: ({ root, key }) => workspace.currentIn(root)?.key === key,
+      findLines: this.citations.findLines,
     };
   }
 

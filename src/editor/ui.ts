@@ -60,12 +60,21 @@ export function readTaskFolders(root: string): string[] {
   return [folders].flat().map((folder) => resolve(root, folder.replace(/^~(?=[\\/])/, homedir())));
 }
 
-/** Shows a message without waiting for it. Each button runs a command with its arguments. */
-export function notify(
-  level: "info" | "warning" | "error",
-  message: string,
-  buttons: Record<string, [command: string, ...args: unknown[]]> = {},
-): void {
+/** Each button runs a command with its arguments. */
+type Buttons = Record<string, [command: string, ...args: unknown[]]>;
+
+/** Ends a command that has nothing to work on. That is nobody's fault, so it is shown as a notice and not as an error. */
+export class NothingToDo extends Error {
+  constructor(
+    message: string,
+    readonly buttons: Buttons = {},
+  ) {
+    super(message);
+  }
+}
+
+/** Shows a message without waiting for it. */
+export function notify(level: "info" | "warning" | "error", message: string, buttons: Buttons = {}): void {
   const { showInformationMessage, showWarningMessage, showErrorMessage } = vscode.window;
   const show = { info: showInformationMessage, warning: showWarningMessage, error: showErrorMessage }[level];
   void show(inert(message), ...Object.keys(buttons)).then((choice) => {

@@ -29,11 +29,13 @@ export function showsDefect(row: Row | AxisRow): boolean {
   return row.verdict === "fail" && !lacksEvidence(row);
 }
 
+/** A partial run left it out, or the run stopped first. Its stored verdict is "unverifiable", though nobody found it so. */
+export function wasNotReached({ decidedBy }: Row | AxisRow): boolean {
+  return decidedBy === "stopped" || decidedBy === "not-run";
+}
+
 export function canSignOff(row: Row | AxisRow): boolean {
-  return (
-    row.verdict === "unverifiable" &&
-    !("decidedBy" in row && (row.decidedBy === "stopped" || row.decidedBy === "not-run"))
-  );
+  return row.verdict === "unverifiable" && !wasNotReached(row);
 }
 
 export function stillFails(check: ReportedCheck): boolean {

@@ -11,7 +11,7 @@ import { assessScore, lowestScore, type RunRecord } from "./citations";
 export function gateRubric(
   rubric: NamedRubric,
   scores: ScoreClaim[],
-  record: RunRecord,
+  record: RunRecord & { stopped?: Message },
   unscored?: string | Message,
 ): RubricResult {
   const axes = Axis.options.map((axis): AxisRow => {
@@ -26,7 +26,8 @@ export function gateRubric(
       unscored ?? `Failed for lack of evidence. ${assessment?.objections.join(" ") ?? "No score was given."}`,
     );
     const verdict = unscored ? "unverifiable" : "fail";
-    return { axis, score: null, threshold, verdict, note, phrase, evidence: noEvidence() };
+    const decidedBy = record.stopped && "stopped";
+    return { axis, score: null, threshold, verdict, decidedBy, note, phrase, evidence: noEvidence() };
   });
   return { name: rubric.name, total: weightedMean(axes), axes };
 }

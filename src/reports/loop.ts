@@ -1,7 +1,7 @@
 import { knownCost, type Loop, type Round, type Spending, sumSpending } from "../domain/loop";
 import { oneLine } from "../domain/text";
 import { columns } from "./markup";
-import { formatCost, formatDuration } from "./words";
+import { countPassed, formatCost, formatDuration } from "./words";
 
 /** The trend, and the time and cost by round and by role. */
 export function loopAsText(loop: Loop): string {
@@ -32,9 +32,9 @@ export function loopAsText(loop: Loop): string {
 
 function describeRound({ verifier }: Round): string {
   if (!verifier) return "not verified";
-  const { outcome, passed, criteria, failedChecks, rubricTotal } = verifier;
+  const { outcome, failedChecks, rubricTotal } = verifier;
   return [
-    `${outcome}: ${passed} of ${criteria} pass`,
+    `${outcome}: ${countPassed(verifier).join(" of ")} pass`,
     ...failedChecks.map((id) => `${id} check fails`),
     ...(rubricTotal === null ? [] : [`rubric ${rubricTotal.toFixed(1)}`]),
   ].join(", ");

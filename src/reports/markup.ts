@@ -22,18 +22,28 @@ const CODE_OR_BOLD = new RegExp(`${CODE_SPAN.source}|${BOLD.source}`, "gmu");
  * marks go, its bullets become dots, and the rest is text that names no issue, emoji or formula.
  */
 export function prose(text: string): string {
-  const lines = plainText(text)
-    .replace(CODE_OR_BOLD, (whole, _ticks, _code, words) => words ?? whole)
-    .split("\n")
-    .filter((line) => !/^\s*(```+\w*\s*)?$/.test(line))
-    .map((line) => line.trim().replace(/^[-*+] +/, "• "));
   const inert = (words: string): string =>
     `${/^\s/.test(words) ? " " : ""}${escaped(words)}`
       .replace(/(?<=[\p{L}\d])\\_(?=[\p{L}\d])/gu, "_")
       .replace(/(#(?=\d)|GH(?=-\d)|:(?=[\w\\+-]+:)|(?=\\\$))/gi, "$1\u2060");
   const convert = (piece: string, index: number): string =>
     index % 3 === 0 ? inert(piece) : index % 3 === 2 ? inlineCode(piece) : "";
-  return lines.map((line) => line.split(CODE_SPAN).map(convert).join("")).join("  \n");
+  return unmarkLines(text)
+    .map((line) => line.split(CODE_SPAN).map(convert).join(""))
+    .join("  \n");
+}
+
+/** The same on one line of plain text, for a label, where Markdown's marks would show as they are typed. */
+export function asWords(text: string, limit?: number): string {
+  return oneLine(unmarkLines(text).join("\n").replace(CODE_SPAN, "$2"), limit);
+}
+
+function unmarkLines(text: string): string[] {
+  return plainText(text)
+    .replace(CODE_OR_BOLD, (whole, _ticks, _code, words) => words ?? whole)
+    .split("\n")
+    .filter((line) => !/^\s*(```+\w*\s*)?$/.test(line))
+    .map((line) => line.trim().replace(/^[-*+] +/, "• "));
 }
 
 /** Markdown that is shown once its summary, which is HTML, has been clicked. */

@@ -96,7 +96,7 @@ export function checksAsText(checks: ReportedCheck[], paint: Paint): string {
       ...more,
     ];
   });
-  return [paint("bold", "Diff checks"), ...lines].join("\n");
+  return [paint("bold", "Checks"), ...lines].join("\n");
 }
 
 function describeRow(row: Row | AxisRow, title: string, report: Report, paint: Paint, runFolder: string): string[] {

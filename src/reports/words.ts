@@ -1,3 +1,5 @@
+import { groupBy } from "../domain/lists";
+import type { Verification } from "../domain/loop";
 import { advise, type Message, say } from "../domain/message";
 import type { Span } from "../domain/reach";
 import type {
@@ -12,7 +14,7 @@ import type {
 } from "../domain/report";
 import { count, listSome } from "../domain/text";
 import type { Usage } from "../domain/usage";
-import { lacksEvidence, stillFails } from "../gate/outcome";
+import { lacksEvidence, stillFails, wasNotReached } from "../gate/outcome";
 
 /** An outcome, or the reason why there is none for the whole of today's work. The terminal shows it as it is. */
 export type ResultState = Outcome | "STALE" | "PARTIAL";
@@ -45,8 +47,8 @@ export const VERDICT_WORDS = {
 export function verdictState(row: Row | AxisRow): keyof typeof VERDICT_WORDS {
   if (row.signOff) return "signedOff";
   if (lacksEvidence(row)) return "noEvidence";
-  if ("axis" in row) return row.verdict;
-  return row.preExisting ? "preExisting" : row.decidedBy === "not-run" ? "notRun" : row.verdict;
+  if (wasNotReached(row)) return "notRun";
+  return "preExisting" in row && row.preExisting ? "preExisting" : row.verdict;
 }
 
 export function nameVerdict(row: Row | AxisRow): Message {
@@ -106,11 +108,36 @@ export function describeEnding(exitCode: number | null): string {
 }
 
 export function tally(rows: Row[], report?: Pick<Report, "stale">): string {
-  const words = rows.map((row) => verdictWord(row, report));
-  return [...new Set(words)]
-    .sort()
-    .map((word) => `${words.filter((each) => each === word).length} ${word}`)
-    .join(", ");
+  return countVerdicts(rows, report).message.toLowerCase();
+}
+
+/**
+ * Counts the task's own criteria. The standing one passes on almost any diff, so it is not counted, and is named only
+ * where it says what the counts do not.
+ */
+export function countVerdicts(rows: Row[], { stale }: Pick<Report, "stale"> = {}): Message {
+  const name = (row: Row): Message => (stale ? say("stale {0}", nameVerdict(row)) : nameVerdict(row));
+  const own = rows.filter((row) => !row.standing);
+  const isTelling = (row: Row): boolean =>
+    own.length === 0 || (row.verdict !== "pass" && !own.some((each) => verdictState(each) === verdictState(row)));
+  const standing = rows.filter((row) => row.standing && isTelling(row));
+  return joinWords([...countWords(own.map(name)), ...standing.map((row) => say("standing criterion: {0}", name(row)))]);
+}
+
+/** Such as "1 Fail" and "2 Pass". */
+export function countWords(words: Message[]): Message[] {
+  return [...groupBy(words, ({ message }) => message)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([word, same]) => say("{0} {1}", same.length, same[0] ?? word));
+}
+
+export function joinWords([first = { message: "" }, ...rest]: Message[]): Message {
+  return rest.reduce((all, each) => say("{0}, {1}", all, each), first);
+}
+
+/** How many of the task's own criteria passed in a round, and of how many. A round that does not say keeps its counts. */
+export function countPassed({ passed, criteria, standing }: Verification): [number, number] {
+  return standing ? [passed - Number(standing === "pass"), criteria - 1] : [passed, criteria];
 }
 
 export function formatCost(costUsd: number | null): string {

@@ -7,7 +7,16 @@ import { Contract, StoredContract } from "../domain/contract";
 import { Decision, Overrule, Report } from "../domain/report";
 import { Axis } from "../domain/rubric";
 import type { Repository } from "../git";
-import { ifMissing, namesIn, newRecordId, readRecords, recordsFolder, taskFolder, writeRecord } from "./records";
+import {
+  ifMissing,
+  namesIn,
+  newRecordId,
+  readRecords,
+  recordsFolder,
+  removeRecords,
+  taskFolder,
+  writeRecord,
+} from "./records";
 import { writeWhole } from "./write";
 
 export const StoredDecision = Decision.extend({
@@ -27,6 +36,14 @@ export function readDecisions(repository: Repository, taskId: string): Promise<S
 /** Each has its own file, so the editor and the CLI cannot overwrite each other's. */
 export function addDecision(repository: Repository, taskId: string, decision: StoredDecision): Promise<void> {
   return writeRecord(join(taskFolder(repository, taskId), "decisions", `${newRecordId()}.json`), decision);
+}
+
+export function removeDecisions(
+  repository: Repository,
+  taskId: string,
+  isMeant: (decision: StoredDecision) => boolean,
+): Promise<void> {
+  return removeRecords(join(taskFolder(repository, taskId), "decisions"), StoredDecision, isMeant);
 }
 
 /** A wrong verdict, with all that is needed to put the same question again after the run and its branch are gone. */

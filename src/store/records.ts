@@ -1,4 +1,4 @@
-import { readdir, readFile } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { z } from "zod";
 import { UserError } from "../domain/errors";
@@ -54,6 +54,17 @@ export async function readRecords<Value>(folder: string, schema: z.ZodType<Value
   const names = (await namesIn(folder)).filter((name) => name.endsWith(".json"));
   const values = await Promise.all(names.map((name) => readRecord(join(folder, name), schema)));
   return values.filter((value) => value !== undefined);
+}
+
+export async function removeRecords<Value>(
+  folder: string,
+  schema: z.ZodType<Value>,
+  isMeant: (value: Value) => boolean,
+): Promise<void> {
+  for (const name of (await namesIn(folder)).filter((each) => each.endsWith(".json"))) {
+    const value = await readRecord(join(folder, name), schema);
+    if (value !== undefined && isMeant(value)) await rm(join(folder, name), { force: true });
+  }
 }
 
 /** One record from each run's or loop's folder, newest first. A damaged one is left out, and hides no other. */

@@ -91,6 +91,8 @@ export {
   NO_TASK,
   readWaivers,
   signOff,
+  undoSignOff,
+  undoWaiver,
   waive,
   waiveWithoutTask,
 } from "./review/decisions";

@@ -59,7 +59,7 @@ describe("stops", () => {
     expect(kept("work.patch")).toContain("+if (!name) process.exit(1);");
     expect(JSON.parse(kept("report.json"))).toMatchObject({ outcome: "PASS", subject: { tree: loop.rounds[1].tree } });
     expect(repository.git("status", "--porcelain")).toBe("M src/greet.js");
-    expect((await cli(repository.root, ["rounds", "T-1"])).stdout).toMatch(/1 \(best\) +PASS: 3 of 3 pass +.* \$0\.40/);
+    expect((await cli(repository.root, ["rounds", "T-1"])).stdout).toMatch(/1 \(best\) +PASS: 2 of 2 pass +.* \$0\.40/);
   });
 
   test("on PASS from a planned task with no work, which costs no verification", async () => {

@@ -30,6 +30,7 @@ test("every menu, key, link and button runs a command that exists", () => {
   const named = [
     ...all(JSON.stringify([menus, manifest.contributes.keybindings]), /"command":"taskverify\.(\w+)"/g),
     ...all(JSON.stringify([english, japanese]), /command:taskverify\.(\w+)\)/g),
+    ...all(JSON.stringify(manifest.contributes.walkthroughs), /taskverify\.done == (\w+)/g),
     ...all(source, /(?:\[|command: |executeCommand\()"taskverify\.(\w+)"/g),
   ];
   expect(named.length).toBeGreaterThan(30);
@@ -42,7 +43,7 @@ test("every trait and context key that a menu tests is one that the code sets", 
   expect(
     all(text, /viewItem =~ \/ (\w+) \//g).filter((trait) => !new RegExp(`"${trait}"|\\b${trait}[:,]`).test(rows)),
   ).toEqual([]);
-  const conditions = all(text, /"when":"([^"]*)"/g)
+  const conditions = all(text, /(?:"when":"|"onContext:)([^"]*)"/g)
     .join(" ")
     .replaceAll("taskverify.tasks", "");
   expect(all(conditions, /taskverify\.(\w+)/g)).toEqual(all(source, /setContext\("(\w+)"/g));

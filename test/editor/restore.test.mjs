@@ -25,14 +25,14 @@ test("going back names what will go, has an Undo that stays, and works from an e
   await window.expand(/^Earlier loops/);
   await window.expand(/^\d{4}-\d\d-\d\d .*→/);
   await window.act(/^Start · /, "Go back to this round");
-  await dialog(/be replaced: a\.txt\s*Removed: new\.txt\s*Left alone.*: note\.txt/, "Include my other changes");
+  await dialog(/be replaced: a\.txt\s*Will be removed: new\.txt\s*Left alone.*: note\.txt/, "Include my other changes");
   await dialog("Edited since, and will be removed: note.txt", "Go back");
   await window.toast("The files are restored").getByRole("button", { name: "Undo" }).waitFor();
   expect(git("status", "--porcelain")).toBe("");
 
   await window.command("Notifications: Clear All Notifications");
   await window.act(/Went back to the start/, "Undo");
-  await dialog("Brought back: new.txt, note.txt", "Undo");
+  await dialog("Will be brought back: new.txt, note.txt", "Undo");
   await eventually(window.rows).not.toContain("Went back");
   expect([git("status", "--porcelain"), read("note.txt"), read("a.txt")]).toEqual([before, "A note", "Mine"]);
 });

@@ -40,7 +40,7 @@ test("Verify this criterion leaves the other's fail, with the evidence of its ow
 
   editor.play([[run(`${NO_NAME} Ada`)], [submit([pass(1, { commands: ["#1"] })])]]);
   await window.menu("Criterion 1", "Verify this criterion");
-  await window.sees(/T-1.*Needs work · 1 fail, 2 pass/);
+  await window.sees(/T-1.*Needs work · 1 fail, 1 pass/);
   await window.row(`Command ${NO_NAME}, exit 0`).click();
   await eventually(window.code).toContain("Hello, undefined");
   await window.shoot("result-partial");
@@ -52,7 +52,7 @@ test("Verify this criterion leaves the other's fail, with the evidence of its ow
 test("after a reload the task's row has its verdict and its buttons", async () => {
   for (let times = 0; times < 2; times++) {
     await reload();
-    await window.sees(/T-1.*Needs work · 1 fail, 2 pass/);
+    await window.sees(/T-1.*Needs work · 1 fail, 1 pass/);
     await window.row(/T-1: Greet/).hover();
     await window
       .row(/T-1: Greet/)
@@ -83,7 +83,7 @@ test("the history agrees with the report after a sign-off and a waiver", async (
   await window.answer("Sign off: Survives an empty name", "Tried it");
   await window.act("notes.txt, out of scope", "Waive");
   await window.answer("Waive this finding", "Agreed");
-  await window.sees(/T-1.*Pass · 2 pass, 1 signed off/);
+  await window.sees(/T-1.*Pass · 1 pass, 1 signed off/);
   await window.expand(/^History/);
   await window.sees(/^\d{4}-.* · Pass,/);
   await window.shoot("result-history");
@@ -91,7 +91,7 @@ test("the history agrees with the report after a sign-off and a waiver", async (
 
 test("a refusal, a cancel and a reload in mid-run each leave the pass, and the next run is free", async () => {
   const stillPasses = async () => {
-    await window.sees(/T-1.*Pass · 2 pass, 1 signed off/);
+    await window.sees(/T-1.*Pass · 1 pass, 1 signed off/);
     await eventually(window.status).toBe("T-1: Pass");
   };
   const startHanging = async () => {
@@ -248,7 +248,7 @@ test("an observation fails nothing, and its evidence opens from its own run afte
   window = await editor.open(repository.root);
   await window.widenSidebar(620);
   await window.act(/T-1: Greet/, "Verify task");
-  await window.sees(/T-1.*Pass · 3 pass/);
+  await window.sees(/T-1.*Pass · 2 pass/);
 
   editor.play([[greets], [submit([fail(2, LINE, "It greets nobody.")])]]);
   await window.menu("Criterion 2", "Verify this criterion");

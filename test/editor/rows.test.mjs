@@ -4,13 +4,18 @@ import { describeStanding } from "../../src/editor/engine/standing";
 import { leadsTo, rowsUnder, topRows } from "../../src/editor/rows/backlog";
 import { listCitations } from "../../src/editor/rows/citations";
 import { editRow } from "../../src/editor/rows/edits";
-import { evidenceRows } from "../../src/editor/rows/evidence";
+import { evidenceRows, withTodaysLines } from "../../src/editor/rows/evidence";
+import { historyRow } from "../../src/editor/rows/history";
 import { withEvent } from "../../src/editor/rows/state";
 import { rowsUnderTask, taskRow } from "../../src/editor/rows/task";
+import { countPassed, tally } from "../../src/reports/words";
+import { summarizeRound } from "../../src/workflow/agents/loop/progress";
 import { acceptContract } from "../../src/workflow/agreement/accept";
 import { findAgreement } from "../../src/workflow/agreement/agreement";
+import { signOff, undoSignOff, undoWaiver, waive } from "../../src/workflow/review/decisions";
 import { readStatus } from "../../src/workflow/review/status";
-import { fail, pass, run, submit } from "../support/model.mjs";
+import { fail, pass, run, submit, unverifiable } from "../support/model.mjs";
+import { createRepository } from "../support/repository.mjs";
 import { greeterRepository, nativeTask, noSandbox, openTask, verifyWith } from "../support/verify.mjs";
 
 const GREET = "node src/greet.js Ada";
@@ -27,8 +32,8 @@ const SUMMARY = {
   section: "branch",
 };
 
-async function stateOf(repository) {
-  const [project, task] = await openTask(repository);
+async function stateOf(repository, id) {
+  const [project, task] = await openTask(repository, id);
   return { root: repository.root, task, standing: describeStanding(await readStatus(project, task)) };
 }
 
@@ -56,8 +61,8 @@ describe("the rows of a task", () => {
       "2. Fail · Refuses an empty name",
       "  It greets nobody.",
       "  greet.js:2",
-      "3. Pass · The diff really lies in what these criteria are about",
-      "Diff checks",
+      "Pass · The diff really lies in what these criteria are about",
+      "Checks",
       "  Scope · Fail",
       "    other.js",
       "    greet.js",
@@ -113,7 +118,11 @@ describe("the rows of a task", () => {
     const repository = greeterRepository();
     await verifyWith(repository, [[run(GREET)], [submit([VERDICTS[0]])]], { only: [1] });
     const row = taskRow("", SUMMARY, (await stateOf(repository)).standing);
-    expect(row).toMatchObject({ tone: "quiet", description: "Partial run · 2 not run, 1 pass" });
+    expect(row).toMatchObject({
+      tone: "quiet",
+      label: "Partial run · T-1: Greet by name",
+      description: "1 not run, 1 pass",
+    });
   });
 
   test("a removed criterion is still listed, and a file that the task does not explain is a warning", async () => {
@@ -172,6 +181,121 @@ describe("the rows of a task", () => {
     expect(html).not.toMatch(/<(a|img)\b/);
     const shown = [...rows.flatMap(({ label, description, spoken }) => [label, description, spoken]), html].join("");
     expect(["\u001b", "\u202e"].filter((mark) => shown.includes(mark))).toEqual([]);
+  });
+});
+
+describe("at a glance", () => {
+  const rowOf = (state, label) => flattened(rowsUnderTask(state, true)).find((row) => row.label.startsWith(label));
+
+  test("the verdict leads, and no count holds the standing criterion", async () => {
+    const repository = greeterRepository();
+    const before = await stateOf(repository);
+    expect(taskRow("", SUMMARY, before.standing).description).toBe("2 criteria");
+    expect(labels(criteriaIn(before)).filter((label) => /^\d/.test(label))).toHaveLength(2);
+
+    const { report } = await verifyWith(repository, [[submit([unverifiable(1), unverifiable(2), pass(3, LINE)])]]);
+    expect(taskRow("", SUMMARY, (await stateOf(repository)).standing)).toMatchObject({
+      label: "Needs a person · T-1: Greet by name",
+      description: "2 unverifiable",
+    });
+    expect(tally(report.criteria)).toBe("2 unverifiable");
+    const round = summarizeRound([report], report);
+    expect([round.passed, round.criteria, countPassed(round)]).toEqual([1, 3, [0, 2]]);
+    const flipped = report.criteria.map((row) => ({ ...row, verdict: row.standing ? "fail" : "pass" }));
+    expect(tally(flipped)).toBe("2 pass, standing criterion: fail");
+  });
+
+  test("what a stopped run never reached is not run, and cannot be signed off", async () => {
+    const repository = greeterRepository({ rubric: "article" });
+    const { report } = await verifyWith(repository, [{ status: 401 }]);
+    expect(report.criteria.map(({ verdict }) => verdict)).toEqual(Array(3).fill("unverifiable"));
+    const state = await stateOf(repository);
+    expect(taskRow("", SUMMARY, state.standing).description).toBe("2 not run");
+    const rows = [...criteriaIn(state), ...rowOf(state, "Rubric").children];
+    expect(labels(rows).filter((label) => !label.includes("Not run"))).toEqual([]);
+    expect(rows.flatMap(({ traits }) => traits)).not.toContain("signable");
+  });
+
+  test("after a fix the failed row stays as it was, its failures can be verified, and its link follows", async () => {
+    const repository = greeterRepository();
+    await verifyWith(repository, SCRIPT);
+    const { id } = criteriaIn(await stateOf(repository))[1];
+    repository.write({ "src/greet.js": `// Fixed\n${repository.read("src/greet.js")}` });
+    const state = await stateOf(repository);
+    const row = criteriaIn(state)[1];
+    expect(row).toMatchObject({ id, expanded: true, label: expect.stringContaining("Stale (fail)") });
+    expect(taskRow("", SUMMARY, state.standing).traits).toContain("failed");
+    const linkAt = (lines) => withTodaysLines([row], () => lines)[0].children[1];
+    expect(linkAt({ line: 3, endLine: 3 })).toMatchObject({ label: "greet.js:3", target: { file: { line: 2 } } });
+    expect(linkAt({ line: 2, endLine: 2, isGone: true }).description).toBe("as verified · src");
+  });
+
+  test("the checks are green only when all five looked", async () => {
+    const repository = greeterRepository({ scope: ["src/**"] });
+    const before = rowOf(await stateOf(repository), "Checks");
+    expect(before).toMatchObject({ tone: "quiet", description: "2 not run, 3 pass" });
+    expect(labels(before.children).slice(3)).toEqual(["Commands · Not run", "Regressions · Not run"]);
+    await verifyWith(repository, SCRIPT);
+    const state = await stateOf(repository);
+    expect(rowOf(state, "Checks")).toMatchObject({ tone: "quiet", description: "3 pass, 2 skipped" });
+    for (const check of state.standing.checks) check.status = "pass";
+    expect(rowOf(state, "Checks")).toMatchObject({ tone: "good", description: "5 pass" });
+  });
+
+  test("a sign-off and a waiver are each undone alone, however often they were given", async () => {
+    const repository = greeterRepository({ scope: ["src/**"] }, { work: { "notes.txt": "Stray\n" } });
+    await verifyWith(repository, [[submit([unverifiable(1), unverifiable(2), pass(3, LINE)])]]);
+    const status = await readStatus(...(await openTask(repository)));
+    const { assessment, report } = status;
+    const finding = status.checks[0].findings[0].id;
+    for (const id of [1, 1, 2]) await signOff(assessment.project.repository, report, id, "Tried it");
+    await waive(status, finding, "Agreed");
+    const offered = async () =>
+      flattened(rowsUnderTask(await stateOf(repository), true))
+        .flatMap(({ traits = [] }) => traits)
+        .filter((trait) => /^(sign|waiv)/.test(trait));
+    expect(await offered()).toEqual(["signed", "signed", "waived"]);
+    await undoSignOff(assessment, report, 1);
+    expect(await offered()).toEqual(["signable", "signed", "waived"]);
+    await undoWaiver(assessment, finding);
+    expect(await offered()).toEqual(["signable", "signed", "waivable"]);
+  });
+
+  test.each([
+    [[0.5, 1.25], "2 runs · $1.75 in all"],
+    [[null, 1.25], "2 runs · $1.25 plus an unknown cost"],
+    [[null], "1 run · cost unknown"],
+  ])("the history adds up the costs %j", (costs, description) => {
+    const run = { id: "1", startedAt: "2026-01-01T00:00:00Z", outcome: "PASS", branch: "", model: "", flips: [] };
+    const runs = costs.map((costUsd) => ({ ...run, usage: { costUsd, requests: 1, durationMs: 1 } }));
+    expect(historyRow({ runs }, {})[0].description).toBe(description);
+  });
+
+  test("an OpenSpec scenario is shown as words", async () => {
+    const scenario = "#### Scenario: Right password\n- **WHEN** `login` gets it\n- **THEN** a session starts\n";
+    const spec = `## ADDED Requirements\n\n### Requirement: Sign in\n\n${scenario}`;
+    const [row] = criteriaIn(
+      await stateOf(createRepository({ "openspec/changes/auth/specs/auth/spec.md": spec }), "auth"),
+    );
+    expect(row.label).toBe("1. Right password • WHEN login gets it • THEN a session starts");
+    expect(new MarkdownIt().render(row.tooltip)).toContain("<br>\n• WHEN <code>login</code> gets it<br>\n• THEN a");
+    const edit = editRow({ kind: "reworded", before: "- **WHEN** a", after: "- **WHEN** b" }, {});
+    expect(edit.label).toBe("• WHEN [-a-]{+b+}");
+  });
+
+  test("Kiro's criteria stand under their requirements", async () => {
+    const requirement = (title, ...criteria) =>
+      `### ${title}\n\n#### Acceptance Criteria\n\n${criteria.map((text, index) => `${index + 1}. ${text}\n`).join("")}\n`;
+    const text = `# Cart\n\n${requirement("Requirement 1: Add", "Adds one", "Adds two")}${requirement("Requirement 2", "Empties")}`;
+    const state = await stateOf(createRepository({ ".kiro/specs/cart/requirements.md": text }), "cart");
+    expect(screen(rowsUnderTask(state, true)).slice(1, 7)).toEqual([
+      "Requirement 1: Add",
+      "  1. Adds one",
+      "  2. Adds two",
+      "Requirement 2",
+      "  3. Empties",
+      "The diff really lies in what these criteria are about",
+    ]);
   });
 });
 

@@ -151,7 +151,7 @@ test("a sign-off and a waiver need a reason, and never show as a pass", async ()
   await window.act("totals.js, out of scope", "Waive");
   await window.answer("Waive this finding", "Billing agreed to the rounding");
   await window.sees("Scope · Waived");
-  await window.sees(/T-12.*Needs work · 1 fail, 2 pass, 1 signed off/);
+  await window.sees(/T-12.*Needs work · 1 fail, 1 pass, 1 signed off/);
 });
 
 test("evidence follows its line as the file is edited, and saving makes the result stale", async () => {
@@ -159,7 +159,7 @@ test("evidence follows its line as the file is edited, and saving makes the resu
   await eventually(window.tab).toBe("format.js");
   await window.press("Control+Home");
   await window.page.keyboard.insertText("// One\n// Two\n");
-  await window.row(`Evidence at ${FORMAT}:7`).click();
+  await window.row(`Evidence at ${FORMAT}:9`).click();
   await eventually(window.cursor).toBe("Ln 9, Col 1");
   await thread("its row has four columns").waitFor();
 
@@ -182,8 +182,7 @@ test("once the cited text is gone, evidence opens the verified copy, read-only",
   writeFiles(root, { [FORMAT]: read(FORMAT).replace('cells.join(",")', 'cells.join(";")') });
   await window.sees("Criterion 2, stale (fail)");
   await eventually(window.code).toContain('cells.join(";")');
-  await window.expand("Criterion 2");
-  await window.row(`Evidence at ${FORMAT}:7`).click();
+  await window.row(`Evidence at ${FORMAT}:7, as verified`).click();
   await eventually(window.tab).toBe("format (as verified).js");
   await eventually(window.cursor).toMatch(/^Ln 7,/);
   await thread("Stale (fail)").waitFor();
@@ -210,7 +209,7 @@ const QUOTED = pass(2, { commands: ["node --test test/quoting.test.js"], files: 
 test("Verify failures is a partial run, and the history shows what flipped", async () => {
   writeFiles(root, { [FORMAT]: read(FORMAT).replace('cells.join(";")', QUOTING) });
   editor.play([[submit([QUOTED])]]);
-  await window.command("Task Verifier: Verify failures");
+  await window.menu(/T-12/, "Verify failures");
   await window.sees("Criterion 2, pass");
   await window.sees(/Partial run of #2\. It cannot pass the task/);
   await window.sees("Criterion 1, not run");
@@ -270,10 +269,10 @@ test("a loop runs the person's agent until only a person is needed, and can go b
   expect(read(FORMAT)).toContain(QUOTING);
   await window.sees(/T-12.*Needs a person/);
 
-  await window.expand(/^Loop, 2\/4 → 3\/4/);
-  await window.sees(/Round 1 · 3 of 4 pass · best, Agent: .*cost unknown · Verifier: /);
+  await window.expand(/^Loop, 1\/3 → 2\/3/);
+  await window.sees(/Round 1 · 2 of 3 pass · best, Agent: .*cost unknown · Verifier: /);
   await window.shoot("loop");
-  await window.act(/Start · 2 of 4 pass/, "Go back to this round");
+  await window.act(/Start · 1 of 3 pass/, "Go back to this round");
   await window.dialog.getByRole("button", { name: "Go back" }).click();
   await eventually(() => git("status", "--porcelain")).toBe("");
 });

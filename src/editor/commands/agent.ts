@@ -1,12 +1,11 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { UserError } from "../../domain/errors";
 import type { RestorePlan } from "../../domain/loop";
 import { oneLine } from "../../domain/text";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
-import { notify, settings } from "../ui";
+import { NothingToDo, notify, settings } from "../ui";
 import {
   type Argument,
   ask,
@@ -48,11 +47,14 @@ export async function sendFindings(services: Services, argument: Argument): Prom
   const { finding, axis, criterion } = findSubject(argument) ?? {};
   await saveTyping(services, ref);
   const brief = await services.process.engine.findings(ref, finding ?? axis ?? criterion);
-  if (!brief)
-    throw new UserError(
-      "misuse",
-      t("Nothing is known to be wrong with today's work on {0}; verify it first.", ref.key),
-    );
+  if (!brief) {
+    const { report } = (await services.workspace.load(ref)).standing ?? {};
+    throw report && !report.stale
+      ? new NothingToDo(t("No defect was found in {0}, so there is nothing to send.", ref.key))
+      : new NothingToDo(t("Nothing is known to be wrong with today's work on {0}; verify it first.", ref.key), {
+          [t("Verify task")]: ["taskverify.verifyTask", ref],
+        });
+  }
   await (await chooseDelivery(services, ref, t("Send the findings to…")))(brief);
 }
 
@@ -76,6 +78,7 @@ async function chooseDelivery({ documents }: Services, ref: TaskRef, title: stri
 }
 
 const FILES_NAMED = 12;
+const LAST_COMMAND = "lastLoopCommand";
 
 export async function loop(services: Services, argument: Argument): Promise<void> {
   const { jobs, process, workspace, sidebar, verifiers, log } = services;
@@ -142,9 +145,9 @@ function askAbout({ log }: Services, question: string, plan: RestorePlan, button
   const groups: [string, string[]][] = [
     [t("Edited since, and will be removed:"), having("remove", true)],
     [t("Edited since, and will be replaced:"), having("replace", true)],
-    [t("Removed:"), having("remove", false)],
-    [t("Replaced:"), having("replace", false)],
-    [t("Brought back:"), [...having("create", true), ...having("create", false)]],
+    [t("Will be removed:"), having("remove", false)],
+    [t("Will be replaced:"), having("replace", false)],
+    [t("Will be brought back:"), [...having("create", true), ...having("create", false)]],
     [t("Left alone, since no loop changed them:"), plan.left],
     [t("Left alone, since they cannot be copied:"), plan.impossible],
   ];
@@ -161,12 +164,13 @@ function askAbout({ log }: Services, question: string, plan: RestorePlan, button
 
 /** The agent's rounds are most of the bill, so they are what the person is asked to set. */
 async function askRequest(
-  { process }: Services,
+  { process, memory }: Services,
   ref: TaskRef,
   hasRubric: boolean,
 ): Promise<{ generator: string; rounds: number; budgetUsd?: number }> {
   const defaults = await process.engine.loopDefaults(hasRubric);
   const own = settings().get<string>("loop.command")?.trim();
+  const last = memory.get<string>(LAST_COMMAND);
   const choice = await pick<vscode.QuickPickItem & { generator?: string }>(
     t("Which agent should work on {0}? It will edit your files.", ref.key),
     [
@@ -176,14 +180,16 @@ async function askRequest(
         detail: command,
         generator,
       })),
-      { label: t("Another command…") },
+      { label: t("Another command…"), detail: last },
     ],
   );
   const generator =
     choice.generator ??
     (await ask(t("A shell command"), {
+      value: last,
       prompt: t("It runs in the repository, and gets the brief on standard input."),
     }));
+  if (!choice.generator) await memory.update(LAST_COMMAND, generator);
   const budgetUsd = settings().get<number>("loop.budgetUsd");
   const rounds = await ask(t("At most how many rounds?"), {
     value: String(defaults.rounds),

@@ -12,7 +12,7 @@ import { rowsUnderTask } from "../rows/task";
 import type { Subject, TreeRow } from "../rows/tree-row";
 import type { Services } from "../services";
 import type { Node } from "../sidebar";
-import { inert, settings } from "../ui";
+import { inert, NothingToDo, settings } from "../ui";
 
 /** A command is given a row of the tree, the subject of a lens, a task's key, or nothing that it can use. */
 export type Argument = Node | Subject | string | vscode.Uri | undefined;
@@ -99,7 +99,7 @@ export async function chooseRow(
       description: inert(description ?? ""),
       subject,
     }));
-  if (items.length === 0) throw new UserError("misuse", t("{0} has nothing that this applies to just now.", ref.key));
+  if (items.length === 0) throw new NothingToDo(t("{0} has nothing that this applies to just now.", ref.key));
   return { ...(await pick(title, items)).subject, ...ref, ref };
 }
 
@@ -184,16 +184,17 @@ export function describeEdits({ lines }: Review): string[] {
 /** A repository may ask for the network. The person is asked once for each use, and the answer is kept outside it. */
 export async function askNetwork({ process }: Services, ref: TaskRef, base?: string | Base): Promise<void> {
   const uses = await process.engine.unansweredNetworkUses(ref, base);
-  if (uses.length > 0) await process.engine.answerNetwork(ref.root, uses, await confirmNetwork(uses));
+  if (uses.length === 0) return;
+  const detail = [...uses.map(describeUse), t("You can change this later with “Set network access”.")];
+  await process.engine.answerNetwork(ref.root, uses, await confirmNetwork(detail));
 }
 
-export async function confirmNetwork(uses: NetworkUse[]): Promise<boolean> {
-  const [allow, refuse] = [t("Allow"), t("Keep it offline")];
-  const detail = [...uses.map(describeUse), t("You can change this later with “Set network access”.")];
+export async function confirmNetwork(detail: string[], refuse = t("Keep it offline")): Promise<boolean> {
+  const allow = t("Allow");
   return (await askInDialog(t("Let this repository's commands reach the network?"), detail, refuse, allow)) === allow;
 }
 
-function describeUse({ by, command }: NetworkUse): string {
+export function describeUse({ by, command }: NetworkUse): string {
   if (by === "all") return t("The verifier's commands would use it, and could send the repository's files anywhere.");
   return command
     ? t("Its setup command would use it: {0}", oneLine(command))

@@ -1,14 +1,13 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { UserError } from "../../domain/errors";
-import { oneLine } from "../../domain/text";
+import { asWords } from "../../reports/markup";
 import type { TaskEdit } from "../../workflow";
 import { lintWording } from "../../workflow";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
 import type { Subject } from "../rows/tree-row";
 import type { Services } from "../services";
-import { inert } from "../ui";
+import { inert, NothingToDo } from "../ui";
 import {
   type Argument,
   answered,
@@ -50,7 +49,7 @@ export async function deleteCriterion(services: Services, argument: Argument): P
 
 /** The menu behind a criterion's "More…" lens. */
 export async function criterionActions(_: Services, subject: Subject): Promise<void> {
-  const { command } = await pick(oneLine(subject.written?.text ?? "", 100), [
+  const { command } = await pick(asWords(subject.written?.text ?? "", 100), [
     { label: `$(play) ${t("Verify this criterion")}`, command: "verifyCriterion" },
     { label: `$(sparkle) ${t("Sharpen")}`, command: "sharpenCriterion" },
     { label: `$(add) ${t("Add a criterion below")}`, command: "addCriterion" },
@@ -73,7 +72,7 @@ export async function scopeFromDiff(services: Services, argument: Argument): Pro
   const ref = await chooseTask(services, argument);
   const { task } = await freshState(services, ref);
   const scope = await services.process.engine.scopeOfDiff(ref);
-  if (scope.length === 0) throw new UserError("misuse", t("No file has changed yet, so there is no scope to take."));
+  if (scope.length === 0) throw new NothingToDo(t("No file has changed yet, so there is no scope to take."));
   await change(services, ref, { kind: "set-scope", scope, outOfScope: task.outOfScope });
 }
 

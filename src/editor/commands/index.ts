@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { errorMessage, UserError } from "../../domain/errors";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { Services } from "../services";
-import { notify, setContext } from "../ui";
+import { NothingToDo, notify, setContext } from "../ui";
 import * as agent from "./agent";
 import * as edit from "./edit";
 import * as look from "./look";
@@ -30,7 +30,10 @@ export function registerCommands(services: Services): vscode.Disposable {
         });
       }
       try {
-        return await handler(services, ...args);
+        const result = await handler(services, ...args);
+        // The walkthrough's steps tick by this. The editor's own event comes for a refused or dismissed command too.
+        if (result !== "ERROR") setContext("done", name);
+        return result;
       } catch (error) {
         return explain(error, services.log);
       }
@@ -43,6 +46,10 @@ export function registerCommands(services: Services): vscode.Disposable {
 
 function explain(error: unknown, log: vscode.LogOutputChannel): void {
   if (error instanceof vscode.CancellationError) return;
+  if (error instanceof NothingToDo) {
+    notify("info", error.message, error.buttons);
+    return;
+  }
   if (error instanceof UserError) {
     log.warn(error.message);
     const buttons = {

@@ -2,13 +2,14 @@ import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../../domain/errors";
 import { oneLine } from "../../domain/text";
-import { reportUri } from "../documents";
+import { asWords } from "../../reports/markup";
+import { findOpenReport } from "../documents";
 import { inOwnLanguage } from "../rows/core-messages";
 import { replayText, replayWords } from "../rows/history";
-import { plainVerdictLook } from "../rows/looks";
+import { plainVerdictLook, translated } from "../rows/looks";
 import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
-import { fileUri, notify } from "../ui";
+import { fileUri, inert, NothingToDo, notify } from "../ui";
 import { allowances } from "../verifiers";
 import {
   type Argument,
@@ -19,29 +20,46 @@ import {
   chooseTask,
   confirmNetwork,
   describeEdits,
+  describeUse,
   findSubject,
   freshState,
   inSandbox,
   pick,
 } from "./choices";
+import { nameReport, openReport } from "./targets";
 
 export async function signOff(services: Services, argument: Argument): Promise<void> {
   const { ref, ...row } = await chooseRow(services, argument, "signable", t("Sign off which criterion?"));
   const { standing } = await services.workspace.ensure(ref);
   const text = row.axis ?? standing?.criteria[(row.criterion ?? 0) - 1]?.text ?? "";
-  const reason = await ask(t("Sign off: {0}", text), {
+  const reason = await ask(t("Sign off: {0}", asWords(text)), {
     prompt: t("What did you check? It is recorded with your name, apart from a pass."),
   });
   await services.process.engine.signOff(ref, row.run ?? "", row.axis ?? row.decided ?? 0, reason);
   await services.workspace.load(ref);
 }
 
+export async function undoSignOff(services: Services, argument: Argument): Promise<void> {
+  const { ref, ...row } = await chooseRow(services, argument, "signed", t("Undo which sign-off?"));
+  await services.process.engine.undoSignOff(ref, row.run ?? "", row.axis ?? row.decided ?? 0);
+  await services.workspace.load(ref);
+}
+
 export async function waive(services: Services, argument: Argument): Promise<void> {
   const { ref, finding = "" } = await chooseRow(services, argument, "waivable", t("Waive which finding?"));
-  const reason = await ask(t("Waive this finding"), {
-    prompt: t("Why is it acceptable? The waiver lasts until the file changes."),
+  const { standing } = await services.workspace.ensure(ref);
+  const found = standing?.checks.flatMap(({ findings }) => findings).find(({ id }) => id === finding);
+  if (!found) throw new NothingToDo(t("That finding is gone."));
+  const reason = await ask(t("Waive this finding in {0}", `${found.file}:${found.line}`), {
+    prompt: `${inert(translated(found), 300)} ${t("Why is it acceptable? The waiver lasts until the file changes.")}`,
   });
   await services.process.engine.waive(ref, finding, reason);
+  await services.workspace.load(ref);
+}
+
+export async function undoWaiver(services: Services, argument: Argument): Promise<void> {
+  const { ref, finding = "" } = await chooseRow(services, argument, "waived", t("Undo which waiver?"));
+  await services.process.engine.undoWaiver(ref, finding);
   await services.workspace.load(ref);
 }
 
@@ -104,22 +122,31 @@ export async function setNetworkAccess(services: Services, argument: Argument): 
   const root = await chooseRoot(services, argument);
   const { engine } = services.process;
   const uses = await engine.networkUses(root);
-  await ((await confirmNetwork(uses)) ? engine.answerNetwork(root, uses, true) : engine.revokeNetwork(root));
+  const detail = uses.map((use) => `${use.isGranted ? t("Allowed now.") : t("Offline now.")} ${describeUse(use)}`);
+  const isAllowed = await confirmNetwork(detail, uses.some((use) => use.isGranted) ? t("Take it offline") : undefined);
+  await (isAllowed ? engine.answerNetwork(root, uses, true) : engine.revokeNetwork(root));
+  notify(
+    "info",
+    isAllowed ? t("These commands may reach the network now.") : t("This repository's commands are offline now."),
+  );
 }
 
 export async function showReport(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
   const run = findSubject(argument)?.run;
   if (!run && !(await services.workspace.ensure(ref)).standing?.report)
-    throw new UserError("no-run", t("{0} has not been verified yet.", ref.key));
-  await vscode.commands.executeCommand("markdown.showPreview", reportUri(ref, run));
+    throw new NothingToDo(t("{0} has not been verified yet.", ref.key), {
+      [t("Verify task")]: ["taskverify.verifyTask", ref],
+    });
+  await openReport(services, ref, run);
 }
 
-/** Copies the result, or a run of the history, as Markdown for a pull request, and shows what was copied. */
+/** Copies a row's result or run, or else the report that is open, as Markdown for a pull request, and shows the copy. */
 export async function exportMarkdown(services: Services, argument: Argument): Promise<void> {
-  const ref = await chooseTask(services, argument);
-  const markdown = await services.process.engine.markdown(ref, findSubject(argument)?.run, "export");
-  await vscode.window.showTextDocument(services.documents.hold(`${ref.key}.md`, markdown));
+  const named = argument ?? findOpenReport();
+  const [ref, run] = [await chooseTask(services, named), findSubject(named)?.run];
+  const markdown = await services.process.engine.markdown(ref, run, "export");
+  await vscode.window.showTextDocument(services.documents.hold(nameReport(services, ref, run), markdown));
   await vscode.env.clipboard.writeText(markdown);
   vscode.window.setStatusBarMessage(`$(clippy) ${t("Copied to the clipboard")}`, 5000);
 }

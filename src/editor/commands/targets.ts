@@ -5,6 +5,8 @@ import { oneLine, plainText } from "../../domain/text";
 import { followerBetween } from "../../reports/follow";
 import { baseUri, outputUri, reportUri } from "../documents";
 import type { Place } from "../inline/citations";
+import { localTime } from "../rows/history";
+import type { TaskRef } from "../rows/state";
 import type { Subject, Target } from "../rows/tree-row";
 import type { Services } from "../services";
 import { currentText, fileUri, lineStart } from "../ui";
@@ -40,8 +42,20 @@ export async function openTarget(services: Services, { root, key = "" }: Subject
     case "image":
       return executeCommand("vscode.open", vscode.Uri.file(target.path));
     case "report":
-      return executeCommand("markdown.showPreview", reportUri(ref, target.run));
+      return openReport(services, ref, target.run);
   }
+}
+
+/** As an editor of its own: Markdown's usual preview turns into whichever Markdown file is opened next. */
+export async function openReport(services: Services, ref: TaskRef, run?: string): Promise<void> {
+  const uri = reportUri(nameReport(services, ref, run), ref, run);
+  await vscode.commands.executeCommand("vscode.openWith", uri, "vscode.markdown.preview.editor", { preview: false });
+}
+
+/** One run's report is named by its time, so that its tab is not taken for the task's result. */
+export function nameReport({ workspace }: Services, ref: TaskRef, run?: string): string {
+  const time = workspace.stateOf(ref)?.standing?.runs.find(({ id }) => id === run)?.startedAt;
+  return `${time ? t("{0} run of {1}", ref.key, localTime(time)) : t("{0} report", ref.key)}.md`;
 }
 
 export async function showPlace({ threads }: Services, place: Place): Promise<void> {

@@ -8,7 +8,7 @@ import { viewCriteria } from "../rows/criteria";
 import { outcomeLook, tallyWords, translated } from "../rows/looks";
 import type { TaskRef, TaskState } from "../rows/state";
 import type { Services } from "../services";
-import { notify } from "../ui";
+import { NothingToDo, notify } from "../ui";
 import {
   type Argument,
   askBase,
@@ -50,7 +50,7 @@ export async function verifyCriterion(services: Services, argument: Argument): V
 export async function verifyFailures(services: Services, argument: Argument): Verified {
   const ref = await chooseTask(services, argument);
   const failed = viewCriteria(await freshState(services, ref)).filter(({ row }) => row?.verdict === "fail");
-  if (failed.length === 0) throw new UserError("misuse", t("No criterion of {0} failed in its last run.", ref.key));
+  if (failed.length === 0) throw new NothingToDo(t("No criterion of {0} failed in its last run.", ref.key));
   return verify(services, ref, { only: failed.map(({ id }) => id) });
 }
 
@@ -65,7 +65,7 @@ async function verify(services: Services, ref: TaskRef, request: RunRequest): Ve
     workspace.choose(ref);
     sidebar.reveal(ref).catch((error: Error) => log.warn(error.message));
     const state = await freshState(services, ref);
-    if (state.task.criteria.length === 0 && (state.standing?.criteria.length ?? 0) <= 1) return offerCriteria(ref);
+    if (state.task.criteria.length === 0 && (state.standing?.criteria.length ?? 0) <= 1) throw offerCriteria(ref);
     const base = "base" in request ? request.base : await settleBase(services, ref, state);
     await askWording(services, ref, base, "needsPerson");
     const job = await verifiers.job();
@@ -100,8 +100,8 @@ async function settleBase(
   return undefined;
 }
 
-function offerCriteria(ref: TaskRef): undefined {
-  notify("warning", t("{0} has no acceptance criteria to verify.", ref.key), {
+function offerCriteria(ref: TaskRef): NothingToDo {
+  return new NothingToDo(t("{0} has no acceptance criteria to verify.", ref.key), {
     [t("Add criterion")]: ["taskverify.addCriterion", ref],
     [t("Draft criteria")]: ["taskverify.draftCriteria", ref],
   });

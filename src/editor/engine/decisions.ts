@@ -33,6 +33,15 @@ export async function waive(ref: TaskRef, finding: string, reason: string): Prom
   await core.waive(await core.readStatus(...(await openTask(ref))), finding, reason);
 }
 
+export async function undoSignOff(ref: TaskRef, run: string, which: number | string): Promise<void> {
+  const { assessment, report } = await core.requireStatus(...(await openTask(ref)), run);
+  await core.undoSignOff(assessment, report, which);
+}
+
+export async function undoWaiver(ref: TaskRef, finding: string): Promise<void> {
+  await core.undoWaiver(await core.assess(...(await openTask(ref))), finding);
+}
+
 /** Rejects as `overrule` would, so that nobody types a reason for a verdict that cannot be changed. */
 export async function checkOverruling(
   ref: TaskRef,

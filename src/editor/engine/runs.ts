@@ -60,7 +60,7 @@ export async function unansweredNetworkUses(ref: TaskRef, base?: string | Base):
   return core.findUnansweredUses(project.repository, core.parseConfig(contract.steering));
 }
 
-export async function networkUses(root: string): Promise<core.NetworkUse[]> {
+export async function networkUses(root: string): ReturnType<typeof core.listNetworkUses> {
   return core.listNetworkUses(await repositoryAt(root));
 }
 

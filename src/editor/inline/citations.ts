@@ -7,6 +7,7 @@ import { followerBetween, type Lines } from "../../reports/follow";
 import { citedUri } from "../documents";
 import type { EngineProcess } from "../engine-process";
 import { type Citation, listCitations } from "../rows/citations";
+import type { FindLines } from "../rows/evidence";
 import type { TaskRef } from "../rows/state";
 import { currentText, fileUri, lineStart, setContext, settings, throttled } from "../ui";
 import type { Workspace } from "../workspace";
@@ -27,6 +28,7 @@ export class Citations implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly copies = new Map<string, Promise<string | undefined>>();
+  private placers = new Map<string, { path: string; place: (lines: Lines) => Place }>();
   private readonly owned: vscode.Disposable;
   private placing: Promise<void> = Promise.resolve();
 
@@ -36,8 +38,7 @@ export class Citations implements vscode.Disposable {
     private readonly log: vscode.LogOutputChannel,
   ) {
     const update = throttled(() => void this.update(), 150);
-    const isCited = ({ fsPath }: vscode.Uri): boolean =>
-      this.marks.some(({ ref, file }) => fileUri(ref.root, file.path).fsPath === fsPath);
+    const isCited = ({ fsPath }: vscode.Uri): boolean => [...this.placers.values()].some(({ path }) => path === fsPath);
     this.owned = vscode.Disposable.from(
       this.changed,
       update,
@@ -57,6 +58,12 @@ export class Citations implements vscode.Disposable {
     return this.placing;
   }
 
+  /** It knows the files that the current tasks cite, as of the last update. */
+  readonly findLines: FindLines = ({ root, key = "" }, run, file) => {
+    const place = this.placers.get(citedUri({ root, key }, run, file).toString())?.place(file);
+    return place && { ...place, isGone: place.uri.scheme !== "file" };
+  };
+
   /** A function that places any lines of one cited file. */
   async placerFor(ref: TaskRef, run: string, file: FileEvidence): Promise<(lines: Lines) => Place> {
     const [uri, copy] = [fileUri(ref.root, file.path), citedUri(ref, run, file)];
@@ -74,15 +81,24 @@ export class Citations implements vscode.Disposable {
   }
 
   private async placeAll(): Promise<void> {
-    const placers = new Map<string, (lines: Lines) => Place>();
-    const marks: Mark[] = [];
-    for (const citation of this.workspace.currentStates().flatMap(listCitations)) {
-      const { ref, run, file } = citation;
+    const placers: typeof this.placers = new Map();
+    const findPlace = async (ref: TaskRef, run: string, file: FileEvidence): Promise<Place> => {
       const id = citedUri(ref, run, file).toString();
-      const place = placers.get(id) ?? (await this.placerFor(ref, run, file));
-      placers.set(id, place);
-      marks.push({ ...citation, ...place(file) });
+      const place = placers.get(id)?.place ?? (await this.placerFor(ref, run, file));
+      placers.set(id, { path: fileUri(ref.root, file.path).fsPath, place });
+      return place(file);
+    };
+    const marks: Mark[] = [];
+    for (const state of this.workspace.currentStates()) {
+      for (const each of listCitations(state))
+        marks.push({ ...each, ...(await findPlace(each.ref, each.run, each.file)) });
+      // An observation puts no mark in the code, but its links follow their lines too.
+      const { id = "", observations = [] } = state.standing?.report ?? {};
+      for (const { evidence, from } of observations)
+        for (const file of evidence.files)
+          await findPlace({ root: state.root, key: state.task.key }, from?.run ?? id, file);
     }
+    this.placers = placers;
     if (marks.length > 0 !== this.marks.length > 0) setContext("hasEvidence", marks.length > 0);
     this.marks = marks;
     this.changed.fire();

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Message } from "../../domain/message";
 import { oneLine } from "../../domain/text";
+import { asWords } from "../../reports/markup";
 import { inOwnLanguage } from "../rows/core-messages";
 import { viewCriteria } from "../rows/criteria";
 import type { TaskState } from "../rows/state";
@@ -31,7 +32,7 @@ function failures(state: TaskState, marks: Mark[]): Complaint[] {
     const { file, line } = written ?? task;
     return {
       ...(mark ? { uri: mark.uri, line: mark.line } : { uri: fileUri(root, file), line }),
-      message: `${look.word}: ${text} — ${inOwnLanguage(row.note, row.phrase)}`,
+      message: `${look.word}: ${asWords(text)} — ${inOwnLanguage(row.note, row.phrase)}`,
       severity: isStale ? vscode.DiagnosticSeverity.Information : vscode.DiagnosticSeverity.Error,
       code: `${task.key} #${id}`,
     };

@@ -1,6 +1,7 @@
 import { t } from "@vscode/l10n";
 import { oneLine } from "../../domain/text";
 import { escaped } from "../../reports/markup";
+import { type FindLines, withTodaysLines } from "./evidence";
 import type { Backlog, Progress, TaskRef, TaskState, TaskSummary } from "./state";
 import { rowsUnderTask, taskRow } from "./task";
 import type { TreeRow } from "./tree-row";
@@ -13,6 +14,7 @@ export interface Scene {
   progressOf(task: TaskRef): Progress | undefined;
   /** Whether the branch's work is taken to be for this task. */
   isCurrent(task: TaskRef): boolean;
+  findLines: FindLines;
 }
 
 /** An editor takes long to draw thousands of rows, so a long list is folded into pages of this many. */
@@ -39,7 +41,8 @@ export function rowsUnder({ branch, children, subject: { root, key = "" } }: Tre
   if (branch.kind === "backlog") return backlogRows(backlog, scene);
   if (branch.kind === "tasks") return pagedRows(backlog, branch.section, scene, branch);
   const state = scene.stateOf({ root, key });
-  return state ? rowsUnderTask(state, scene.isCurrent({ root, key }), scene.progressOf({ root, key })) : [];
+  const rows = state ? rowsUnderTask(state, scene.isCurrent({ root, key }), scene.progressOf({ root, key })) : [];
+  return withTodaysLines(rows, scene.findLines);
 }
 
 /** A test of whether a row is the task's own, or a fold that holds it. The task is looked up once for all rows. */

@@ -4,33 +4,45 @@ import type { CheckId } from "../../domain/check";
 import type { ReportedCheck, ReportedFinding, ScopedChange } from "../../domain/report";
 import { oneLine } from "../../domain/text";
 import { escaped, inlineCode } from "../../reports/markup";
+import { stillFails } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
-import { checkLook, decisionWords, plainVerdictLook, waivedLook, warningLook } from "./looks";
+import { checkLook, decisionWords, groupLook, plainVerdictLook, waivedLook, warningLook } from "./looks";
 import type { Standing } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type Target, type TreeRow } from "./tree-row";
 
 const MOST_LISTED = 300;
-const WORST_FIRST = ["bad", "open", "person", "good", "quiet"];
+const OF_A_RUN: CheckId[] = ["commands", "regressions"];
 
-/** The "Diff checks" group. `opens` lets what is wrong open by itself, which suits only the task that the branch is for. */
+/** The "Checks" group. `opens` lets what is wrong open by itself, which suits only the task that the branch is for. */
 export function checksRow(standing: Standing, subject: Subject, opens: boolean): TreeRow {
-  const looks = standing.checks.map(checkLook);
-  // With nothing to compare, a green mark would vouch for nothing.
-  const isVacuous = standing.changedFiles === 0 && standing.checks.every(({ findings }) => findings.length === 0);
-  const worst = isVacuous
-    ? { word: t("No changes"), icon: "circle-large-outline", tone: "quiet" as const }
-    : looks.toSorted((a, b) => WORST_FIRST.indexOf(a.tone ?? "") - WORST_FIRST.indexOf(b.tone ?? ""))[0];
-  const failing = standing.checks.filter((_, index) => looks[index]?.tone === "bad").map(({ id }) => checkName(id));
+  const { checks, changedFiles } = standing;
+  const notRun = plainVerdictLook("notRun");
+  const awaited = OF_A_RUN.filter((id) => !checks.some((check) => check.id === id)).map((id): TreeRow => {
+    const { word, icon, tone } = notRun;
+    return {
+      id,
+      label: `${checkName(id)} · ${word}`,
+      description: t("Each verification runs it."),
+      icon,
+      tone,
+      subject,
+    };
+  });
+  // With nothing to compare, a count of passes would vouch for nothing.
+  const isVacuous = changedFiles === 0 && checks.every(({ findings }) => findings.length === 0);
+  const look = isVacuous ? notRun : groupLook([...checks.map(checkLook), ...awaited.map(() => notRun)]);
+  const failing = checks.filter(stillFails).map(({ id }) => checkName(id));
+  const words = failing.length > 0 ? t("failing: {0}", failing.join(", ")) : isVacuous ? t("No changes") : look.word;
   return {
     id: `checks:${opens && !isVacuous}`,
-    label: t("Diff checks"),
-    description: failing.length > 0 ? t("failing: {0}", failing.join(", ").toLowerCase()) : worst?.word.toLowerCase(),
-    icon: worst?.icon,
-    tone: worst?.tone,
+    label: t("Checks"),
+    description: words.toLowerCase(),
+    icon: look.icon,
+    tone: look.tone,
     tooltip: t("Scope, tests and contract are checked whenever a file is saved, and the rest in each verification."),
     subject,
     expanded: opens && !isVacuous,
-    children: standing.checks.map((check) => checkRow(check, standing, subject, opens)),
+    children: [...checks.map((check) => checkRow(check, standing, subject, opens)), ...awaited],
   };
 }
 
@@ -148,7 +160,11 @@ function findingDetails({ message, phrase, waiver }: ReportedFinding): string[] 
 }
 
 function findingTraits({ severity, waiver, rule }: ReportedFinding): string[] {
-  return listTraits({ waivable: !waiver && rule !== "not-reviewed", defect: severity === "fail" && !waiver });
+  return listTraits({
+    waivable: !waiver && rule !== "not-reviewed",
+    waived: waiver,
+    defect: severity === "fail" && !waiver,
+  });
 }
 
 function isAcceptable({ rule }: ReportedFinding): boolean {

@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import type { AxisRow, FileEvidence, Row } from "../../domain/report";
 import { oneLine } from "../../domain/text";
-import { codeBlock, escaped, lastLines } from "../../reports/markup";
+import { asWords, codeBlock, escaped, lastLines } from "../../reports/markup";
 import { inOwnLanguage } from "./core-messages";
 import { axisName, viewCriteria } from "./criteria";
 import { decisionWords, endingWords, strengthWords, verdictLook } from "./looks";
@@ -54,7 +54,7 @@ function citationBody(row: Row | AxisRow, text: string, look: Look): string {
   const strength = "strength" in row && row.strength && look.tone === "good" && `_${strengthWords(row.strength)}_`;
 
   return paragraphs([
-    joined([`**${escaped(oneLine(text))}**`, strength]),
+    joined([`**${escaped(asWords(text))}**`, strength]),
     escaped(inOwnLanguage(row.note, row.phrase)),
     row.signOff && escaped(decisionWords(row.signOff)),
     quotes.length > 0 && codeBlock(quotes.slice(0, OUTPUT_LINES).join("\n")),

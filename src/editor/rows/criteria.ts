@@ -3,13 +3,13 @@ import type { ContractEdit } from "../../domain/contract";
 import type { AxisRow, Row } from "../../domain/report";
 import type { Criterion } from "../../domain/task";
 import { oneLine } from "../../domain/text";
-import { escaped } from "../../reports/markup";
+import { asWords, escaped, prose } from "../../reports/markup";
 import { ALSO_ON_BASE, describeOrigin, OBSERVATIONS, RESULT_WORDS } from "../../reports/words";
 import { canOverrule, canSignOff, pairCriteria, showsDefect } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
 import { editRow } from "./edits";
 import { evidenceRows } from "./evidence";
-import { decisionWords, strengthWords, translated, verdictLook } from "./looks";
+import { decisionWords, groupLook, strengthWords, translated, verdictLook } from "./looks";
 import { proofRows } from "./reach";
 import type { Progress, Standing, TaskState } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
@@ -19,6 +19,7 @@ export interface CriterionView {
   id: number;
   text: string;
   context?: string;
+  isStanding: boolean;
   /** Absent for the standing criterion, and for one that the branch removed. */
   written?: Criterion;
   row?: Row;
@@ -49,6 +50,7 @@ export function viewCriteria({ root, task, standing }: TaskState, progress?: Pro
       id,
       text: inOwnLanguage(text, standing?.criteria[index]?.phrase),
       context,
+      isStanding: index >= agreed.length,
       written: inFile,
       row,
       run: isLive ? undefined : (row?.from?.run ?? report?.id),
@@ -60,7 +62,7 @@ export function viewCriteria({ root, task, standing }: TaskState, progress?: Pro
   });
 }
 
-export function isFailing({ row, isStale }: CriterionView): boolean {
+function isFailing({ row, isStale }: CriterionView): boolean {
   return row?.verdict === "fail" && !isStale;
 }
 
@@ -73,7 +75,29 @@ export function remarkOn(view: CriterionView): string | undefined {
   return kinds.includes("added") ? t("not reviewed") : undefined;
 }
 
-export function criterionRow(view: CriterionView, standing: Standing | undefined): TreeRow {
+/** Criteria of several requirements or stories stand under a row for each, in the task's order. */
+export function criteriaRows(views: CriterionView[], standing: Standing | undefined, task: Subject): TreeRow[] {
+  const isGrouped = new Set(views.map(({ context }) => context).filter(Boolean)).size > 1;
+  const starts = [...views.keys()].filter(
+    (index) => index === 0 || views[index]?.context !== views[index - 1]?.context,
+  );
+  return starts.flatMap((start, index) => {
+    const group = views.slice(start, starts[index + 1]);
+    const children = group.map((view) => criterionRow(view, standing, isGrouped));
+    const context = views[start]?.context;
+    if (!context || !isGrouped) return children;
+    const { word, icon, tone } = groupLook(group.map(({ look }) => look));
+    const id = `context:${index}:${group.some(needsLook)}`;
+    return { id, label: asWords(context, 200), description: word, icon, tone, subject: task, expanded: true, children };
+  });
+}
+
+/** A stale fail counts, since its note and links are what the person is working from. */
+function needsLook({ row, edits }: CriterionView): boolean {
+  return row?.verdict === "fail" || edits.some(({ kind }) => kind !== "added");
+}
+
+function criterionRow(view: CriterionView, standing: Standing | undefined, isGrouped: boolean): TreeRow {
   const { id, text, context, written, row, run, look, subject } = view;
   const remark = remarkOn(view);
   const strength = row?.strength && !view.isStale ? strengthWords(row.strength) : undefined;
@@ -84,19 +108,21 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
   const isUndecided = !row && look.tone === "quiet";
   return {
     // A row that turns red is a new row to the tree, so it opens by itself even if it was closed.
-    id: `criterion:${id}:${isFailing(view) || edits.length > 0}`,
-    label: `${id}. ${joined([!isUndecided && look.word, oneLine(text, 300)])}`,
-    description: joined([remark, strength, context && oneLine(context, 80)]),
+    id: `criterion:${id}:${needsLook(view)}`,
+    // The standing criterion is in no count, so it has no number here.
+    label: `${view.isStanding ? "" : `${id}. `}${joined([!isUndecided && look.word, asWords(text, 300)])}`,
+    description: joined([remark, strength, !isGrouped && context && asWords(context, 80)]),
     icon: look.icon,
     tone: look.tone,
     tooltip: paragraphs([
       `**${joined([look.word, strength, remark])}**`,
-      context && `_${escaped(oneLine(context))}_`,
-      escaped(text),
+      context && `_${escaped(asWords(context))}_`,
+      prose(text),
+      view.isStanding && `_${t("Criterion {0} is the standing criterion, which is added to every task.", id)}_`,
       row?.note && `---\n\n${escaped(inOwnLanguage(row.note, row.phrase))}`,
       origin && `_${escaped(translated(origin))}_`,
     ]),
-    spoken: joined([t("Criterion {0}, {1}: {2}", id, look.word.toLowerCase(), oneLine(text)), remark], ". "),
+    spoken: joined([t("Criterion {0}, {1}: {2}", id, look.word.toLowerCase(), asWords(text)), remark], ". "),
     traits: listTraits({
       criterion: true,
       written,
@@ -106,11 +132,12 @@ export function criterionRow(view: CriterionView, standing: Standing | undefined
     }),
     subject: { ...subject, run, decided: row?.from?.criterion ?? row?.id },
     target: written ? { kind: "line", file: written.file, line: written.line, beside: lines } : lines,
-    expanded: isFailing(view) || edits.length > 0,
+    expanded: needsLook(view),
     children: [
       ...edits.map((edit) => editRow(edit, subject)),
       ...(row ? detailRows(row, { ...subject, run }, standing?.runFolder) : []),
-      ...proof,
+      // They name lines by number, which are no longer those of today's files.
+      ...(view.isStale ? [] : proof),
     ],
   };
 }
@@ -123,7 +150,7 @@ export function rubricRow({ report, runFolder }: Standing, task: Subject): TreeR
     const subject = { ...task, axis: row.axis, run: row.from?.run ?? report.id };
     const score =
       row.score === null ? t("no score, needs {0}", row.threshold) : t("{0} of 5, needs {1}", row.score, row.threshold);
-    const isRed = row.verdict === "fail" && !isStale;
+    const isRed = row.verdict === "fail";
     return {
       id: `${row.axis}:${isRed}`,
       label: joined([look.word, `${axisName(row.axis)}: ${score}`]),
@@ -170,7 +197,10 @@ export function observationsRow({ report, runFolder }: Standing, task: Subject):
 }
 
 function rowTraits(row: Row | AxisRow | undefined, isCurrent: boolean): Record<string, boolean> {
-  return row && isCurrent ? { defect: showsDefect(row), signable: !row.signOff && canSignOff(row) } : {};
+  if (!row || !isCurrent) return {};
+  // A verdict that a person overruled to a pass shows as signed off too, and is taken back by overruling it again.
+  const signed = row.signOff !== undefined && row.overruled?.verdict !== "pass";
+  return { defect: showsDefect(row), signed, signable: !row.signOff && canSignOff(row) };
 }
 
 /** The note leads, and opens what the first piece of evidence opens. */

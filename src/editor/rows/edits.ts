@@ -2,7 +2,7 @@ import { t } from "@vscode/l10n";
 import { diffWordsWithSpace } from "diff";
 import type { ContractEdit } from "../../domain/contract";
 import { oneLine } from "../../domain/text";
-import { escaped } from "../../reports/markup";
+import { asWords, escaped, prose } from "../../reports/markup";
 import { paragraphs, type Subject, type TreeRow } from "./tree-row";
 
 const LONGEST_COMPARED = 600;
@@ -18,7 +18,9 @@ interface Piece {
 
 /** An edit of the contract as a word diff: [-what went-]{+what came+}. */
 export function editRow({ kind, subject: name, before, after }: ContractEdit, subject: Subject): TreeRow {
-  const pieces = wordDiff(oneLine(before, LONGEST_COMPARED), oneLine(after, LONGEST_COMPARED));
+  // A check is a command, in which every mark counts.
+  const [inLine, inTooltip] = kind === "check" ? [oneLine, escaped] : [asWords, prose];
+  const pieces = wordDiff(inLine(before, LONGEST_COMPARED), inLine(after, LONGEST_COMPARED));
   let label = kind === "check" ? "check: " : "";
   const highlights: [number, number][] = [];
   for (const [index, { value, added, removed }] of pieces.entries()) {
@@ -35,8 +37,8 @@ export function editRow({ kind, subject: name, before, after }: ContractEdit, su
     highlights,
     icon: "diff",
     tone: "bad",
-    tooltip: paragraphs([`**${t("Agreed")}**`, escaped(before), `**${t("On this branch")}**`, escaped(after)]),
-    spoken: t("Edited from “{0}” to “{1}”", oneLine(before), oneLine(after)),
+    tooltip: paragraphs([`**${t("Agreed")}**`, inTooltip(before), `**${t("On this branch")}**`, inTooltip(after)]),
+    spoken: t("Edited from “{0}” to “{1}”", inLine(before), inLine(after)),
     traits: ["acceptable"],
     subject,
     target: { kind: "compare", name: t("Criterion {0}", name), before, after },

@@ -2,6 +2,7 @@ import { join, posix } from "node:path";
 import { t } from "@vscode/l10n";
 import type { CommandEvidence, Evidence, FileEvidence } from "../../domain/report";
 import { oneLine, plainText } from "../../domain/text";
+import type { Lines } from "../../reports/follow";
 import { codeBlock, escaped, inlineCode, lastLines } from "../../reports/markup";
 import { formatPlace } from "../../reports/words";
 import { endingWords } from "./looks";
@@ -83,18 +84,42 @@ export function outputText({ command, exitCode, output, onBase }: Omit<CommandEv
   return plainText(ran(exitCode, output) + base);
 }
 
+/** Where cited lines are today. `isGone` says that only the verified copy still has them. */
+export type FindLines = (
+  subject: Subject,
+  run: string,
+  file: FileEvidence,
+) => (Lines & { isGone: boolean }) | undefined;
+
+/** Each link to cited lines is named by the lines that a click on it opens. */
+export function withTodaysLines(rows: TreeRow[], find: FindLines): TreeRow[] {
+  return rows.map((row) => {
+    const { file, target, subject, children } = row;
+    if (children) return { ...row, children: withTodaysLines(children, find) };
+    const now = file && target?.kind === "cited" && find(subject, target.run, target.file);
+    return now ? { ...row, ...namePlace({ ...target.file, line: now.line, endLine: now.endLine }, now.isGone) } : row;
+  });
+}
+
 function fileRow(file: FileEvidence, index: number, subject: Subject): TreeRow {
-  const place = oneLine(formatPlace(file));
-  const folder = posix.dirname(file.path);
   const { run } = subject;
   return {
     id: `file:${index}`,
-    label: posix.basename(place),
-    description: joined([folder !== "." && oneLine(folder), file.side && t("deleted")]),
+    ...namePlace(file),
     file: file.path,
-    tooltip: inlineCode(place),
-    spoken: t("Evidence at {0}", place),
     subject,
     target: run ? { kind: "cited", run, file } : { kind: "line", file: file.path, line: file.line },
+  };
+}
+
+function namePlace(file: FileEvidence, isGone = false): Pick<TreeRow, "label" | "description" | "tooltip" | "spoken"> {
+  const place = oneLine(formatPlace(file));
+  const folder = posix.dirname(file.path);
+  const remark = file.side ? t("deleted") : isGone && t("as verified");
+  return {
+    label: posix.basename(place),
+    description: joined([remark, folder !== "." && oneLine(folder)]),
+    tooltip: inlineCode(place),
+    spoken: joined([t("Evidence at {0}", place), remark], ", "),
   };
 }

@@ -1,18 +1,17 @@
 import { t } from "@vscode/l10n";
 import { structuredPatch } from "diff";
 import { oneLine, plainText } from "../../domain/text";
-import { lastLines } from "../../reports/markup";
+import { asWords, lastLines } from "../../reports/markup";
 import { formatDuration, resultState } from "../../reports/words";
 import type { Replayed } from "../../workflow";
-import { costWords, endingWords, outcomeLook, plainVerdictLook } from "./looks";
+import { costWords, endingWords, moneyWords, outcomeLook, plainVerdictLook } from "./looks";
 import type { ShownRun, Standing } from "./state";
 import { joined, type Subject, type TreeRow } from "./tree-row";
 
 /** Earlier runs, newest first, each with the verdicts that flipped. */
 export function historyRow({ runs }: Standing, subject: Subject): TreeRow[] {
-  const [latest] = runs;
-  if (!latest) return [];
-  const description = joined([runs.length === 1 ? t("1 run") : t("{0} runs", runs.length), formatSpending(latest)]);
+  if (runs.length === 0) return [];
+  const description = joined([runs.length === 1 ? t("1 run") : t("{0} runs", runs.length), formatTotal(runs)]);
   const children = runs.map((run) => runRow(run, { ...subject, run: run.id }));
   return [{ id: "history", label: t("History"), description, icon: "history", subject, children }];
 }
@@ -22,7 +21,7 @@ function runRow(run: ShownRun, subject: Subject): TreeRow {
   const target = { kind: "report" as const, run: run.id };
   const children = run.flips.map(({ id, text, from, to }): TreeRow => {
     const [was, now] = [plainVerdictLook(from), plainVerdictLook(to)];
-    const label = `${id}. ${was.word} → ${now.word} · ${oneLine(text, 200)}`;
+    const label = `${id}. ${was.word} → ${now.word} · ${asWords(text, 200)}`;
     return { id: String(id), label, icon: "arrow-swap", tone: now.tone, subject, target };
   });
   return {
@@ -41,6 +40,13 @@ function runRow(run: ShownRun, subject: Subject): TreeRow {
     target,
     children,
   };
+}
+
+function formatTotal(runs: ShownRun[]): string {
+  const costs = runs.map(({ usage }) => usage.costUsd);
+  const known = costs.reduce((sum: number, cost) => sum + (cost ?? 0), 0);
+  if (!costs.includes(null)) return t("{0} in all", moneyWords(known));
+  return known > 0 ? t("{0} plus an unknown cost", moneyWords(known)) : moneyWords(null);
 }
 
 function formatSpending({ model, usage }: ShownRun): string {

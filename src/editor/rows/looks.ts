@@ -3,6 +3,9 @@ import type { Message } from "../../domain/message";
 import type { AxisRow, Decision, Report, ReportedCheck, Row, Strength } from "../../domain/report";
 import type { Usage } from "../../domain/usage";
 import {
+  countVerdicts,
+  countWords,
+  joinWords,
   nameVerdict,
   RESULT_WORDS,
   type ResultState,
@@ -12,7 +15,7 @@ import {
 } from "../../reports/words";
 import { stillFails } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
-import type { Look } from "./tree-row";
+import type { Look, Tone } from "./tree-row";
 
 type Shape = Omit<Look, "word">;
 
@@ -35,6 +38,9 @@ const RESULT_SHAPES: Record<ResultState, Shape> = {
   PARTIAL: { icon: "circle-large", tone: "quiet" },
 };
 
+/** What has no tone is still being decided. */
+const WORST_FIRST: (Tone | undefined)[] = ["bad", undefined, "open", "quiet", "person", "good"];
+
 export function translated({ message, phrase }: Message): string {
   return inOwnLanguage(message, phrase);
 }
@@ -46,7 +52,7 @@ export function verdictLook(row: Row | AxisRow | undefined, isStale = false): Lo
   return { ...VERDICT_SHAPES[state], word };
 }
 
-export function plainVerdictLook(verdict: Row["verdict"]): Look {
+export function plainVerdictLook(verdict: keyof typeof VERDICT_WORDS): Look {
   return { ...VERDICT_SHAPES[verdict], word: translated(VERDICT_WORDS[verdict]) };
 }
 
@@ -97,10 +103,14 @@ export function filesWords(amount: number): string {
   return amount === 1 ? t("1 changed file") : t("{0} changed files", amount);
 }
 
-export function tallyWords({ criteria, stale }: Pick<Report, "criteria" | "stale">): string {
-  const words = criteria.map((row) => verdictLook(row, stale !== undefined).word.toLowerCase());
-  return [...new Set(words)]
-    .sort()
-    .map((word) => t("{0} {1}", words.filter((each) => each === word).length, word))
-    .join(", ");
+export function tallyWords(report: Pick<Report, "criteria" | "stale">): string {
+  return translated(countVerdicts(report.criteria, report)).toLowerCase();
+}
+
+/** For a row that stands over others: the shape of the worst, and how many have each word. It is green only if all are. */
+export function groupLook(looks: Look[]): Look {
+  const worst = WORST_FIRST.map((tone) => looks.find((look) => look.tone === tone)).find(Boolean);
+  const word = translated(joinWords(countWords(looks.map((look) => ({ message: look.word }))))).toLowerCase();
+  const isPartly = worst?.tone === "quiet" && looks.some(({ icon }) => icon !== worst.icon);
+  return { ...(worst && !isPartly ? worst : RESULT_SHAPES.PARTIAL), word };
 }

@@ -2,7 +2,7 @@ import { t } from "@vscode/l10n";
 import type { Loop, Round, Spending } from "../../domain/loop";
 import { oneLine } from "../../domain/text";
 import { escaped } from "../../reports/markup";
-import { formatDuration } from "../../reports/words";
+import { countPassed, formatDuration } from "../../reports/words";
 import { checkName } from "./checks";
 import { inOwnLanguage } from "./core-messages";
 import { localTime } from "./history";
@@ -41,9 +41,7 @@ export function loopRows({ loops = [], undo }: TaskState, subject: Subject, prog
 
 /** A loop's rounds with the trend of passing criteria, and time and cost by role. */
 function loopRow(loop: Loop, subject: Subject, isRunning: boolean): TreeRow {
-  const trend = loop.rounds
-    .flatMap(({ verifier }) => (verifier ? [`${verifier.passed}/${verifier.criteria}`] : []))
-    .join(" → ");
+  const trend = loop.rounds.flatMap(({ verifier }) => (verifier ? [countPassed(verifier).join("/")] : [])).join(" → ");
   const ending = loop.stop
     ? inOwnLanguage(loop.stop.message, loop.stop.phrase)
     : isRunning
@@ -70,7 +68,7 @@ function loopRow(loop: Loop, subject: Subject, isRunning: boolean): TreeRow {
 function roundRow(round: Round, loop: Loop, task: Subject, isRunning: boolean): TreeRow {
   const { number, verifier, generator, tree } = round;
   const name = number === 0 ? t("Start") : t("Round {0}", number);
-  const result = verifier ? t("{0} of {1} pass", verifier.passed, verifier.criteria) : t("Not verified");
+  const result = verifier ? t("{0} of {1} pass", ...countPassed(verifier)) : t("Not verified");
   const failing = verifier?.failedChecks.map((id) => checkName(id as Parameters<typeof checkName>[0])) ?? [];
   const subject = { ...task, round: { loop: loop.id, number } };
   const file = (label: string, path: string): TreeRow => {

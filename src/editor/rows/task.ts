@@ -6,7 +6,7 @@ import { listCaveats, resultState } from "../../reports/words";
 import { stillFails } from "../../workflow";
 import { checksRow } from "./checks";
 import { inOwnLanguage } from "./core-messages";
-import { criterionRow, observationsRow, rubricRow, viewCriteria } from "./criteria";
+import { criteriaRows, observationsRow, rubricRow, viewCriteria } from "./criteria";
 import { commandRow } from "./evidence";
 import { historyRow } from "./history";
 import { costWords, filesWords, outcomeLook, tallyWords, translated } from "./looks";
@@ -23,29 +23,33 @@ export function taskLook(summary: TaskSummary, standing?: Standing, progress?: P
     return { word: t("Claimed done, not verified"), icon: "warning", tone: "open" };
   if (report) return outcomeLook(resultState(report));
   if (summary.section === "branch" && standing?.checks.some(stillFails))
-    return { word: t("Diff checks fail"), icon: "warning", tone: "bad" };
+    return { word: t("Checks fail"), icon: "warning", tone: "bad" };
   return { word: "", icon: summary.section === "branch" ? "git-branch" : "tasklist" };
 }
 
 export function taskRow(root: string, summary: TaskSummary, standing?: Standing, progress?: Progress): TreeRow {
-  const { key, title, criteria, status } = summary;
+  const { key, title, status } = summary;
   const look = taskLook(summary, standing, progress);
   const report = progress || standing?.report?.stale ? undefined : standing?.report;
+  // The rows are the agreed criteria, which may be more than the file holds.
+  const criteria = standing ? standing.criteria.length - 1 : summary.criteria;
   const amount = criteria === 1 ? t("1 criterion") : t("{0} criteria", criteria);
-  const description = look.word
-    ? joined([look.word, report && tallyWords(report)])
-    : joined([amount, oneLine(status, 40)]);
+  const name = oneLine(key === title ? key : `${key}: ${title}`, 200);
+  const description = look.word ? report && tallyWords(report) : joined([amount, oneLine(status, 40)]);
+  const state = joined([look.word, description]);
   return {
     id: `task:${key}`,
-    label: oneLine(key === title ? key : `${key}: ${title}`, 200),
+    // A narrow sidebar cuts off the end of a row, so the verdict leads.
+    label: joined([look.word, name]),
     description,
     icon: look.icon,
     tone: look.tone,
     tooltip: paragraphs([
       `**${escaped(oneLine(key))}** ${escaped(oneLine(title))}`,
-      escaped(description),
+      escaped(state),
       escaped(summary.file),
     ]),
+    spoken: `${name}, ${state}`,
     traits: listTraits({
       task: true,
       request: summary.isRequest,
@@ -53,6 +57,8 @@ export function taskRow(root: string, summary: TaskSummary, standing?: Standing,
       busy: progress,
       reported: standing?.report && !progress,
       defect: !progress && standing?.hasFindings,
+      // A fix makes the result stale, and that is when its failures are verified again.
+      failed: !progress && standing?.report?.criteria.some(({ verdict }) => verdict === "fail"),
     }),
     subject: { root, key },
     branch: { kind: "task" },
@@ -75,7 +81,7 @@ export function rowsUnderTask(state: TaskState, isCurrent: boolean, progress?: P
     ...(standing ? [baseRow(standing, subject, progress)] : []),
     ...(obstacle ? [notice("obstacle", inOwnLanguage(obstacle.message, obstacle.phrase), subject, "warning")] : []),
     ...(report ? caveatRows(report, subject) : []),
-    ...(hasCriteria ? criteria.map((view) => criterionRow(view, standing)) : [empty]),
+    ...(hasCriteria ? criteriaRows(criteria, standing, subject) : [empty]),
     ...(standing && report ? [...rubricRow(standing, subject), ...observationsRow(standing, subject)] : []),
     ...(standing ? [checksRow(standing, subject, isCurrent)] : []),
     ...(report?.reach && !report.stale ? [reachRow(report.reach, { ...subject, run: report.id })] : []),

@@ -1,9 +1,9 @@
 import { UserError } from "../../domain/errors";
-import type { Report, ReportedCheck } from "../../domain/report";
+import type { AxisRow, Report, ReportedCheck, Row } from "../../domain/report";
 import { signOffKey, withWaivers } from "../../gate/decisions";
 import { canSignOff } from "../../gate/outcome";
 import { type Repository, userName } from "../../git";
-import { addDecision, readDecisions, type StoredDecision } from "../../store/decisions";
+import { addDecision, readDecisions, removeDecisions, type StoredDecision } from "../../store/decisions";
 import type { Assessment } from "../verify/assess";
 import { keepOwn } from "./history";
 import { describeToday, type TaskStatus } from "./status";
@@ -23,9 +23,7 @@ export async function signOff(
   which: number | string,
   reason: string,
 ): Promise<void> {
-  const row = report.criteria.find(({ id }) => id === which) ?? report.rubric?.axes.find(({ axis }) => axis === which);
-  if (!row)
-    throw new UserError("misuse", `This run has no criterion ${which}; choose from 1 to ${report.criteria.length}.`);
+  const row = findRow(report, which);
   if (report.stale?.length)
     throw new UserError("misuse", "The work has changed since this run; verify it again before you sign off.");
   if (!canSignOff(row)) {
@@ -36,6 +34,27 @@ export async function signOff(
     );
   }
   await record(repository, { kind: "sign-off", subject: signOffKey(row, report), task: report.task, reason });
+}
+
+export function undoSignOff(assessment: Assessment, report: Report, which: number | string): Promise<void> {
+  return withdraw(assessment, "sign-off", signOffKey(findRow(report, which), report));
+}
+
+export function undoWaiver(assessment: Assessment, findingId: string): Promise<void> {
+  return withdraw(assessment, "waiver", findingId);
+}
+
+/** Every record of it goes, or an earlier one would come back into force. */
+function withdraw({ project, task }: Assessment, kind: StoredDecision["kind"], subject: string): Promise<void> {
+  const isMeant = (each: StoredDecision): boolean =>
+    each.kind === kind && each.subject === subject && keepOwn(project, task, [each]).length > 0;
+  return removeDecisions(project.repository, task.id, isMeant);
+}
+
+function findRow({ criteria, rubric }: Report, which: number | string): Row | AxisRow {
+  const row = criteria.find(({ id }) => id === which) ?? rubric?.axes.find(({ axis }) => axis === which);
+  if (row) return row;
+  throw new UserError("misuse", `This run has no criterion ${which}; choose from 1 to ${criteria.length}.`);
 }
 
 /** Lifts one finding for as long as it and its file stay as they are. Only for a person. */

@@ -58,9 +58,10 @@ export async function findUnansweredUses(repository: Repository, config: Config)
 
 /**
  * What to ask a person who grants the network with no task at hand. A run may go by the base's config or by the
- * working tree's, so both count. Where neither wants it yet, the question is about a setup command.
+ * working tree's, so both count. Where neither wants it yet, the question is about a setup command. Each use
+ * comes with the answer that holds for it now.
  */
-export async function listNetworkUses(repository: Repository): Promise<NetworkUse[]> {
+export async function listNetworkUses(repository: Repository): Promise<NetworkAnswer[]> {
   const base = await detectBase(repository).catch(() => undefined);
   const atBase = base ? await commitSource(repository, base.commit).read([CONFIG_FILE]) : new Map();
   const onDisk = await readSteeringFiles(repository.root, [CONFIG_FILE]);
@@ -72,7 +73,10 @@ export async function listNetworkUses(repository: Repository): Promise<NetworkUs
       return [];
     }
   });
-  return uses.length > 0 ? [...new Map(uses.map((use) => [use.command, use])).values()] : [{ by: "setup" }];
+  const asked: NetworkUse[] =
+    uses.length > 0 ? [...new Map(uses.map((use) => [use.command, use])).values()] : [{ by: "setup" }];
+  const answers = await readNetworkAnswers(repository);
+  return asked.map((use) => ({ ...use, isGranted: findAnswer(answers, use) === true }));
 }
 
 /** Stores the answer to a question that showed exactly these uses. */

@@ -28,6 +28,7 @@ export function summarizeRound(reports: Report[], report: Report): Verification 
     outcome: report.outcome,
     passed: report.criteria.filter(({ verdict }) => verdict === "pass").length,
     criteria: report.criteria.length,
+    standing: report.criteria.find(({ standing }) => standing)?.verdict,
     failing: failing.sort(),
     failedChecks: failedChecks.map(({ id }) => id),
     rubricTotal: report.rubric?.total ?? null,
