@@ -38,7 +38,9 @@ export async function readHead(repository: Repository): Promise<Head> {
   const [name = "", pushed] = (await ask(repository, ["for-each-ref", format, `refs/heads/${local}`])).split("\0");
   const followed = await ask(repository, ["config", `branch.${local}.merge`]);
   const number = /^refs\/pull\/(\d+)\/head$/.exec(followed)?.[1];
-  const remote = (await listRemotes(repository)).find((each) => each.name === name);
+  // A branch that only started from a remote's tells nothing of where it goes. `gh pr checkout` sets a URL for a name.
+  const named = pushed || number ? (await listRemotes(repository)).find((each) => each.name === name) : undefined;
+  const remote = named ?? parseRemote("", name);
   return { branch: pushed || local, commit, remote, pullRequest: number ? Number(number) : undefined };
 }
 

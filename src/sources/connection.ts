@@ -77,12 +77,14 @@ export class Connection {
     // This is the one header that `fetch` drops on a redirect to another origin.
     if (this.hasToken) headers.set("authorization", authorization);
     const { fetch, signal, timeoutMs = TIMEOUT_MS } = this.access;
-    const timeout = AbortSignal.timeout(timeoutMs);
+    // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` holds, and then it never fires.
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), timeoutMs);
     try {
       const response = await fetch(url, {
         ...init,
         headers,
-        signal: AbortSignal.any(signal ? [signal, timeout] : [timeout]),
+        signal: AbortSignal.any(signal ? [signal, limit.signal] : [limit.signal]),
       });
       return new Response(response.body && (await this.readBody(response.body)), response);
     } catch (error) {
@@ -94,6 +96,8 @@ export class Connection {
         this.url.host,
       );
       throw this.error("unreachable", text);
+    } finally {
+      clearTimeout(timer);
     }
   };
 

@@ -102,7 +102,7 @@ const PullReply = z.object({
 export async function findPullRequest(head: Head, access: Access): Promise<PullRequest | undefined> {
   const repositories = listRepositories(access);
   const pushedTo = head.remote && listRepositories({ ...access, remotes: [head.remote] })[0];
-  const owners = new Set((pushedTo ? [pushedTo, ...repositories] : repositories).map(({ owner }) => owner));
+  const owners = new Set((pushedTo ? [pushedTo] : repositories).map(({ owner }) => owner));
   const refusals: unknown[] = [];
   for (const repository of repositories) {
     if (head.pullRequest) return readPullRequest(pushedTo ?? repository, head.pullRequest, access);

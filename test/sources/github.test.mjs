@@ -102,6 +102,8 @@ describe("the branch's pull request", () => {
 
   test.each([
     [{ branch: "fix/a&b" }, 8],
+    [{ branch: "fix/a&b", remote: { host: "github.com", path: "stranger/app" } }, 7],
+    [{ branch: "fix/a&b", remote: { host: "github.com", path: "acme/app" } }, undefined],
     [{ branch: "", commit: "abc" }, 8],
     [{ branch: "pr", pullRequest: 7 }, 7],
     [{ branch: "other", commit: "abc" }, undefined],
