@@ -6,7 +6,8 @@ import { greeterRepository, needsSandbox, verifyWith } from "../support/verify.m
 
 const repository = greeterRepository({ scope: ["src/**"] });
 const github = await openPullRequest(repository);
-const editor = useEditor({ env: { ...github.env, GITHUB_TOKEN: "ann-token" } });
+// code-server keeps GITHUB_TOKEN for itself.
+const editor = useEditor({ env: { ...github.env, GH_TOKEN: "ann-token" } });
 
 test("the task's button publishes once the person has agreed, and refuses work that is not pushed", async (context) => {
   needsSandbox(context);
