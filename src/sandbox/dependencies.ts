@@ -184,15 +184,16 @@ const MOST_FILES_READ = 200;
 /** Code that runs without the Node package in whose folder it lies. */
 const OTHER_LANGUAGE = /\.(py|go|rs|java|kt|rb|php|cs|swift|exs?|c|cc|cpp|sh)$/;
 
-/** Looks at the root's manifests and at those nearest to the changed files. */
+/** Looks at the root's manifests and at those nearest to `paths`. */
 export async function findMissing(
   work: Work,
   files: string[],
   installed: Dependency[],
+  paths = work.changes.map(({ path }) => path),
 ): Promise<MissingDependencies[]> {
   const manifests = new Set(files.filter((file) => file.endsWith("package.json")));
   const sources = new Map<string, string[]>(manifests.has("package.json") ? [[".", []]] : []);
-  for (const { path } of work.changes) {
+  for (const path of paths) {
     if (OTHER_LANGUAGE.test(path)) continue;
     const folder = foldersAbove(path).find((each) => manifests.has(posix.join(each, "package.json")));
     if (folder) (sources.get(folder) ?? sources.set(folder, []).get(folder))?.push(path);
@@ -232,20 +233,25 @@ async function missingInPython(work: Work, installed: Dependency[]): Promise<Mis
   const records = await glob(patterns, { cwd: environment.source, onlyFiles: false, expandDirectories: false });
   const present = new Set(records.map((record) => normal(posix.basename(record).replace(/(\.egg)?-.*/, ""))));
 
+  for (const [file, names] of await listRequirements(work)) {
+    const missing = names.filter((name) => !present.has(normal(name)));
+    if (missing.length > 0)
+      return { message: describe(file, missing, `install them into ${environment.path}`), blocks: [] };
+  }
+  return undefined;
+}
+
+/** The Python packages that the root's manifests name, by file. */
+export async function listRequirements(work: Work): Promise<Map<string, string[]>> {
   const project = await readText(work, ["pyproject.toml"]);
   const list = /^\[project\]\s*$(?:(?!^\[)[\s\S])*?^dependencies\s*=\s*\[([\s\S]*?)\]\s*(#.*)?$/m.exec(project)?.[1];
   const declared = {
     "requirements.txt": (await readText(work, ["requirements.txt"])).split(/\r?\n/),
     "pyproject.toml": [...(list ?? "").replace(/#.*/g, "").matchAll(/(["'])(.*?)\1/g)].map((match) => match[2] ?? ""),
   };
-  for (const [file, lines] of Object.entries(declared)) {
-    // A requirement with a marker may be meant for another system.
-    const names = lines.flatMap((line) => /^(\w[\w.-]*)\s*([[<>=!~#][^;]*)?$/.exec(line)?.[1] ?? []);
-    const missing = names.filter((name) => !present.has(normal(name)));
-    if (missing.length > 0)
-      return { message: describe(file, missing, `install them into ${environment.path}`), blocks: [] };
-  }
-  return undefined;
+  // A requirement with a marker may be meant for another system.
+  const readName = (line: string): string | [] => /^(\w[\w.-]*)\s*([[<>=!~#][^;]*)?$/.exec(line)?.[1] ?? [];
+  return new Map(Object.entries(declared).map(([file, lines]) => [file, lines.flatMap(readName)]));
 }
 
 function describe(file: string, missing: string[], fix: string): string {

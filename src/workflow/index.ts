@@ -103,6 +103,7 @@ export { type Publication, preparePublication } from "./review/publish";
 export { type Replayed, replay } from "./review/replay";
 export { forOthers } from "./review/sharing";
 export { readStatus, requireStatus, type TaskStatus } from "./review/status";
+export { acceptOffer, examineSetup, type Offer as ConfigOffer, type Setup } from "./setup/offer";
 export { assess } from "./verify/assess";
 export { type Checked, checkBranch, checkTask, chooseTaskIfAny } from "./verify/check-branch";
 export type { Permissions } from "./verify/conditions";

@@ -81,7 +81,7 @@ describe("with no browser", () => {
     const hasHint = ({ note }) => note.includes("sudo apt install chromium");
     expect(report.criteria.map(hasHint)).toEqual([true, false, false]);
     expect(report.rubric.axes.filter(hasHint).map(({ verdict }) => verdict)).toEqual(Array(4).fill("unverifiable"));
-    const diagnoses = await diagnose(repository.root, async () => undefined);
+    const { checks: diagnoses } = await diagnose(repository.root, async () => undefined);
     expect(diagnoses.find(({ subject }) => subject === "browser")).toMatchObject({ ok: false, optional: true });
   });
 

@@ -4,7 +4,7 @@ import { type Change, type Diff, decodeText } from "../../domain/change";
 import { RUNNERS, RUNNERS_BY_LANGUAGE } from "./runners";
 import type { Folder, Runner } from "./runners/runner";
 
-const NOT_A_PROJECT =
+export const NOT_A_PROJECT =
   /(^|\/)(node_modules|vendor|third[_-]party|testdata|_*fixtures?_*|examples?|samples?|templates?|tests?|docs?)\//;
 /** With more projects than this in one language, only those that the branch changed are run. */
 const MOST_PROJECTS = 6;

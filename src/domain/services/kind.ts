@@ -17,6 +17,9 @@ export interface ServiceKind {
   schemes: string[];
   /** The words by which variables such as `DB_HOST` mean it. */
   words: string[];
+  /** The names of its container images, and of the packages through which programs talk to it. */
+  images: string[];
+  clients: string[];
   account: { user: string; password: string; database: string };
   /** What its own clients read. */
   clientVariables(port: number): Record<string, string>;

@@ -18,6 +18,8 @@ export const mysql: ServiceKind = {
   scheme: "mysql",
   schemes: ["mysql", "mariadb"],
   words: ["MYSQL", "MARIADB", "DB", "DATABASE"],
+  images: "mysql mysql-server mariadb".split(" "),
+  clients: "mysql mysql2 mariadb mysqlclient pymysql aiomysql mysql-connector-python mysql-connector-j".split(" "),
   account: { user: USER, password: USER, database: DATABASE },
   clientVariables: (port) => ({
     MYSQL_HOST: HOST,

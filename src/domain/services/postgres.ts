@@ -32,6 +32,11 @@ export const postgres: ServiceKind = {
   scheme: "postgresql",
   schemes: ["postgres", "postgis", "psql", "pgsql"],
   words: ["PG", "POSTGRES", "POSTGRESQL", "DB", "DATABASE"],
+  images: "postgres postgresql postgis pgvector timescaledb".split(" "),
+  clients:
+    "pg pg-promise postgres postgresql slonik psycopg psycopg2 psycopg2-binary asyncpg pgx pq tokio-postgres".split(
+      " ",
+    ),
   account: { user: "postgres", password: "postgres", database: DATABASE },
   clientVariables: (port) => ({
     PGHOST: HOST,

@@ -11,6 +11,8 @@ export const redis: ServiceKind = {
   scheme: "redis",
   schemes: ["redis", "valkey"],
   words: ["REDIS", "VALKEY"],
+  images: "redis redis-stack redis-stack-server valkey".split(" "),
+  clients: "redis ioredis bull bullmq django-redis go-redis jedis sidekiq".split(" "),
   account: { user: "", password: "", database: "" },
   clientVariables: (port) => ({ REDIS_HOST: HOST, REDIS_PORT: `${port}` }),
   prepare: () => [],

@@ -5,6 +5,7 @@ import { oneLine } from "../../domain/text";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
+import { offerBeforeRun } from "../setup";
 import { NothingToDo, notify, settings } from "../ui";
 import {
   type Argument,
@@ -85,6 +86,7 @@ export async function loop(services: Services, argument: Argument): Promise<void
   const ref = await chooseTask(services, argument);
   const { task, standing } = await freshState(services, ref);
   const request = await askRequest(services, ref, task.rubric !== undefined);
+  await offerBeforeRun(services, ref.root);
   if (standing) await askWording(services, ref, standing.base, "isWorthAsking");
   const { stop, outcome } = await jobs.run(ref, async (begin) => {
     workspace.choose(ref);

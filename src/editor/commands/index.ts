@@ -12,13 +12,23 @@ import * as plan from "./plan";
 import * as publish from "./publish";
 import * as request from "./request";
 import * as review from "./review";
+import * as setup from "./setup";
 import * as verify from "./verify";
 
 type Handler = (services: Services, ...args: never[]) => unknown;
 
 /** Every function that these files export is the command `taskverify.NAME`. */
 const HARMLESS: Record<string, Handler> = { ...look, ...models };
-const TRUSTED: Record<string, Handler> = { ...verify, ...review, ...edit, ...plan, ...request, ...publish, ...agent };
+const TRUSTED: Record<string, Handler> = {
+  ...verify,
+  ...review,
+  ...edit,
+  ...plan,
+  ...request,
+  ...publish,
+  ...agent,
+  ...setup,
+};
 
 export function registerCommands(services: Services): vscode.Disposable {
   const registered = Object.entries({ ...HARMLESS, ...TRUSTED }).map(([name, handler]) =>

@@ -8,6 +8,7 @@ import { viewCriteria } from "../rows/criteria";
 import { outcomeLook, tallyWords, translated } from "../rows/looks";
 import type { TaskRef, TaskState } from "../rows/state";
 import type { Services } from "../services";
+import { offerBeforeRun } from "../setup";
 import { NothingToDo, notify } from "../ui";
 import {
   type Argument,
@@ -67,6 +68,7 @@ async function verify(services: Services, ref: TaskRef, request: RunRequest): Ve
     const state = await freshState(services, ref);
     if (state.task.criteria.length === 0 && (state.standing?.criteria.length ?? 0) <= 1) throw offerCriteria(ref);
     const base = "base" in request ? request.base : await settleBase(services, ref, state);
+    await offerBeforeRun(services, ref.root);
     await askWording(services, ref, base, "needsPerson");
     const job = await verifiers.job();
     await askNetwork(services, ref, base);

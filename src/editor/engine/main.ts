@@ -7,6 +7,7 @@ import { cancel, cancelAll, fetchThroughHost, host, served } from "./host";
 import * as publish from "./publish";
 import * as requests from "./requests";
 import * as runs from "./runs";
+import * as setup from "./setup";
 import { listTrackers } from "./trackers";
 
 const TIME_TO_FINISH_MS = 15_000;
@@ -14,6 +15,7 @@ const TIME_TO_FINISH_MS = 15_000;
 const engine = {
   ...backlogs,
   ...runs,
+  ...setup,
   ...decisions,
   ...edits,
   ...documents,

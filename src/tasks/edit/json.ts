@@ -73,7 +73,7 @@ function editArray(text: string, entries: JsonEntry[], entry: JsonEntry, edit: C
 }
 
 /** Sets or, with `undefined`, removes a value, keeping the file's comments and indentation. */
-function setJsonValue(text: string, path: JSONPath, value: unknown): string {
+export function setJsonValue(text: string, path: JSONPath, value: unknown): string {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length, eol: detectLineEnding(text) };
   return applyEdits(text, modify(text, path, value, { formattingOptions }));

@@ -5,6 +5,7 @@ import { compareContracts, withAddedCriteria, withChanges } from "../../contract
 import { areApart, findEarlier, hasSameId, isAlike, isSameTask } from "../../contract/identity";
 import { readProofEdits, withAgreedProof } from "../../contract/proof";
 import type { Base } from "../../domain/change";
+import { CONFIG_FILE } from "../../domain/config";
 import type { Contract, ContractEdit, ContractSource, StoredContract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
 import { advise, type Message } from "../../domain/message";
@@ -17,6 +18,7 @@ import type { Line } from "../../git/line";
 import { TASK_SETTINGS_FILE } from "../../tasks";
 import type { Project } from "../project/project";
 import { listTaskRuns } from "../review/history";
+import { withAcceptedConfig } from "./config";
 import { tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
 import { findRecord, lazyLine } from "./records";
 import { readSteering, steeringIn } from "./steering";
@@ -53,6 +55,8 @@ export interface Agreement {
   hashes: { hash: string; proposedHash: string };
   edits: ContractEdit[];
   record: StoredContract | undefined;
+  /** The edits that people accepted, for this task or for the whole repository. */
+  acceptances: StoredContract["acceptances"];
   /** The base's version of this task and of those whose files changed. */
   baseTasks: Task[];
   ownFiles: string[];
@@ -102,6 +106,9 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
   const found = options.frozen
     ? { source: "handoff" as const, agreed: options.frozen }
     : await findAgreed(project, task, record, trusted, Object.fromEntries(unversioned), steering.atBase);
+  const offered = options.frozen || options.held ? undefined : steering.now[CONFIG_FILE];
+  const config = await withAcceptedConfig(project.repository, found.agreed.steering, offered);
+  found.agreed = { ...found.agreed, steering: config.steering };
   // No branch holds a task outside the repository, so its feedback is a person's.
   const isOutside = isAbsolute(task.file) && !task.request && !options.frozen && !options.held;
   const agreed = withAgreedProof(isOutside ? { ...found.agreed, feedback: task.feedback } : found.agreed, proof.atBase);
@@ -127,6 +134,7 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     hashes: { hash: hash(own), proposedHash: hash(proposed) },
     edits,
     record,
+    acceptances: [...(record?.acceptances ?? []), ...config.acceptances],
     baseTasks,
     ownFiles: [...new Set([...task.ownFiles, ...(trusted.baseTask?.ownFiles ?? [])])],
     unreviewedFiles: options.frozen || isReviewed(record) ? [] : Object.keys(steering.unversioned),

@@ -4,10 +4,12 @@ import { count } from "../../domain/text";
 import { captureWork, detectBase } from "../../git";
 import { detectIsolation } from "../../sandbox";
 import type { Agent } from "../../verifier/agent";
+import type { Need } from "../setup/needs";
+import { examineSetup, type Offer } from "../setup/offer";
 import { openProject, type Project, type ProjectOptions } from "./project";
 
 export interface Diagnosis {
-  subject: "git" | "tasks" | "base" | "sandbox" | "browser" | "model";
+  subject: "git" | "tasks" | "base" | "sandbox" | "browser" | "model" | "project" | Need["subject"];
   ok: boolean;
   /** Only some tasks need it, so a verification can do without. */
   optional?: true;
@@ -20,26 +22,59 @@ export async function diagnose(
   directory: string,
   connect: () => Promise<Agent | undefined>,
   options: ProjectOptions & { browserPath?: string } = {},
-): Promise<Diagnosis[]> {
+): Promise<{ checks: Diagnosis[]; offer?: Offer }> {
   let project: Project | undefined;
   const git = await attempt("git", async () => {
     project = await openProject(directory, options);
     return `The repository is ${project.repository.root}.`;
   });
-  return [
+  const basics = project ? await diagnoseProject(project) : [];
+  const hasBase = basics.some(({ subject, ok }) => subject === "base" && ok);
+  const setup = project && hasBase ? await diagnoseSetup(project) : { checks: [] };
+  const checks = [
     git,
-    ...(project ? await diagnoseProject(project) : []),
+    ...basics,
+    ...setup.checks,
     await attempt("sandbox", async () => {
       const { isolation, problem } = await detectIsolation();
       if (isolation === "none") throw new Error(problem);
       return `Commands run in ${isolation}.`;
     }),
     diagnoseBrowser(project?.repository.root, options.browserPath),
-    await attempt("model", async () => {
-      const agent = await connect();
-      return agent ? `${agent.model}, paid for by ${agent.payer}. No request was made to try it.` : "None, by choice.";
-    }),
+    await diagnoseModel(connect, project),
   ];
+  return { ...setup, checks };
+}
+
+async function diagnoseModel(connect: () => Promise<Agent | undefined>, project?: Project): Promise<Diagnosis> {
+  let agent: Agent | undefined;
+  const found = await attempt("model", async () => {
+    agent = await connect();
+    return agent ? `${agent.model}, paid for by ${agent.payer}. No request was made to try it.` : "None, by choice.";
+  });
+  const criteria = project?.tasks.flatMap((task) => (task.done ? [] : task.criteria)) ?? [];
+  if (agent || !found.ok || criteria.length === 0 || criteria.some(({ check }) => check)) return found;
+  const message =
+    "None, and no open criterion has a check, so each would be unverifiable; add checks, or choose a model.";
+  return { subject: "model", ok: false, optional: true, message };
+}
+
+async function diagnoseSetup(project: Project): Promise<{ checks: Diagnosis[]; offer?: Offer }> {
+  try {
+    const { needs, offer } = await examineSetup(project);
+    const checks = needs.map(
+      ({ subject, message, isCertain }): Diagnosis => ({
+        subject,
+        message,
+        ok: false,
+        ...(!isCertain && { optional: true }),
+      }),
+    );
+    const message = "Its files name no install, service, build or variable that a run would lack.";
+    return { checks: checks.length > 0 ? checks : [{ subject: "project", ok: true, message }], offer };
+  } catch (error) {
+    return { checks: [{ subject: "config", ok: false, message: errorMessage(error) }] };
+  }
 }
 
 async function diagnoseProject({ repository, tasks, problems }: Project): Promise<Diagnosis[]> {

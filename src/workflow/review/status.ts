@@ -100,7 +100,7 @@ export function describeToday(assessment: Assessment, committedOnly = false): To
       source: assessment.source,
       request: assessment.request,
       pendingEdits: assessment.edits,
-      acceptances: assessment.record?.acceptances ?? [],
+      acceptances: assessment.acceptances,
       steering: steeringHashes(contract),
     },
     changes,

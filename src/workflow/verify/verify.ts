@@ -2,6 +2,7 @@ import { findChangedCode } from "../../checks/reach/changed-code";
 import { contractHash } from "../../contract/contract";
 import { findRubric } from "../../contract/rubric";
 import { parseConfig } from "../../contract/steering";
+import { CONFIG_FILE } from "../../domain/config";
 import { DISK_FULL, errorMessage, UserError } from "../../domain/errors";
 import type { RunEvent } from "../../domain/events";
 import { digest } from "../../domain/hash";
@@ -21,6 +22,7 @@ import { findBlindSpots } from "../agreement/agreement";
 import type { Project } from "../project/project";
 import { readTaskRecords } from "../review/history";
 import { describeToday } from "../review/status";
+import { readAnswered, warnOfServices } from "../setup/needs";
 import { askVerifier } from "./ask-verifier";
 import { type Assessment, assess } from "./assess";
 import { startBaseTrials } from "./base-trials";
@@ -150,7 +152,12 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
   emit({ type: "started", branch: work.branch, base: work.baseline, changedFiles: changes.length });
   emit({ type: "checks", checks });
   const unread = assessment.project.problems.filter(({ file }) => file === TASK_SETTINGS_FILE);
-  const warnings = [...conditions.notices, ...unread.map(({ file, line, message }) => `${file}:${line}: ${message}`)];
+  const unserved = await warnOfServices(work, readAnswered(contract.steering[CONFIG_FILE]));
+  const warnings = [
+    ...conditions.notices,
+    ...unserved,
+    ...unread.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+  ];
   for (const { message: text, phrase } of [...warnings, ...(await findBlindSpots(assessment))].map(toMessage))
     emit({ type: "notice", text, phrase });
 
