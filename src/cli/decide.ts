@@ -50,7 +50,7 @@ export function addDecisionCommands(program: Command): void {
 
   const waiver = program
     .command("waive")
-    .description("set one finding of a diff check aside, until its file changes")
+    .description("set one finding of a check aside, until its file changes")
     .argument("<task>", `or ${NO_TASK}, for work with no task`)
     .argument("<finding>", 'its id, as "check" and "report" show it')
     .requiredOption("--reason <text>", "why it is acceptable")

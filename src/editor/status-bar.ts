@@ -19,7 +19,7 @@ export function showStatus(workspace: Workspace, jobs: Jobs): vscode.Disposable 
     const row = taskRow(ref.root, summary, standing, progress);
     const text = `${inert(ref.key, 30)}: ${look.word || t("Not verified")}`;
     item.text = `$(${look.word ? look.icon : "tasklist"}) ${text}`;
-    item.tooltip = inert(joined([row.label, progress ? progressWords(progress) : row.description]));
+    item.tooltip = inert(joined([row.spoken, progress && progressWords(progress)]));
     item.accessibilityInformation = { label: `Task Verifier, ${text}` };
     item.command = { title: t("Open"), command: "taskverify.showTask", arguments: [ref] };
     item.show();

@@ -85,7 +85,7 @@ test("the history agrees with the report after a sign-off and a waiver", async (
   await window.answer("Waive this finding", "Agreed");
   await window.sees(/T-1.*Pass · 1 pass, 1 signed off/);
   await window.expand(/^History/);
-  await window.sees(/^\d{4}-.* · Pass,/);
+  await window.sees(/^Pass · \d{4}-/);
   await window.shoot("result-history");
 });
 

@@ -191,6 +191,10 @@ describe("at a glance", () => {
     const repository = greeterRepository();
     const before = await stateOf(repository);
     expect(taskRow("", SUMMARY, before.standing).description).toBe("2 criteria");
+    expect(taskRow("", { ...SUMMARY, claimed: true }, before.standing)).toMatchObject({
+      label: "Claimed · T-1: Greet by name",
+      description: "Claimed done, not verified",
+    });
     expect(labels(criteriaIn(before)).filter((label) => /^\d/.test(label))).toHaveLength(2);
 
     const { report } = await verifyWith(repository, [[submit([unverifiable(1), unverifiable(2), pass(3, LINE)])]]);

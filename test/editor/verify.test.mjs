@@ -214,7 +214,7 @@ test("Verify failures is a partial run, and the history shows what flipped", asy
   await window.sees(/Partial run of #2\. It cannot pass the task/);
   await window.sees("Criterion 1, not run");
   await window.expand(/^History/);
-  await window.expand(/Partial run, 1 flipped/);
+  await window.expand(/^Partial run · .*, 1 flipped/);
   await window.sees("2. Fail → Pass · Names containing commas are quoted");
 });
 

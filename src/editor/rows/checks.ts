@@ -59,7 +59,8 @@ export function checkName(id: CheckId): string {
 function checkRow(check: ReportedCheck, standing: Standing, subject: Subject, opens: boolean): TreeRow {
   const look = checkLook(check);
   const summary = inOwnLanguage(check.summary, check.phrase);
-  const needsLook = look.tone === "bad" || look.tone === "open";
+  // A waived finding stays in sight, with its undo.
+  const needsLook = look.tone !== "good" && look.tone !== "quiet";
   const isScope = check.id === "scope";
   const total = isScope ? standing.changedFiles : check.findings.length;
   const rows = isScope

@@ -26,7 +26,7 @@ function runRow(run: ShownRun, subject: Subject): TreeRow {
   });
   return {
     id: run.id,
-    label: joined([localTime(run.startedAt), word]),
+    label: joined([word, localTime(run.startedAt)]),
     description: joined([
       children.length > 0 && t("{0} flipped", children.length),
       formatSpending(run),

@@ -16,11 +16,11 @@ import type { Progress, ShownReport, Standing, TaskState, TaskSummary } from "./
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
 /** Where a task stands, in one icon and a few words. Nothing is green unless a whole run of this very work passed. */
-export function taskLook(summary: TaskSummary, standing?: Standing, progress?: Progress): Look {
+export function taskLook(summary: TaskSummary, standing?: Standing, progress?: Progress): Look & { short?: string } {
   if (progress) return { word: progress.verifies ? t("Verifying") : t("Working"), icon: "loading~spin" };
   const report = standing?.report;
   if (summary.claimed && (!report || report.stale))
-    return { word: t("Claimed done, not verified"), icon: "warning", tone: "open" };
+    return { word: t("Claimed done, not verified"), short: t("Claimed"), icon: "warning", tone: "open" };
   if (report) return outcomeLook(resultState(report));
   if (summary.section === "branch" && standing?.checks.some(stillFails))
     return { word: t("Checks fail"), icon: "warning", tone: "bad" };
@@ -40,8 +40,8 @@ export function taskRow(root: string, summary: TaskSummary, standing?: Standing,
   return {
     id: `task:${key}`,
     // A narrow sidebar cuts off the end of a row, so the verdict leads.
-    label: joined([look.word, name]),
-    description,
+    label: joined([look.short ?? look.word, name]),
+    description: look.short ? look.word : description,
     icon: look.icon,
     tone: look.tone,
     tooltip: paragraphs([
