@@ -29,9 +29,10 @@ export class Proposals {
     }
     setContext("proposed", shown);
     const title = [
-      t("Nothing is written until you apply this proposal ({0}).", cost),
-      `[${t("Apply")}](command:taskverify.applyProposal) · [${t("Discard")}](command:taskverify.discardProposal)`,
-    ].join(" ");
+      `[${t("Apply")}](command:taskverify.applyProposal)`,
+      `[${t("Discard")}](command:taskverify.discardProposal)`,
+      t("Nothing is written yet ({0}).", cost),
+    ].join(" · ");
     // A notice of progress is the only kind that an extension can take down again.
     const ended = new Promise<void>((resolve) => {
       this.endNotice = resolve;

@@ -106,7 +106,9 @@ export async function acceptOwnEdit(agreement: Agreement, before: Task, after: T
   const worded = (task: Task): Contract =>
     toContract({ ...task, criteria: task.criteria.map((each) => ({ ...each, check: undefined })) }, {});
   const contract = withChanges(agreement.agreed, worded(before), worded(after));
-  if (contract.criteria.length === 0 && !agreement.record) return;
+  // A new task with no criteria is still a draft, and nothing in it is agreed.
+  const isNew = !agreement.record && !agreement.baseTasks.some(({ id }) => id === before.id);
+  if (isNew && contract.criteria.length === 0) return;
   await storeAccepted(agreement, contract, compareContracts(agreement.agreed, contract, after));
 }
 
