@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { StoredMessage } from "./phrase";
 import { LeftFile } from "./probe";
 import { Recording } from "./reach";
 import { ServiceLack } from "./services/lack";
@@ -45,6 +46,8 @@ export const Execution = z.object({
   undeclared: z.string().optional(),
   /** It failed while a service had not started, or on reaching no database. */
   lackedService: ServiceLack.optional(),
+  /** We stopped it at a limit on memory, processes or disk space, which this sentence names. */
+  exceeded: StoredMessage.optional(),
   /** It may have changed what a service holds, on which later commands can depend. */
   changedData: z.boolean().optional(),
 });

@@ -10,3 +10,5 @@ export const Phrase = z.object({
   },
 });
 export type Phrase = z.infer<typeof Phrase>;
+
+export const StoredMessage = z.object({ message: z.string(), phrase: Phrase.optional() });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Message } from "./message";
+import { StoredMessage } from "./phrase";
 import { ServiceLack } from "./services/lack";
 
 /** One test, as its runner reported it. */
@@ -26,6 +27,7 @@ export const SuiteRun = z.object({
   /** Undefined when no runner that we know reported, so that only the exit code tells. */
   tests: z.array(TestResult).optional(),
   lackedService: ServiceLack.optional(),
+  exceeded: StoredMessage.optional(),
 });
 export type SuiteRun = z.infer<typeof SuiteRun>;
 

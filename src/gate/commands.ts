@@ -1,5 +1,6 @@
 import type { Side } from "../domain/execution";
 import type { CommandEntry, Ledger } from "../domain/ledger";
+import type { Message } from "../domain/message";
 import type { CommandEvidence, Evidence, Strength } from "../domain/report";
 import { listSome } from "../domain/text";
 import type { RunRecord } from "./citations";
@@ -75,6 +76,14 @@ export function isRed(entry: CommandEntry): boolean {
   return entry.exitCode !== entry.expectExit || (entry.tests?.failed ?? 0) > 0;
 }
 
+/** Why we stopped them, if all these runs passed a limit. The work may leak, or the machine be small: a person has to say. */
+export function findExceeded({ commands }: Evidence, ledger: Ledger): Message | undefined {
+  const limits = commandSteps(ledger)
+    .filter(({ step }) => commands.some((cited) => cited.step === step))
+    .map(({ entry }) => entry.exceeded);
+  return limits.every(Boolean) ? limits[0] : undefined;
+}
+
 /** Whether a run on the base shows that the work made the difference. */
 function isRedOnBase(entry: CommandEntry): boolean {
   return !entry.timedOut && isRed(entry) && !findMissing(entry) && readTestRun(entry) !== "none-run";
@@ -126,5 +135,5 @@ export function listDataChanges(ledger: Ledger, before: number): Step[] {
 
 /** The base has no server running, so a command that used one would fail there for the wrong reason. */
 export function canRunOnBase(entry: CommandEntry): boolean {
-  return !entry.background && !entry.timedOut && !(entry.besideServer && entry.by !== "pinned");
+  return !entry.background && !entry.timedOut && !entry.exceeded && !(entry.besideServer && entry.by !== "pinned");
 }

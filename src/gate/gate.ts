@@ -12,6 +12,7 @@ import {
   commandEvidence,
   describeFailure,
   failedOnBase,
+  findExceeded,
   isRed,
   objectionTo,
   pinnedRun,
@@ -80,6 +81,11 @@ function ruleOnClaims(id: number, input: GateInput): Ruling {
   }
   const { evidence, objections } = assessClaim(claim, input);
   const note = claim.note?.trim() ?? "";
+  const exceeded = claim.verdict === "fail" && findExceeded(evidence, input.ledger);
+  if (exceeded) {
+    const undecided = say("The verifier's command did not end. {0} Its note: {1}", exceeded, note);
+    return { verdict: "unverifiable", decidedBy: "environment", note: undecided, evidence };
+  }
   const lacking = claim.verdict === "pass" && objections.length === 0 && findLackingOnBase(claim, input.ledger);
   if (lacking) {
     const compared = say("{0}\nThe same steps on the base do not show: {1}", note, oneLine(lacking, 200));

@@ -4,7 +4,7 @@ import { plainText } from "../domain/text";
 
 /** A "script" belongs to the repository, so its absence is the work's doing. The others are the machine's. */
 interface Missing {
-  kind: "program" | "dependency" | "network" | "service" | "script";
+  kind: "program" | "dependency" | "network" | "service" | "capacity" | "script";
   name: string;
 }
 
@@ -13,7 +13,9 @@ export function findMissing({
   exitCode,
   output: rawOutput,
   lackedService,
-}: Pick<Execution, "exitCode" | "output" | "lackedService">): Missing | undefined {
+  exceeded,
+}: Pick<Execution, "exitCode" | "output" | "lackedService" | "exceeded">): Missing | undefined {
+  if (exceeded) return { kind: "capacity", name: "the room that it needs on this machine" };
   if (lackedService) return { kind: "service", name: lackedService.name };
   const output = plainText(rawOutput);
   // A later command in the same line can hide the shell's exit code, so its complaint counts by itself.
@@ -30,8 +32,9 @@ export function findMissing({
 
 /** What is missing from the machine, as opposed to the work, in one sentence with the fix. */
 export function environmentGap(
-  execution: Pick<Execution, "exitCode" | "output" | "undeclared" | "lackedService">,
+  execution: Pick<Execution, "exitCode" | "output" | "undeclared" | "lackedService" | "exceeded">,
 ): string | Message | undefined {
+  if (execution.exceeded) return execution.exceeded;
   const missing = findMissing(execution);
   if (!missing || missing.kind === "script" || execution.exitCode === 0 || execution.undeclared) return undefined;
   if (execution.lackedService) return execution.lackedService;
@@ -85,7 +88,7 @@ const SCRIPT = [
 const DEPENDENCY = [/^\S*python[\d.]*: No module named (\w+)$/m, /^error: no matching package named `([^`]+)` found/m];
 
 const NETWORK =
-  /^npm (error|ERR!) code (EAI_AGAIN|ENOTFOUND|ENETUNREACH)|Temporary failure in name resolution|Could(?: not|n't) resolve host|ERR_PNPM_META_FETCH_FAIL|dial tcp: lookup /m;
+  /^npm (error|ERR!) code (EAI_AGAIN|ENOTFOUND|ENETUNREACH)|Temporary failure in name resolution|Could(?: not|n't) resolve host|ERR_PNPM_META_FETCH_FAIL|dial tcp: lookup |hint: Packages were unavailable because the network/m;
 
 function firstCapture(patterns: RegExp[], output: string): string | undefined {
   return patterns.map((pattern) => pattern.exec(output)?.[1]).find((name) => name !== undefined);

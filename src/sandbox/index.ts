@@ -1,4 +1,5 @@
 export { type DetectedIsolation, detectIsolation } from "./isolation";
+export { describeLimits, readLimits } from "./limits";
 export { openSandbox } from "./sandbox";
 export { explainInstall, findService } from "./services/find";
 export { describeEnvEdits } from "./services/variables";

@@ -7,6 +7,7 @@ import { linkGradles, listShownCaches } from "./caches";
 import type { Launch } from "./connection";
 import { environmentFor, furnishHome, shellCommand } from "./environment";
 import { isWithin, placeLink } from "./files";
+import { capProcesses, readLimits } from "./limits";
 import type { Plan } from "./plan";
 import { wrapInRuntime } from "./runtime";
 import type { Settings } from "./supervisor/protocol";
@@ -21,12 +22,22 @@ export async function launchFor(plan: Plan, network: boolean): Promise<Launch> {
   await linkGradles(plan);
 
   const contained = plan.isolation === "bubblewrap";
-  const settings: Settings = { contained, shell: shellCommand(), temporary: contained ? "/dev/shm" : places.temporary };
+  const settings: Settings = {
+    contained,
+    shell: shellCommand(),
+    temporary: contained ? "/dev/shm" : places.temporary,
+    limits: readLimits(),
+  };
   const supervisor = [process.execPath, join(places.dist, "supervisor.js"), JSON.stringify(settings)];
   const environment = environmentFor(plan, network);
   if (plan.isolation === "none") return { argv: supervisor, directory: plan.checkout.tree, environment };
   const argv = contained
-    ? [bubblewrapProgram(), ...(await bubblewrapArguments(plan, network)), "--", ...supervisor]
+    ? [
+        bubblewrapProgram(),
+        ...(await bubblewrapArguments(plan, network)),
+        "--",
+        ...capProcesses(supervisor, settings.limits),
+      ]
     : await confineInRuntime(plan, network, supervisor);
   return { argv, directory: plan.layers, environment };
 }

@@ -7,6 +7,7 @@ import { copyAnew, refreshCopy, relocateDependency } from "./dependencies";
 import { emptyFolder, listEntries, makePlace, removeFolder } from "./files";
 import { launchFor } from "./launch";
 import { watchLeftovers } from "./leftovers";
+import { describeExcess } from "./limits";
 import { mountedDependencies, type Plan } from "./plan";
 import { startRecording } from "./recording";
 import { withLack } from "./services/lack";
@@ -97,8 +98,12 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     const started = Date.now();
     const watchdog = setTimeout(() => running.stop(), Math.min(timeoutMs + SILENCE_MS, 2 ** 31 - 1));
     try {
-      const reply = await running.call("run", { command, timeoutMs, background, recorded });
-      return services ? withLack(reply, services, plan.services) : reply;
+      const { excess, ...reply } = await running.call("run", { command, timeoutMs, background, recorded });
+      if (!excess) return services ? withLack(reply, services, plan.services) : reply;
+      if (excess.endsAll) await running.stop();
+      const { endedServer: _, ...stopped } = reply;
+      const exceeded = describeExcess(excess);
+      return { ...stopped, exceeded, output: `${reply.output}\n[${exceeded.message}]`.trimStart() };
     } catch (error) {
       signal.throwIfAborted();
       if (!(error instanceof SandboxEnded)) throw error;

@@ -7,6 +7,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { environmentGap } from "../../src/gate/missing";
 import { cacheFolder, openRepository } from "../../src/git";
 import { detectIsolation } from "../../src/sandbox";
 import { bubblewrapProgram } from "../../src/sandbox/bubblewrap";
@@ -170,6 +171,7 @@ describe.each(["bubblewrap", "sandbox-runtime"])("with %s and no overlays", (iso
     const before = fingerprint(join(homedir(), ".cache/uv"));
     const sandbox = await benchFor(project, { isolation });
     expect(await sandbox.sh("uv run a.py")).toMatchObject({ exitCode: 0, output: "42\n" });
+    expect(environmentGap(await sandbox.sh("uv run --with absent a.py")).message).toContain("It needs the network");
     expect(fingerprint(join(homedir(), ".cache/uv"))).toEqual(before);
   });
 

@@ -66,7 +66,7 @@ test("Git Bash gets backslashes as typed, and servers end with the run, each by 
   const typed = String.raw`echo 'a\\b' "c\\\\d" '日本"'; echo 2 >&2; echo 3; exit 1`;
   // Under Wine, bash can neither wait for a fork of itself nor start a program from one. So the server is a fork that idles.
   const replies = await windows.run(`
-    const settings = { contained: false, shell: [${JSON.stringify(bash)}, "-o", "pipefail", "-c"], temporary: process.cwd() };
+    const settings = { contained: false, shell: [${JSON.stringify(bash)}, "-o", "pipefail", "-c"], temporary: process.cwd(), limits: require("./src/sandbox/limits").readLimits() };
     const argv = [process.execPath, require("./src/domain/assets").assetPath("supervisor.js"), JSON.stringify(settings)];
     require("./src/sandbox/connection").connect({ argv, directory: ".", environment: process.env }, new AbortController().signal)
       .then(async ({ call, stop }) => {

@@ -21,7 +21,7 @@ type Place = Pick<Finding, "file" | "line" | "side">;
 /** A difference with its place and its words. */
 export interface Lead extends Place {
   /** "unfinished" is a suite that ends on the base and ran out of time on the work, "lacks-service" one that missed a server there. */
-  kind: Difference["kind"] | "unfinished" | "lacks-service";
+  kind: Difference["kind"] | "unfinished" | "lacks-service" | "over-limit";
   /** The test, the file or the command. */
   subject: Message;
   /** What happened to it, with the likely cause. */
@@ -117,6 +117,7 @@ export function describeLead({ kind, subject, detail }: Lead): Message {
     case "skipped":
       return say("{0} was added or changed by the branch and is skipped, so it proves nothing.", subject);
     case "lacks-service":
+    case "over-limit":
       return say("{0} could not be compared with the base. {1}", subject, detail);
     case "unfinished":
       return say("{0} ends on the base but not on the new code, which may hang. {1}", subject, detail);

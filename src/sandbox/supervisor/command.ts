@@ -8,7 +8,7 @@ import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { errorMessage } from "../../domain/errors";
-import { isServing, newMark, track } from "./processes";
+import { isServing, newMark, type Tracked, track } from "./processes";
 import type { RunReply, RunRequest, Settings } from "./protocol";
 import { callShell, type ShellCall } from "./shell";
 
@@ -22,6 +22,7 @@ export async function runCommand(
   request: RunRequest,
   settings: Settings,
   variables: Record<string, string>,
+  onStart: (family: Tracked, besideServer: boolean) => void,
 ): Promise<RunReply> {
   const besideServer = isServing();
   const started = performance.now();
@@ -44,6 +45,7 @@ export async function runCommand(
     const pipe = join(settings.temporary, mark.id);
     const { shell, streams } = startShell(call, { ...variables, ...mark.environment }, pipe);
     const family = track(shell, mark, "command", call.listMembers);
+    onStart(family, besideServer);
     const drained = Promise.allSettled(
       streams.map((stream) => finished(stream.setEncoding("utf8").on("data", output.add))),
     );

@@ -9,6 +9,7 @@ import { connect } from "../../domain/rpc";
 import { createRecorder, type Recorder } from "../reach/recorder";
 import { FOLDER_VARIABLE } from "../reach/records";
 import { boundedOutput, runCommand } from "./command";
+import { watchLimits } from "./limits";
 import { endEverything, newMark, track } from "./processes";
 import { lineChannel, type Operations, type Reports, type Settings } from "./protocol";
 import {
@@ -26,6 +27,7 @@ const settings: Settings = JSON.parse(process.argv[2] ?? "");
 const ownEnvironment = { ...process.env };
 const helpers = new Map<number, ChildProcess>();
 const recordings = join(settings.temporary, `recordings-${process.pid}`);
+const withinLimits = watchLimits(settings);
 let recorder: Recorder | undefined;
 
 const operations: Operations = {
@@ -43,9 +45,10 @@ const operations: Operations = {
   startOwnService: (request) => startOwnService(request, settings),
   run: (request) =>
     watchServices(async () => {
-      if (!recorder || !request.recorded) return runCommand(request, settings, {});
-      const reply = await runCommand(request, settings, await recorder.prepare());
-      return { ...reply, ...(await recorder.collect()) };
+      const recording = request.recorded ? recorder : undefined;
+      const variables = (await recording?.prepare()) ?? {};
+      const reply = await withinLimits((onStart) => runCommand(request, settings, variables, onStart));
+      return { ...reply, ...(await recording?.collect()) };
     }),
   async read({ path, maxBytes }) {
     try {

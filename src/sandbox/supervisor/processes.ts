@@ -18,6 +18,11 @@ interface Family {
   listMembers?(): number[];
 }
 
+export interface Tracked {
+  end(): void;
+  list(): number[];
+}
+
 const families = new Set<Family>();
 
 export function newMark(): Mark {
@@ -31,12 +36,12 @@ export function track(
   mark: Mark,
   kind: Family["kind"],
   listMembers?: Family["listMembers"],
-): { end(): void } {
+): Tracked {
   const family = { kind, leader, mark, listMembers };
   if (leader.pid) families.add(family);
   // Git Bash soon gives a group's number to another, which may be the user's own terminal.
   if (listMembers) leader.once("exit", () => members(family).length === 0 && families.delete(family));
-  return { end: () => end(family) };
+  return { end: () => end(family), list: () => members(family) };
 }
 
 export function isServing(): boolean {
@@ -46,6 +51,17 @@ export function isServing(): boolean {
     else if (family.kind === "command") return true;
   }
   return false;
+}
+
+/** On Linux, all that commands and helpers have running. In a namespace of our own that is all but us and its first. */
+export function listProcesses(contained: boolean): number[] {
+  return contained ? listAll().filter((pid) => pid !== process.pid) : [...families].flatMap(members);
+}
+
+function listAll(): number[] {
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid > 1);
 }
 
 export function endEverything(): void {
@@ -72,9 +88,7 @@ function members({ leader, mark, listMembers }: Family): number[] {
     return [...new Set([...(isAlive ? [pid] : []), ...(listMembers?.() ?? [])])];
   }
   if (process.platform !== "linux") return signal(-pid, 0) ? [-pid] : [];
-  return readdirSync("/proc")
-    .map(Number)
-    .filter((candidate) => candidate > 1 && belongs(candidate, pid, mark));
+  return listAll().filter((candidate) => belongs(candidate, pid, mark));
 }
 
 function belongs(pid: number, session: number, mark: Mark): boolean {

@@ -14,8 +14,19 @@ export interface RunRequest {
 
 export type RunReply = Omit<Execution, "touched"> & {
   wasSlowed?: boolean;
+  excess?: Excess;
   endedServer?: { name: string; output: string };
 };
+
+/** Sizes are in bytes. `disk` is what one command, or the servers beside it, may take of the free space. */
+export type Limits = Record<"memory" | "processes" | "disk", number>;
+
+/** A limit that was passed. With `endsAll`, every process of the sandbox was ended and not only the command's. */
+export interface Excess {
+  resource: keyof Limits;
+  limit: number;
+  endsAll: boolean;
+}
 
 /** Where and as whom a server's programs run. */
 export interface ServicePlace {
@@ -75,6 +86,7 @@ export interface Settings {
   shell: string[];
   /** A private folder for the pipes. */
   temporary: string;
+  limits: Limits;
 }
 
 /** Each message is a line of JSON. Electron may print text of its own, so other lines are passed over. */

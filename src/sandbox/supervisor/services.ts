@@ -8,6 +8,7 @@ import type { Step } from "../../domain/services/kind";
 import { boundedOutput } from "./command";
 import { newMark, track } from "./processes";
 import type { OwnServiceRequest, RunReply, ServerRequest, ServicePlace, Settings } from "./protocol";
+import { callShell, type ShellCall } from "./shell";
 
 interface Started {
   child: ChildProcess;
@@ -63,10 +64,13 @@ export async function saveServers({ to }: { to: string }): Promise<void> {
 }
 
 /** Starts a service of the user's own, which may stay in the foreground or not. Resolves to what went wrong, or null. */
-export async function startOwnService(request: OwnServiceRequest, { shell }: Settings): Promise<string | null> {
+export async function startOwnService(request: OwnServiceRequest, settings: Settings): Promise<string | null> {
   makeDataFolder(request);
   const environment = { ...process.env, ...request.environment };
-  const inShell = (command: string): Started => launch({ argv: [...shell, command] }, environment);
+  const inShell = (command: string): Started => {
+    const { argv, variables, listMembers, ...options } = callShell(command, newMark(), settings);
+    return launch({ argv }, { ...environment, ...variables }, options, listMembers);
+  };
   const isReady = async (): Promise<boolean> => {
     if (/^https?:\/\//.test(request.ready)) {
       const response = await fetch(request.ready, { signal: AbortSignal.timeout(5000) }).catch(() => undefined);
@@ -148,7 +152,12 @@ function launchAsUser({ argv, input }: Step, { data, disguise, environment }: Se
   return launch(step, environment, { cwd: data, ...(disguise === "user" && { uid: NOBODY, gid: NOBODY }) });
 }
 
-function launch({ argv: [program = "", ...args], input }: Step, variables: NodeJS.ProcessEnv, options = {}): Started {
+function launch(
+  { argv: [program = "", ...args], input }: Step,
+  variables: NodeJS.ProcessEnv,
+  options = {},
+  listMembers?: ShellCall["listMembers"],
+): Started {
   const mark = newMark();
   const env = { ...variables, ...mark.environment, ELECTRON_RUN_AS_NODE: undefined };
   const child = spawn(program, args, { ...options, env, detached: process.platform !== "win32", windowsHide: true });
@@ -162,7 +171,7 @@ function launch({ argv: [program = "", ...args], input }: Step, variables: NodeJ
       return null;
     },
   );
-  return { child, ended, output: output.text, end: track(child, mark, "helper").end };
+  return { child, ended, output: output.text, end: track(child, mark, "helper", listMembers).end };
 }
 
 async function giveUp({ child, output, end }: Started): Promise<string> {

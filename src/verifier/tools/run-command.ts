@@ -52,8 +52,8 @@ export function runCommandTool(context: ToolContext): Tool {
     };
     const run = await runAndRecord(context.sandbox, context.ledger, request, "verifier", input.expect_exit ?? 0);
     run.entry.output = await withoutOwnFiles(run.entry, context);
-    const reset =
-      "\nIt touched the work, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.";
+    const cause = run.entry.exceeded ? "What was left running had its part in that" : "It touched the work";
+    const reset = `\n${cause}, so all processes were ended and the sandbox was rebuilt clean. $SCRATCH is as you left it.`;
     const onBase = describeBase(run.entry, (await context.trials.tryAtOnce(run))?.entry);
     const text = describeRun(context.ledger, run, REPLY_LIMIT) + onBase + (run.rebuilt ? reset : "");
     return { text: [text, run.entry.reach && context.describeUnrun()].filter(Boolean).join("\n") };
@@ -111,7 +111,9 @@ export function describeRun(ledger: Ledger, { step, entry }: Step, limit: number
     entry.on === "base" && entry.background && 'Commands and the browser reach it with on: "base".',
     entry.undeclared &&
       "No manifest provides what it tried to import. If the work imports that, it is a fault of the work and no lack of this machine.",
-    objection && `This run can back a fail, but not a pass: ${objection}.`,
+    entry.exceeded
+      ? `${entry.exceeded.message} This machine may be too small, so the run backs neither a pass nor a fail. Try a smaller one that shows how the use grows.`
+      : objection && `This run can back a fail, but not a pass: ${objection}.`,
   ]
     .filter(Boolean)
     .join("\n");

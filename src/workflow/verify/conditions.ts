@@ -8,7 +8,7 @@ import type { Message } from "../../domain/message";
 import type { CodeFile } from "../../domain/reach";
 import { oneLine } from "../../domain/text";
 import { describeExposed } from "../../git";
-import { describeEnvEdits, detectIsolation, openSandbox, type Sandbox } from "../../sandbox";
+import { describeEnvEdits, detectIsolation, openSandbox, readLimits, type Sandbox } from "../../sandbox";
 import type { Agreement } from "../agreement/agreement";
 import { settleNetwork } from "./network";
 
@@ -43,6 +43,8 @@ export async function settleConditions(
   permissions: Permissions,
   runsModelCommands: boolean,
 ): Promise<Conditions> {
+  // A limit that is no number is named before the run begins.
+  readLimits();
   const { isolation, problem } = permissions.noSandbox
     ? { isolation: "none" as const, problem: "" }
     : await detectIsolation();

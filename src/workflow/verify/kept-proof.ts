@@ -59,6 +59,7 @@ export async function runKeptProbes(run: Run, sandbox: Sandbox, around: Surround
     if (!first || !second) break;
     if (first.exitCode === 0) held++;
     else if (second.exitCode === 0) leads.push(await toLead("flaky", probe, first, around));
+    else if (second.exceeded) leads.push(await toLead("over-limit", probe, second, around));
     else red.push({ probe, failure: second });
   }
   for (const { probe, failure } of red) {
@@ -81,7 +82,8 @@ async function toLead(kind: Lead["kind"], probe: KeptProbe, failure: Execution, 
     : { message: oneLine(probe.path) };
   const said = failure.timedOut
     ? say("It does not end within {0} s.", PROBE_TIMEOUT_MS / 1000)
-    : await explainFailure({ group: "", name: "", status: "failed", message: failure.output }, around);
+    : (failure.exceeded ??
+      (await explainFailure({ group: "", name: "", status: "failed", message: failure.output }, around)));
   const detail = say(
     "{0} Run it with `bash {1}`. If the change is meant, a person deletes that file and accepts the edit.",
     said,

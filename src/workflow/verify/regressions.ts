@@ -134,14 +134,21 @@ async function compareSuite(
 
   const isInDoubt = (run: SuiteRun): boolean => hasNewFailure(base, run);
   const old = await runner.onWork("old", request, isInDoubt);
-  const own = old[0]?.timedOut ? old : await runner.onWork("own", request, isInDoubt);
+  const own = old[0]?.timedOut || old[0]?.exceeded ? old : await runner.onWork("own", request, isInDoubt);
   const unfinished = [...old, ...own].find(({ timedOut }) => timedOut);
   if (unfinished) return describeUnfinished(name, base, unfinished, around);
   if ([...old, ...own].some(isInDoubt)) base = await runner.onBase(baseRequest, true);
+  const exceeded = [base, ...old, ...own].find((run) => run.exceeded)?.exceeded;
   const lack =
-    !base.lackedService && [...old, ...own].find((run) => run.lackedService && isInDoubt(run))?.lackedService;
+    exceeded ??
+    (!base.lackedService && [...old, ...own].find((run) => run.lackedService && isInDoubt(run))?.lackedService);
   if (lack) {
-    const lead: Lead = { kind: "lacks-service", subject: { message: name }, detail: lack, ...around.place };
+    const lead: Lead = {
+      kind: exceeded ? "over-limit" : "lacks-service",
+      subject: { message: name },
+      detail: lack,
+      ...around.place,
+    };
     return { ...skipRegressions(describeLead(lead)), leads: [lead] };
   }
 
@@ -171,6 +178,7 @@ async function compareSuite(
 /** Why a run on the base gives nothing to compare with. */
 async function findObstacle(base: SuiteRun, name: string, around: Surroundings): Promise<Message | undefined> {
   if (base.timedOut) return describeTimeout(name, base);
+  if (base.exceeded) return say("{0} could not be compared with the base. {1}", name, base.exceeded);
   if (
     base.tests
       ? countTests(base.tests).passed > 0
@@ -215,7 +223,8 @@ async function comparePinned(
   }
   const own = await runner.onWork("own", request, isRedRun);
   // Words in the output that no runner's results bear out are the product's own.
-  if (own.some(({ timedOut }) => timedOut) || (!isRed(entry) && !own.some(isRedRun))) return undefined;
+  if (own.some(({ timedOut, exceeded }) => timedOut || exceeded) || (!isRed(entry) && !own.some(isRedRun)))
+    return undefined;
   const { kind, failure } = compareRedCommand(await runner.onBase(request, true), own);
   const [lead] = await toLeads(
     failure ? [{ kind: "added-failing", result: failure, others: 0 }] : [],

@@ -56,13 +56,21 @@ export function createSuiteRunner(
       await copy.run({ command: earlier, timeoutMs: timeLeft() });
     for (const each of [...after, command]) ran.add(each);
     const recorder = comparingRecorder(changed);
-    const { exitCode, output, durationMs, timedOut, results, changedData, lackedService } = await copy.run({
+    const { exitCode, output, durationMs, timedOut, results, changedData, lackedService, exceeded } = await copy.run({
       command,
       timeoutMs: timeLeft(),
       recorder,
     });
     open.holdsData = changedData;
-    return { exitCode, output, durationMs, timedOut, lackedService, tests: readResults(results, copy.directory) };
+    return {
+      exitCode,
+      output,
+      durationMs,
+      timedOut,
+      lackedService,
+      exceeded,
+      tests: readResults(results, copy.directory),
+    };
   }
 
   return {
@@ -78,7 +86,9 @@ export function createSuiteRunner(
       const run = { ...(await execute("base", request)), at: Date.now() };
       // What the machine lacks may be installed in a place that the fingerprint does not see.
       const isLacking =
-        run.lackedService || (!run.tests?.some(({ status }) => status === "passed") && environmentGap(run));
+        run.lackedService ||
+        run.exceeded ||
+        (!run.tests?.some(({ status }) => status === "passed") && environmentGap(run));
       if (!isLacking) await saveBaseRun(work.repository, key, run).catch(() => {});
       return run;
     },
@@ -88,7 +98,8 @@ export function createSuiteRunner(
       const runs = onWork.get(key) ?? [await execute(tree, request)];
       onWork.set(key, runs);
       const [first] = runs;
-      if (first && runs.length === 1 && !first.timedOut && isInDoubt(first)) runs.push(await execute(tree, request));
+      if (first && runs.length === 1 && !first.timedOut && !first.exceeded && isInDoubt(first))
+        runs.push(await execute(tree, request));
       return runs;
     },
   };
