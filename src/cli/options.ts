@@ -102,7 +102,7 @@ export async function connectAgent(flags: ModelFlags): Promise<Agent | undefined
   if (lacksKey(kind, options)) {
     throw new UserError(
       "no-model",
-      `${kind.endpoint?.keyVariable} is not set; set it, or use --verifier claude-code for your Claude Code login, or --verifier none for no model.`,
+      `${kind.endpoint?.keyVariable} is not set; set it, or use --verifier claude-code or codex for your own login, or --verifier none for no model.`,
     );
   }
   return connectVerifier({ kind: kind.name, options });

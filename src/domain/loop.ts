@@ -66,6 +66,7 @@ export const LoopStop = z.object({
   reason: z.enum(Object.keys(LOOP_OUTCOMES) as (keyof typeof LOOP_OUTCOMES)[]),
   message: z.string(),
   phrase: Phrase.optional(),
+  isKeyRefused: z.boolean().optional(),
 });
 export type LoopStop = z.infer<typeof LoopStop>;
 

@@ -47,6 +47,8 @@ export const Stop = z.object({
   /** One sentence with the cause and what to do. */
   message: z.string(),
   phrase: Phrase.optional(),
+  /** The endpoint refused the API key, so another key is the fix. */
+  isKeyRefused: z.boolean().optional(),
 });
 export type Stop = z.infer<typeof Stop>;
 
@@ -57,6 +59,7 @@ export class RunStopped extends Error {
   constructor(
     readonly reason: Stop["reason"],
     text: string | Message,
+    readonly isKeyRefused?: true,
   ) {
     const { message, phrase } = toMessage(text);
     super(message);

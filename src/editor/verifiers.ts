@@ -1,6 +1,7 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
 import { UserError } from "../domain/errors";
+import type { Stop } from "../domain/usage";
 import {
   type Choice,
   DEFAULT_KIND,
@@ -18,7 +19,7 @@ import { editorModels } from "./chat";
 import { pick } from "./commands/choices";
 import type { Job } from "./engine/protocol";
 import { isSameAddress, Keys, normalizeAddress } from "./keys";
-import { inert, setContext, settings, throttled } from "./ui";
+import { inert, type notify, setContext, settings, throttled } from "./ui";
 
 /** Settles who verifies, from the user's own settings and secrets. A workspace's settings have no say in who pays. */
 export class Verifiers implements vscode.Disposable {
@@ -62,7 +63,10 @@ export class Verifiers implements vscode.Disposable {
   async settle(): Promise<Required<Choice>> {
     await this.changing;
     if (this.named !== "auto") return this.read(findKind(this.named));
-    if (textSetting("baseUrl") || (await this.keys.addresses()).length > 0) return this.read(DEFAULT_KIND);
+    if (textSetting("baseUrl")) return this.read(DEFAULT_KIND);
+    const stored = await this.keys.addresses();
+    const keyed = KINDS.find((kind) => kind.endpoint && stored.includes(normalizeAddress(usualAddress(kind))));
+    if (stored.length > 0) return this.read(keyed ?? DEFAULT_KIND);
     const own = await this.read(findKind("editor"));
     if (own.options.offered) return own;
     const usual = await this.read(DEFAULT_KIND);
@@ -87,7 +91,7 @@ export class Verifiers implements vscode.Disposable {
   }
 
   private async read(kind: Kind): Promise<Required<Choice>> {
-    const options = readOptions(kind, ({ name, inEditor }) => inEditor && textSetting(name));
+    const options = readOptions(kind, ({ name, inEditor }) => inEditor && String(settings().get(name) ?? "").trim());
     const found = kind.needsEditor
       ? pickEditorModel(await editorModels(), options.editorModel)
       : await this.findKey(kind, options.baseUrl);
@@ -124,6 +128,11 @@ export function allowances(): Pick<Job, "limits" | "permissions"> {
       browserPath: textSetting("browserPath"),
     },
   };
+}
+
+/** For a notice that says why a run stopped. */
+export function keyButton({ isKeyRefused }: Pick<Stop, "isKeyRefused">): Parameters<typeof notify>[2] {
+  return isKeyRefused ? { [t("Set API Key")]: ["taskverify.setApiKey"] } : {};
 }
 
 export function textSetting(name: string): string | undefined {

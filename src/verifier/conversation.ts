@@ -78,3 +78,8 @@ export function contextFull(): RunStopped {
   const advice = "The model's context is full; verify fewer criteria at a time, or use a larger model.";
   return new RunStopped("context", advice);
 }
+
+export function declined(category?: string | null): RunStopped {
+  const why = category ? ` (${category})` : "";
+  return new RunStopped("refusal", `The model declined to go on${why}; try another model, or check these by hand.`);
+}

@@ -3,8 +3,10 @@ import { say } from "../domain/message";
 import type { Agent } from "./agent";
 import { anthropic } from "./kinds/anthropic";
 import { claudeCode } from "./kinds/claude-code";
+import { codex } from "./kinds/codex";
 import { editor } from "./kinds/editor-model";
 import type { Choice, Kind, Options, Setting } from "./kinds/kind";
+import { openai } from "./kinds/openai";
 import type { AskEditor } from "./models/editor-chat";
 
 const none: Kind = {
@@ -17,7 +19,7 @@ const none: Kind = {
 };
 
 /** Every kind of verifier, in the order of the editor's picker. */
-export const KINDS: Kind[] = [editor, claudeCode, anthropic, none];
+export const KINDS: Kind[] = [editor, claudeCode, codex, anthropic, openai, none];
 
 export const DEFAULT_KIND = anthropic;
 

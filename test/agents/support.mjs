@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { DUMMY_KEY } from "../support/cli.mjs";
+import { DUMMY_KEY, startCli } from "../support/cli.mjs";
 import { fail, newText, pass, run, startModel, submit } from "../support/model.mjs";
-import { temporaryFolder } from "../support/repository.mjs";
+import { temporaryFolder, writeFiles } from "../support/repository.mjs";
+import { SANDBOX_FLAGS } from "../support/verify.mjs";
 
 export const FIXED = 'const name = process.argv[2];\nif (!name) process.exit(1);\nconsole.log("Hello, " + name);\n';
 export const GREET = "node src/greet.js Ada";
@@ -60,6 +61,33 @@ export function realClaude(context, model) {
     DISABLE_AUTOUPDATER: "1",
   };
   return { program, home, env };
+}
+
+/** The makers' Codex, signed in with a dummy key in an empty home. Every address that it has leads to `model`. */
+export function realCodex(context, model, settings = "") {
+  const program = testTool(context, "codex/node_modules/.bin/codex");
+  const home = temporaryFolder("home");
+  writeFiles(home, {
+    ".codex/auth.json": JSON.stringify({ OPENAI_API_KEY: DUMMY_KEY }),
+    ".codex/config.toml": `openai_base_url = "${model.url}/v1"\nchatgpt_base_url = "${model.url}"\n${settings}`,
+  });
+  return { program, home, env: { HOME: home, USERPROFILE: home, HTTPS_PROXY: model.url } };
+}
+
+/** A scripted model behind the real program of `kind`, and the means to start the CLI with it as the verifier. */
+export async function startWithLogin(kind, context, script, settings) {
+  const isClaude = kind === "claude-code";
+  const play = (request, index) => {
+    const reply = Array.isArray(script) ? script[Math.min(index, script.length - 1)] : script(request);
+    return isClaude ? overMcp(reply) : reply;
+  };
+  const model = await modelFor(play, { strict: false });
+  const { env, home, program } = isClaude ? realClaude(context, model) : realCodex(context, model, settings);
+  const flags = isClaude ? ["--claude-path", program, "--pass-api-key"] : ["--codex-path", program];
+  const start = ({ root }, ...args) => startCli(root, [...args, "--verifier", kind, ...flags], { env });
+  const verify = async (repository, ...more) =>
+    (await start(repository, "verify", "T-1", "--json", ...SANDBOX_FLAGS, ...more).ended).json();
+  return { model, env, home, program, start, verify };
 }
 
 /** A zombie that nobody has collected has ended too. */

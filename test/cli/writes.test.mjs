@@ -135,7 +135,7 @@ test("only the store writes outside the cache", () => {
     "src/sandbox/**",
     "src/git/{objects,ignored,working-tree}.ts",
     "src/workflow/project/task-cache.ts",
-    "src/verifier/claude-code/index.ts",
+    "src/verifier/{claude-code,codex}/index.ts",
     // These hold scripts that run in the sandbox, or in a probe's own temporary folder.
     "src/checks/regressions/runners/{jest,mocha,node-test}.ts",
     "src/reports/probe-script.ts",

@@ -48,7 +48,7 @@ async function start(script = [], options = {}) {
 
 test("a stream that is cut or stalls on its way through the host is tried again", async () => {
   const script = [{ calls: PASSES, fault: "cut" }, { calls: PASSES, fault: "stall" }, { status: 429 }, PASSES];
-  const { engine, job, ref, model } = await start(script, { stallMs: 3000 });
+  const { engine, job, ref, model } = await start(script, { maxSilence: 3 });
   expect((await engine.verify(job, ref, {})).outcome).toBe("PASS");
   expect(model.requests.length).toBeGreaterThanOrEqual(4);
 });

@@ -45,12 +45,13 @@ export async function openTask(repository, name = "T-1") {
 }
 
 /** Verifies a task in this process. With a script, the model plays it behind the real SDK; without, there is no model. */
-export async function verifyWith(repository, script, { name, agentOptions, ...options } = {}) {
+export async function verifyWith(repository, script, { name, kind = "anthropic", agentOptions, ...options } = {}) {
   const model = script && (await startModel(script));
   const events = [];
   try {
-    const settings = { apiKey: DUMMY_KEY, keySource: "a test", baseUrl: model?.url, ...agentOptions };
-    const agent = model && (await connectVerifier({ kind: "anthropic", options: settings }));
+    const baseUrl = kind === "openai" ? `${model.url}/v1` : model?.url;
+    const settings = { apiKey: DUMMY_KEY, keySource: "a test", baseUrl, ...agentOptions };
+    const agent = model && (await connectVerifier({ kind, options: settings }));
     const report = await verify(...(await openTask(repository, name)), {
       agent,
       noSandbox,

@@ -7,6 +7,7 @@ import type { TaskRef } from "../rows/state";
 import type { Services } from "../services";
 import { offerBeforeRun } from "../setup";
 import { NothingToDo, notify, settings } from "../ui";
+import { keyButton } from "../verifiers";
 import {
   type Argument,
   ask,
@@ -99,6 +100,7 @@ export async function loop(services: Services, argument: Argument): Promise<void
   });
   if (!stop || stop.reason === "cancelled") return;
   notify(outcome === "ERROR" ? "error" : "info", `${ref.key}: ${inOwnLanguage(stop.message, stop.phrase)}`, {
+    ...keyButton(stop),
     [t("Show")]: ["taskverify.showTask", ref],
   });
 }

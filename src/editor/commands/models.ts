@@ -53,19 +53,24 @@ function isInUse(kind: Kind, { sets = {}, asks }: Offer, { kind: name, options }
 }
 
 /** `model` is the one that the person named for this same offer, which is still their choice. */
-async function take(verifiers: Verifiers, kind: Kind, { sets, asks }: Offer, model?: string): Promise<void> {
-  if (asks === "endpoint") return useEndpoint(verifiers, kind, model);
+async function take(
+  verifiers: Verifiers,
+  kind: Kind,
+  { sets, asks, example = "" }: Offer,
+  model?: string,
+): Promise<void> {
+  if (asks === "endpoint") return useEndpoint(verifiers, kind, example, model);
   if (asks === "key" && !(await verifiers.keys.get(usualAddress(kind))))
     await askKey(verifiers, kind, usualAddress(kind));
   await verifiers.choose(kind.name, { model, ...sets });
 }
 
-async function useEndpoint(verifiers: Verifiers, kind: Kind, lastModel?: string): Promise<void> {
+async function useEndpoint(verifiers: Verifiers, kind: Kind, example: string, lastModel?: string): Promise<void> {
   const baseUrl = await ask(t("The endpoint's base URL"), {
-    value: textSetting("baseUrl") ?? "http://localhost:11434",
+    value: ([kind.name, "auto"].includes(verifiers.named) && textSetting("baseUrl")) || example,
     prompt: t("Only a key that you enter for this address is sent to it."),
     validateInput: (text) =>
-      /^https?:\/\/\S+$/.test(text.trim()) ? undefined : t("Write it in full, as in http://localhost:11434."),
+      /^https?:\/\/\S+$/.test(text.trim()) ? undefined : t("Write it in full, as in {0}.", example),
   });
   const model = await ask(t("The model's name at that endpoint"), { value: lastModel });
   await verifiers.choose(kind.name, { baseUrl, model });

@@ -10,6 +10,7 @@ import type { TaskRef, TaskState } from "../rows/state";
 import type { Services } from "../services";
 import { offerBeforeRun } from "../setup";
 import { NothingToDo, notify } from "../ui";
+import { keyButton } from "../verifiers";
 import {
   type Argument,
   askBase,
@@ -121,7 +122,11 @@ function announce({ sidebar }: Services, { root, task: { key }, standing }: Task
       translated(stopped),
       isLimit
         ? { [t("Change the limits")]: ["workbench.action.openSettings", "taskverify.max"] }
-        : { [t("Choose verifier")]: ["taskverify.chooseVerifier"], [t("Show log")]: ["taskverify.showLog"] },
+        : {
+            ...keyButton(stopped),
+            [t("Choose verifier")]: ["taskverify.chooseVerifier"],
+            [t("Show log")]: ["taskverify.showLog"],
+          },
     );
   } else if (!sidebar.isVisible) {
     const word = outcomeLook(resultState(report)).word;

@@ -1,6 +1,7 @@
+import { UserError } from "../../domain/errors";
 import type { LoopEvent } from "../../domain/loop";
 import { connect, parentChannel } from "../../domain/rpc";
-import { DEFAULT_LIMITS, type Limits } from "../../domain/usage";
+import { DEFAULT_LIMITS, type Limits, RunStopped } from "../../domain/usage";
 import { type Agent, announcePayer, connectVerifier, type Permissions } from "../../workflow";
 import type { Host, Job } from "./protocol";
 
@@ -82,6 +83,9 @@ export async function runJob<Result>(
     // An event would be drawn some time after the first request, so the work waits for this.
     if (agent) await host.showPayer(id, announcePayer(agent, { turns, minutes, usd }));
     return await work({ ...permissions, agent, limits, signal: controller.signal, emit });
+  } catch (error) {
+    // A plan has no report in which to say why it stopped.
+    throw error instanceof RunStopped && error.isKeyRefused ? new UserError("no-model", error) : error;
   } finally {
     controllers.delete(id);
   }

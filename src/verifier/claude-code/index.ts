@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CallToolResult, Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
@@ -11,7 +10,8 @@ import { UserError } from "../../domain/errors";
 import { advise } from "../../domain/message";
 import { askProgram, claudeEnvironment, startProgram } from "../../sandbox/user-program";
 import { type Agent, type Assignment, errorReply, type Tool, type ToolReply, toInputSchema } from "../agent";
-import type { Options } from "../kinds/kind";
+import { inEmptyFolder } from "../empty-folder";
+import { type Options, readSilenceMs } from "../kinds/kind";
 import type { Meter } from "../meter";
 import { openSession, SERVER_NAME, SIGN_IN } from "./session";
 
@@ -19,6 +19,7 @@ interface Launch {
   program: string;
   choices: string[];
   env: NodeJS.ProcessEnv;
+  silenceMs: number;
 }
 
 /** The verifier's context holds only what we put there. */
@@ -34,10 +35,12 @@ const OWN_CONTEXT_ONLY = {
 /** Rejects with UserError "no-model" if it is not installed or not signed in, which is found out without asking a model. */
 export async function findClaudeCode(
   program: string,
-  { model, effort, baseUrl, passApiKey }: Options,
+  options: Options,
 ): Promise<{ keySource?: string; work: Agent["work"] }> {
+  const { model, effort, baseUrl, passApiKey } = options;
   const launch = {
     program,
+    silenceMs: readSilenceMs(options),
     choices: [`--model=${model}`, ...(effort ? [`--effort=${effort}`] : [])],
     env: { ...claudeEnvironment(!!passApiKey), ...OWN_CONTEXT_ONLY, ...(baseUrl && { ANTHROPIC_BASE_URL: baseUrl }) },
   };
@@ -48,7 +51,7 @@ export async function findClaudeCode(
 }
 
 async function work(launch: Launch, assignment: Assignment, meter: Meter, cwd: string, files: string): Promise<void> {
-  const session = openSession(assignment, meter);
+  const session = openSession(assignment, meter, launch.silenceMs);
   const server = await serveTools(assignment.tools, session.call, files);
   try {
     const given = {
@@ -87,17 +90,6 @@ async function readKeySource({ program, env }: Launch, cwd: string): Promise<str
   const { stdout } = await askProgram(program, ["auth", "status"], { cwd, env });
   if (/"loggedIn":\s*false/.test(stdout)) throw new UserError("no-model", SIGN_IN);
   return /"apiKeySource":\s*"([\w /.-]+)"/.exec(stdout)?.[1];
-}
-
-/** Claude Code obeys the settings of the folder that it starts in, so that folder is ours and stays empty. */
-async function inEmptyFolder<Result>(use: (cwd: string, files: string) => Promise<Result>): Promise<Result> {
-  const files = await mkdtemp(join(tmpdir(), "taskverify-"));
-  try {
-    await mkdir(join(files, "empty"));
-    return await use(join(files, "empty"), files);
-  } finally {
-    await rm(files, { recursive: true, force: true, maxRetries: 3 });
-  }
 }
 
 interface ToolServer {

@@ -1,13 +1,15 @@
 import { EventEmitter, once } from "node:events";
 import { z } from "zod";
 import { activity } from "../../domain/events";
-import { advise } from "../../domain/message";
+import { advise, say } from "../../domain/message";
+import { watchSilence } from "../../domain/silence";
 import { listSome, oneLine } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import { readLines, type UserProgram } from "../../sandbox/user-program";
 import type { Assignment, Tool, ToolReply } from "../agent";
 import { warnOfLimit } from "../conversation";
 import { budgetSpent, type Meter } from "../meter";
+import { announceRetry, MOST_RETRIES, stopFor, wentSilent } from "../models/failures";
 import { priceReply } from "../models/prices";
 
 export const SERVER_NAME = "taskverify";
@@ -23,11 +25,14 @@ export interface Session {
   follow(start: () => UserProgram): Promise<void>;
 }
 
+const NAME = "Claude Code";
+const LOGIN_REFUSED = say('The login or key of Claude Code was refused; run "claude" and sign in');
 const FINISHED = Symbol("finished");
 
-export function openSession(assignment: Assignment, meter: Meter): Session {
+export function openSession(assignment: Assignment, meter: Meter, silenceMs: number): Session {
   const ending = new AbortController();
   const end = (reason: unknown): void => ending.abort(reason);
+  const silence = watchSilence(silenceMs, () => end(wentSilent(NAME, silenceMs)));
   const ownNames = assignment.tools.map(({ name }) => `mcp__${SERVER_NAME}__${name}`);
   const changes = new EventEmitter();
   let isCleared = false;
@@ -69,20 +74,33 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
   async function runCall(tool: Tool, input: unknown): Promise<ToolReply> {
     while (!isCleared || arriving) await once(changes, "change", { signal: ending.signal });
     ending.signal.throwIfAborted();
+    silence.stop();
     const reply = await tool.call(input);
     // Left unanswered, the last call costs no further request.
     if (assignment.isFinished()) throw FINISHED;
     const warning = --callsToCome > 0 ? "" : beforeRequest();
     handedOver.add(reply);
+    silence.wait();
     return { ...reply, text: reply.text + warning };
   }
 
-  async function take(event: Event, say: (texts: string[]) => void): Promise<void> {
+  /** Left alone, Claude Code tries ten times, over minutes. Its first try after a 401 may bring a renewed login. */
+  function retry({ attempt = 1, error_status, retry_delay_ms = 0 }: Event & { type: "system" }): void {
+    endReply();
+    const status = error_status ?? undefined;
+    if (status && attempt > (status === 401 ? 1 : MOST_RETRIES))
+      throw stopFor(NAME, { status, said: `status ${status}` }, LOGIN_REFUSED);
+    announceRetry(meter, NAME, status, retry_delay_ms);
+    silence.wait(retry_delay_ms);
+  }
+
+  async function take(event: Event, tell: (texts: string[]) => void): Promise<void> {
     if (event.type === "system") {
-      if (event.subtype === "api_retry") endReply();
+      if (event.subtype === "api_retry") retry(event);
       if (event.subtype !== "init") return;
       checkTools(event.tools, ownNames);
       isCleared = true;
+      silence.wait();
     } else if (event.type === "stream_event") {
       const step = event.event;
       if (step.type === "message_start") beginReply(step.message);
@@ -109,16 +127,18 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
       }
     } else {
       endReply();
-      if (event.is_error || event.subtype !== "success") throw stopFor(event, meter);
+      if (event.is_error || event.subtype !== "success") throw stopForResult(event, meter);
       if (!isCleared) checkTools(undefined, ownNames);
+      silence.stop();
       const answer = await assignment.answerText(event.result ?? "");
       if (assignment.isFinished()) throw FINISHED;
-      say([answer + beforeRequest()]);
+      tell([answer + beforeRequest()]);
+      silence.wait();
     }
   }
 
   async function read(program: UserProgram): Promise<never> {
-    const say = (texts: string[]): void => {
+    const tell = (texts: string[]): void => {
       const message = { role: "user", content: texts.map((text) => ({ type: "text", text })) };
       program.stdin.write(`${JSON.stringify({ type: "user", message })}\n`);
     };
@@ -126,10 +146,11 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
     program.stderr.on("data", (chunk) => {
       complaint = `${complaint}${chunk}`.slice(-300);
     });
-    say(assignment.opening);
+    tell(assignment.opening);
     for await (const line of readLines(program.stdout)) {
+      silence.hear();
       const event = !ending.signal.aborted && eventIn(line);
-      if (event) await take(event, say);
+      if (event) await take(event, tell);
       changes.emit("change");
     }
     const cause = oneLine(complaint) || `exit code ${await program.ended}`;
@@ -158,6 +179,7 @@ export function openSession(assignment: Assignment, meter: Meter): Session {
       // Given time to shut down, it tells the model that the unanswered call failed, and that request is paid for.
       program.kill();
       await Promise.all([program.ended, calls]);
+      silence.stop();
       endReply();
       if (ending.signal.reason !== FINISHED) throw ending.signal.reason;
     },
@@ -180,10 +202,12 @@ function checkTools(listed: string[] | undefined, ours: string[]): void {
   }
 }
 
-function stopFor(result: Event & { type: "result" }, meter: Meter): RunStopped {
+function stopForResult(result: Event & { type: "result" }, meter: Meter): RunStopped {
   if (result.subtype === "error_max_budget_usd") return budgetSpent(meter);
   const said = oneLine(result.result ?? result.errors?.join(" ") ?? result.subtype, 300);
   if (/not logged in/i.test(said)) return new RunStopped("service", SIGN_IN);
+  const status = result.api_error_status;
+  if (status) return stopFor(NAME, { status, said }, LOGIN_REFUSED);
   const reason =
     result.stop_reason === "refusal" ? "refusal" : /prompt is too long/i.test(said) ? "context" : "service";
   return new RunStopped(reason, `Claude Code stopped (${said}); put that right, or use another verifier.`);
@@ -207,7 +231,14 @@ type Message = z.infer<typeof Message>;
 
 /** The lines of `--output-format stream-json` that we act on. */
 const Event = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("system"), subtype: z.string(), tools: z.array(z.string()).optional() }),
+  z.object({
+    type: z.literal("system"),
+    subtype: z.string(),
+    tools: z.array(z.string()).optional(),
+    attempt: z.number().optional(),
+    error_status: amount,
+    retry_delay_ms: z.number().optional(),
+  }),
   z.object({
     type: z.literal("stream_event"),
     event: z.discriminatedUnion("type", [
@@ -225,6 +256,7 @@ const Event = z.discriminatedUnion("type", [
     type: z.literal("result"),
     subtype: z.string(),
     is_error: z.boolean().optional(),
+    api_error_status: amount,
     result: z.string().optional(),
     errors: z.array(z.string()).optional(),
     stop_reason: z.string().nullish(),

@@ -1,5 +1,9 @@
 import { say } from "../../domain/message";
-import { BASE_URL, EFFORT, type Kind, MODEL, paidBy } from "./kind";
+import { budgetPrice } from "../models/prices";
+import { BASE_URL, EFFORT, type Kind, MAX_SILENCE, MODEL, paidBy } from "./kind";
+
+/** Its short names for Claude models. Behind a gateway it can run any other. */
+const ALIASES = /^(sonnet|opus|haiku|fable|default|best)/;
 
 /** The user's own signed-in Claude Code, with our tools and no others. */
 export const claudeCode: Kind = {
@@ -9,6 +13,7 @@ export const claudeCode: Kind = {
     // The editor's setting names an endpoint for a key, and the login must not follow it there.
     { ...BASE_URL, inEditor: undefined },
     EFFORT,
+    MAX_SILENCE,
     {
       name: "claudePath",
       flag: {
@@ -49,6 +54,7 @@ export const claudeCode: Kind = {
       ),
       variant: `${baseUrl ?? ""} ${effort ?? ""}`.replace(/:\d+/, ""),
       contextTokens: 200_000,
+      isUnpriced: !ALIASES.test(model) && !budgetPrice(model),
       work,
     };
   },

@@ -1,4 +1,5 @@
-import type { Message } from "../../domain/message";
+import { UserError } from "../../domain/errors";
+import { type Message, say } from "../../domain/message";
 import type { Agent } from "../agent";
 import type { AskEditor, EditorModel } from "../models/editor-chat";
 
@@ -39,6 +40,8 @@ export interface Offer {
   sets?: Record<string, string>;
   /** What the person has to enter. */
   asks?: "key" | "endpoint";
+  /** The address that is suggested for an endpoint. */
+  example?: string;
 }
 
 /** Who verifies, as plain data that can cross to another process. */
@@ -58,6 +61,8 @@ export interface Options {
   /** Where the key came from, so that people know which account pays. */
   keySource?: string | Message;
   offered?: EditorModel;
+  /** In seconds, as it was typed. */
+  maxSilence?: string | number;
 }
 
 export const MODEL: Setting = {
@@ -68,7 +73,7 @@ export const MODEL: Setting = {
 
 export const BASE_URL: Setting = {
   name: "baseUrl",
-  flag: { usage: "--base-url <url>", help: "a Messages-compatible endpoint (env: ANTHROPIC_BASE_URL)" },
+  flag: { usage: "--base-url <url>", help: "another endpoint (env: ANTHROPIC_BASE_URL or OPENAI_BASE_URL)" },
   inEditor: "choice",
 };
 
@@ -77,6 +82,41 @@ export const EFFORT: Setting = {
   flag: { usage: "--effort <level>", help: "how hard the model thinks", choices: EFFORTS },
   inEditor: "preference",
 };
+
+/** With the second, shorter try that an endpoint gets, a silent service is named within two minutes. */
+export const DEFAULT_SILENCE_S = 90;
+/** Node's `fetch` gives up by itself at five minutes. */
+const LONGEST_SILENCE_S = 290;
+
+export const MAX_SILENCE: Setting = {
+  name: "maxSilence",
+  flag: {
+    usage: "--max-silence <seconds>",
+    help: `how long a model may give no sign of life (default: ${DEFAULT_SILENCE_S})`,
+  },
+  inEditor: "preference",
+};
+
+export function readSilenceMs({ maxSilence = DEFAULT_SILENCE_S }: Options): number {
+  const seconds = Number(maxSilence);
+  if (seconds > 0 && seconds <= LONGEST_SILENCE_S) return seconds * 1000;
+  throw new UserError("no-model", `Give the limit on silence in seconds, above 0 and at most ${LONGEST_SILENCE_S}.`);
+}
+
+/** Refuses an address or a key that cannot work, and says who pays. */
+export function checkEndpoint(baseUrl: string, { apiKey, keySource = "" }: Options): Pick<Agent, "payer" | "phrase"> {
+  if (!/^https?:\/\//.test(baseUrl) || !URL.canParse(baseUrl))
+    refuse("The endpoint's base URL is not a web address; write it in full, as in http://localhost:11434.");
+  const { host, username, password } = new URL(baseUrl);
+  if (username || password) refuse("The endpoint's base URL holds a login; take it out, and give it as the API key.");
+  if (apiKey && !/^[ -~]+$/.test(apiKey))
+    refuse(say("The key in {0} holds a line break or another character that no key has; copy it again.", keySource));
+  return paidBy(apiKey ? say("the API key in {0}, at {1}", keySource, host) : say("{0}, with no API key", host));
+}
+
+function refuse(why: string | Message): never {
+  throw new UserError("no-model", why);
+}
 
 export function paidBy({ message, phrase }: Message): Pick<Agent, "payer" | "phrase"> {
   return { payer: message, phrase };

@@ -144,7 +144,7 @@ function chargeFor({ usage, verifier }: Report): number {
 }
 
 function budgetCaveat({ agent }: Variant): string[] {
-  if (agent?.kind !== "anthropic" || budgetPrice(agent.model)) return [];
+  if (!agent?.isUnpriced) return [];
   return [
     `The price of ${agent.model} is not known, so the budget cannot limit it; only the turns and minutes of each run do.`,
   ];

@@ -50,7 +50,9 @@ async function diagnoseModel(connect: () => Promise<Agent | undefined>, project?
   let agent: Agent | undefined;
   const found = await attempt("model", async () => {
     agent = await connect();
-    return agent ? `${agent.model}, paid for by ${agent.payer}. No request was made to try it.` : "None, by choice.";
+    if (!agent) return "None, by choice.";
+    const money = agent.isUnpriced ? " Its price is not known, so no limit on money holds." : "";
+    return `${agent.model}, paid for by ${agent.payer}. No request was made to try it.${money}`;
   });
   const criteria = project?.tasks.flatMap((task) => (task.done ? [] : task.criteria)) ?? [];
   if (agent || !found.ok || criteria.length === 0 || criteria.some(({ check }) => check)) return found;

@@ -263,7 +263,8 @@ function ownsLine({ tasks }: Project, task: Task, line: number): boolean {
 }
 
 function stopFrom(error: unknown): Stop {
-  if (error instanceof RunStopped) return { reason: error.reason, ...toMessage(error) };
+  if (error instanceof RunStopped)
+    return { reason: error.reason, ...toMessage(error), isKeyRefused: error.isKeyRefused };
   if (errorMessage(error) === DISK_FULL) return { reason: "sandbox", message: DISK_FULL };
   if (error instanceof UserError) return { reason: "sandbox", ...toMessage(error) };
   return { reason: "internal", message: `The run broke (${errorMessage(error)}); "taskverify doctor" may show why.` };
