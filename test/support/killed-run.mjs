@@ -44,7 +44,7 @@ export async function findRemains({ signal, flags = [], asNobody }) {
       await sleep(50);
       seen = listDescendants(cli.pid);
     }
-    const data = seen.flatMap(({ title }) => /\S*\.taskverify-data-\w+/.exec(title) ?? []);
+    const data = seen.flatMap(({ title }) => /\S*taskverify-data-\w+/.exec(title) ?? []);
     if (signal) cli.kill(signal);
     await ended;
     const listAlive = () => seen.filter(({ pid }) => readProcess(pid)).map(({ title }) => title);

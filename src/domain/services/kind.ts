@@ -25,6 +25,8 @@ export interface ServiceKind {
   clientVariables(port: number): Record<string, string>;
   /** The steps that fill an empty data folder. Their result is cached. */
   prepare(installed: Installed, data: string): Step[];
+  /** Texts to put into the data folder before each start. */
+  files?: Record<string, string>;
   /** The arguments of the server, which stays in the foreground. */
   start(installed: Installed, data: string, port: number): string[];
   /** How the names begin, in its data folder, of what it writes to before it confirms a change. */

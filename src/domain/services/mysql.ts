@@ -1,8 +1,8 @@
 import { DATABASE, HOST, type Installed, type ServiceKind } from "./kind";
 
 const USER = "taskverify";
-const ACCOUNT = `CREATE DATABASE ${DATABASE};
-CREATE USER '${USER}'@'%' IDENTIFIED BY '${USER}';
+const ACCOUNT = `CREATE DATABASE IF NOT EXISTS ${DATABASE};
+CREATE USER IF NOT EXISTS '${USER}'@'%' IDENTIFIED BY '${USER}';
 GRANT ALL ON *.* TO '${USER}'@'%' WITH GRANT OPTION;
 `;
 
@@ -31,21 +31,16 @@ export const mysql: ServiceKind = {
   }),
   prepare(installed, data) {
     const options = listOptions(installed, data);
-    if (!isMariaDb(installed)) {
-      return [
-        { argv: [installed.server, ...options, "--initialize-insecure", "--init-file=/dev/stdin"], input: ACCOUNT },
-      ];
-    }
+    if (!isMariaDb(installed)) return [{ argv: [installed.server, ...options, "--initialize-insecure"] }];
     const install = [`--basedir=${installed.prefix}`, "--auth-root-authentication-method=normal", "--skip-test-db"];
-    return [
-      { argv: [`${installed.prefix}/bin/mariadb-install-db`, ...options, ...install] },
-      { argv: [installed.server, ...options, "--bootstrap"], input: `FLUSH PRIVILEGES;\n${ACCOUNT}` },
-    ];
+    return [{ argv: [`${installed.prefix}/bin/mariadb-install-db`, ...options, ...install] }];
   },
+  files: { "account.sql": ACCOUNT },
   start: (installed, data, port) => [
     ...listOptions(installed, data),
     `--bind-address=${HOST}`,
     `--port=${port}`,
+    `--init-file=${data}/account.sql`,
     // Relative to the data folder, whose path may be too long for a socket.
     "--socket=mysql.sock",
     "--pid-file=mysql.pid",

@@ -29,9 +29,11 @@ export function withLack({ endedServer, ...reply }: RunReply, services: Services
   return { ...reply, output, ...(lackedService && { lackedService }) };
 }
 
-/** The end of what a server printed, on one line. */
+/** What a server printed, on one line: from its first error, or else the end. */
 export function quoteLog(output: string): string {
-  return oneLine(plainText(output).slice(-LONGEST_QUOTE), LONGEST_QUOTE);
+  const text = plainText(output);
+  const error = /^.*(error|fatal)\b/im.exec(text);
+  return oneLine(text.slice(error?.index ?? -LONGEST_QUOTE), LONGEST_QUOTE);
 }
 
 /**

@@ -36,7 +36,7 @@ const TEMPLATE = ".taskverify-template";
 
 /** Starts the servers, and gives later commands the project's variables. Call it before any of those has run. */
 export async function startServices(connection: Connection, plan: Plan, network: boolean): Promise<Services> {
-  const { servers, own, files, config } = plan.services;
+  const { servers, own, config } = plan.services;
   const sharesPorts = network || plan.isolation !== "bubblewrap";
   const failures: ServiceLack[] = [];
   const addresses: Address[] = [];
@@ -53,9 +53,9 @@ export async function startServices(connection: Connection, plan: Plan, network:
       const from = isHandedOver
         ? join(plan.places.temporary, HANDED_OVER, kind.name)
         : join(plan.services.templates, server.key);
-      const { name, journal, ready, stop, quit } = kind;
+      const { name, files, journal, ready, stop, quit } = kind;
       const argv = [program.server, ...kind.start(program, place.data, port)];
-      return connection.call("startServer", { ...place, name, journal, ready, stop, quit, argv, from });
+      return connection.call("startServer", { ...place, name, files, journal, ready, stop, quit, argv, from });
     }
   }
 
@@ -70,7 +70,7 @@ export async function startServices(connection: Connection, plan: Plan, network:
   await removeFolder(join(plan.layers, "tmp", HANDED_OVER));
 
   const ownPorts = Object.fromEntries(own.map((service, index) => [portVariable(service), `${ports[index]}`]));
-  const variables = combineVariables({ files, own: ownPorts, config }, addresses, sharesPorts);
+  const variables = combineVariables({ files: plan.services.files, own: ownPorts, config }, addresses, sharesPorts);
   const programs = servers.flatMap(({ installed }) => (installed ? [join(installed.prefix, "bin")] : []));
   await connection.call("furnish", { variables: { ...variables, TASKVERIFY_THROWAWAY_DATA: "1" }, programs });
 
@@ -136,7 +136,8 @@ function placeFor(plan: Plan, { server }: Installed): ServicePlace {
 
 /** With bubblewrap it lies in the sandbox's own memory, which the kernel frees however the run ends. */
 function dataFolder(plan: Plan, parent = plan.isolation === "bubblewrap" ? "/dev/shm" : plan.places.temporary): string {
-  return join(parent, `.taskverify-data-${randomUUID().slice(0, 8)}`);
+  // MySQL overlooks a folder whose name begins with a dot.
+  return join(parent, `taskverify-data-${randomUUID().slice(0, 8)}`);
 }
 
 async function findFreePorts(count: number): Promise<number[]> {

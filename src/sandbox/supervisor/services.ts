@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { chownSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { errorMessage } from "../../domain/errors";
@@ -44,6 +44,7 @@ export async function prepareServer(request: ServicePlace & { steps: Step[]; to:
 export async function startServer(request: ServerRequest): Promise<string | null> {
   makeDataFolder(request);
   copyFolder(request.from, request.data, request.disguise === "user" ? NOBODY : undefined);
+  for (const [name, text] of Object.entries(request.files ?? {})) writeFileSync(join(request.data, name), text);
   const started = launchAsUser(request, request);
   const isReady = new Promise<true>((resolve) => {
     for (const stream of [started.child.stdout, started.child.stderr])
