@@ -55,5 +55,6 @@ async function confineInRuntime(plan: Plan, network: boolean, argv: string[]): P
     writable: [checkout.tree, plan.scratch, places.home, ...listOwnFolders(plan.layers)],
     readable: [...tools, plan.gitDirectory, plan.historyFolder, plan.probes, places.dist],
     hidden: [repository.root, repository.commonDirectory],
+    sharedMemory: plan.services.servers.length + plan.services.own.length > 0,
   });
 }

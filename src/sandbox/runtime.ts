@@ -11,6 +11,8 @@ interface Access {
   writable: string[];
   readable: string[];
   hidden: string[];
+  /** System V shared memory, without which PostgreSQL does not start. */
+  sharedMemory?: boolean;
 }
 
 /** File watchers need the first. uv and other programs in Rust panic without the second. */
@@ -57,10 +59,11 @@ export async function wrapInRuntime(command: string, access: Access): Promise<st
     },
   } as SandboxRuntimeConfig;
 
+  const rules = FURTHER_RULES + (access.sharedMemory ? "\n(allow ipc-sysv-shm)" : "");
   const wrapped = turn.then(async () => {
     SandboxManager.updateConfig(config);
     const { argv } = await SandboxManager.wrapWithSandboxArgv(command, "bash");
-    return argv.map((word) => word.replace(RULES_GO_AFTER, () => RULES_GO_AFTER + FURTHER_RULES));
+    return argv.map((word) => word.replace(RULES_GO_AFTER, () => RULES_GO_AFTER + rules));
   });
   turn = wrapped.catch(() => {});
   return wrapped;

@@ -139,3 +139,10 @@ test("Playwright's headless shell is preferred to a full browser", () => {
   vi.stubEnv("PATH", "");
   expect(findBrowser(undefined).executable).toBe(join(homedir(), shell));
 });
+
+test("the profile gives services the shared memory that PostgreSQL needs, and other projects none", async () => {
+  for (const services of [[], [{ name: "db", start: "true", ready: "true", ready_timeout_s: 10 }]]) {
+    await open({ services });
+    expect(isAllowed("ipc-sysv-shm", "")).toBe(services.length > 0);
+  }
+});

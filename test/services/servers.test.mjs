@@ -14,10 +14,10 @@ const CLIENTS = [
 ];
 const project = createRepository({ a: "1" }, { a: "2" });
 
-test.for(["bubblewrap", "none"])(
+test.for(["bubblewrap", "sandbox-runtime", "none"])(
   "the servers are empty for each run and each side (%s)",
   async (isolation, context) => {
-    if (isolation === "bubblewrap") needsBubblewrap(context);
+    if (isolation !== "none") needsBubblewrap(context);
     await needsServices(context, ...SERVICES);
     const bench = await benchFor(project, { isolation, services: SERVICES });
     expect(bench.missingServices).toEqual([]);
@@ -30,7 +30,7 @@ test.for(["bubblewrap", "none"])(
     }
     // Where the machine's own servers have the usual ports, ours have others.
     const { output } = await bench.sh("echo $PGPORT $MYSQL_PORT $REDIS_PORT");
-    expect(output.match(/\b(5432|3306|6379)\b/g) ?? []).toHaveLength(isolation === "none" ? 0 : 3);
+    expect(output.match(/\b(5432|3306|6379)\b/g) ?? []).toHaveLength(isolation === "bubblewrap" ? 3 : 0);
   },
 );
 

@@ -58,7 +58,10 @@ export function combineVariables(
   sharesPorts: boolean,
 ): Variables {
   const files: Variables = {};
-  for (const [name, value] of Object.entries(given.files)) files[name] = expand(value, { ...given.files, ...files });
+  for (const [name, value] of Object.entries(given.files)) {
+    const expanded = expand(value, { ...given.files, ...files });
+    files[name] = sharesPorts ? withoutUsualPorts(expanded, addresses) : expanded;
+  }
   const variables = { ...files };
   for (const [name, value] of Object.entries(files))
     Object.assign(variables, redirect(name, value, addresses, sharesPorts));
@@ -109,6 +112,14 @@ function redirect(name: string, value: string, addresses: Address[], sharesPorts
   const { user, password, database } = ours?.kind.account ?? {};
   if (/^USER/.test(part)) return { [name]: user ?? value };
   return { [name]: /^PASS/.test(part) ? (password ?? value) : database || value };
+}
+
+/** For addresses in any other form, such as `localhost:6379` or `host=localhost port=5432`. */
+function withoutUsualPorts(value: string, addresses: Address[]): string {
+  return value.replace(/(?<=localhost:|127\.0\.0\.1:|\bport=)\d+/gi, (port) => {
+    const usual = SERVICE_KINDS.find((kind) => `${kind.port}` === port);
+    return usual ? `${addresses.find(({ kind }) => kind === usual)?.port ?? CLOSED_PORT}` : port;
+  });
 }
 
 /** The config's word stands, but by a service's usual port on this machine it means the service that it asks for. */

@@ -37,7 +37,9 @@ export interface ServicePlace {
   environment: NodeJS.ProcessEnv;
 }
 
-export interface ServerRequest extends ServicePlace, Pick<ServiceKind, "name" | "files" | "journal" | "ready" | "stop" | "quit"> {
+export interface ServerRequest
+  extends ServicePlace,
+    Pick<ServiceKind, "name" | "files" | "journal" | "ready" | "stop" | "quit"> {
   argv: string[];
   /** The data folder to begin with. */
   from: string;
