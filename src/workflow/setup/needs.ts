@@ -15,7 +15,7 @@ import { findVariables } from "./variables";
 
 /** Something that the project needs and that a run would not have. */
 export interface Need extends Message {
-  subject: "install" | "service" | "setup" | "env" | "config";
+  subject: "install" | "service" | "setup" | "env" | "config" | "done";
   /** Little could be verified without it. Otherwise the project may well do without. */
   isCertain: boolean;
 }
@@ -25,6 +25,7 @@ export interface Additions {
   services: string[];
   setup?: string;
   env: Record<string, string>;
+  definition_of_done?: string[];
 }
 
 /** The agreed config. One that has the key "services", even with none, is a person's answer to what we could only guess. */

@@ -11,6 +11,7 @@ import { asSteering } from "../agreement/steering";
 import { diskReader, type FileChange } from "../authoring/task-changes";
 import type { Project } from "../project/project";
 import { answerNetwork, findUnansweredUses } from "../verify/network";
+import { findStatedDefinition } from "./definition-of-done";
 import { type Additions, findNeeds, type Need, readAnswered } from "./needs";
 
 /** What the project lacks, and the config that would provide it. */
@@ -33,9 +34,16 @@ export async function examineSetup(project: Project): Promise<Setup> {
   const work = await captureWork(project.repository, await detectBase(project.repository));
   const onDisk = await diskReader(project)(CONFIG_FILE);
   const before = (await findAgreedSteering(project, work, onDisk))[CONFIG_FILE];
-  const { needs, additions } = await findNeeds(work, readAnswered(before));
+  const config = readAnswered(before);
+  const { needs, additions } = await findNeeds(work, config);
   const { services, setup, env } = additions;
-  const added = { services: services.length > 0 ? services : undefined, setup, env: Object.keys(env)[0] && env };
+  // It makes verdicts stricter, so it gets a yes of its own, once the project has what it needs to run.
+  if (!config.definition_of_done && services.length === 0 && !setup && Object.keys(env).length === 0) {
+    const stated = await findStatedDefinition(work.baseFiles, project.tasks);
+    if (stated) needs.push(stated.need);
+    additions.definition_of_done = stated?.criteria;
+  }
+  const added = { ...additions, services: services.length > 0 ? services : undefined, env: Object.keys(env)[0] && env };
   const shown = JSON.stringify(added, null, 2);
   const after = shown === "{}" ? before : withAdditions(before, additions);
   const written = shown === "{}" ? onDisk : withAdditions(onDisk ?? before, additions);
@@ -78,7 +86,7 @@ async function findAgreedSteering(project: Project, work: Work, onDisk: string |
 }
 
 /** Comments, spacing and every value that the file has stay as they are. */
-function withAdditions(given: string | undefined, { services, setup, env }: Additions): string {
+function withAdditions(given: string | undefined, { services, setup, env, definition_of_done }: Additions): string {
   const has = readAnswered(given);
   let text = given?.trim() ? given : "{}\n";
   const lacking = services.filter((name) => !has.services.includes(name));
@@ -87,5 +95,7 @@ function withAdditions(given: string | undefined, { services, setup, env }: Addi
   if (setup && has.setup === undefined) text = setJsonValue(text, ["setup"], setup);
   for (const [name, value] of Object.entries(env))
     if (!Object.hasOwn(has.env, name)) text = setJsonValue(text, ["env", name], value);
+  if (definition_of_done && !has.definition_of_done)
+    text = setJsonValue(text, ["definition_of_done"], definition_of_done);
   return text;
 }
