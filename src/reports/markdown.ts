@@ -1,7 +1,7 @@
 import { describeEdit } from "../checks/contract";
 import type { LedgerEntry } from "../domain/ledger";
 import type { AxisRow, CommandEvidence, Decision, FileEvidence, Report, ReportedCheck, Row } from "../domain/report";
-import { count, oneLine } from "../domain/text";
+import { oneLine } from "../domain/text";
 import { codeBlock, folded, htmlCode, inlineCode, lastLines, prose, shorten, table } from "./markup";
 import { telling, withoutFrames } from "./output";
 import { describeReach } from "./reach";
@@ -75,7 +75,7 @@ export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}):
     edits.length > 0 && `### Accepted edits of the contract\n\n${listWithin(edits, page, (edit) => edit)}`,
     observations.length > 0 && `### ${OBSERVATIONS.message}`,
     listWithin(observations, page, (each) => describeProof({ ...each, note: describeObservation(each) }, true, page)),
-    fold(`Evidence for ${count(passes.length, "pass", "passes")}`, sections(passes)),
+    fold("Evidence for what passed", sections(passes)),
     fold("Which changed lines ran", describeRun(report)),
     fold(
       "Failed commands that no verdict cites",
@@ -153,7 +153,7 @@ export function checksAsMarkdown(checks: ReportedCheck[], setting: Setting): str
     }),
     ...(check.findings.length > most ? [`  - and ${check.findings.length - most} more`] : []),
   ]);
-  return `### Diff checks\n\n${lines.join("\n")}`;
+  return `### Checks\n\n${lines.join("\n")}`;
 }
 
 /** A stored request, or a task in a folder outside the repository, has a path that means nothing elsewhere. */

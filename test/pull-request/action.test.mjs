@@ -137,6 +137,19 @@ describe("the action", () => {
     expect(ours()).toMatch(/Stopped.*ANTHROPIC_API_KEY is not set/s);
   });
 
+  test("an issue's command runs only once a reviewer has accepted it", async () => {
+    const repository = createRepository({ "src/greet.js": "" }, { "src/greet.js": FIXED });
+    const body = `---\nverification_commands: [${GREET}]\n---\n## Acceptance criteria\n\n- Greets the person named\n`;
+    const issues = { "acme/app#12": { title: "Greet by name", body } };
+    const { github, pushed, ours, offered } = await start(repository, undefined, { body: "Fixes #12", issues });
+    const attempt = pushed({ flags: "--verifier none" });
+    await attempt();
+    expect(ours()).toMatch(/commands: skipped.*For reviewers.*node src\/greet\.js Ada/s);
+    github.say("rita", offered("accept"));
+    await attempt();
+    expect(ours()).toContain("1 of 1 pinned command succeeded");
+  });
+
   test("one with no task has its diff checked with no key, even from a fork, and a finding can be waived", async () => {
     const kept = 'test("adds", () => { expect(1 + 1).toBe(2); });\n';
     const repository = createRepository({ "a.js": "", "test/add.test.js": kept }, { "test/add.test.js": null });
