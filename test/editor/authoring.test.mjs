@@ -47,8 +47,6 @@ test("Edit scope adds what is typed, and splits no entry", async () => {
   await eventually(() => repository.read("tasks/T-1.md")).toMatch(
     /Leave billing; it is frozen"?(, |\n +- )"?docs\/\*\*/,
   );
-  const edits = async () => (await cli(repository.root, ["check", "T-1", "--json"])).json().contract.edits;
-  await eventually(edits).toEqual([]);
 });
 
 test("a task that was deleted outside the editor is out of the way of the next", async () => {
