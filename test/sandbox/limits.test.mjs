@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { cacheRoot } from "../../src/git/objects";
+import { cli } from "../support/cli.mjs";
 import { onSmallDisk } from "../support/disk.mjs";
 import { fail, pass, run, submit } from "../support/model.mjs";
 import { createRepository } from "../support/repository.mjs";
@@ -96,4 +97,11 @@ test("a check, a probe and the old tests that pass a limit go to a person, and f
       note: expect.stringContaining(STOPPED),
     })),
   );
+});
+
+test("doctor names the limits, and a limit that is no number is named", async () => {
+  const { root } = greeterRepository();
+  const doctor = (limit) => cli(root, ["doctor", "--verifier", "none"], { env: { TASKVERIFY_MAX_MEMORY_MB: limit } });
+  expect((await doctor("150")).stdout).toMatch(/stopped at 150 MB of memory, 2048\s+processes/);
+  expect((await doctor("4GB")).stdout).toContain("TASKVERIFY_MAX_MEMORY_MB must be a whole number");
 });

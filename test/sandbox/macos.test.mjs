@@ -3,12 +3,12 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { findBrowser } from "../../src/browser/find";
 import { detectIsolation } from "../../src/sandbox";
 import { createRepository, writeFiles } from "../support/repository.mjs";
 import { greeterRepository, verifyWith } from "../support/verify.mjs";
-import { benchFor } from "./support.mjs";
+import { benchFor, needsBubblewrap } from "./support.mjs";
 
 const system = join(process.env.TASKVERIFY_TEST_ROOT, "system");
 const [usersTemporary, usersCaches] = ["T", "C"].map((name) => join(system, name));
@@ -18,6 +18,8 @@ const pretend = (name, value) => {
   return () => Object.defineProperty(process, name, { value: before });
 };
 
+// The stand-ins are written for Linux.
+beforeEach(needsBubblewrap);
 beforeAll(() => {
   // The library names sandbox-exec by its full path, but starts it through `env`.
   const programs = {

@@ -2,7 +2,7 @@ import { findBrowser, NO_BROWSER } from "../../browser/find";
 import { errorMessage } from "../../domain/errors";
 import { count } from "../../domain/text";
 import { captureWork, detectBase } from "../../git";
-import { detectIsolation } from "../../sandbox";
+import { describeLimits, detectIsolation } from "../../sandbox";
 import type { Agent } from "../../verifier/agent";
 import type { Need } from "../setup/needs";
 import { examineSetup, type Offer } from "../setup/offer";
@@ -38,7 +38,7 @@ export async function diagnose(
     await attempt("sandbox", async () => {
       const { isolation, problem } = await detectIsolation();
       if (isolation === "none") throw new Error(problem);
-      return `Commands run in ${isolation}.`;
+      return `Commands run in ${isolation}. ${describeLimits()}`;
     }),
     diagnoseBrowser(project?.repository.root, options.browserPath),
     await diagnoseModel(connect, project),
