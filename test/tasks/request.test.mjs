@@ -55,7 +55,7 @@ todos:
     content: "Add GET /export"
     status: completed
   - id: pdf
-    content: Add PDF too
+    content: Later: add PDF too
     status: cancelled
 ---
 
@@ -83,6 +83,11 @@ test.each([
     ["sum", "round"],
   ],
   ["no answer that needs the rest", "### Steps to reproduce\n1. Pay\n### Expected\nNo error", []],
+  ["no box that asks the author", "- [x] Did you try it?\n\nThe total is wrong.", []],
+  ["no vague answer", "### Expected behavior\nThe date is parsed properly.", []],
+  ["no team's checklist", "# A\n## Readiness checklist\n### Reviewer\n- [x] Label it as a bug", []],
+  ["goals, where nothing else is listed", "# A\nText\n## Goals\n- It sums\n## Design\n- A class", ["It sums"]],
+  ["boxed edge cases too", "## Acceptance\n- It sums\n## Edge cases\n- [ ] None is 0", ["It sums", "None is 0"]],
   ["no template hint", "**Expected behavior**\nA clear and concise description of what you expected to happen.", []],
   [
     "a story in the first person",

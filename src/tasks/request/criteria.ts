@@ -6,12 +6,15 @@ import { tidy } from "../text";
 import {
   isChore,
   isDeclaration,
+  isEdgeCasesName,
   isExpectedName,
   isFormHint,
   isFormName,
+  isGoalsName,
   isReportName,
   isRequirementsName,
   isSuccessName,
+  isVague,
   isVerificationName,
 } from "./words";
 
@@ -26,16 +29,15 @@ export interface Listing {
 /** The kinds of section that can hold the criteria, the most explicit first. Only the first that has any is used. */
 export const SECTION_KINDS = [
   { isNamed: isAcceptanceName, takesProse: true },
-  { isNamed: (name: string) => isSuccessName(name) || isDefinitionOfDoneName(name), takesProse: true },
+  { isNamed: isSuccessName, takesProse: true },
   { isNamed: isExpectedName, takesProse: true },
+  { isNamed: isDefinitionOfDoneName, takesProse: true },
   { isNamed: isRequirementsName, takesProse: false },
   { isNamed: isVerificationName, takesProse: false },
 ];
 
 /** A longer answer makes too many claims for one verdict. */
 const LONGEST_PROSE = 700;
-/** "It works" says nothing without the rest of the report. */
-const FEWEST_LETTERS = 15;
 
 /** `todos` are a plan's own list of what will be done. */
 export function findCriteria(document: MarkdownDocument, todos: Taken[]): Listing {
@@ -46,20 +48,34 @@ export function findCriteria(document: MarkdownDocument, todos: Taken[]): Listin
   const candidates = [
     ...SECTION_KINDS.map(({ isNamed, takesProse }) => readSections(document, isNamed, takesProse)),
     ...lists.map((list) => ({ criteria: list.filter(({ text }) => !isPlaceholder(text)), titles: [] })),
+    // Among sentences, a list under such a title is as often the state of things today.
+    readSections(document, isGoalsName, false, ({ kind, rest }) => kind !== "paragraph" && !rest),
   ];
   // Acceptance criteria were meant as such, whatever they say.
   const found = candidates.find(({ criteria }, rank) => criteria.some(({ text }) => rank === 0 || !isChore(text)));
-  return found ?? { criteria: [], titles: [] };
+  if (!found) return { criteria: [], titles: [] };
+  const isBox = (block: Block): boolean => block.kind !== "item" || itemEntry(document, block).ticked !== undefined;
+  const edges = readSections(document, isEdgeCasesName, false, isBox).criteria;
+  const further = edges.filter(({ start }) => !found.criteria.some((each) => each.start <= start && start < each.end));
+  return { ...found, criteria: [...found.criteria, ...further] };
 }
 
-function readSections(document: MarkdownDocument, isNamed: (name: string) => boolean, takesProse: boolean): Listing {
+/** A section counts only if it `allows` each of its blocks. */
+function readSections(
+  document: MarkdownDocument,
+  isNamed: (name: string) => boolean,
+  takesProse: boolean,
+  allows = (_: Block): boolean => true,
+): Listing {
   const { blocks } = document;
-  const sections = findSections(document, isNamed).map((section) => {
-    const next = blocks.findIndex(
-      (block, index) => index > section.start && index < section.end && isTitle(block) && isReportName(block.name),
-    );
-    return next < 0 ? section : { ...section, end: next };
-  });
+  const sections = findSections(document, isNamed)
+    .filter(({ start, end }) => blocks.slice(start, end).every(allows))
+    .map((section) => {
+      const next = blocks.findIndex(
+        (block, index) => index > section.start && index < section.end && isTitle(block) && isReportName(block.name),
+      );
+      return next < 0 ? section : { ...section, end: next };
+    });
   const read = sections.map((section): { title: Block; criteria: Taken[] } => {
     const parent = sections.length > 1 ? blocks[section.parents.at(-1) ?? -1]?.name : undefined;
     const listed = readEntries(document, section, parent);
@@ -92,8 +108,8 @@ function readProse(
   const last = body.at(-1)?.end ?? title.end;
   const text = tidy(`${title.rest}\n${textOf(title.end, last)}`);
   const words = sentences.join(" ").replace(/!\[[^\]]*\]\([^)]*\)|<[^<>]*>|https?:\S+/g, "");
-  const size = Buffer.byteLength(words.replace(/\P{L}/gu, ""));
-  const isUsable = size >= (isAnswer ? FEWEST_LETTERS : 1) && text.length <= LONGEST_PROSE && !isPlaceholder(text);
+  const isUsable =
+    (isAnswer ? !isVague(words) : /\p{L}/u.test(words)) && text.length <= LONGEST_PROSE && !isPlaceholder(text);
   if (isUsable) return [{ text, start: title.start, end: last }];
   return hasList ? undefined : [];
 }
@@ -102,13 +118,14 @@ function readProse(
 export function findBoilerplate(document: MarkdownDocument): Set<Block> {
   const { blocks, lines } = document;
   const found = new Set<Block>();
-  let title = "";
+  let titles: Block[] = [];
   for (const block of blocks) {
-    if (isTitle(block)) title = block.name;
+    if (isTitle(block)) titles = [...titles.filter(({ level }) => level < block.level), block];
+    const isUnder = (isNamed: (name: string) => boolean): boolean => titles.some(({ name }) => isNamed(name));
     const item = block.kind === "item" ? itemEntry(document, block) : undefined;
     // In a user story, "I have two invoices" is a criterion.
-    const isAsked = SECTION_KINDS.slice(0, 3).some(({ isNamed }) => isNamed(title));
-    const isBox = item?.ticked !== undefined && !isAsked && (isFormName(title) || isDeclaration(item.text));
+    const isAsked = [isAcceptanceName, isSuccessName, isExpectedName].some(isUnder);
+    const isBox = item?.ticked !== undefined && !isAsked && (isUnder(isFormName) || isDeclaration(item.text));
     const isHint = block.kind === "paragraph" && isFormHint(lines.slice(block.start, block.end).join("\n"));
     if (isBox || isHint || block.kind === "comment") found.add(block);
   }

@@ -50,7 +50,7 @@ function read(text: string, given: string): ReadRequest {
   // A pasted issue has its title above its body, and so above any front matter.
   const [above = "", heading = ""] = /^# +(.+)\n+(?=---\n[\w-]+:)/.exec(text) ?? [];
   const whole = parseLoosely(text.slice(above.length).replace(/^---\n(?![\w-]+:)/, ""));
-  const matter = whole.frontMatter && parseFrontMatter(whole.lines, whole.frontMatter);
+  const matter = whole.frontMatter && parseFrontMatter(whole.lines.map(quoteProse), whole.frontMatter);
 
   const boilerplate = findBoilerplate(whole);
   const blocks = whole.blocks.filter((block) => !boilerplate.has(block));
@@ -114,6 +114,14 @@ function findOpening(blocks: Block[]): Block | undefined {
     if (first.level === 1 ? !(isPart && blocks[1]?.kind === "item") : !isPart && !hasPeer) return first;
   }
   return blocks.find(({ kind }) => kind === "paragraph");
+}
+
+/** Cursor leaves a to-do unquoted even where it holds a colon, which YAML would take for another key. */
+function quoteProse(line: string): string {
+  return line.replace(
+    /^(\s*(?:- )?(?:name|overview|content): +)([^"'|>].*: .*)/,
+    (_, key, text) => key + JSON.stringify(text),
+  );
 }
 
 /** Cursor keeps a plan's to-dos in its front matter. */

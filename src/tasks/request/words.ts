@@ -20,9 +20,15 @@ export const isExpectedName = named(
 );
 
 export const isRequirementsName = named(
-  "(?:(?:non-)?functional )?requirements|deliverables|describe the solution you(?:['’]d| would) like",
+  "(?:(?:non-)?functional )?requirements|describe the solution you(?:['’]d| would) like",
   "(?:機能)?要件|(?:功能)?需求|요구 ?사항|exigences|anforderungen|requisitos",
 );
+
+export const isGoalsName = named(
+  "to-?dos?|やること|goals?|objectives?|deliverables(?: \\w+)*|目標|ゴール|目标|목표|objectifs?|ziele?|objetivos?",
+);
+
+export const isEdgeCasesName = named("(?:edge|error|corner) cases|エッジケース");
 
 export const isVerificationName = named(
   "(?:(?:manual|automated|final|end-to-end) )?(?:verification|validation|testing)(?: (?:plan|steps|checklist|strategy))?",
@@ -41,7 +47,7 @@ export const isReportName = named(
 /** A part of a form whose boxes are about the reporter or the kind of report, and not about the product. */
 export const isFormName = named(
   "before (?:you )?(?:fil|submit|post|open|creat)\\w*.*|pre-?(?:requisites|flight.*|submission.*|checks?)|checks|validations",
-  "(?:issue|pr|pull request|submission|contributor|author|reviewer|review) checklist|code of conduct|terms|confirmations?",
+  "(?:issue|pr|pull request|submission|contributor|author|reviewer|review|readiness|standards|(?:pre-)?merge|dod) checklist|code of conduct|terms|confirmations?",
   "is there an existing .*|are you willing .*|would you like to .*|contributi(?:on|ng)|participation|search before asking",
   "(?:types? of (?:changes?|issue|request)|(?:issue|change|pr|request) type)|i['’]m submitting a.*|this is a.*",
   "(?:affected )?(?:platforms?|browsers?|components?|packages?|areas?|operating systems?)(?: affected)?|priority|severity|environment",
@@ -50,9 +56,9 @@ export const isFormName = named(
 const DECLARATION =
   /^[*_\s]*(?:yes\b|no,|I(?:['’](?:ve|m|d|ll)| (?:have|had|am|agree|confirm|understand|acknowledge|accept|would|will|did|read|can reproduce|\w+ed))\b|my (?:code|changes?|pr|commits?)\b|this (?:issue|bug|feature request|request|pr|pull request|is not) )|code of conduct|contribut(?:ing|ion|or) (?:guide|licen[sc]e)|existing issues|\bduplicates? (?:issue|report)|我(?:已|同意|确认|愿意)|(?:確認し|検索し|読み|同意し)ま[しす]/i;
 
-/** Beside a box: what the reporter declares, such as having searched first. */
+/** Beside a box: what the reporter declares or is asked, such as whether they searched first. */
 export function isDeclaration(text: string): boolean {
-  return DECLARATION.test(text);
+  return DECLARATION.test(text) || /[?？]$/.test(text);
 }
 
 /** What a form writes for an empty answer, and the hints of GitHub's own templates. */
@@ -62,10 +68,17 @@ export function isFormHint(text: string): boolean {
   );
 }
 
+/** Such as "It works properly", which says nothing without the rest of the report. */
+export function isVague(text: string): boolean {
+  const isShort = text.length < 40 && /\b(?:properly|correctly|works?|as expected|no errors?|not crash)\b/i.test(text);
+  // Bytes, since one Japanese or Chinese character says as much as several letters.
+  return isShort || Buffer.byteLength(text.replace(/\P{L}/gu, "")) < 15;
+}
+
 const CHORE_COMMAND =
   /`[^`]*\b(?:tests?|pytest|vitest|jest|lint|eslint|ruff|mypy|clippy|fmt|format|build|check|typecheck|tsc|vet)\b[^`]*`/gi;
 const CHORE_WORDS =
-  /\b(?:run|runs|running|re-?run|ensure|verify|confirm|make|sure|that|the|all|any|no|new|existing|full|unit|integration|e2e|tests?|suite|lint(?:er|ing)?|types?|typescript|type-?check(?:ing)?|checks?|builds?|compil\w+|ci|code|review(?:ed)?|docs|documentation|updated?|added|written|merged|pr|approved|still|should|must|pass(?:es|ing|ed)?|succeeds?|successful(?:ly)?|green|clean(?:ly)?|errors?|warnings?|regressions?|with(?:out)?|and|is|are|to|in|it|npm|pnpm|yarn|cargo|go)\b/gi;
+  /\b(?:run|runs|running|re-?run|ensure|verify|confirm|make|sure|that|the|all|any|no|new|existing|full|unit|integration|e2e|tests?|suite|lint(?:er|ing)?|types?|typescript|type-?check(?:ing)?|checks?|builds?|compil\w+|ci|code|review(?:ed)?|docs|documentation|updated?|added|written|merged|deployed|staging|main|peer|changelog|coverage|pr|approved|still|should|must|pass(?:es|ing|ed)?|succeeds?|successful(?:ly)?|green|clean(?:ly)?|errors?|warnings?|regressions?|with(?:out)?|and|is|are|to|in|it|npm|pnpm|yarn|cargo|go)\b/gi;
 
 /** Such as "`npm test` passes": it would hold of any change, so it does not say what this one is for. */
 export function isChore(text: string): boolean {
