@@ -64,7 +64,7 @@ export function addListCommands(program: Command): void {
         tell(
           tasks.length > 0
             ? "Every task is finished; --all lists them."
-            : 'No task was found; write one with "taskverify new".',
+            : 'No task was found; write one with "taskverify new", or give an issue, a file or a sentence to "taskverify verify --from".',
         );
     });
 

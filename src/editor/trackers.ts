@@ -40,7 +40,8 @@ export class Trackers {
     ]);
     const { tracker, does } = await pick(t("Connect an issue tracker"), items);
     if (does === "sign-in") await readSession(tracker, true);
-    const entered = does === "enter" ? await askCredentials(tracker) : undefined;
+    // An empty entry lets the sign-in count before a token in the environment.
+    const entered = does === "enter" ? await askCredentials(tracker) : does === "sign-in" ? {} : undefined;
     await this.secrets.store(STORED, JSON.stringify({ ...stored, [tracker.name]: entered }));
     return does !== "remove";
   }

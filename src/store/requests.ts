@@ -17,8 +17,9 @@ export const StoredRequest = z.object({
   keys: z.array(z.string()),
   /** When this line of work first took it. */
   since: z.number(),
-  /** The branch that has had it from `time` on, and where that branch stood when it was `last` read. */
+  /** The branch that has had it from `time` on, and where that branch stood when it was `last` named. */
   made: z.object({ branch: z.string(), time: z.number(), last: z.number(), base: z.string(), head: z.string() }),
+  fetchedAt: z.string(),
   /** A hash of the text, and what was read from that text, without any person's edits. */
   text: z.string(),
   read: Contract,

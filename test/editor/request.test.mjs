@@ -43,7 +43,7 @@ test("its criteria are edited and accepted like any task's, and stay with their 
   await window.menu(/Criterion 1/, "Reword");
   await window.answer("Reword criterion 1", "Prints Hello and the name");
   await eventually(window.code).toContain("- Prints Hello and the name");
-  await eventually(window.lenses).toContain("Reword");
+  await eventually(window.lenses).toContainEqual(expect.stringContaining("Reword"));
   await window.act(/^Not reviewed/, "Accept these criteria");
   await window.dialog.getByText("1. Prints Hello and the name").waitFor();
   await window.shoot("request-accept");

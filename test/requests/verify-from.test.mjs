@@ -136,6 +136,8 @@ test("a pull request's description is a marked last resort, and gives way to the
   const closed = await verify(["--from", "pr"], { env: github.env });
   expect(texts(closed)).toEqual(["One", "A larger order is refused.", "Say so in the help"]);
   expect(await atHand()).toEqual(["issue-1"]);
+  github.route("GET /repos/{owner}/{repo}/issues/{issue_number}", () => ({ status: 503, body: { message: "Down" } }));
+  expect(texts(await verify(["#1"], { env: github.env }))).toEqual(texts(closed));
 });
 
 test("a request belongs to its line of work, and displaces no task", async () => {
@@ -166,6 +168,19 @@ test("a request belongs to its line of work, and displaces no task", async () =>
   expect((await cli(linked, ["forget", early])).stderr).toContain("This takes a person");
   await forgetRequest(await openProject(linked), { id: early });
   expect((await cli(linked, ["list", "--all"])).stdout).not.toContain(early);
+});
+
+test("on main a request ends with its commit, unless it was handed off", async () => {
+  const { run, git, commit, atHand } = shop();
+  git("checkout", "--quiet", "main");
+  const take = () => run(["request", "-"], { input: `# Limit\n${listing("One")}` });
+  await take();
+  commit({ "a.txt": "a" });
+  expect(await atHand()).toEqual([]);
+  await take();
+  await run(["handoff"]);
+  commit({ "b.txt": "b" });
+  expect(await atHand()).toHaveLength(1);
 });
 
 test("a plan is no part of the work, and the branch cannot soften the one that the base holds", async () => {

@@ -1,7 +1,9 @@
 import { readFile } from "node:fs/promises";
+import type { Base } from "../../domain/change";
 import type { Task, TaskList } from "../../domain/task";
-import { detectBase, type Repository } from "../../git";
+import { detectBase, isAncestor, type Repository } from "../../git";
 import { readLine } from "../../git/line";
+import { readContracts } from "../../store/decisions";
 import { ifMissing } from "../../store/records";
 import { readRequests, requestFile, type StoredRequest } from "../../store/requests";
 import { readTasks } from "../../tasks";
@@ -9,25 +11,43 @@ import { toTaskPath } from "./discover";
 
 export interface OwnRequest {
   stored: StoredRequest;
-  /** The work at hand is for it. Every later branch inherits what was read on main, long after that work was merged. */
+  /** The work at hand is for it. On the target branch itself, one piece of work follows another. */
   isCurrent: boolean;
 }
 
-/** The requests that were read on this branch, or on one that it started from before it did. The last read first. */
+/** The requests that were read on this branch, and those whose work it took over when it started. The last read first. */
 export async function listOwnRequests(repository: Repository): Promise<OwnRequest[]> {
   const all = await readRequests(repository);
   if (all.length === 0) return [];
-  const [{ stretches }, base] = await Promise.all([
-    readLine(repository),
-    detectBase(repository).catch(() => undefined),
-  ]);
-  return all.flatMap((stored) => {
+  const [{ stretches }, base] = await Promise.all([readLine(repository), findUsualBase(repository)]);
+  const own: OwnRequest[] = [];
+  for (const stored of all) {
     const { branch, time, head } = stored.made;
     const stretch = stretches.find(({ name, from, until }) => name === branch && from <= time && time <= until);
-    if (!stretch) return [];
-    const isForBranch = stretch.leftAt ? stretch.leftAt === head : base?.how === "merge-base" || !base;
-    return { stored, isCurrent: isForBranch || stored.made.base === base?.commit };
-  });
+    if (!stretch) continue;
+    if (stretch.leftAt) {
+      // Every later branch starts from main, long after the work on what was read there has been merged.
+      const isMerged =
+        stretch.leftAt !== head && (!base || (await isAncestor(repository, stretch.leftAt, base.commit)));
+      if (!isMerged) own.push({ stored, isCurrent: true });
+      continue;
+    }
+    const isAtBase = !base || base.how === "merge-base" || base.commit === stored.made.base;
+    own.push({ stored, isCurrent: isAtBase || (own.length === 0 && (await isHandedOff(repository, stored))) });
+  }
+  return own;
+}
+
+export function findUsualBase(repository: Repository): Promise<Base | undefined> {
+  return detectBase(repository).catch(() => undefined);
+}
+
+/** A hand-off pins the base, so the agent's commits do not end the work. */
+async function isHandedOff(repository: Repository, { id, made }: StoredRequest): Promise<boolean> {
+  const records = await readContracts(repository, id);
+  return records.some(
+    (record) => record.pinnedBase && record.made?.branch === made.branch && record.made.time >= made.time,
+  );
 }
 
 /** A branch that read a request again has its own copy, which hides the one that it inherited. */

@@ -1,4 +1,4 @@
-import { toContract } from "../../contract/contract";
+import { toContract, withoutTicks } from "../../contract/contract";
 import { changedProse, compareContracts, withChanges } from "../../contract/edits";
 import { decodeText } from "../../domain/change";
 import type { Contract } from "../../domain/contract";
@@ -17,7 +17,7 @@ import { workOfBranch } from "../agreement/branch-tasks";
 import { askPlanner, type PlanOptions } from "../authoring/plan";
 import { diskReader } from "../authoring/task-changes";
 import type { Project } from "../project/project";
-import { listOwnRequests, withoutInherited, withRequests } from "../project/requests";
+import { findUsualBase, listOwnRequests, withoutInherited, withRequests } from "../project/requests";
 import { locateRequest, type RequestInput, type RequestText, type TrackerAccess } from "./text";
 
 export interface RequestOptions extends Partial<PlanOptions> {
@@ -50,15 +50,21 @@ export async function takeRequest(
     return { project, task: findTask(project.tasks, reading.path ?? ""), notices: [] };
 
   const own = withoutInherited(await listOwnRequests(repository));
-  const known = own.find(({ stored }) => stored.keys.includes(reading.key ?? ""));
+  const known = own.find(
+    ({ stored: { keys, origin } }) =>
+      keys.includes(reading.key ?? "") || (reading.issue && origin.source === reading.issue),
+  );
   const work = await workOfBranch(repository, options.base);
   let request: RequestText;
   try {
     request = await reading.read();
   } catch (error) {
     if (!known || !(error instanceof SourceError)) throw error;
-    const read = new Date(known.stored.made.last).toISOString().slice(0, 10);
-    const notice = say("{0} The copy that was fetched on {1} is used.", toMessage(error), read);
+    const notice = say(
+      "{0} The copy that was fetched on {1} is used.",
+      toMessage(error),
+      known.stored.fetchedAt.slice(0, 10),
+    );
     return { ...(await store(project, work, known.stored, known.stored)), notices: [notice] };
   }
 
@@ -71,7 +77,8 @@ export async function takeRequest(
     ...identity,
     keys,
     origin: { ...each.origin, criteria: each.read.criteria.length > 0 ? "listed" : "drafted" },
-    text: digest(each.text),
+    fetchedAt: new Date().toISOString(),
+    text: hashText(each),
     read,
     file: each.file,
   });
@@ -84,7 +91,7 @@ export async function takeRequest(
     await rememberFirstSeen(await findAgreement(first.project, first.task, { base: options.base }));
     [opened, earlier] = [first.project, first.stored];
   }
-  const isUnchanged = earlier?.text === digest(request.text);
+  const isUnchanged = earlier?.text === hashText(request);
   const read = isUnchanged && earlier ? earlier.read : await word(request, earlier, work, options);
   const taken = await store(opened, work, describe(request, read), earlier);
   // The pull request has come to close an issue, which is its task from now on.
@@ -131,7 +138,13 @@ async function store(
     ...taken,
     formatVersion: 1,
     folder: kept?.folder ?? crypto.randomUUID().slice(0, 8),
-    made: { branch, time: kept?.made.time ?? last, last, base: baseline.commit, head },
+    made: {
+      branch,
+      time: kept?.made.time ?? last,
+      last,
+      base: ((await findUsualBase(repository)) ?? baseline).commit,
+      head,
+    },
   };
   await saveRequest(repository, stored, untouched || renderNativeTask({ ...wording, id: taken.id }));
   const opened = await withRequests(project);
@@ -139,6 +152,11 @@ async function store(
   if (task) return { project: opened, task, stored };
   const { file, line, message } = opened.problems.at(-1) ?? {};
   throw new UserError("bad-file", `${file}:${line}: ${message}`);
+}
+
+/** An agent that ticks off a plan does not have it drafted, and paid for, again. */
+function hashText({ text }: RequestText): string {
+  return digest(withoutTicks(text));
 }
 
 function toWording({ read: { ignored: _, ...read } }: RequestText): Contract {

@@ -33,6 +33,8 @@ export interface RequestText {
 /** `key` is known with no network, so that an earlier copy can be found when `read` fails. */
 export interface Reading {
   key?: string;
+  /** An issue as it was typed. */
+  issue?: string;
   /** A file's path as tasks give it. */
   path?: string;
   read(): Promise<RequestText>;
@@ -66,7 +68,7 @@ export async function locateRequest(
   }
   if (isReference(typed) || /^\d+$/.test(typed)) {
     const { key, read } = resolveReference(typed.replace(/^(?=\d+$)/, "#"), access);
-    return { key, read: async () => fromIssue(await read()) };
+    return { key, issue: typed, read: async () => fromIssue(await read()) };
   }
   // A mistyped path must not be taken for a sentence, and paid for.
   if (/^[!-~]+$|^[.~]{0,2}[\\/][^\n]*\.\w+$/.test(typed))
