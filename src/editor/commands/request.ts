@@ -34,7 +34,11 @@ export async function addRequest(services: Services, argument: Argument, input?:
 export async function forgetRequest(services: Services, argument: Argument): Promise<void> {
   const ref = await chooseTask(services, argument);
   if (services.workspace.summaryOf(ref)?.isRequest)
-    await askInDialog(t("Forget {0} and your edits to it?", oneLine(ref.key)), [], t("Forget"));
+    await askInDialog(
+      t("Forget {0} and your edits to it?", oneLine(ref.key)),
+      [t("Every branch that shares it loses it.")],
+      t("Forget"),
+    );
   await services.process.engine.forgetRequest(ref);
   await services.workspace.refresh(ref.root);
 }

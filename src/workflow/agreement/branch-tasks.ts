@@ -62,7 +62,7 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
 
   const added = touched.filter((task) => !earlierOf(task));
   const open = project.tasks.filter((task) => isOpen(task) && task.criteria.length > 0);
-  const requested = open.filter(({ request }) => request);
+  const requested = project.tasks.filter(({ request, done }) => request && !done);
   const { handed, handedHere, verified, recorded } = await findStarted(
     project,
     work,

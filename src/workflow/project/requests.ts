@@ -74,7 +74,8 @@ export async function withRequests<List extends TaskList & { repository: Reposit
       ...task,
       id: stored.id,
       key: tasks.some(({ key }) => key.toLowerCase() === stored.id.toLowerCase()) ? `request:${stored.id}` : stored.id,
-      done: task.done || !isCurrent,
+      // A status in the file would let an agent end its own verification.
+      done: !isCurrent,
       ownFiles: stored.file ? [file, stored.file] : [file],
       request: { origin: stored.origin, since: stored.since },
     });
