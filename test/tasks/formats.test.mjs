@@ -243,7 +243,7 @@ test.each(
     ["tasks/a.md", "---\nid: a\nacceptance:\n  - `x` works\n---", 4, /not valid YAML.*quotes/],
     ["tasks/a.md", "---\nid: a\nscope: [*.md]\nacceptance: One\n---", 3, /alias: put the value in quotes/],
     ["tasks/a.md", "---\nid: a\nacceptance:\n  - One\n", 1, /never closed/],
-    ["tasks/a.md", "---\nid: a\nacceptance:\n  - text: One\n    chek: x\n---", 4, /"text" and "check" only/],
+    ["tasks/a.md", "---\nid: a\nacceptance:\n  - text: One\n    chek: x\n---", 4, /"text", "check" and "context" only/],
     ["tasks/a.md", "---\nid: a\nacceptance:\n  * One\n  * Two\n---", 4, /YAML/],
     [
       "tasks/a.md",
