@@ -1,10 +1,10 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, DUMMY_KEY } from "../support/cli.mjs";
 import { newText, pass, submit } from "../support/model.mjs";
 import { temporaryFolder, writeFiles } from "../support/repository.mjs";
-import { greeterRepository } from "../support/verify.mjs";
+import { greeterRepository, SANDBOX_FLAGS } from "../support/verify.mjs";
 import { GREET, greeterJudge, startWithLogin } from "./support.mjs";
 
 const setUp = (context, script, settings) => startWithLogin("codex", context, script, settings);
@@ -66,6 +66,20 @@ test("a call of Codex's own shell runs nothing, and the user's own AGENTS.md is 
   expect(newText(model.requests[1])).toContain("unsupported call");
   expect(report.notices.join()).toMatch(/Codex shows the verifier your own .*AGENTS\.md/);
 });
+
+test.skipIf(process.platform === "win32")(
+  "a Codex that brings its own tools all the same is stopped",
+  async (context) => {
+    const { env, program } = await setUp(context, [PASSES]);
+    const folder = temporaryFolder();
+    // The real program, with the catalog that we give it taken away.
+    const script = `#!/bin/sh\n[ "$1" = app-server ] && set -- app-server --disable plugins\nexec "${program}" "$@"\n`;
+    writeFileSync(join(folder, "codex"), script, { mode: 0o755 });
+    const flags = ["--verifier", "codex", "--codex-path", join(folder, "codex"), ...SANDBOX_FLAGS];
+    const { outcome, stopped } = (await cli(greeterRepository().root, ["verify", "--json", ...flags], { env })).json();
+    expect([outcome, stopped.message]).toEqual(["ERROR", expect.stringMatching(/tools that are not ours \(exec, /)]);
+  },
+);
 
 test("doctor says which account would pay, and a key in the environment does not stand in for a login", async (context) => {
   const { model, home, env, start } = await setUp(context, greeterJudge);
