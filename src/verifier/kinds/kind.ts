@@ -84,7 +84,7 @@ export const EFFORT: Setting = {
 };
 
 /** With the second, shorter try that an endpoint gets, a silent service is named within two minutes. */
-export const DEFAULT_SILENCE_S = 90;
+export const DEFAULT_SILENCE_S = 80;
 /** Node's `fetch` gives up by itself at five minutes. */
 const LONGEST_SILENCE_S = 290;
 
