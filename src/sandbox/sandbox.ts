@@ -48,7 +48,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
 
   async function clearRun(): Promise<void> {
     const run = runFolder(await realpath(locked.folder));
-    if (given.isolation === "sandbox-runtime") await removeOwnFolders(run);
+    if (given.isolation !== "bubblewrap") await removeOwnFolders(run);
     await removeFolder(run);
   }
 

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { benchFor, needsBubblewrap } from "../sandbox/support.mjs";
 import { findRemains } from "../support/killed-run.mjs";
@@ -31,6 +32,11 @@ test.for(["bubblewrap", "sandbox-runtime", "none"])(
     // Where the machine's own servers have the usual ports, ours have others.
     const { output } = await bench.sh("echo $PGPORT $MYSQL_PORT $REDIS_PORT");
     expect(output.match(/\b(5432|3306|6379)\b/g) ?? []).toHaveLength(isolation === "bubblewrap" ? 3 : 0);
+
+    const data = (await bench.sh('psql -Atc "SHOW data_directory"')).output.trim();
+    expect(existsSync(data)).toBe(isolation !== "bubblewrap");
+    await bench.close();
+    expect(existsSync(data)).toBe(false);
   },
 );
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -20,6 +20,7 @@ export async function findRemains({ signal, flags = [], asNobody }) {
   const [root, home, dist] = ["project", "home", "dist"].map((name) => join(folder, name));
   const row = randomUUID();
   const check = `psql -c "CREATE TABLE t AS SELECT reverse('${[...row].reverse().join("")}')" -c CHECKPOINT && psql -c "SELECT pg_sleep(${signal ? 100 : 2})"`;
+  chmodSync(folder, 0o711);
   mkdirSync(home);
   cpSync(fileURLToPath(new URL("../../dist", import.meta.url)), dist, { recursive: true });
   writeFiles(root, {
@@ -33,7 +34,7 @@ export async function findRemains({ signal, flags = [], asNobody }) {
   if (asNobody) execFileSync("chown", ["-R", `${NOBODY}:${NOBODY}`, folder]);
   const cli = spawn(process.execPath, [join(dist, "cli.js"), "verify", "T-1", "--verifier", "none", ...flags], {
     cwd: root,
-    env: { PATH: process.env.PATH, HOME: home },
+    env: { PATH: process.env.PATH, HOME: home, TMPDIR: folder },
     stdio: "ignore",
     ...(asNobody && { uid: NOBODY, gid: NOBODY }),
   });

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { rename } from "node:fs/promises";
+import { mkdir, rename } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { say } from "../../domain/message";
@@ -12,6 +12,7 @@ import type { Connection } from "../connection";
 import { listEntries, removeFolder } from "../files";
 import type { Plan } from "../plan";
 import type { ServicePlace } from "../supervisor/protocol";
+import { locateTemporary } from "../temporary";
 import { explainInstall } from "./find";
 import { quoteLog } from "./lack";
 import type { Server } from "./plan";
@@ -59,6 +60,11 @@ export async function startServices(connection: Connection, plan: Plan, network:
     }
   }
 
+  if (servers.length > 0 && chooseDisguise(plan) === "user") {
+    // The user nobody cannot enter root's cache. Like that, this folder is cleared when the sandbox closes.
+    await removeFolder(locateTemporary(plan.layers));
+    await mkdir(locateTemporary(plan.layers), { mode: 0o711 });
+  }
   const ports = await findFreePorts(own.length + (sharesPorts ? servers.length : 0));
   await Promise.all(
     servers.map((server, index) => {
@@ -121,14 +127,19 @@ async function prepare(
   return null;
 }
 
+function chooseDisguise({ isolation }: Plan): ServicePlace["disguise"] {
+  if (process.getuid?.() !== 0) return undefined;
+  return isolation === "none" ? "user" : "namespace";
+}
+
 /** A server gets none of the project's variables or programs. */
 function placeFor(plan: Plan, { server }: Installed): ServicePlace {
-  const disguise = process.getuid?.() !== 0 ? undefined : plan.isolation === "none" ? "user" : "namespace";
-  const data = dataFolder(plan, disguise === "user" ? "/tmp" : undefined);
+  const disguise = chooseDisguise(plan);
+  const data = dataFolder(plan, disguise === "user" ? locateTemporary(plan.layers) : undefined);
   const environment = {
     PATH: [dirname(server), "/usr/bin", "/bin"].join(delimiter),
     LC_ALL: process.platform === "linux" ? "C.UTF-8" : "en_US.UTF-8",
-    TMPDIR: plan.isolation === "bubblewrap" ? "/dev/shm" : dirname(data),
+    TMPDIR: disguise === "user" ? "/tmp" : dirname(data),
     SYSTEMROOT: process.env.SYSTEMROOT,
   };
   return { data, disguise, environment };

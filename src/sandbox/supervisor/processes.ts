@@ -64,8 +64,8 @@ function listAll(): number[] {
     .filter((pid) => pid > 1);
 }
 
-export function endEverything(): void {
-  for (const family of families) end(family);
+export function endEverything(spared: ChildProcess[] = []): void {
+  for (const family of families) if (!spared.includes(family.leader)) end(family);
 }
 
 function end(family: Family): void {

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { errorMessage } from "../../domain/errors";
 import type { Step } from "../../domain/services/kind";
 import { boundedOutput } from "./command";
-import { newMark, track } from "./processes";
+import { endEverything, newMark, track } from "./processes";
 import type { OwnServiceRequest, RunReply, ServerRequest, ServicePlace, Settings } from "./protocol";
 import { callShell, type ShellCall } from "./shell";
 
@@ -120,9 +120,10 @@ function describeFiles(folder: string, start = ""): string[] {
   }
 }
 
-/** A server that is killed leaves its shared memory behind, so each is first told to quit. */
+/** A server that is killed leaves its shared memory behind, so each is told to quit while all else is ended. */
 export async function quitServers(): Promise<void> {
   for (const { child, quit } of servers) child.kill(quit);
+  endEverything(servers.map(({ child }) => child));
   await within(QUIT_LIMIT_MS, Promise.all(servers.map(({ ended }) => ended)));
 }
 
