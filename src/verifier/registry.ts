@@ -13,7 +13,7 @@ const none: Kind = {
   name: "none",
   settings: [],
   offers: () => [
-    { icon: "circle-slash", label: say("No model"), detail: say("Only pinned commands and diff checks. Free.") },
+    { icon: "circle-slash", label: say("No model"), detail: say("Only pinned commands and checks. Free.") },
   ],
   connect: async () => undefined,
 };
