@@ -63,6 +63,8 @@ export function environmentFor(plan: Plan, network: boolean): Record<string, str
     }),
     CI: "1",
     TERM: "dumb",
+    // Some tools start a command line only through the shell that this names.
+    ...(existsSync("/bin/bash") && { SHELL: "/bin/bash" }),
     npm_config_update_notifier: "false",
     ...inherited((name) => plan.passEnvironment.includes(name)),
     PATH: path.join(delimiter),

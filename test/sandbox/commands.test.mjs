@@ -16,6 +16,7 @@ describe.each(["bubblewrap", "sandbox-runtime", "none"])("with isolation %s", (i
     expect((await sandbox.sh('echo "$X$CI $PWD $SCRATCH"; mktemp >/dev/null')).output).toBe(
       `1 ${sandbox.directory} ${sandbox.scratch}\n`,
     );
+    expect((await sandbox.sh("printenv SHELL")).output).toBe("/bin/bash\n");
     expect((await sandbox.sh("no-such-program")).exitCode).toBe(127);
     expect((await sandbox.sh("kill -9 $$")).exitCode).toBe(137);
     expect((await sandbox.sh("echo \0")).exitCode).toBe(126);

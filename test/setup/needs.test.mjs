@@ -120,3 +120,13 @@ test("the rest of a config stays as it was written", async () => {
   const { offer } = await examine({ ".github/workflows/ci.yml": WORKFLOW, [CONFIG]: lines.join("\r\n") });
   expect(offer.changes[0].after).toBe(lines.join("\r\n").replace('"redis"', '"redis",\r\n\t\t"postgres"'));
 });
+
+test("an offer that draws on the branch's own edit says so", async () => {
+  const workflow = { "ci.js": "process.env.LEVEL;\n", ".github/workflows/ci.yml": WORKFLOW };
+  const warnings = async ({ root }) =>
+    (await examineSetup(await openProject(root))).needs.filter(({ subject }) => subject === "config");
+  expect(await warnings(createRepository(workflow, { "a.txt": "" }))).toEqual([]);
+  expect(await warnings(createRepository({ "a.txt": "" }, workflow))).toMatchObject([
+    { message: expect.stringContaining("This branch changed .github/workflows/ci.yml") },
+  ]);
+});

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { z } from "zod";
 import { parseConfig } from "../../contract/steering";
 import { CONFIG_FILE, type Config } from "../../domain/config";
@@ -7,6 +8,7 @@ import { SERVICE_KINDS } from "../../domain/services";
 import { listSome } from "../../domain/text";
 import type { Work } from "../../git";
 import { explainInstall, findService } from "../../sandbox";
+import { ENV_FILES } from "../../sandbox/services/variables";
 import { readDeclarations } from "./declarations";
 import { findUninstalled } from "./installs";
 import { findPreparation } from "./preparation";
@@ -52,7 +54,11 @@ export async function findNeeds(work: Work, config: Answered): Promise<{ needs: 
   for (const { kind, files, isCertain } of findServices(declared)) {
     if (kinds.includes(kind) || (config.namesServices && !isCertain)) continue;
     const isBinding = isCertain && !config.namesServices;
-    const why = say("The project uses {0}, by {1}, and the config does not start it.", kind.title, listSome(files, 3));
+    const why = say(
+      "The project uses {0} (see {1}), and the config does not start it.",
+      kind.title,
+      listSome(files, 3),
+    );
     needs.push({ subject: "service", isCertain: isBinding, ...why });
     const isInstalled = await findService(kind, work.repository.root);
     if (!isInstalled) needs.push({ subject: "install", isCertain: isBinding, ...explainInstall(kind) });
@@ -73,7 +79,11 @@ export async function findNeeds(work: Work, config: Answered): Promise<{ needs: 
   const hasDatabase = kinds.some(({ account }) => account.database);
   const steps = config.setup === undefined ? findPreparation(declared, hasDatabase) : [];
   for (const { command, file } of steps)
-    needs.push({ subject: "setup", isCertain: false, ...say("A fresh copy needs {0} first, by {1}.", command, file) });
+    needs.push({
+      subject: "setup",
+      isCertain: false,
+      ...say("A fresh copy needs `{0}` first (see {1}).", command, file),
+    });
 
   const { values: env, unknown } = await findVariables(work, declared, kinds, config);
   if (Object.keys(env).length > 0) {
@@ -87,6 +97,16 @@ export async function findNeeds(work: Work, config: Answered): Promise<{ needs: 
       listSome(unknown),
     );
     needs.push({ subject: "env", isCertain: false, ...why });
+  }
+  const sources = [...declared.jobs, ...declared.composeFiles, ...steps].map(({ file }) => file);
+  const isSource = (path: string): boolean => sources.includes(path) || ENV_FILES.includes(posix.basename(path));
+  const edited = work.changes.map(({ path }) => path).filter(isSource);
+  if (edited.length > 0 && steps.length + Object.keys(env).length > 0) {
+    const why = say(
+      "This branch changed {0}, which the offer draws on. Read it first: a variable or a command can switch a test off.",
+      listSome(edited),
+    );
+    needs.push({ subject: "config", isCertain: false, ...why });
   }
   const setup = steps.map(({ command }) => command).join(" && ") || undefined;
   return { needs, additions: { services, setup, env } };

@@ -1,0 +1,41 @@
+// A project with a database, from its first run in the editor.
+import { expect, test } from "vitest";
+import { eventually, useEditor } from "../support/editor.mjs";
+import { pass, run, submit } from "../support/model.mjs";
+import { createRepository } from "../support/repository.mjs";
+import { nativeTask } from "../support/verify.mjs";
+
+const editor = useEditor();
+let repository;
+let window;
+
+test("the first run offers the config, and one click uses it", async () => {
+  repository = createRepository(
+    {
+      "compose.yml": "services:\n  db:\n    image: postgres:16\n",
+      Gemfile: "gem 'pg'\n",
+      "package.json": JSON.stringify({ scripts: { migrate: "psql -f schema.sql" } }),
+      "schema.sql": "",
+      "tasks/T-1.md": nativeTask({ title: "Orders", acceptance: ["An order can be stored"] }),
+    },
+    { "schema.sql": "CREATE TABLE orders (id int);\n" },
+  );
+  const stored = run('cat schema.sql && psql -c "INSERT INTO orders VALUES (1)"');
+  editor.play([[stored], [submit([pass(1, { commands: ["#2"] }), pass(2, { files: ["schema.sql:1"] })])]]);
+  window = await editor.open(repository.root);
+  await window.act(/T-1: Orders/, "Verify task");
+  await eventually(() => window.dialog.innerText()).toMatch(/uses PostgreSQL.*"setup": "npm run migrate"/s);
+  await window.shoot("config-offer");
+  await window.dialog.getByRole("button", { name: "Add it and use it" }).click();
+  await window.sees(/Criterion 1, pass/i);
+  await window.sees("Contract · Pass");
+  expect(JSON.parse(repository.read(".taskverify/config.json"))).toEqual({
+    services: ["postgres"],
+    setup: "npm run migrate",
+  });
+});
+
+test("the command then has nothing to offer", async () => {
+  await window.command("Set up this project");
+  await window.toast("name no install, service, build or variable").waitFor();
+});
