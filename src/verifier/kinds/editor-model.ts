@@ -12,11 +12,11 @@ export const editor: Kind = {
   needsEditor: true,
   offers: (models) =>
     models.map((model) => ({
-      group: say("The editor's models"),
+      group:
+        model.vendor === COPILOT ? say("Each turn of a run is billed as one request.") : say("The editor's models"),
       icon: "sparkle",
       label: model.name,
       description: model.vendor,
-      detail: model.vendor === COPILOT ? say("Each turn of a run is billed as one request.") : undefined,
       sets: { editorModel: fullName(model) },
     })),
   async connect(options, askEditor) {
