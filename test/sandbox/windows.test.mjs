@@ -34,7 +34,7 @@ function wine(context) {
   };
   const isLingering = (pid) => {
     try {
-      const isOurs = /^[^\0]*(node|bash)\.exe\0/i.test(readFileSync(`/proc/${pid}/cmdline`, "utf8"));
+      const isOurs = /^[^\0]*(node|bash)(\.exe)?\0/i.test(readFileSync(`/proc/${pid}/cmdline`, "utf8"));
       return isOurs && realpathSync(`/proc/${pid}/cwd`) === cwd;
     } catch {
       return false;
