@@ -1,7 +1,7 @@
 import { quote } from "shell-quote";
 import type { Config } from "../domain/config";
 import type { Execution, Side } from "../domain/execution";
-import { joinRecordings } from "../domain/reach";
+import { joinRecordings } from "../domain/recordings";
 import type { Sandbox } from "../sandbox/types";
 
 export type App = NonNullable<Config["app"]>;

@@ -1,14 +1,7 @@
 import type { BrowserEntry, CommandEntry, Ledger } from "../domain/ledger";
 import { say } from "../domain/message";
-import {
-  type ChangedCode,
-  type CodeFile,
-  type CodeLine,
-  joinRecordings,
-  type Reach,
-  type Recording,
-  type Span,
-} from "../domain/reach";
+import type { ChangedCode, CodeFile, CodeLine, Reach, Recording, Span } from "../domain/reach";
+import { joinRecordings } from "../domain/recordings";
 import type { Evidence, Row } from "../domain/report";
 import { listSome, oneLine } from "../domain/text";
 import { isRed } from "./commands";

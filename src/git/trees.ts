@@ -36,17 +36,14 @@ export function editTree(
 
 /** The files of a commit, or of a captured tree, given by its id. A submodule's can be read once it has been opened. */
 export function commitSource(repository: Repository, commit: string): FileSource {
-  let listing: Promise<Map<string, string>> | undefined;
-  const entries = (): Promise<Map<string, string>> => {
-    listing ??= listBlobs(repository, commit);
-    return listing;
-  };
+  let listing: Promise<Listing> | undefined;
+  const entries = (): Promise<Listing> => (listing ??= listTree(repository, commit));
   return {
-    list: async () => [...(await entries()).keys()],
+    list: async () => [...(await entries()).paths],
     async read(paths) {
       if (paths.length === 0) return new Map();
-      const blobs = await entries();
-      const wanted = [...new Set(paths)].filter((path) => blobs.get(path));
+      const blobs = findBlobs(await entries(), new Set(paths));
+      const wanted = [...new Set(paths)].filter((path) => blobs.has(path));
       if (wanted.length === 0) return new Map();
       const input = wanted.map((path) => `${blobs.get(path)}\n`).join("");
       return splitBatch(wanted, await gitBytes(await openStore(repository), ["cat-file", "--batch"], { input }));
@@ -54,13 +51,24 @@ export function commitSource(repository: Repository, commit: string): FileSource
   };
 }
 
-/** Maps each path to its blob, or to "" where it is a link or a submodule. */
-async function listBlobs(repository: Repository, commit: string): Promise<Map<string, string>> {
-  const listing = await git(await openStore(repository), ["ls-tree", "-r", "-z", "--end-of-options", commit]);
+/** Git's record of each path, in the same order. Few files are ever read, so the rest of a record is parsed only then. */
+interface Listing {
+  paths: string[];
+  records: string[];
+}
+
+async function listTree(repository: Repository, commit: string): Promise<Listing> {
+  const records = await gitRecords(await openStore(repository), ["ls-tree", "-r", "-z", "--end-of-options", commit]);
+  return { records, paths: records.map((record) => record.slice(record.indexOf("\t") + 1)) };
+}
+
+/** Links and submodules are left out. */
+function findBlobs({ paths, records }: Listing, wanted: Set<string>): Map<string, string> {
   const blobs = new Map<string, string>();
-  for (const [, mode = "", id = "", path = ""] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)) {
-    blobs.set(path, mode.startsWith("100") ? id : "");
-  }
+  paths.forEach((path, index) => {
+    const blob = wanted.has(path) && /^100\d+ blob (\w+)/.exec(records[index] ?? "")?.[1];
+    if (blob) blobs.set(path, blob);
+  });
   return blobs;
 }
 

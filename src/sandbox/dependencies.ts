@@ -57,14 +57,14 @@ const INSTALLED: Record<string, string[]> = {
   "setup.py": [],
   Pipfile: [],
 };
+const MANIFEST = new RegExp(`(^|/)(${Object.keys(INSTALLED).join("|").replaceAll(".", "\\.")})$`);
 
 /** `files` are those of the snapshot, and `granted` further paths of the user's tree. */
 export async function findDependencies(root: string, files: string[], granted: string[]): Promise<Dependency[]> {
   const candidates = new Set(["node_modules", ...granted]);
   const projects = new Set(["."]);
-  for (const file of files) {
-    const name = file.slice(file.lastIndexOf("/") + 1);
-    if (!Object.hasOwn(INSTALLED, name)) continue;
+  for (const file of files.filter((each) => MANIFEST.test(each))) {
+    const name = posix.basename(file);
     const folder = posix.dirname(file);
     if (name !== "package.json") projects.add(folder);
     for (const installed of INSTALLED[name] ?? []) candidates.add(posix.join(folder, installed));

@@ -8,7 +8,7 @@ import type { Isolation, Side } from "../domain/execution";
 import { digest } from "../domain/hash";
 import { testFinder } from "../domain/test-files";
 import { openStore } from "../git/objects";
-import type { Repository } from "../git/repository";
+import { git, type Repository } from "../git/repository";
 import { commitSource, editTree, rewriteTree, withSubmodules } from "../git/trees";
 import { type Checkout, checkoutIn, type History, writeHistory } from "./checkout";
 import { type Dependency, findDependencies } from "./dependencies";
@@ -84,9 +84,14 @@ export async function planSides(snapshots: string, options: SandboxOptions): Pro
   const { repository } = work;
   const { root } = repository;
   const store = await openStore(repository, options.signal);
-  const [base, branch] = await Promise.all([
+  const [base, branch, plainBase] = await Promise.all([
     withSubmodules(store, repository, work.baseline.commit),
     withSubmodules(store, repository, work.tree),
+    git(store, ["rev-parse", `${work.baseline.commit}^{tree}`]),
+  ]);
+  const listed = new Map([
+    [plainBase, work.baseFiles],
+    [work.tree, work.files],
   ]);
   const historyFolder = join(snapshots, "history");
   const history = writeHistory(store, historyFolder, { base, branch });
@@ -116,7 +121,7 @@ export async function planSides(snapshots: string, options: SandboxOptions): Pro
   }
 
   async function planTree(name: string, side: Side, treeId: string): Promise<Plan> {
-    const source = commitSource(repository, treeId);
+    const source = listed.get(treeId) ?? commitSource(repository, treeId);
     const files = await source.list();
     const dependencies = await findDependencies(root, files, grantedInside);
     const checkout = checkoutIn(join(snapshots, name), store);

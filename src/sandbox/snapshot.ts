@@ -86,8 +86,8 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
 
   async function watch(running: Connection): Promise<Connection> {
     const { watched: files = [] } = options;
-    const tracked = plan.files.filter((path) => /\.[cm]?[jt]sx?$/.test(path));
-    if (plan.side === "branch" && files.length > 0) await running.call("watch", { files, tracked });
+    if (plan.side !== "branch" || files.length === 0) return running;
+    await running.call("watch", { files, tracked: plan.files.filter((path) => /\.[cm]?[jt]sx?$/.test(path)) });
     return running;
   }
 

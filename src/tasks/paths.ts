@@ -43,6 +43,8 @@ export function isTaskPath(path: string, options: PathOptions): boolean {
 
 /** The part of `isTaskPath` that looks at the file's name. */
 export function mayMatter(path: string): boolean {
+  // Most paths are source code, which one look at the ending rules out.
+  if (!/\.(md|markdown|txt|log|ya?ml|json|kiro)$/i.test(path)) return false;
   return (
     [MARKDOWN, PROGRESS_LOG, SPEC_DATA].some((pattern) => pattern.test(path)) ||
     path === TASK_SETTINGS_FILE ||

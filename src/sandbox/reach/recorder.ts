@@ -6,7 +6,8 @@ import { basename, delimiter, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
 import { assetPath } from "../../domain/assets";
-import { type CodeFile, joinRecordings, listLineStarts, type Recording } from "../../domain/reach";
+import type { CodeFile, Recording } from "../../domain/reach";
+import { joinRecordings, listLineStarts } from "../../domain/recordings";
 import { ASK, type Records, type Wanted } from "./records";
 import { type Layout, layOutScript, type Project, readCounts } from "./scripts";
 

@@ -4,7 +4,8 @@ import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { AnyMap, eachMapping, type TraceMap } from "@jridgewell/trace-mapping";
 import { isTestPath } from "../../domain/paths";
-import { type CodeFile, type CodeLine, listLineStarts, type Recording } from "../../domain/reach";
+import type { CodeFile, CodeLine, Recording } from "../../domain/reach";
+import { listLineStarts } from "../../domain/recordings";
 import { findMapAddress, type ScriptRecord } from "./records";
 
 export interface Project {

@@ -1,5 +1,14 @@
-import { closeSync, type Dirent, existsSync, fstatSync, openSync, readSync, realpathSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import {
+  closeSync,
+  type Dirent,
+  existsSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { basename, isAbsolute, relative, resolve, sep } from "node:path";
 import { errorMessage } from "../../domain/errors";
 import { createPacer } from "../../domain/lists";
@@ -63,8 +72,6 @@ function readUpToLimit(path: string): Buffer {
   }
 }
 
-const FOLDERS_AT_ONCE = 32;
-
 /** The paths that may matter to tasks, under the root and the named folders. A named folder that is missing is a problem. */
 async function walkTaskPaths(root: string, folders: string[], problems: Problem[]): Promise<string[]> {
   const pace = createPacer();
@@ -81,22 +88,21 @@ async function walkTaskPaths(root: string, folders: string[], problems: Problem[
     });
   }
 
-  async function visit(folder: string, entries: Dirent[]): Promise<void> {
+  function visit(folder: string, entries: Dirent[]): void {
     const holdsTasks = isInTaskFolder(folder, options) || folders.some((named) => named.startsWith(`${folder}/`));
     if (folder && !holdsTasks && entries.some((entry) => marksForeignFolder(entry.name, isRepository))) return;
     for (const entry of entries) {
-      await pace();
       const path = folder ? `${folder}/${entry.name}` : entry.name;
-      const kind = entry.isSymbolicLink() ? await follow(path) : entry;
+      const kind = entry.isSymbolicLink() ? follow(path) : entry;
       if (kind?.isFile() && mayMatter(path)) paths.add(path);
       else if (kind?.isDirectory() && !isSkippedFolder(path, options)) queue.push(path);
     }
   }
 
   /** People link a shared backlog into place. Each target is entered once, and never one that holds the link. */
-  async function follow(path: string): Promise<Pick<Dirent, "isFile" | "isDirectory"> | undefined> {
+  function follow(path: string): Pick<Dirent, "isFile" | "isDirectory"> | undefined {
     if (!isInTaskFolder(path, options)) return undefined;
-    const target = await stat(resolve(root, path)).catch(() => undefined);
+    const target = unlessUnreadable(() => statSync(resolve(root, path)));
     if (!target?.isDirectory()) return target;
     const real = realpathSync(resolve(root, path));
     if (linked.has(real) || `${realpathSync(resolve(root, path, ".."))}/`.startsWith(`${real}/`)) return undefined;
@@ -104,14 +110,19 @@ async function walkTaskPaths(root: string, folders: string[], problems: Problem[
     return target;
   }
 
-  while (queue.length > 0) {
-    const batch = queue.splice(-FOLDERS_AT_ONCE);
-    const listings = await Promise.all(
-      batch.map((folder) => readdir(resolve(root, folder), { withFileTypes: true }).catch(() => [])),
-    );
-    for (const [index, folder] of batch.entries()) await visit(folder, listings[index] ?? []);
+  for (const folder of queue) {
+    await pace();
+    visit(folder, unlessUnreadable(() => readdirSync(resolve(root, folder), { withFileTypes: true })) ?? []);
   }
   return [...paths];
+}
+
+function unlessUnreadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
 }
 
 /** A virtual environment, a cache, or a submodule or worktree, whose tasks are another repository's. */

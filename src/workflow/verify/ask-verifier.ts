@@ -69,17 +69,20 @@ export async function askVerifier(
     trials: base,
   };
 
-  const brief = await briefFor(run, sandbox, agent);
   // The branch's own version of a steering file is addressed to the verifier, so it is not put before it unasked.
   const unaccepted = assessment.edits.filter(({ kind }) => kind === "steering").map(({ subject }) => subject);
   const hidden = [...withheld, ...unaccepted];
   const visible = changes.filter(({ path }) => !hidden.includes(path));
   // At three or four characters a token, this gives the diff at most a quarter of the context.
   const room = Math.min(LONGEST_DIFF, (agent.contextTokens ?? LONGEST_DIFF) * 0.8);
-  const view = await viewChanges(work, visible, room, true);
+  const [programs, brief, view, hasPages] = await Promise.all([
+    without.includes("commands") ? "" : describePrograms(sandbox),
+    briefFor(run, sandbox, agent),
+    viewChanges(work, visible, room, true),
+    run.rubric?.needs_browser || expectsPages(context),
+  ]);
   const callers = await viewCallers(work, visible, { limit: LONGEST_CALLERS, shown: view.shown, hidden });
   const examples = without.includes("examples") ? [] : filesAt(contract.steering, [EXAMPLES_FOLDER]);
-  const programs = without.includes("commands") ? "" : await describePrograms(sandbox);
   const environment = [...describeEnvironment(run, sandbox), programs].filter(Boolean);
   const background = joinSections(
     describeTask(brief),
@@ -99,7 +102,7 @@ export async function askVerifier(
     askForUnexplained: !hasGlobScope(contract) && !facts.only,
     hasOldTests: run.testCommands.length > 0,
     oldTests,
-    tools: examiningTools(context, without, run.rubric?.needs_browser || (await expectsPages(context))),
+    tools: examiningTools(context, without, hasPages),
     record: facts,
     statements,
     transcript,
@@ -154,7 +157,7 @@ async function briefFor(
 /** Read where the contract is, so that a base among the branch's own commits does not bring in the branch's version. */
 async function describeInstructions({ work, read, contract, withheld }: Assessment, agent: Agent): Promise<string[]> {
   const all = await readInstructions(
-    commitSource(work.repository, read.base),
+    read.base === work.baseline.commit ? work.baseFiles : commitSource(work.repository, read.base),
     work.changes.map(({ path }) => path),
   );
   const fresh = all.filter(({ path }) => !(path in contract.steering) && !withheld.includes(path));
