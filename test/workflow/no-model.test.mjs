@@ -127,6 +127,18 @@ test.for([
   expect(verdicts).toEqual(["pass", "pass", "unverifiable"]);
 });
 
+test("a package that is not installed leaves its own criterion open, even where setup trips over it", async () => {
+  const acceptance = [
+    { text: "Greets", check: GREETS },
+    { text: "The example runs", check: "node example/demo.js" },
+  ];
+  const config = JSON.stringify({ setup: "node example/demo.js" });
+  const base = { ...EXAMPLE, "example/demo.js": 'require("chalk");\n', ".taskverify/config.json": config };
+  const repository = greeterRepository({ acceptance }, { base });
+  const script = [[submit([1, 3].map((id) => pass(id, { commands: ["#2"] })))]];
+  expect((await verifyWith(repository, script)).verdicts).toEqual(["pass", "unverifiable", "pass"]);
+});
+
 test("uncommitted work counts unless it is left out", async () => {
   const repository = checked(GREETS);
   repository.write({ "src/greet.js": "process.exit(1);\n" });

@@ -47,13 +47,14 @@ export async function findBlocker({ facts }: Run, sandbox: Sandbox): Promise<Mes
   const lack = sandbox.missingServices.find(({ isSlip }) => !isSlip);
   if (lack) return withWayOut(lack);
   const runs = ledgerEntries(facts.ledger, "command").filter(({ on }) => on === "branch");
+  if (runs.some((entry) => !isRed(entry))) return undefined;
   const setup = runs.find(({ by }) => by === "setup");
   const setupGap = setup && !(await findUndeclared(setup, sandbox)) && environmentGap(setup);
   if (setupGap) return withWayOut(say("The setup command could not run. {0}", setupGap));
   const blocking = sandbox.missingDependencies.filter(({ blocks }) => blocks.length > 0);
   const blocked = new Set(blocking.flatMap(({ blocks }) => blocks));
   const canStart = facts.changes.some(({ path, scope }) => scope !== "own" && !blocked.has(path));
-  if (blocking.length === 0 || canStart || runs.some((entry) => !isRed(entry))) return undefined;
+  if (blocking.length === 0 || canStart) return undefined;
   return withWayOut(blocking.map(({ message }) => message).join(" "));
 }
 
