@@ -138,6 +138,8 @@ test("Playwright's headless shell is preferred to a full browser", () => {
     writeFiles(homedir(), { [path]: "" });
     chmodSync(join(homedir(), path), 0o755);
   }
+  const { PATH } = process.env;
+  onTestFinished(() => void vi.stubEnv("PATH", PATH));
   vi.stubEnv("PATH", "");
   expect(findBrowser(undefined).executable).toBe(join(homedir(), shell));
 });
