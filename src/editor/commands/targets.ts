@@ -46,9 +46,12 @@ export async function openTarget(services: Services, { root, key = "" }: Subject
   }
 }
 
+export function openReport(services: Services, ref: TaskRef, run?: string): Promise<void> {
+  return showRendered(reportUri(nameReport(services, ref, run), ref, run));
+}
+
 /** As an editor of its own: Markdown's usual preview turns into whichever Markdown file is opened next. */
-export async function openReport(services: Services, ref: TaskRef, run?: string): Promise<void> {
-  const uri = reportUri(nameReport(services, ref, run), ref, run);
+export async function showRendered(uri: vscode.Uri): Promise<void> {
   await vscode.commands.executeCommand("vscode.openWith", uri, "vscode.markdown.preview.editor", { preview: false });
 }
 
