@@ -28,13 +28,17 @@ export function checkoutIn(folder: string, store: GitContext): Checkout {
 export async function resetCheckout(checkout: Checkout, tree: string, mountPoints: string[]): Promise<void> {
   const marker = join(checkout.folder, "clean");
   const record = join(checkout.folder, "holds");
-  const wanted = digest([tree, mountPoints]);
+  const mounts = digest(mountPoints);
+  const wanted = `${mounts} ${tree}`;
   const isKnown = existsSync(record) && existsSync(checkout.tree);
   const changed = isKnown ? await changedSince(marker, [checkout.tree]) : [];
-  if (isKnown && changed.length === 0 && (await readFile(record, "utf8")) === wanted) return;
+  const held = isKnown && changed.length === 0 ? await readFile(record, "utf8") : "";
+  if (held === wanted) return;
+  // An untouched checkout holds nothing that git does not know of, apart from its mount points.
+  const mayHoldStrays = !held.startsWith(mounts);
 
   await rm(record, { force: true });
-  const isUpdated = isKnown && (await update(checkout, tree, changed));
+  const isUpdated = isKnown && (await update(checkout, tree, changed, mayHoldStrays));
   if (!isUpdated) {
     await mkdir(checkout.folder, { recursive: true });
     await Promise.all([checkout.index, `${checkout.index}.lock`].map((file) => rm(file, { force: true })));
@@ -73,13 +77,13 @@ async function removeFile(path: string): Promise<void> {
 }
 
 /** False if commands left the checkout in a state that git cannot mend, such as a folder without permissions. */
-async function update(checkout: Checkout, tree: string, changed: string[]): Promise<boolean> {
+async function update(checkout: Checkout, tree: string, changed: string[], mayHoldStrays: boolean): Promise<boolean> {
   try {
     // Git misses an edit made within the second of the checkout, so whatever changed is written anew. Folders stay.
     for (let start = 0; start < changed.length; start += 500) {
       await Promise.all(changed.slice(start, start + 500).map(removeFile));
     }
-    await git(checkout.git, ["clean", "-ffdxq"]);
+    if (mayHoldStrays) await git(checkout.git, ["clean", "-ffdxq"]);
     await git(checkout.git, ["read-tree", "--reset", "-u", tree]);
     return true;
   } catch {

@@ -9,6 +9,8 @@ import type { SandboxOptions } from "./types";
 
 /** A sandbox like the branch's, but with an empty folder in the place of the project, and a scratch folder of its own. */
 export interface EmptySandbox {
+  /** The running sandbox, which is started if there is none. */
+  ready(): Promise<Connection>;
   /** Undefined if the command brought the sandbox down. */
   run(request: RunRequest): Promise<RunReply | undefined>;
   stop(): Promise<void>;
@@ -27,20 +29,25 @@ export function createEmptySandbox(branch: Plan, folder: string, options: Sandbo
   const plan: Plan = { ...branch, ...folders, checkout, places: here, dependencies: [], keepsCaches: false };
   let connection: Connection | undefined;
 
+  async function ready(): Promise<Connection> {
+    if (connection?.isAlive()) return connection;
+    for (const each of [checkout.tree, ...Object.values(folders)]) await emptyFolder(each);
+    const network = options.sideEffects === "network";
+    connection = await connect(await launchFor(plan, network), options.signal);
+    await (await startServices(connection, plan, network)).startOwn();
+    return connection;
+  }
+
   return {
+    ready,
     async run(request) {
-      if (!connection?.isAlive()) {
-        for (const each of [checkout.tree, ...Object.values(folders)]) await emptyFolder(each);
-        const network = options.sideEffects === "network";
-        connection = await connect(await launchFor(plan, network), options.signal);
-        await (await startServices(connection, plan, network)).startOwn();
-      }
+      const running = await ready();
       // Only bubblewrap gives both the same paths.
       const command = request.command
         .replaceAll(there.scratch, () => here.scratch)
         .replaceAll(there.directory, () => here.directory);
-      const watchdog = setTimeout(connection.stop, request.timeoutMs * 2);
-      const reply = await connection.call("run", { ...request, command }).catch(() => undefined);
+      const watchdog = setTimeout(running.stop, request.timeoutMs * 2);
+      const reply = await running.call("run", { ...request, command }).catch(() => undefined);
       clearTimeout(watchdog);
       const output = reply?.output
         .replaceAll(here.scratch, () => there.scratch)

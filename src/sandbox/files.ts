@@ -1,8 +1,8 @@
+import { execFile } from "node:child_process";
 import type { BigIntStats, Dirent } from "node:fs";
 import { chmod, lstat, mkdir, readdir, rm, stat, symlink, unlink, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { execa } from "execa";
 
 /** Whether `path` is `folder` or lies under it. */
 export function isWithin(folder: string, path: string): boolean {
@@ -89,12 +89,15 @@ export async function markTime(marker: string): Promise<void> {
 /** What was written, made or moved under the folders since `markTime`. The change time tells, which no program can set. */
 export async function changedSince(marker: string, folders: string[]): Promise<string[]> {
   if (process.platform === "win32") return walkForChanges(marker, folders);
-  const options = { reject: false, maxBuffer: 500_000_000, env: { LC_ALL: "C" } } as const;
-  const found = await execa("find", [...folders, "-cnewer", marker, "-print0"], options);
-  // Files come and go while servers run, which find reports with exit code 1.
-  if (found.exitCode !== 0 && found.exitCode !== 1) throw new Error(found.shortMessage);
+  const options = { maxBuffer: 500_000_000, env: { ...process.env, LC_ALL: "C" } };
+  const found = await new Promise<string>((done, fail) =>
+    // Files come and go while servers run, which find reports with exit code 1.
+    execFile("find", [...folders, "-cnewer", marker, "-print0"], options, (error, output) =>
+      error && error.code !== 1 ? fail(error) : done(output),
+    ),
+  );
   await stat(marker);
-  return found.stdout.split("\0").slice(0, -1);
+  return found.split("\0").slice(0, -1);
 }
 
 async function walkForChanges(marker: string, folders: string[]): Promise<string[]> {

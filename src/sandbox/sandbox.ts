@@ -35,6 +35,8 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
   let empty: EmptySandbox | undefined;
   let copy: Snapshot | undefined;
   const queues: Record<"sides" | "copy", Promise<unknown>> = { sides: Promise.resolve(), copy: Promise.resolve() };
+  /** The sandboxes that are being started ahead. One that fails is started again when it is used, and says why then. */
+  const ahead: Partial<Record<"base" | "empty", Promise<unknown>>> = {};
   let closed: Promise<void> | undefined;
 
   function inTurn<T>(action: () => Promise<T>, queue: keyof typeof queues = "sides"): Promise<T> {
@@ -58,6 +60,7 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
       given.signal.removeEventListener("abort", close);
       ending.abort(new Error("The sandbox is closed."));
       await Promise.all(Object.values(queues));
+      await Promise.all(Object.values(ahead));
       await Promise.all([branch?.stop(), base?.stop(), empty?.stop(), copy?.stop(), packed, pruned]);
       if (isOurs) await clearRun().catch(() => {});
       await locked.release();
@@ -75,11 +78,20 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
     branch = snapshot;
     const missing = given.setup ? [] : findMissing(given.work, plan.files, plan.dependencies);
     const started = snapshot.ready();
+    const planBase = async (): Promise<Snapshot> => (base ??= createSnapshot(await planSide("base"), options));
+    const openBase = async (): Promise<Snapshot> => {
+      await ahead.base;
+      return planBase();
+    };
+    const openEmpty = (): EmptySandbox =>
+      (empty ??= createEmptySandbox(plan, join(runFolder(folder), "empty"), options));
+    if (startsAhead(given)) ahead.base = Promise.allSettled([planBase().then(({ ready }) => ready())]);
     await Promise.allSettled([missing, started]);
     await started;
+    // Only now is it known whether overlays work.
+    if (startsAhead(given)) ahead.empty = Promise.allSettled([openEmpty().ready()]);
     const { directory, scratch, temporary } = plan.places;
     const copiedTests = new Set<string>();
-    const openBase = async (): Promise<Snapshot> => (base ??= createSnapshot(await planSide("base"), options));
     const failures = snapshot.services?.failures ?? [];
     for (const { name } of plan.services.own.filter((own) => failures.some(({ name }) => name === own.name))) {
       await (await openBase()).ready();
@@ -103,10 +115,11 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
           if (request.on === "branch") return snapshot.run(request);
           return runOnBase(request, await openBase(), snapshot, copiedTests);
         }),
+      ask: (command, timeoutMs) => inTurn(async () => (await snapshot.ask({ command, timeoutMs })).output),
       runWithoutProject: (request) =>
-        inTurn(() => {
-          empty ??= createEmptySandbox(snapshot.plan, join(runFolder(folder), "empty"), options);
-          return empty.run(request);
+        inTurn(async () => {
+          await ahead.empty;
+          return openEmpty().run(request);
         }),
       readFile: (path, maxBytes) => inTurn(() => readFrom(snapshot, path, maxBytes)),
       openCopy: (side, edits) =>
@@ -121,7 +134,11 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
         }, "copy"),
       fingerprintBase: async () => baseTree + (await fingerprintMachine(plan, given.sideEffects === "network")),
       placesOn: (side) => inTurn(async () => (side === "base" ? await openBase() : snapshot).plan.places),
-      restart: () => inTurn(async () => void (await Promise.all([snapshot.stop(), base?.stop()]))),
+      restart: () =>
+        inTurn(async () => {
+          await ahead.base;
+          await Promise.all([snapshot.stop(), base?.stop()]);
+        }),
       startHelper: ({ on, ...request }) =>
         inTurn(async () => (await (on === "base" ? await openBase() : snapshot).ready()).startHelper(request)),
       close,
@@ -135,6 +152,11 @@ export async function openSandbox(given: SandboxOptions): Promise<Sandbox> {
     await close();
     throw error;
   }
+}
+
+/** Only where that runs nothing of the project's, and no command on the branch can reach the other sandboxes. */
+function startsAhead({ expectsTrials, isolation, setup, services = [] }: SandboxOptions): boolean {
+  return !!expectsTrials && isolation === "bubblewrap" && !setup && services.length === 0;
 }
 
 /** Files cross from one side to the other through the two supervisors, so no link can make us read the host. */

@@ -26,6 +26,8 @@ export interface Snapshot {
   /** The running sandbox. If there is none, one is built on a clean snapshot and set up. */
   ready(): Promise<Connection>;
   run(request: CommandRequest): Promise<CommandResult>;
+  /** Runs a command with no look at what it touched. */
+  ask(request: RunRequest): Promise<RunReply>;
   stop(): Promise<void>;
 }
 
@@ -163,6 +165,7 @@ export function createSnapshot(plan: Plan, options: SandboxOptions): Snapshot {
     },
     ready,
     run,
+    ask: async (request) => execute(await ready(), request),
     stop,
   };
 }

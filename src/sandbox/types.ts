@@ -19,6 +19,8 @@ export interface SandboxOptions {
   generated: string[];
   /** The changed files whose lines are recorded on the branch. */
   watched?: CodeFile[];
+  /** Commands will probably be tried on the base and without the project, so those sandboxes may be started ahead. */
+  expectsTrials?: boolean;
   /** Further variables and read-only paths that the user granted. */
   passEnvironment?: string[];
   readablePaths?: string[];
@@ -31,7 +33,7 @@ export interface SandboxOptions {
 
 export interface CommandRequest {
   command: string;
-  /** The base has its own sandbox, opened on first use, with the branch's tests and a copy of the scratch folder. */
+  /** The base has its own sandbox, opened by its first use, with the branch's tests and a copy of the scratch folder. */
   on: Side;
   timeoutMs: number;
   recorder?: Recorder;
@@ -101,6 +103,8 @@ export interface Sandbox {
   isUndeclared(failed: FailedImport): Promise<boolean>;
   /** Rejects only when the run is cancelled or the sandbox itself broke. */
   run(request: CommandRequest): Promise<CommandResult>;
+  /** The output of a command of ours that writes nothing, on the branch. The next `run` tells what was touched meanwhile. */
+  ask(command: string, timeoutMs: number): Promise<string>;
   /** Runs a command with an empty folder in the place of the project. Undefined if that brought its sandbox down. */
   runWithoutProject(request: {
     command: string;

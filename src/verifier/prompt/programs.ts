@@ -9,7 +9,7 @@ const LOOK_UP = `for p in ${PROGRAMS.replace(/\s+/g, " ")} ${PROJECT_PROGRAMS}; 
 
 /** One sentence on the programs that the verifier's commands will find, or "" if the shell could not say. */
 export async function describePrograms(sandbox: Sandbox): Promise<string> {
-  const { output } = await sandbox.run({ command: LOOK_UP, on: "branch", timeoutMs: 10_000 });
+  const output = await sandbox.ask(LOOK_UP, 10_000);
   const found = output.match(/(?<=^found )[\w./-]+/gm);
   return found ? `Among the installed programs are: ${found.join(", ")}.` : "";
 }

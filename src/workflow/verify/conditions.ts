@@ -5,10 +5,16 @@ import { activity, type Emit } from "../../domain/events";
 import type { Isolation, SideEffects } from "../../domain/execution";
 import type { Ledger } from "../../domain/ledger";
 import type { Message } from "../../domain/message";
-import type { CodeFile } from "../../domain/reach";
 import { oneLine } from "../../domain/text";
 import { describeExposed } from "../../git";
-import { describeEnvEdits, detectIsolation, openSandbox, readLimits, type Sandbox } from "../../sandbox";
+import {
+  describeEnvEdits,
+  detectIsolation,
+  openSandbox,
+  readLimits,
+  type Sandbox,
+  type SandboxOptions,
+} from "../../sandbox";
 import type { Agreement } from "../agreement/agreement";
 import { settleNetwork } from "./network";
 
@@ -79,14 +85,14 @@ export function openSandboxFor(
   config: Config,
   conditions: Conditions,
   { ledger, signal, emit }: { ledger: Ledger; signal: AbortSignal; emit: Emit },
-  watched?: CodeFile[],
+  use: Pick<SandboxOptions, "watched" | "expectsTrials"> = {},
 ): Promise<Sandbox> {
   const command = config.setup;
   emit(command ? activity("Setting up: {0}", oneLine(command, 80)) : activity("Taking a snapshot"));
   return openSandbox({
     ...conditions,
     work,
-    watched,
+    ...use,
     signal,
     services: config.services,
     env: config.env,

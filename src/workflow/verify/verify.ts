@@ -105,7 +105,7 @@ async function gatherEvidence(run: Run): Promise<Report | undefined> {
     config,
     conditions,
     { ...meter, ledger: facts.ledger },
-    facts.code?.files,
+    { watched: facts.code?.files, expectsTrials: mayRunCode && !!options.agent && !hasAnswer(run) },
   );
   try {
     facts.root = sandbox.directory;

@@ -32,7 +32,6 @@ export async function checkRunners(
   const changes = [...changed, ...(await unchangedRunners(diff, renames))];
   if (changes.length === 0) return { compared: 0, findings: [] };
 
-  const tests = await keptTests(diff, renames);
   const findings: Finding[] = [];
   const readable: Versions[] = [];
   const [before, after]: [Command[], Command[]] = [[], []];
@@ -50,6 +49,10 @@ export async function checkRunners(
     before.push(...(commandsIn(basePath, base) ?? []));
     after.push(...current);
   }
+  // Most changed scripts run no tests, and listing those takes a while in a large tree.
+  const choosesTests =
+    [...before, ...after].some(({ runner }) => runner) || readable.some(({ change }) => readConfiguration(change.path));
+  const tests = choosesTests ? await keptTests(diff, renames) : [];
   findings.push(...compareCommands(before, after, tests), ...(await compareSettings(readable, tests)));
   const compared = readable.filter(({ change }) => changed.includes(change)).length;
   return { compared, findings: await Promise.all(findings.map((finding) => excuseNewMarker(finding, diff, tests))) };
