@@ -42,7 +42,7 @@ const englishZod = {
 
 /**
  * esbuild gives every module behind an index to each chunk that imports it, so `list` would load the whole core. Here
- * each importer gets its own copy of workflow/index.ts, with only the lines whose names it mentions.
+ * each importer gets its own copy of workflow/index.ts, with only the lines whose names it imports.
  */
 const narrowIndex = {
   name: "narrow-index",
@@ -52,9 +52,14 @@ const narrowIndex = {
       suffix: `?${importer}`,
     }));
     build.onLoad({ filter: /workflow.index\.ts$/ }, async ({ path, suffix }) => {
-      const mentioned = new Set((await readFile(suffix.slice(1), "utf8")).match(/\w+/g));
+      const source = await readFile(suffix.slice(1), "utf8");
+      // A word in a message must not count, but the names used through `import * as` may stand anywhere.
+      const clauses = /\* as \w+ from "[./]+\/workflow"/.test(source)
+        ? [source]
+        : source.match(/\{[^{}]*\}(?= from "[./]+\/workflow")/g);
+      const imported = new Set(clauses.join().match(/\w+/g));
       const lines = [...(await readFile(path, "utf8")).matchAll(/^export \{([^}]*)\}.*$/gm)];
-      const isUsed = ([, names]) => names.match(/\w+(?=\s*(,|$))/g).some((name) => mentioned.has(name));
+      const isUsed = ([, names]) => names.match(/\w+(?=\s*(,|$))/g).some((name) => imported.has(name));
       return { contents: lines.flatMap((line) => (isUsed(line) ? line[0] : [])).join("\n"), loader: "ts" };
     });
   },

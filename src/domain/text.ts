@@ -26,7 +26,9 @@ export function splitLines(text: string): string[] {
 }
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+  // Locale data is slow to load, and small numbers need none.
+  const digits = Number.isInteger(amount) && amount < 1000 ? amount : amount.toLocaleString("en");
+  return `${digits} ${amount === 1 ? noun : plural}`;
 }
 
 /** Names the first few items and counts the rest. */
