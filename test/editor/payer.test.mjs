@@ -96,7 +96,7 @@ test("so it is for a plan, a draft and a loop", async () => {
   });
   const drafted = await requestOf(() => window.command("Task Verifier: Draft criteria"));
   const looped = await requestOf(async () => {
-    await window.menu(/T-1/, "Loop with a coding agent");
+    await window.command("Task Verifier: Loop with a coding agent");
     await window.pick("Another command");
     await window.answer("A shell command", "true");
     writeFiles(new URL(window.page.url()).searchParams.get("folder"), { "src/other.js": "// Changed\n" });
