@@ -1,8 +1,9 @@
 import { type Document, isAlias, isMap, isScalar, isSeq, type Node, type Pair, parseDocument, type Scalar } from "yaml";
+import { decodeText } from "../domain/change";
 import { type Task, TaskOptions } from "../domain/task";
 import { lineFinder } from "../domain/text";
 import { BrokenFile, fieldsFrom, withoutAbsent } from "./task";
-import { plainKey, tidy } from "./text";
+import { plainKey, splitTaskLines, tidy } from "./text";
 
 /** The lines between the two fences. Line numbers count from 0 and `end` is the closing fence. */
 export interface FrontMatterRange {
@@ -47,6 +48,11 @@ export function parseFrontMatter(lines: string[], range: FrontMatterRange): Fron
     throw new BrokenFile(lineOf(error.pos[0]), `The front matter is not valid YAML (${error.message}): ${fix}.`);
   }
   return { ...range, document, source, lineOf };
+}
+
+/** A whole file of another tool's, with the line ends and spaces that a task's file may have. */
+export function parseYamlFile(bytes: Uint8Array): Document.Parsed {
+  return parseDocument(splitTaskLines(decodeText(bytes)).join("\n"));
 }
 
 /** YAML forbids tabs and wide spaces for indentation, and wants an ASCII colon and a space after a key. */

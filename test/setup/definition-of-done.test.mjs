@@ -39,6 +39,8 @@ test.each([
     },
     ["Tests pass"],
   ],
+  ["a config with CR line ends", { "backlog/config.yml": "a: b\rdefinition_of_done:\r  - Docs\r" }, ["Docs"]],
+  ["a config with a no-break space", { "backlog/config.yml": 'definition_of_done:\u00a0["Docs"]\n' }, ["Docs"]],
   ["a config that is not YAML", { "backlog/config.yml": "a: [\n" }, undefined],
   ["a project that declined it", { "AGENTS.md": AGENTS, [CONFIG]: '{"definition_of_done": []}' }, undefined],
 ])("from %s", async (_, base, expected) => {

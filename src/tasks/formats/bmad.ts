@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { isMap, parseDocument } from "yaml";
-import { decodeText, type FileSource } from "../../domain/change";
+import { isMap } from "yaml";
+import type { FileSource } from "../../domain/change";
 import type { Task } from "../../domain/task";
-import { sharedFields } from "../front-matter";
+import { parseYamlFile, sharedFields } from "../front-matter";
 import { firstHeading, type MarkdownDocument } from "../markdown/document";
 import { toCriteria } from "../markdown/entries";
 import { describe, ownSections, readStatus } from "../markdown/sections";
@@ -48,7 +48,7 @@ export async function applySprintStatus(tasks: Task[], source: FileSource): Prom
   const files = new Set(stories.flatMap(({ ownFiles }) => ownFiles.filter(isSprintStatus)));
   if (files.size === 0) return;
   for (const [file, bytes] of await source.read([...files])) {
-    const listed = parseDocument(decodeText(bytes)).get("development_status");
+    const listed = parseYamlFile(bytes).get("development_status");
     const finished = new Map(
       (isMap(listed) ? listed.items : [])
         .map(({ key, value }) => [storyNumber(String(key)), String(value)] as const)

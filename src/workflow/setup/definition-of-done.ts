@@ -1,4 +1,3 @@
-import { parseDocument } from "yaml";
 import { z } from "zod";
 import { readInstructions } from "../../contract/agent-instructions";
 import { meansSame } from "../../contract/edits";
@@ -7,6 +6,7 @@ import { say } from "../../domain/message";
 import type { Task } from "../../domain/task";
 import { listSome } from "../../domain/text";
 import { readDefinitionOfDone } from "../../tasks/definition-of-done";
+import { parseYamlFile } from "../../tasks/front-matter";
 import type { Need } from "./needs";
 
 const BACKLOG_CONFIGS = ["backlog/config.yml", ".backlog/config.yml", "backlog.config.yml"];
@@ -21,7 +21,7 @@ export async function findStatedDefinition(
   const instructions = await readInstructions(files, []);
   const configs = [...(await files.read(BACKLOG_CONFIGS))].map(([path, bytes]) => ({
     path,
-    items: BacklogConfig.safeParse(parseDocument(decodeText(bytes)).toJSON()).data?.definition_of_done ?? [],
+    items: BacklogConfig.safeParse(parseYamlFile(bytes).toJSON()).data?.definition_of_done ?? [],
   }));
   const stated = [
     ...instructions.map(({ path, text }) => ({ path, items: readDefinitionOfDone(path, text).items })),
