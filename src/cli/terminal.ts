@@ -74,9 +74,16 @@ export function showProgress(): Emit {
   };
 }
 
-/** Aborts on the first interrupt, so that the run can end its processes and report. The second ends the program at once. */
+let interrupted: AbortSignal | undefined;
+
+/**
+ * Aborts on the first interrupt, so that the run can end its processes and report. The second ends the program at once.
+ * Every stage of a command gets the same signal, so an interrupt that comes between two is not lost.
+ */
 export function interruptSignal(): AbortSignal {
+  if (interrupted) return interrupted;
   const controller = new AbortController();
+  interrupted = controller.signal;
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(name, () => (controller.signal.aborted ? process.exit(2) : controller.abort()));
   }
