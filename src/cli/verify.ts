@@ -65,20 +65,20 @@ async function verifyChosen(command: Command, name: string | undefined, flags: F
   const opened = await loadProject(command);
   const chosen = flags.from ?? (await chooseTasksOrSource(command, opened, name, base));
   const options = { ...(await readVerifyOptions(flags)), base, committed, only, force };
-  const { project, tasks } =
+  const { project, tasks, spent } =
     typeof chosen === "string"
-      ? await takeSource(command, opened, chosen, { ...options, expectsWork: true }).then(({ project, task }) => ({
-          project,
-          tasks: [task] as const,
+      ? await takeSource(command, opened, chosen, { ...options, expectsWork: true }).then((taken) => ({
+          ...taken,
+          tasks: [taken.task] as const,
         }))
-      : { project: opened, tasks: chosen };
+      : { project: opened, tasks: chosen, spent: undefined };
   const [first, ...others] = tasks;
   if (flags.acceptContract)
     await acceptAsPerson(await findAgreement(project, first, { base, committed }), flags.acceptContract);
   const signal = interruptSignal();
   const reports: Report[] = [];
   for (const task of only ? [first] : [first, ...others]) {
-    const report = await verify(project, task, { ...options, signal, emit: showProgress() });
+    const report = await verify(project, task, { ...options, spent, signal, emit: showProgress() });
     if (!flags.json)
       print(`${reports.length > 0 ? "\n" : ""}${reportAsText(report, paint, runFolder(project.repository, report))}`);
     reports.push(report);

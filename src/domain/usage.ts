@@ -42,6 +42,13 @@ export type Limits = z.infer<typeof Limits>;
 
 export const DEFAULT_LIMITS: Limits = { turns: 40, minutes: 15, usd: 5 };
 
+/** What has been counted against a run's limits. `usd` is an estimate where the true cost is unknown. */
+export interface Spent {
+  usage: Usage;
+  turns: number;
+  usd: number;
+}
+
 export const Stop = z.object({
   reason: z.enum(["cancelled", "turns", "time", "budget", "refusal", "context", "service", "sandbox", "internal"]),
   /** One sentence with the cause and what to do. */

@@ -1,6 +1,6 @@
 import type { Emit } from "../domain/events";
 import { say } from "../domain/message";
-import { addUsage, type Limits, NO_USAGE, RunStopped, type Usage } from "../domain/usage";
+import { addUsage, type Limits, NO_USAGE, RunStopped, type Spent, type Usage } from "../domain/usage";
 
 /** Counts what one run spends, across all its contexts, and ends the run at its limits. */
 export interface Meter {
@@ -9,6 +9,7 @@ export interface Meter {
   limits: Limits;
   emit: Emit;
   usage(): Usage;
+  spent(): Spent;
   turnsLeft(): number;
   usdLeft(): number;
   /** Whether the next reply may be the last that the limits allow. */
@@ -22,21 +23,26 @@ export interface Meter {
 
 const LAST_MINUTES_SHARE = 0.85;
 
-export function startMeter(limits: Limits, cancel: AbortSignal | undefined, emit: Emit): Meter {
-  const started = Date.now();
+/** It goes on from `earlier`, which is what the run spent before it came to be verified. */
+export function startMeter(
+  limits: Limits,
+  cancel: AbortSignal | undefined,
+  emit: Emit,
+  earlier: Spent = { usage: NO_USAGE, turns: 0, usd: 0 },
+): Meter {
+  let { usage, turns, usd: spent } = earlier;
+  const started = Date.now() - usage.durationMs;
   const controller = new AbortController();
   const onCancel = (): void => controller.abort(new RunStopped("cancelled", say("The run was cancelled.")));
   const timeUp = new RunStopped(
     "time",
     say("The limit of {0} minutes was reached; raise it and verify again.", limits.minutes),
   );
-  const timer = setTimeout(() => controller.abort(timeUp), Math.min(limits.minutes * 60_000, 2 ** 31 - 1));
+  const msLeft = Math.max(limits.minutes * 60_000 - usage.durationMs, 0);
+  const timer = setTimeout(() => controller.abort(timeUp), Math.min(msLeft, 2 ** 31 - 1));
   if (cancel?.aborted) onCancel();
   cancel?.addEventListener("abort", onCancel);
 
-  let usage = NO_USAGE;
-  let turns = 0;
-  let spent = 0;
   let dearestTurn = 0;
   const current = (): Usage => ({ ...usage, durationMs: Date.now() - started });
   return {
@@ -44,6 +50,7 @@ export function startMeter(limits: Limits, cancel: AbortSignal | undefined, emit
     limits,
     emit,
     usage: current,
+    spent: () => ({ usage: current(), turns, usd: spent }),
     turnsLeft: () => limits.turns - turns,
     usdLeft: () => limits.usd - spent,
     isNearlyOver: () =>

@@ -63,6 +63,24 @@ test("a sentence is drafted once, from the base, and stays marked until a person
   expect((await standing()).accepted).toBe(true);
 });
 
+test("drafting and verifying share one run's limits, and its cost holds both", async () => {
+  const verdicts = [submit([1, 2].map((id) => pass(id, { files: ["limit.txt:1"] })))];
+  const verify = async (run, model, ...limit) =>
+    (await run(["verify", "--from", "Double the limit", "--json", ...limit, ...SANDBOX_FLAGS], { model })).json();
+  const dear = { calls: propose("The limit is twenty"), usage: { output_tokens: 20_000 } };
+
+  const { run } = shop();
+  const model = await modelOf([dear, verdicts]);
+  const { stopped, usage } = await verify(run, model, "--max-turns", "1");
+  expect([stopped.reason, usage.requests, usage.outputTokens]).toEqual(["turns", 1, 20_000]);
+  const again = await verify(run, model, "--max-turns", "1");
+  expect([again.outcome, again.usage.outputTokens]).toEqual(["PASS", 100]);
+
+  const poor = await modelOf([dear, verdicts]);
+  const last = await verify(shop().run, poor, "--max-usd", `${usage.costUsd}`);
+  expect([last.stopped.reason, last.usage.costUsd, poor.requests.length]).toEqual(["budget", usage.costUsd, 1]);
+});
+
 test("plan --task reads the base, and not the work", async () => {
   const { run } = shop({ "tasks/T-1.md": nativeTask({ acceptance: [] }) });
   const model = await modelOf([[read("limit.txt")], propose("One", "Two", "Three")]);

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { errorMessage, UserError } from "../../domain/errors";
 import type { Outcome } from "../../domain/report";
 import { oneLine } from "../../domain/text";
+import type { Spent } from "../../domain/usage";
 import type { RequestInput } from "../../workflow";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { TaskRef } from "../rows/state";
@@ -20,7 +21,7 @@ export async function verifyBranch(
   input?: RequestInput,
 ): Promise<Outcome | undefined> {
   const taken = await take(services, argument, "verifyBranch", input);
-  return taken && verifyTask(services, taken.ref, taken.base);
+  return taken && verifyTask(services, taken.ref, taken.base, taken.spent);
 }
 
 /** Like `verifyBranch`, but opens the criteria for the person to edit first. */
@@ -48,19 +49,25 @@ export async function connectTracker({ trackers }: Services, retry?: unknown): P
     await vscode.commands.executeCommand(retry[0], ...retry.slice(1));
 }
 
+interface Taken {
+  ref: TaskRef;
+  base?: string;
+  spent?: Spent;
+}
+
 async function take(
   services: Services,
   argument: Argument,
   command: "verifyBranch" | "addRequest",
   given?: RequestInput,
-): Promise<{ ref: TaskRef; base?: string } | undefined> {
+): Promise<Taken | undefined> {
   const { jobs, process, trackers, verifiers, workspace } = services;
   const root = await chooseRoot(services, argument);
   const expectsWork = command === "verifyBranch";
   const input = given ?? (await askRequest(services, root, expectsWork ? t("Verify this branch") : t("Add a request")));
   const pending = { root, key: "" };
-  const attempt = async (base?: string): Promise<{ ref: TaskRef; base?: string }> => {
-    const { key, notices } = await withToast(services, pending, t("Reading the request"), () =>
+  const attempt = async (base?: string): Promise<Taken> => {
+    const { key, notices, spent } = await withToast(services, pending, t("Reading the request"), () =>
       jobs.run(pending, async (begin) => {
         await saveTyping(services, pending);
         const [job, credentials] = await Promise.all([verifiers.job(), trackers.credentials()]);
@@ -69,7 +76,7 @@ async function take(
     );
     for (const { message, phrase } of notices) notify("warning", inOwnLanguage(message, phrase));
     await workspace.refresh(root);
-    return { ref: { root, key }, base };
+    return { ref: { root, key }, base, spent };
   };
   try {
     return await attempt();

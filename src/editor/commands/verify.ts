@@ -1,7 +1,7 @@
 import { t } from "@vscode/l10n";
 import { UserError } from "../../domain/errors";
 import type { Outcome } from "../../domain/report";
-import type { Stop } from "../../domain/usage";
+import type { Spent, Stop } from "../../domain/usage";
 import { REUSED, resultState } from "../../reports/words";
 import type { RunRequest } from "../engine/runs";
 import { viewCriteria } from "../rows/criteria";
@@ -27,8 +27,8 @@ import {
 type Verified = Promise<Outcome | undefined>;
 
 /** A row's menu passes the selected rows in the place of `base`. */
-export async function verifyTask(services: Services, argument: Argument, base?: unknown): Verified {
-  return verify(services, await chooseTask(services, argument), typeof base === "string" ? { base } : {});
+export async function verifyTask(services: Services, argument: Argument, base?: unknown, spent?: Spent): Verified {
+  return verify(services, await chooseTask(services, argument), typeof base === "string" ? { base, spent } : { spent });
 }
 
 /** Asks the model even about work that it has judged before. */

@@ -1,4 +1,5 @@
 import type { Message } from "../../domain/message";
+import type { Spent } from "../../domain/usage";
 import * as core from "../../workflow";
 import type { TaskRef } from "../rows/state";
 import { runJob } from "./host";
@@ -11,15 +12,15 @@ export function takeRequest(
   root: string,
   input: core.RequestInput,
   { credentials, ...how }: { credentials: TrackerCredentials; base?: string; expectsWork: boolean },
-): Promise<{ key: string; notices: Message[] }> {
+): Promise<{ key: string; notices: Message[]; spent?: Spent }> {
   return runJob(job, async (options) => {
     const project = requireProject(await readListing(root));
-    const { task, notices } = await core.takeRequest(project, input, {
+    const { task, notices, spent } = await core.takeRequest(project, input, {
       ...options,
       ...how,
       tracker: { credentials, fetch },
     });
-    return { key: task.key, notices };
+    return { key: task.key, notices, spent };
   });
 }
 

@@ -8,6 +8,7 @@ import {
   type RestorePlan,
 } from "../../domain/loop";
 import type { Report } from "../../domain/report";
+import type { Spent } from "../../domain/usage";
 import * as core from "../../workflow";
 import type { TaskRef } from "../rows/state";
 import { runJob } from "./host";
@@ -18,6 +19,7 @@ export interface RunRequest {
   base?: string | Base;
   only?: number[];
   force?: boolean;
+  spent?: Spent;
 }
 
 export function verify(

@@ -2,7 +2,7 @@ import { CONTEXT_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
 import type { Emit } from "../../domain/events";
 import type { Task } from "../../domain/task";
-import { DEFAULT_LIMITS, type Limits, type Usage } from "../../domain/usage";
+import { DEFAULT_LIMITS, type Limits, type Spent, type Usage } from "../../domain/usage";
 import { captureWork, type Work } from "../../git";
 import { savePlan } from "../../store/plans";
 import { type Agent, announcePayer } from "../../verifier/agent";
@@ -39,8 +39,8 @@ export async function plan(project: Project, request: string, options: PlanOptio
     throw new UserError("misuse", `Say what you want in a sentence or a few, at most ${LONGEST_REQUEST} characters.`);
   }
   const work = await workOfBranch(project.repository, options.base);
-  const { drafts, usage } = await askPlanner(work, { kind: "new", request }, options);
-  return { drafts, usage, changes: await previewNewTasks(project, drafts) };
+  const { drafts, spent } = await askPlanner(work, { kind: "new", request }, options);
+  return { drafts, usage: spent.usage, changes: await previewNewTasks(project, drafts) };
 }
 
 /**
@@ -61,9 +61,9 @@ export async function planCriteria(
     );
   const request: PlanRequest = criterion ? { kind: "sharpen", task, criterion } : { kind: "draft", task };
   const { work } = await findAgreement(project, task, { base: options.base });
-  const { drafts, usage } = await askPlanner(work, request, options);
+  const { drafts, spent } = await askPlanner(work, request, options);
   const edits = drafts.flatMap((draft) => editsForDraft(task, draft, criterion));
-  return { drafts, usage, changes: await previewEdits(project, task, edits) };
+  return { drafts, usage: spent.usage, changes: await previewEdits(project, task, edits) };
 }
 
 /** The planner reads the base alone. Criteria that were written from the work would describe it, faults and all. */
@@ -71,7 +71,7 @@ export async function askPlanner(
   ofBranch: Work,
   request: PlanRequest,
   { agent, limits, signal, emit = () => undefined }: PlanOptions,
-): Promise<Omit<Plan, "changes">> {
+): Promise<{ drafts: Draft[]; spent: Spent }> {
   const { repository, baseline } = ofBranch;
   const work = await captureWork(repository, baseline, { tree: baseline.commit });
   const { atBase, unversioned } = await readSteering({ steeringFiles: { rules: [], context: [] } }, ofBranch);
@@ -84,7 +84,7 @@ export async function askPlanner(
   emit(announcePayer(agent, meter.limits));
   try {
     await agent.work(assignment, meter);
-    return { drafts, usage: meter.usage() };
+    return { drafts, spent: meter.spent() };
   } catch (error) {
     throw meter.signal.reason ?? error;
   } finally {

@@ -3,6 +3,7 @@ import { type Batch, toBatch } from "../../domain/batch";
 import { errorMessage, UserError } from "../../domain/errors";
 import type { Outcome } from "../../domain/report";
 import type { Task } from "../../domain/task";
+import type { Spent } from "../../domain/usage";
 import { withDecisions, withWaivers } from "../../gate/decisions";
 import { stillFails } from "../../gate/outcome";
 import { parseRemote } from "../../git/remotes";
@@ -167,7 +168,7 @@ async function verifyPullRequest(
   orders: Order[],
 ): Promise<Omit<Verified, "seen"> | undefined> {
   const { base, commit } = job;
-  const { project, tasks } = await chooseTasks(opened, job);
+  const { project, tasks, spent } = await chooseTasks(opened, job);
   if (tasks.length + project.problems.length === 0) return undefined;
 
   const [edits, accepted]: [Offer[], string[]] = [[], []];
@@ -189,13 +190,13 @@ async function verifyPullRequest(
     accepted.push(proposedHash);
   }
   const options = tasks.length > 0 ? await job.connect() : {};
-  const { reports, errors, skipped } = await verifyEach(project, tasks, { ...options, base, committed: true });
+  const { reports, errors, skipped } = await verifyEach(project, tasks, { ...options, spent, base, committed: true });
   // A task that the branch answers for is never passed over for want of criteria.
   return { batch: toBatch(reports, [...errors, ...skipped]), edits, accepted };
 }
 
 /** The branch's tasks and, unless one of them was agreed on the base, the issue that the pull request closes. */
-async function chooseTasks(project: Project, job: Job): Promise<{ project: Project; tasks: Task[] }> {
+async function chooseTasks(project: Project, job: Job): Promise<{ project: Project; tasks: Task[]; spent?: Spent }> {
   const { base, tracker, conversation } = job;
   const { host, owner, repo, number, headBranch } = conversation.pull;
   const work = await workOfBranch(project.repository, base);
@@ -210,5 +211,5 @@ async function chooseTasks(project: Project, job: Job): Promise<{ project: Proje
   // Read from the working tree, the link could be the path of a file that the branch added.
   const input = { typed: link, directory: project.repository.gitDirectory };
   const taken = await takeRequest(project, input, { ...(await job.connect()), tracker, base });
-  return { project: taken.project, tasks: [taken.task, ...tasks] };
+  return { project: taken.project, tasks: [taken.task, ...tasks], spent: taken.spent };
 }

@@ -6,6 +6,7 @@ import { UserError } from "../../domain/errors";
 import { digest } from "../../domain/hash";
 import { advise, type Message, say, toMessage } from "../../domain/message";
 import type { Task } from "../../domain/task";
+import type { Spent } from "../../domain/usage";
 import type { Work } from "../../git";
 import { checkedOutName } from "../../git/line";
 import { SourceError } from "../../sources";
@@ -31,6 +32,8 @@ export interface TakenRequest {
   project: Project;
   task: Task;
   notices: Message[];
+  /** On drafting its criteria just now. A verification that follows at once is the same run, and goes on from here. */
+  spent?: Spent;
 }
 
 /**
@@ -92,7 +95,8 @@ export async function takeRequest(
     [opened, earlier] = [first.project, first.stored];
   }
   const isUnchanged = earlier?.text === hashText(request);
-  const read = isUnchanged && earlier ? earlier.read : await word(request, earlier, work, options);
+  const { read, spent }: Worded =
+    isUnchanged && earlier ? { read: earlier.read } : await word(request, earlier, work, options);
   const taken = await store(opened, work, describe(request, read), earlier);
   // The pull request has come to close an issue, which is its task from now on.
   if (known?.stored.origin.isAuthorsAccount && known.stored.id !== identity.id)
@@ -106,7 +110,12 @@ export async function takeRequest(
     ignored.length > 0 &&
       say("A request cannot set {0}; to use that, add it to {1}.", ignored.join(", "), taken.task.file),
   ];
-  return { project: await withRequests(taken.project), task: taken.task, notices: notices.filter((each) => !!each) };
+  return {
+    project: await withRequests(taken.project),
+    task: taken.task,
+    notices: notices.filter((each) => !!each),
+    spent,
+  };
 }
 
 /** Takes a request off this line of work. Its runs stay. The caller must have asked a person. */
@@ -163,15 +172,17 @@ function toWording({ read: { ignored: _, ...read } }: RequestText): Contract {
   return { ...read, scope: [], outOfScope: [], generated: [], steering: {} };
 }
 
+type Worded = { read: Contract; spent?: Spent };
+
 /** A planner's scope is a guess, and is left out, since a file outside it would fail the work. */
 async function word(
   request: RequestText,
   earlier: StoredRequest | undefined,
   work: Work,
   { agent, expectsWork, ...options }: RequestOptions,
-): Promise<Contract> {
+): Promise<Worded> {
   const wording = toWording(request);
-  if (wording.criteria.length > 0) return wording;
+  if (wording.criteria.length > 0) return { read: wording };
   if (!agent) {
     const text = say(
       "This request lists no criteria, and drafting them needs a model; choose a verifier, or list them under a heading “Acceptance criteria”.",
@@ -188,9 +199,10 @@ async function word(
   }
   const kept = earlier?.read.criteria.map(({ text }) => text) ?? [];
   const asked = { kind: "request" as const, title: wording.title, text: request.text, kept };
-  const [draft] = (await askPlanner(work, asked, { ...options, agent })).drafts;
+  const { drafts, spent } = await askPlanner(work, asked, { ...options, agent });
+  const [draft] = drafts;
   const criteria = draft?.criteria.map((text) => ({ text })) ?? [];
-  return { ...wording, title: wording.title || (draft?.title ?? ""), criteria };
+  return { read: { ...wording, title: wording.title || (draft?.title ?? ""), criteria }, spent };
 }
 
 async function readAtBase(request: RequestText, { baseFiles }: Work): Promise<RequestText | undefined> {

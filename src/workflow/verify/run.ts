@@ -13,7 +13,7 @@ import type { CommandEvidence, Evidence, FileEvidence, Report, ReportedCheck } f
 import type { NamedRubric } from "../../domain/rubric";
 import { hasWork } from "../../domain/scope";
 import type { PinnedComparison } from "../../domain/test-results";
-import type { Limits } from "../../domain/usage";
+import type { Limits, Spent } from "../../domain/usage";
 import { relativePath } from "../../gate/citations";
 import { commandEvidence, commandSteps, isRed, latestRun } from "../../gate/commands";
 import type { Records } from "../../gate/decisions";
@@ -42,6 +42,8 @@ export interface VerifyOptions extends SubjectOptions, Permissions {
   /** With none, pinned commands and git decide what they can. */
   agent?: Agent;
   limits?: Partial<Limits>;
+  /** On drafting the criteria. It counts against the limits, and is part of the report's usage. */
+  spent?: Spent;
   /** The criteria of a partial run, by id. */
   only?: number[];
   /** Asks the model even if it has answered this question before, or if dependencies seem to be missing. */

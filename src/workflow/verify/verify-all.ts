@@ -30,7 +30,10 @@ export async function verifyAll(project: Project, options: VerifyAllOptions): Pr
   return toBatch(reports, errors, [...empty, ...skipped]);
 }
 
-/** A task file that cannot be read is among the errors, since it may hold one of the branch's tasks. */
+/**
+ * What was `spent` already is the first task's. A task file that cannot be read is among the errors, since it may hold
+ * one of the branch's tasks.
+ */
 export async function verifyEach(project: Project, tasks: Task[], options: VerifyAllOptions): Promise<Batch> {
   const skipped: Unverified[] = [];
   const errors = project.problems.map(({ file, line, message }) => ({
@@ -51,7 +54,7 @@ export async function verifyEach(project: Project, tasks: Task[], options: Verif
     }
     say(`Task ${index + 1} of ${tasks.length}: ${task.key}`);
     try {
-      const report = await verify(project, task, options);
+      const report = await verify(project, task, { ...options, spent: index === 0 ? options.spent : undefined });
       reports.push(report);
       options.onReport?.(report);
       if (report.stopped?.reason === "service") halt = report.stopped.message;

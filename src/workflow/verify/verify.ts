@@ -187,7 +187,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     rubric: only ? undefined : rubric,
     question: digest([assessment.fingerprint, contractHash(contract), wording, verifier, only]),
     records,
-    meter: startMeter({ turns, minutes, usd }, options.signal, emit),
+    meter: startMeter({ turns, minutes, usd }, options.signal, emit, options.spent),
     facts: {
       contract,
       changes,
