@@ -100,8 +100,14 @@ test.for([
   ["claude-opus-4-1-20250805", 100_000, 1.575],
   ["gpt-6.2-sol", 300_000, 1.215],
   ["gpt-5.4-mini-2026-03-17", 100_000, 0.0795],
+  ["openai/gpt-5.5", 100_000, 0.53],
   ["gpt-9", 100_000, null],
 ])("%s, given %i tokens and writing 1,000, costs $%s", ([model, input_tokens, cost]) => {
   const [{ costUsd }] = priceReply(model, { input_tokens, output_tokens: 1000 });
   expect(costUsd).toEqual(cost && expect.closeTo(cost, 6));
+});
+
+test("a recent GPT of unknown price is held to the budget, and a local model is not", () => {
+  const held = (model) => priceReply(model, { input_tokens: 100_000 })[1];
+  expect(["gpt-5.5-pro", "gpt-oss:20b"].map(held)).toEqual([1, undefined]);
 });

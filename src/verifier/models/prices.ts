@@ -50,12 +50,12 @@ const PRICES = new Map([
 const DEAREST = price(10, 50);
 
 function listPrice(model: string): Price | undefined {
-  return PRICES.get(model.replace(/-\d{4}-?\d\d-?\d\d$/, ""));
+  return PRICES.get(model.replace(/^openai\/|-\d{4}-?\d\d-?\d\d$/g, ""));
 }
 
-/** What to hold against the budget. A Claude model of unknown price counts as the dearest; any other may well be local. */
+/** What to hold against the budget. A Claude or recent GPT of unknown price counts as the dearest; any other may be local. */
 export function budgetPrice(model: string): Price | undefined {
-  return listPrice(model) ?? (/claude/i.test(model) ? DEAREST : undefined);
+  return listPrice(model) ?? (/claude|gpt-[5-9]/i.test(model) ? DEAREST : undefined);
 }
 
 /** The price for a request that sends so many tokens. */
