@@ -2,7 +2,7 @@ import { type Check, checkFrom, type Finding } from "../domain/check";
 import type { Ledger } from "../domain/ledger";
 import { type Message, say, toMessage } from "../domain/message";
 import type { PinnedComparison } from "../domain/test-results";
-import { count, listSome, oneLine } from "../domain/text";
+import { count, listSome, oneLine, quoteLog } from "../domain/text";
 import { commandSteps, describeFailure, isRed, pinnedRun, type Step } from "../gate/commands";
 import { environmentGap } from "../gate/missing";
 import { readTestRun } from "../gate/test-runs";
@@ -19,7 +19,7 @@ export function checkCommands(
   const steps = commandSteps(ledger).filter(({ entry }) => entry.on === "branch");
   const setup = steps.find(({ entry }) => entry.by === "setup");
   const remarks = [
-    ...(setup && isRed(setup.entry) ? [warning("setup-failed", `The setup command ${describeFailure(setup)}.`)] : []),
+    ...(setup && isRed(setup.entry) ? [remarkOnSetup(setup, ledger)] : []),
     ...commands.flatMap((command) => remarksOn(command, pinnedRun(ledger, command), pinned.get(command))),
     ...steps.filter((step) => step === setup || ["pinned", "verifier"].includes(step.entry.by)).flatMap(rewrites),
   ];
@@ -28,6 +28,17 @@ export function checkCommands(
     return { ...checkFrom("commands", say("The task pins no commands."), []), status: "skipped", findings };
   const green = commands.map((command) => pinnedRun(ledger, command)).filter((run) => run && !isRed(run.entry));
   return checkFrom("commands", `${green.length} of ${count(commands.length, "pinned command")} succeeded.`, findings);
+}
+
+/** The work may have broken a build or a migration, or may need a package that has yet to be installed. */
+function remarkOnSetup(setup: Step, ledger: Ledger): Remark {
+  const onBase = commandSteps(ledger).find(({ entry }) => entry.by === "setup" && entry.on === "base");
+  if (onBase?.entry.exitCode !== 0) return warning("setup-failed", `The setup command ${describeFailure(setup)}.`);
+  const { command, output } = setup.entry;
+  return warning(
+    "setup-broken",
+    say("The setup command {0} succeeds on the base and fails on the branch. {1}", named(command), quoteLog(output)),
+  );
 }
 
 function remarksOn(command: string, run: Step | undefined, comparison: PinnedComparison | undefined): Remark[] {

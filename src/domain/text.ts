@@ -49,3 +49,12 @@ export function lineFinder(text: string): (offset: number) => number {
   const starts = lineStarts(text);
   return (offset) => countLeading(starts, (start) => start <= offset);
 }
+
+const LONGEST_QUOTE = 600;
+
+/** What a program printed, on one line: from its first error, or else the end. */
+export function quoteLog(output: string): string {
+  const text = plainText(output);
+  const error = /^.*(error|fatal)\b/im.exec(text);
+  return oneLine(text.slice(error?.index ?? -LONGEST_QUOTE), LONGEST_QUOTE);
+}

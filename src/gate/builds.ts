@@ -31,7 +31,8 @@ export function lacksBuild(onBase: CommandEntry, ledger: Ledger, changes: Change
     .map((here) => ({ here, there: earlier.findLast(({ on, command }) => on === "base" && command === here.command) }));
   const isUnbuilt = builds.some(
     ({ here, there }) =>
-      there?.exitCode !== 0 && listOutput(here).some((path) => !there || !listOutput(there).includes(path)),
+      there?.exitCode !== 0 &&
+      (hasMigrated(here) || listOutput(here).some((path) => !there || !listOutput(there).includes(path))),
   );
   if (isUnbuilt) return true;
 
@@ -53,6 +54,11 @@ export function isInRepository(path: string): boolean {
 
 function isSetup({ on, by }: CommandEntry): boolean {
   return on === "branch" && by === "setup";
+}
+
+/** What the setup command stores in a database is a build too, though it leaves no file. */
+function hasMigrated(entry: CommandEntry): boolean {
+  return isSetup(entry) && entry.exitCode === 0 && !!entry.changedData;
 }
 
 function listMade({ left = [] }: CommandEntry): string[] {

@@ -3,8 +3,11 @@ import { say } from "../domain/message";
 import { noEvidence, type Report, type ReportedCheck, type ReportedFinding, type Row } from "../domain/report";
 import { listSome } from "../domain/text";
 
-/** A change of behaviour that no verifier was asked about, a suite that may hang, lacks a server or passes a limit, and a pinned command that never passes. */
-const FOR_A_PERSON = ["needs-person", "unfinished", "lacks-service", "over-limit", "red-on-both"];
+/**
+ * A change of behaviour that no verifier was asked about, a suite that may hang, lacks a server or passes a limit, a pinned
+ * command that never passes, and a setup command that fails only on the branch.
+ */
+const FOR_A_PERSON = ["needs-person", "unfinished", "lacks-service", "over-limit", "red-on-both", "setup-broken"];
 const LOSSES = ["test-deleted", "assertion-removed", "case-removed"];
 const ANSWERED = ["asked-for", "not-asked-for"];
 

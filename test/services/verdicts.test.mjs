@@ -48,6 +48,13 @@ test("the base gets what earlier commands stored, so it is not red for want of t
   expect(verdicts.slice(0, 2)).toEqual(["unverifiable", "pass"]);
 });
 
+test("a base whose setup could not migrate is not red for want of that", async (context) => {
+  await needsPostgres(context);
+  const config = { services: ["postgres"], setup: "sh migrate.sh" };
+  const repository = shop(config, checked(psql("SELECT id FROM a")), SCHEMAS[0], { "migrate.sh": MIGRATE });
+  expect((await verifyWith(repository)).verdicts[0]).toBe("unverifiable");
+});
+
 test("the verifier is told of the service, and its probe is red-green and stored with its data", async (context) => {
   await needsPostgres(context);
   const repository = shop({ services: ["postgres"], env: { KEY: "hidden" } }, { acceptance: ["Has b"] }, ...SCHEMAS);

@@ -49,3 +49,13 @@ test("a check that writes data and is red on the base takes nothing from the nex
   const { verdicts } = await verifyWith(project({ acceptance: checks(`${greets} && mkdir -p data/x`, greets) }));
   expect(verdicts).toEqual(["pass", "pass", "pass"]);
 });
+
+test("a branch that breaks the setup command does not pass, though its checks do", async () => {
+  const fields = { acceptance: checks("node src/greet.js Ada | grep Ada") };
+  const { report, verdicts } = await verifyWith(
+    project(fields, { setup: "node src/other.js" }, { "src/other.js": "}" }),
+  );
+  expect([report.outcome, verdicts]).toEqual(["NEEDS_HUMAN", ["pass", "unverifiable"]]);
+  expect(report.criteria[1].note).toMatch(/succeeds on the base and fails on the branch.*SyntaxError/);
+  expect((await verifyWith(project(fields, { setup: "false" }))).report.outcome).toBe("PASS");
+});

@@ -31,6 +31,9 @@ export async function runPinnedCommands(run: Run, sandbox: Sandbox): Promise<voi
       if (rewritten) facts.rewrittenChecks.set(command, rewritten);
     }
   }
+  // Only the base's own setup tells whether it is the work that made ours fail.
+  if (ledgerEntries(facts.ledger, "command").some((entry) => entry.by === "setup" && isRed(entry) && !entry.timedOut))
+    await sandbox.run({ command: "exit 0", on: "base", timeoutMs: 10_000 });
   meter.emit({ type: "checks", checks: await currentChecks(run) });
   for (const row of gate(facts)) if (row.decidedBy === "check") meter.emit({ type: "verdict", row });
 }
