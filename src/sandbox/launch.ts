@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { quote } from "shell-quote";
+import { SERVICE_KINDS } from "../domain/services";
 import { bubblewrapArguments, bubblewrapProgram } from "./bubblewrap";
 import { linkGradles, listShownCaches } from "./caches";
 import type { Launch } from "./connection";
@@ -56,5 +57,12 @@ async function confineInRuntime(plan: Plan, network: boolean, argv: string[]): P
     readable: [...tools, plan.gitDirectory, plan.historyFolder, plan.probes, places.dist],
     hidden: [repository.root, repository.commonDirectory],
     sharedMemory: plan.services.servers.length + plan.services.own.length > 0,
+    closedPorts: listClosedPorts(plan, network),
   });
+}
+
+/** What listens at a service's usual port is the user's own server, unless it is one that the config starts by hand. */
+function listClosedPorts({ services: { servers, own } }: Plan, network: boolean): number[] {
+  const kinds = network || own.length > 0 ? servers.map(({ kind }) => kind) : SERVICE_KINDS;
+  return kinds.map(({ port }) => port);
 }

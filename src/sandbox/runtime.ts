@@ -13,6 +13,8 @@ interface Access {
   hidden: string[];
   /** System V shared memory, without which PostgreSQL does not start. */
   sharedMemory?: boolean;
+  /** Ports of this machine that commands cannot connect to. Only macOS shares them when there is no network. */
+  closedPorts?: number[];
 }
 
 /** File watchers need the first. uv and other programs in Rust panic without the second. */
@@ -29,13 +31,16 @@ const FURTHER_RULES = String.raw`
 (allow mach-lookup (global-name-regex #"${BROWSERS}.*(MachPortRendezvousServer|child_port_handshake)\."))
 (allow file-read-data file-write-data (subpath "/dev/fd"))`;
 
+/** The library's rule that opens this machine's ports, with the network and without. Of two rules the later one decides. */
+const OPENS_PORTS = /\(allow network(\*|-outbound \(remote ip "localhost:\*"\))\)/;
+
 /** The library has one configuration per process, so wrapping takes turns. */
 let turn: Promise<unknown> = Promise.resolve();
 
 /** Wraps a shell command in sandbox-runtime, which can forbid paths but cannot move them. */
 export async function wrapInRuntime(command: string, access: Access): Promise<string[]> {
   const { SandboxManager } = await import("@anthropic-ai/sandbox-runtime");
-  const { network, writable } = access;
+  const { network, writable, closedPorts = [] } = access;
   const users = [homedir(), cacheRoot(), tmpdir(), findUsersTemporary(), ...words("/tmp /Users /Volumes /home /run")];
   // In an editor our Node is Electron, which loads its framework from the application's bundle, wherever that is.
   const ownProgram = /^.*?\.app(?=\/)/.exec(process.execPath)?.[0] ?? process.execPath;
@@ -60,10 +65,13 @@ export async function wrapInRuntime(command: string, access: Access): Promise<st
   } as SandboxRuntimeConfig;
 
   const rules = FURTHER_RULES + (access.sharedMemory ? "\n(allow ipc-sysv-shm)" : "");
+  const closing = closedPorts.map((port) => `\n(deny network-outbound (remote ip "localhost:${port}"))`).join("");
   const wrapped = turn.then(async () => {
     SandboxManager.updateConfig(config);
     const { argv } = await SandboxManager.wrapWithSandboxArgv(command, "bash");
-    return argv.map((word) => word.replace(RULES_GO_AFTER, () => RULES_GO_AFTER + rules));
+    return argv.map((word) =>
+      word.replace(RULES_GO_AFTER, () => RULES_GO_AFTER + rules).replace(OPENS_PORTS, `$&${closing}`),
+    );
   });
   turn = wrapped.catch(() => {});
   return wrapped;

@@ -50,6 +50,7 @@ function isAllowed(operation, subject) {
     .split(/^(?=\()/m);
   const tests = {
     subpath: (path) => `${subject}/`.startsWith(`${path}/`),
+    "remote ip": (address) => [subject, subject.replace(/\d+$/, "*")].includes(address),
     "global-name": (name) => name === subject,
     "global-name-regex": (pattern) => new RegExp(pattern).test(subject),
   };
@@ -58,7 +59,7 @@ function isAllowed(operation, subject) {
     const isAbout = operations
       .match(/\S+/g)
       ?.some((name) => new RegExp(`^${name.replace("*", ".*")}$`).test(operation));
-    const filters = [...(rest ?? "").matchAll(/\(([\w-]+) #?"([^"]*)"\)/g)];
+    const filters = [...(rest ?? "").matchAll(/\((remote ip|[\w-]+) #?"([^"]*)"\)/g)];
     return isAbout && (rest.trim() === ")" || filters.some(([, kind, value]) => tests[kind]?.(value)));
   });
   return decisive?.startsWith("(allow") ?? false;
@@ -149,4 +150,13 @@ test("the profile gives services the shared memory that PostgreSQL needs, and ot
     await open({ services });
     expect(isAllowed("ipc-sysv-shm", "")).toBe(services.length > 0);
   }
+});
+
+test("the profile keeps commands from the user's own database, whatever address the code has", async () => {
+  const listOpen = async (options) => {
+    await open(options);
+    return [3000, 3306, 5432, 6379].filter((port) => isAllowed("network-outbound", `localhost:${port}`));
+  };
+  expect(await listOpen({})).toEqual([3000]);
+  expect(await listOpen({ sideEffects: "network", services: ["redis"] })).toEqual([3000, 3306, 5432]);
 });

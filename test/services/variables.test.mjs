@@ -24,6 +24,11 @@ test(".env.test is laid over .env.example, however they were saved, and .env is 
   expect(await read(files)).toEqual({ A: "test", B: "two words", C: "" });
 });
 
+test("an example's mode is not given to the tests", async () => {
+  const files = { ".env.example": "NODE_ENV=development\nRAILS_ENV=production\nA=1", ".env.test": "APP_ENV=testing" };
+  expect(await read(files)).toEqual({ A: "1", APP_ENV: "testing" });
+});
+
 test("the config wins over the services, and they over the files", () => {
   const files = { DATABASE_URL: "postgres://localhost/shop", REDIS_URL: "redis://localhost", A: "file", B: "${A}-b" };
   const config = { REDIS_URL: "mine", A: "config", SHADOW: "${DATABASE_URL}_shadow", KEPT: "pa$$ ${UNKNOWN}" };
@@ -92,6 +97,12 @@ test("by a service's usual port, the config means that service", () => {
     DB_PORT: "4000",
     N: "5432",
   });
+  const others = { A: "localhost:6379", B: "host=127.0.0.1 port=5432", C: "host=far port=5432", D: "localhost:3306" };
+  expect(combine({}, others, { postgres: 4000, redis: 4001 })).toMatchObject({
+    ...others,
+    A: "localhost:4001",
+    B: "host=127.0.0.1 port=4000",
+  });
 });
 
 test.each([
@@ -103,6 +114,10 @@ test.each([
   ["connect ECONNREFUSED 127.0.0.1:27017", {}, "MONGO_URL"],
   ["getaddrinfo EAI_AGAIN queue", {}, "QUEUE_URL"],
   ["connect ECONNREFUSED 127.0.0.1:5432", { postgres: 4000 }, "PostgreSQL"],
+  // As macOS refuses a closed port.
+  ["Error: connect EPERM 127.0.0.1:5432 - Local (0.0.0.0:0)", {}, "PostgreSQL"],
+  ['connection to server at "localhost" (::1), port 5432 failed: Operation not permitted', {}, "PostgreSQL"],
+  ["Error 1 connecting to localhost:6379. Operation not permitted.", {}, "Redis"],
   // The app's own server, a wrong port, and a failure that only mentions one.
   ["connect ECONNREFUSED 127.0.0.1:3000", {}, undefined],
   ["connect ECONNREFUSED 127.0.0.1:54321", { postgres: 5432 }, undefined],

@@ -2,7 +2,7 @@ import { CONFIG_FILE } from "../../domain/config";
 import { say } from "../../domain/message";
 import { SERVICE_KINDS } from "../../domain/services";
 import type { ServiceLack } from "../../domain/services/lack";
-import { oneLine, plainText } from "../../domain/text";
+import { plainText, quoteLog } from "../../domain/text";
 import type { RunReply } from "../supervisor/protocol";
 import type { ServicesPlan } from "./plan";
 import type { Services } from "./start";
@@ -10,9 +10,8 @@ import { listServers } from "./variables";
 
 /** How runtimes and database clients say that they reached no server. The address stands on the line or near it. */
 const UNREACHED =
-  /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|connection refused|connection to \S+ refused|can't (connect to|reach)|could not translate host|name resolution|connection to server on socket/gi;
+  /ECONNREFUSED|EAI_AGAIN|ENOTFOUND|connection refused|connection to \S+ refused|can't (connect to|reach)|could not translate host|name resolution|connection to server on socket|connect EPERM|(failed:|connect:|:\d+\.) operation not permitted/gi;
 const NEAR = 200;
-const LONGEST_QUOTE = 600;
 
 /** Adds to the reply of a command that went wrong what it had to do without. */
 export function withLack({ endedServer, ...reply }: RunReply, services: Services, plan: ServicesPlan): RunReply {
@@ -27,13 +26,6 @@ export function withLack({ endedServer, ...reply }: RunReply, services: Services
     (slips.length > 0 ? undefined : findUnreached(reply.output, services));
   const output = [reply.output, ...slips.map(({ message }) => `[${message} It starts on the base.]`)].join("\n");
   return { ...reply, output, ...(lackedService && { lackedService }) };
-}
-
-/** What a server printed, on one line: from its first error, or else the end. */
-export function quoteLog(output: string): string {
-  const text = plainText(output);
-  const error = /^.*(error|fatal)\b/im.exec(text);
-  return oneLine(text.slice(error?.index ?? -LONGEST_QUOTE), LONGEST_QUOTE);
 }
 
 /**

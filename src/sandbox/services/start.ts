@@ -1,20 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdir, rename } from "node:fs/promises";
+import { cp, mkdir, rename } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
 import { say } from "../../domain/message";
 import { portVariable } from "../../domain/services";
 import { HOST, type Installed } from "../../domain/services/kind";
 import type { ServiceLack } from "../../domain/services/lack";
+import { quoteLog } from "../../domain/text";
 import type { Connection } from "../connection";
 import { listEntries, removeFolder } from "../files";
 import type { Plan } from "../plan";
 import type { ServicePlace } from "../supervisor/protocol";
 import { locateTemporary } from "../temporary";
 import { explainInstall } from "./find";
-import { quoteLog } from "./lack";
 import type { Server } from "./plan";
 import { type Address, combineVariables, expand, type Variables } from "./variables";
 
@@ -121,9 +121,11 @@ async function prepare(
   if (problem !== null) return problem;
   for (const { name: old } of await listEntries(templates))
     if (old.startsWith(`${kind.name}-`) && old !== key) await removeFolder(join(templates, old));
+  // The temporary folder may lie on another volume than the cache, and a template has to appear whole.
+  const [made, inCache] = [join(plan.layers, "tmp", name), join(plan.layers, name)];
+  await rename(made, inCache).catch(() => cp(made, inCache, { recursive: true }).then(() => removeFolder(made)));
   // Another run may have made it meanwhile.
-  const made = join(plan.layers, "tmp", name);
-  await rename(made, join(templates, key)).catch(() => removeFolder(made));
+  await rename(inCache, join(templates, key)).catch(() => removeFolder(inCache));
   return null;
 }
 

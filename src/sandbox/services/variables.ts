@@ -28,7 +28,13 @@ const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 export async function readEnvFiles(source: FileSource): Promise<Variables> {
   const files = await source.read(ENV_FILES);
   const entries = ENV_FILES.flatMap((path) => Object.entries(parse(decodeText(files.get(path) ?? Buffer.of()))));
-  return Object.fromEntries(entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0")));
+  const usable = entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0"));
+  return Object.fromEntries(usable.filter(suitsTests));
+}
+
+/** An example is for development. Test runners choose the mode, and with it the database, only if none is set. */
+export function suitsTests([name, value]: [string, string]): boolean {
+  return !/^(NODE|APP|RAILS|RACK|MIX|FLASK)_ENV$/.test(name) || /test/.test(value);
 }
 
 /** A variable can switch a test off, so commands get the base's. This says where the branch's would differ. */
@@ -60,7 +66,7 @@ export function combineVariables(
   const files: Variables = {};
   for (const [name, value] of Object.entries(given.files)) {
     const expanded = expand(value, { ...given.files, ...files });
-    files[name] = sharesPorts ? withoutUsualPorts(expanded, addresses) : expanded;
+    files[name] = sharesPorts ? withoutUsualPorts(expanded, addresses, CLOSED_PORT) : expanded;
   }
   const variables = { ...files };
   for (const [name, value] of Object.entries(files))
@@ -115,10 +121,10 @@ function redirect(name: string, value: string, addresses: Address[], sharesPorts
 }
 
 /** For addresses in any other form, such as `localhost:6379` or `host=localhost port=5432`. */
-function withoutUsualPorts(value: string, addresses: Address[]): string {
+function withoutUsualPorts(value: string, addresses: Address[], ifNotRun?: number): string {
   return value.replace(/(?<=localhost:|127\.0\.0\.1:|\bport=)\d+/gi, (port) => {
     const usual = SERVICE_KINDS.find((kind) => `${kind.port}` === port);
-    return usual ? `${addresses.find(({ kind }) => kind === usual)?.port ?? CLOSED_PORT}` : port;
+    return usual ? `${addresses.find(({ kind }) => kind === usual)?.port ?? ifNotRun ?? port}` : port;
   });
 }
 
@@ -130,7 +136,7 @@ function withOurPort(name: string, value: string, addresses: Address[]): string 
     if (isSchemeOf(kind, scheme) && LOOPBACK.test(host) && Number(port ?? kind.port) === kind.port)
       return `${scheme}://${login}${HOST}:${ours}${path}${value.slice(whole.length)}`;
   }
-  return value;
+  return /localhost|127\.0\.0\.1/.test(value) ? withoutUsualPorts(value, addresses) : value;
 }
 
 function writeUrl({ kind: { account }, port }: Address, scheme: string): string {

@@ -5,7 +5,14 @@ import type { Config } from "../../domain/config";
 import { SOURCE_FILE } from "../../domain/paths";
 import { RESERVED_VARIABLE, type ServiceKind } from "../../domain/services";
 import type { Work } from "../../git";
-import { combineVariables, ENV_FILES, expand, readEnvFiles, type Variables } from "../../sandbox/services/variables";
+import {
+  combineVariables,
+  ENV_FILES,
+  expand,
+  readEnvFiles,
+  suitsTests,
+  type Variables,
+} from "../../sandbox/services/variables";
 import type { Declarations } from "./declarations";
 
 export interface WantedVariables {
@@ -55,7 +62,7 @@ export async function findVariables(
   return { values, unknown };
 }
 
-/** From the least telling to the most. These describe development too, whose mode is not that of the tests. */
+/** From the least telling to the most. */
 async function readElsewhere(work: Work, declared: Declarations, files: Variables): Promise<Variables> {
   const folders = [...declared.packages.map(({ file }) => file), ...declared.manifests.keys()].map(posix.dirname);
   const paths = [...new Set([".", ...folders])].flatMap((folder) => ENV_FILES.map((name) => posix.join(folder, name)));
@@ -70,8 +77,7 @@ async function readElsewhere(work: Work, declared: Declarations, files: Variable
     ...composed(isForTests),
   ];
   const entries = layers.flatMap((layer) => Object.entries(layer));
-  const wanted = entries.filter(([name, value]) => !/^(NODE|APP|RAILS|FLASK)_ENV$/.test(name) || /test/.test(value));
-  return Object.fromEntries(wanted.map(([name, value]) => [name, expand(value, files)]));
+  return Object.fromEntries(entries.filter(suitsTests).map(([name, value]) => [name, expand(value, files)]));
 }
 
 /** Most of what CI sets is for its own tools. */
