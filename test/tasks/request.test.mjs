@@ -13,6 +13,15 @@ test.each([
   expect(readRequest(text)).toMatchObject({ title, description, criteria: criteria.map((text) => ({ text })) });
 });
 
+test("a plan's boxes count under a title that forms use too, and a form's choices do not", () => {
+  const work = ["The API takes a date", "Add a picker to the order form", "A past date is refused"];
+  const plan = ["API", "Components", "Validations"].map((name, index) => `## ${name}\n- [ ] ${work[index]}\n`);
+  expect(criteriaOf(`# Dates\n${plan.join("")}## Platforms\n- [x] macOS\n- [ ] Windows 11`)).toEqual(work);
+  const form =
+    "### Validations\n- [x] Follow our Code of Conduct\n- [x] Read the docs about it\n- [x] It is a real bug";
+  expect(criteriaOf(form)).toEqual([]);
+});
+
 const FORM = `### Is there an existing issue for this?
 
 - [x] I have searched the existing issues

@@ -4,6 +4,7 @@ import { findSections, type Section } from "../markdown/sections";
 import { isAcceptanceName, isDefinitionOfDoneName, isPlaceholder } from "../markdown/vocabulary";
 import { tidy } from "../text";
 import {
+  isChoiceName,
   isChore,
   isDeclaration,
   isEdgeCasesName,
@@ -38,6 +39,8 @@ export const SECTION_KINDS = [
 
 /** A longer answer makes too many claims for one verdict. */
 const LONGEST_PROSE = 700;
+/** A choice names a thing, such as "macOS (Apple silicon)". With more words, a box says what is to be done. */
+const MOST_CHOICE_WORDS = 3;
 
 /** `todos` are a plan's own list of what will be done. */
 export function findCriteria(document: MarkdownDocument, todos: Taken[]): Listing {
@@ -118,6 +121,10 @@ function readProse(
 export function findBoilerplate(document: MarkdownDocument): Set<Block> {
   const { blocks, lines } = document;
   const found = new Set<Block>();
+  const isForm = blocks.some((block) => {
+    const item = block.kind === "item" && itemEntry(document, block);
+    return item && item.ticked !== undefined && isDeclaration(item.text);
+  });
   let titles: Block[] = [];
   for (const block of blocks) {
     if (isTitle(block)) titles = [...titles.filter(({ level }) => level < block.level), block];
@@ -125,7 +132,12 @@ export function findBoilerplate(document: MarkdownDocument): Set<Block> {
     const item = block.kind === "item" ? itemEntry(document, block) : undefined;
     // In a user story, "I have two invoices" is a criterion.
     const isAsked = [isAcceptanceName, isSuccessName, isExpectedName].some(isUnder);
-    const isBox = item?.ticked !== undefined && !isAsked && (isUnder(isFormName) || isDeclaration(item.text));
+    const isChoice = (text: string): boolean =>
+      isUnder(isChoiceName) && (isForm || text.split(/\s+/).length <= MOST_CHOICE_WORDS);
+    const isBox =
+      item?.ticked !== undefined &&
+      !isAsked &&
+      (isUnder(isFormName) || isDeclaration(item.text) || isChoice(item.text));
     const isHint = block.kind === "paragraph" && isFormHint(lines.slice(block.start, block.end).join("\n"));
     if (isBox || isHint || block.kind === "comment") found.add(block);
   }

@@ -46,11 +46,16 @@ export const isReportName = named(
 
 /** A part of a form whose boxes are about the reporter or the kind of report, and not about the product. */
 export const isFormName = named(
-  "before (?:you )?(?:fil|submit|post|open|creat)\\w*.*|pre-?(?:requisites|flight.*|submission.*|checks?)|checks|validations",
+  "before (?:you )?(?:fil|submit|post|open|creat)\\w*.*|pre-?(?:requisites|flight.*|submission.*|checks?)",
   "(?:issue|pr|pull request|submission|contributor|author|reviewer|review|readiness|standards|(?:pre-)?merge|dod) checklist|code of conduct|terms|confirmations?",
   "is there an existing .*|are you willing .*|would you like to .*|contributi(?:on|ng)|participation|search before asking",
   "(?:types? of (?:changes?|issue|request)|(?:issue|change|pr|request) type)|i['’]m submitting a.*|this is a.*",
+);
+
+/** A form has choices under these, and a plan has work to do. */
+export const isChoiceName = named(
   "(?:affected )?(?:platforms?|browsers?|components?|packages?|areas?|operating systems?)(?: affected)?|priority|severity|environment",
+  "checks|validations",
 );
 
 const DECLARATION =
