@@ -41,7 +41,7 @@ export type Findings = Pick<Report, "task" | "criteria" | "checks" | "rubric" | 
 
 /** What an implementer is told at hand-off. */
 export function implementerBrief(
-  task: Pick<Task, "id" | "file" | "request">,
+  task: Pick<Task, "id" | "file" | "request" | "ownFiles">,
   contract: Contract,
   rules: string[],
   last?: Findings,
@@ -55,8 +55,9 @@ export function implementerBrief(
   const defects = last ? defectsIn(last) : [];
   const parts = [
     `# ${task.id}: ${contract.title}`,
+    // The description leaves out a plan's steps and notes, which the verifier must not read and the implementer needs.
     task.request
-      ? `Implement this request. ${task.request.origin.url ?? ""}`.trim()
+      ? `Implement this request. Read all of it first: ${task.ownFiles.at(-1)} ${task.request.origin.url ?? ""}`.trim()
       : `Implement this task, which is kept in ${task.file}.`,
     contract.why && `Why: ${contract.why}`,
     contract.description,

@@ -209,6 +209,18 @@ test("a plan is no part of the work, and the branch cannot soften the one that t
   expect(report.changes.find(({ path }) => path === "PLAN.md").scope).toBe("own");
 });
 
+test("a plan that is edited where it lies is followed, though nobody names it again", async () => {
+  const { run, verify, write } = shop();
+  write({ "PLAN.md": `# Limit\n${listing("One", "Two")}` });
+  await run(["request", "PLAN.md"]);
+  write({ "PLAN.md": `# Limit\n${listing("Two", "Something more")}` });
+  const report = await verify([]);
+  expect([report.outcome, ...texts(report)]).toEqual(["NEEDS_WORK", "One", "Two", "Something more"]);
+  expect((await run(["handoff"])).stdout).toContain("Read all of it first: PLAN.md");
+  write({ "PLAN.md": "Another plan" });
+  expect(findings(await verify([]))).toContain("warn: PLAN.md has changed since it was last read.");
+});
+
 test("what is no request is refused before anything is spent", async () => {
   const { run, git } = shop();
   const model = await modelOf([{ status: 400 }]);

@@ -17,6 +17,7 @@ import { commitBefore, commitsChanging, isOwnCommit, lacksDefaultBranch, type Pi
 import type { Line } from "../../git/line";
 import { TASK_SETTINGS_FILE } from "../../tasks";
 import type { Project } from "../project/project";
+import { followPlan } from "../requests/follow";
 import { listTaskRuns } from "../review/history";
 import { withAcceptedConfig } from "./config";
 import { tasksAtBase, tasksIn, wordedFiles } from "./earlier-tasks";
@@ -49,6 +50,8 @@ export interface Agreement {
   proposed: Contract;
   /** Set for a task that was made from a request. */
   request?: RequestStanding;
+  /** The file of that request, if it holds changes that `proposed` lacks. */
+  unreadPlan?: string;
   /** The agreed contract, the added criteria and the Definition of Done: what a run uses. */
   contract: Contract;
   /** Of `contract` and of `proposed`. Runs and reviewers' approvals hold them. */
@@ -98,7 +101,8 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
 
   const steering = await readSteering(task, trusted.work);
   const proof = await readProofEdits(trusted.work);
-  const proposed = toContract(task, { ...steering.now, ...proof.now });
+  const written = toContract(task, { ...steering.now, ...proof.now });
+  const { wording: proposed, unread: unreadPlan } = await followPlan(project.repository, task, written);
   // Git has no version of an ignored steering file, so the one that was stored stands in for the base's.
   const unversioned = Object.entries(record?.contract.steering ?? steering.unversioned).filter(
     ([path]) => path in steering.unversioned,
@@ -130,6 +134,7 @@ export async function findAgreement(project: Project, asked: Task, options: Subj
     agreed,
     proposed,
     request,
+    unreadPlan,
     contract: options.frozen ? own : withDefinitionOfDone(own),
     hashes: { hash: hash(own), proposedHash: hash(proposed) },
     edits,

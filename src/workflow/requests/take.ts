@@ -1,9 +1,8 @@
-import { toContract, withoutTicks } from "../../contract/contract";
+import { toContract } from "../../contract/contract";
 import { changedProse, compareContracts, withChanges } from "../../contract/edits";
 import { decodeText } from "../../domain/change";
 import type { Contract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
-import { digest } from "../../domain/hash";
 import { advise, type Message, say, toMessage } from "../../domain/message";
 import type { Task } from "../../domain/task";
 import type { Spent } from "../../domain/usage";
@@ -19,6 +18,7 @@ import { askPlanner, type PlanOptions } from "../authoring/plan";
 import { diskReader } from "../authoring/task-changes";
 import type { Project } from "../project/project";
 import { findUsualBase, listOwnRequests, withoutInherited, withRequests } from "../project/requests";
+import { hashText } from "./follow";
 import { locateRequest, type RequestInput, type RequestText, type TrackerAccess } from "./text";
 
 export interface RequestOptions extends Partial<PlanOptions> {
@@ -81,7 +81,7 @@ export async function takeRequest(
     keys,
     origin: { ...each.origin, criteria: each.read.criteria.length > 0 ? "listed" : "drafted" },
     fetchedAt: new Date().toISOString(),
-    text: hashText(each),
+    text: hashText(each.text),
     read,
     file: each.file,
   });
@@ -94,7 +94,7 @@ export async function takeRequest(
     await rememberFirstSeen(await findAgreement(first.project, first.task, { base: options.base }));
     [opened, earlier] = [first.project, first.stored];
   }
-  const isUnchanged = earlier?.text === hashText(request);
+  const isUnchanged = earlier?.text === hashText(request.text);
   const { read, spent }: Worded =
     isUnchanged && earlier ? { read: earlier.read } : await word(request, earlier, work, options);
   const taken = await store(opened, work, describe(request, read), earlier);
@@ -161,11 +161,6 @@ async function store(
   if (task) return { project: opened, task, stored };
   const { file, line, message } = opened.problems.at(-1) ?? {};
   throw new UserError("bad-file", `${file}:${line}: ${message}`);
-}
-
-/** An agent that ticks off a plan does not have it drafted, and paid for, again. */
-function hashText({ text }: RequestText): string {
-  return digest(withoutTicks(text));
 }
 
 function toWording({ read: { ignored: _, ...read } }: RequestText): Contract {

@@ -41,6 +41,7 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
   const ofRequest = request && [
     ...describeRequest(request, agreed),
     ...(changedProse(agreed, proposed).length > 0 ? [reworded] : []),
+    ...(agreement.unreadPlan ? [say("{0} has changed since it was last read.", agreement.unreadPlan)] : []),
   ];
   const checks = [
     await atFirstChangedLines(scope.check, work),
