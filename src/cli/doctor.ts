@@ -40,10 +40,11 @@ const UNACCEPTED =
 
 /** An agent may write the file, as it could by itself. Only a person makes it count before it is on the base. */
 async function takeOffer(project: Project): Promise<void> {
-  const { offer } = await examineSetup(project);
+  const { needs, offer } = await examineSetup(project);
   if (!offer) return tell(`There is nothing to add to ${CONFIG_FILE}.`);
   const isPerson = isInteractive();
   tell(offer.shown);
+  for (const { subject, message } of needs) if (subject === "config") tell(oneLine(message));
   if (isPerson) await requirePerson(`Add this to ${CONFIG_FILE}, and verify with it from now on?`);
   await writeChanges(project, offer.changes);
   if (isPerson) await acceptOffer(project, offer);

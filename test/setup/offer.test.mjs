@@ -68,6 +68,15 @@ test("what an agent writes, with the flag or beside the offer, is not accepted",
   expect(JSON.parse(report.contract.pendingEdits[0].before)).not.toHaveProperty("test");
 });
 
+test("a person is told before the question that the offer draws on the branch's own edit", () => {
+  const repository = shop();
+  repository.write({
+    ".env.test": "SKIP_SLOW=1\n",
+    "app.js": "connect(process.env.SHOP_DB, process.env.SKIP_SLOW);\n",
+  });
+  expect(repository.answer("n\n")).toMatch(/SKIP_SLOW.*This branch changed \.env\.test.*Add this to/s);
+});
+
 test("doctor is not green when no model and no check could decide anything", async () => {
   const { root } = createRepository({ "tasks/T-1.md": nativeTask({ acceptance: ["Greets"] }) });
   expect((await cli(root, DOCTOR)).stdout).toMatch(/! model .*each would be unverifiable/);
