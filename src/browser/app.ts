@@ -43,7 +43,9 @@ export async function startApp(
   sandbox: Sandbox,
   on: Side,
 ): Promise<{ isReady: boolean; execution: Execution }> {
-  const command = `rm -f "${APP_EXIT}"; (\n${app.start}\n) > "${APP_LOG}" 2>&1; echo $? > "${APP_EXIT}"`;
+  // Each command on the base renews its $SCRATCH, and a start that failed there would be waited for to the end.
+  const exitFile = on === "base" ? "$TMPDIR/.app-exit" : APP_EXIT;
+  const command = `rm -f "${exitFile}"; (\n${app.start}\n) > "${APP_LOG}" 2>&1; echo $? > "${exitFile}"`;
   const started = await sandbox.run({
     command,
     on,
@@ -53,7 +55,7 @@ export async function startApp(
     recorded: true,
   });
   const ms = app.ready_timeout_s * 1000;
-  const wait = `${node(WAIT, app.ready_url, String(ms))} "${APP_EXIT}"`;
+  const wait = `${node(WAIT, app.ready_url, String(ms))} "${exitFile}"`;
   const waited = await sandbox.run({
     command: wait,
     on,

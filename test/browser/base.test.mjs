@@ -54,11 +54,11 @@ test.for([
   expect(report.criteria[0].note).toContain("The same steps on the base do not show: 9 sown");
 });
 
-test("a base whose server does not start makes no page red-green", async () => {
+test("a base whose server does not start is not waited for, and makes no page red-green", async () => {
   const port = await freePort();
   const start = `grep -q Home index.html && node server.js ${port}`;
   const { report } = await verifyWith(
-    garden(appConfig(port, { start, ready_timeout_s: 3 })),
+    garden(appConfig(port, { start, ready_timeout_s: 600 })),
     scenario([browse("open", { url: "/" })]),
   );
   expect(report.criteria[0]).toMatchObject({ verdict: "pass", strength: "ran" });
