@@ -221,6 +221,16 @@ test("a plan that is edited where it lies is followed, though nobody names it ag
   expect(findings(await verify([]))).toContain("warn: PLAN.md has changed since it was last read.");
 });
 
+test("the next plan under the same stock title is no edit of the last, and a second request tells of the first", async () => {
+  const plan = (...criteria) => ({ "PLAN.md": `# Implementation Plan\n${listing(...criteria)}` });
+  const { run, verify, write } = shop(plan("An empty cart totals 0", "A refund is logged", "Tests pass"));
+  write(plan("The limit is twenty", "The help says so", "Tests pass"));
+  const report = await verify(["PLAN.md"]);
+  expect([report.outcome, texts(report)[0]]).toEqual(["NEEDS_HUMAN", "The limit is twenty"]);
+  const { stderr } = await run(["request", "-"], { input: `# Other\n${listing("One")}` });
+  expect(stderr).toContain(`${report.task.key}, "Implementation Plan", is still a request of this branch`);
+});
+
 test("what is no request is refused before anything is spent", async () => {
   const { run, git } = shop();
   const model = await modelOf([{ status: 400 }]);

@@ -17,8 +17,8 @@ import { workOfBranch } from "../agreement/branch-tasks";
 import { askPlanner, type PlanOptions } from "../authoring/plan";
 import { diskReader } from "../authoring/task-changes";
 import type { Project } from "../project/project";
-import { findUsualBase, listOwnRequests, withoutInherited, withRequests } from "../project/requests";
-import { hashText } from "./follow";
+import { findUsualBase, listOwnRequests, type OwnRequest, withoutInherited, withRequests } from "../project/requests";
+import { hashText, isSamePlan } from "./follow";
 import { locateRequest, type RequestInput, type RequestText, type TrackerAccess } from "./text";
 
 export interface RequestOptions extends Partial<PlanOptions> {
@@ -73,7 +73,10 @@ export async function takeRequest(
 
   // A file that is rewritten for the next piece of work is another request. One that is retitled during this work is not.
   const isRetitled = reading.path !== undefined && known?.isCurrent;
-  let earlier = isRetitled ? known.stored : own.find(({ stored }) => stored.keys[0] === request.key)?.stored;
+  const isSame = ({ stored, isCurrent }: OwnRequest): boolean =>
+    stored.keys[0] === request.key &&
+    (isCurrent || !reading.path || stored.origin.criteria === "drafted" || isSamePlan(stored.read, request.read));
+  let earlier = isRetitled ? known.stored : own.find(isSame)?.stored;
   const keys = [...new Set([...(earlier?.keys ?? [request.key]), reading.key ?? request.key])];
   const identity = earlier ?? { id: findFreeId(project, request.id), since: Date.now() };
   const describe = (each: RequestText, read: Contract): Taken => ({
@@ -105,13 +108,19 @@ export async function takeRequest(
   const { ignored } = request.read;
   const isChanged =
     earlier && compareContracts(earlier.read, read, taken.task).length + changedProse(earlier.read, read).length > 0;
+  const now = await withRequests(taken.project);
+  const isNew = !own.some(({ stored }) => stored.id === identity.id);
+  const others = now.tasks.filter((task) => isNew && task.request && !task.done && task.id !== identity.id);
   const notices = [
+    ...others.map(({ key, title }) =>
+      say('{0}, "{1}", is still a request of this branch, and is verified too until you forget it.', key, title),
+    ),
     isChanged && say("{0} has changed since it was last read.", request.origin.source || identity.id),
     ignored.length > 0 &&
       say("A request cannot set {0}; to use that, add it to {1}.", ignored.join(", "), taken.task.file),
   ];
   return {
-    project: await withRequests(taken.project),
+    project: now,
     task: taken.task,
     notices: notices.filter((each) => !!each),
     spent,
@@ -205,7 +214,7 @@ async function readAtBase(request: RequestText, { baseFiles }: Work): Promise<Re
   if (!bytes) return undefined;
   const text = decodeText(bytes);
   const read = readRequest(text);
-  return read.title === request.read.title && read.criteria.length > 0 ? { ...request, text, read } : undefined;
+  return isSamePlan(read, request.read) && read.criteria.length > 0 ? { ...request, text, read } : undefined;
 }
 
 function findFreeId({ tasks }: Project, wanted: string): string {
