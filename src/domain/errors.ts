@@ -39,6 +39,8 @@ export class UserError extends Error {
 export const DISK_FULL = "The disk is full; free some space and try again.";
 
 export function errorMessage(error: unknown): string {
+  // Node's own words, from whichever fetch, timer or child process the cancel interrupted.
+  if (error instanceof Error && error.name === "AbortError") return "The run was cancelled.";
   const message = error instanceof Error ? error.message : String(error);
   // Whichever write happens to hit it, the fix is the same. A checkout by git gives no reason for a write that failed.
   return /^(ENOSPC|EDQUOT)\b|No space left on device|error: unable to write file /.test(message) ? DISK_FULL : message;

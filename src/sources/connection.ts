@@ -270,7 +270,7 @@ export function findMissing(source: Source, access: Access): string {
 }
 
 /** Whether a link or a remote on `host` is this tracker's, at the vendor's or at the address that the user named. */
-export function isKnownHost(source: Source, access: Access, host: string): boolean {
+export function isKnownHost(source: Source, access: Pick<Access, "credentials">, host: string): boolean {
   return isVendorsHost(source, host) || isOwnHost(source, access, host);
 }
 
@@ -280,14 +280,13 @@ export function namedHost(source: Source, access: Access): string | undefined {
   return named && toUrl(named)?.hostname;
 }
 
-/** The vendor's host, or a name for it in an SSH configuration, such as `github.com-work` or `github-work`. */
+/** A name that only looks like it, such as `gitlab` or `github-work`, may be anybody's server. */
 export function isVendorsHost({ home }: Source, host: string): boolean {
-  const name = host.replace(/^(www|ssh|altssh)\./, "").replace(/[-_][\w-]*$/, "");
-  return name === home?.host || name === home?.host.split(".")[0];
+  return host.replace(/^(www|ssh|altssh)\./, "") === home?.host;
 }
 
 /** Whether the user's credentials are for `host`. */
-function isOwnHost(source: Source, access: Access, host: string): boolean {
+function isOwnHost(source: Source, access: Pick<Access, "credentials">, host: string): boolean {
   const named = access.credentials[source.name]?.address;
   if (!named) return isVendorsHost(source, host);
   const url = toUrl(named);

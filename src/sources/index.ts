@@ -70,10 +70,15 @@ function locateAll(reference: string, access: Access): { source: Source; located
   });
 }
 
+/** Tells whether a remote's host is that of a tracker: a vendor's, or one that the user named. */
+export function knownHosts(access: Pick<Access, "credentials">): (host: string) => boolean {
+  return (host) => SOURCES.some((source) => source.hostsCode && isKnownHost(source, access, host));
+}
+
 /** `#12` is an issue of one remote, though a mirror on another tracker may have that number too. */
 function findHome(access: Access): Access["remotes"] {
   const hosting = SOURCES.filter(({ hostsCode }) => hostsCode);
-  const known = access.remotes.find(({ host }) => hosting.some((source) => isKnownHost(source, access, host)));
+  const known = access.remotes.find(({ host }) => knownHosts(access)(host));
   if (known) return [known];
   // A server may go by another name in SSH. It is still only the named address that is asked.
   const named = hosting.map((source) => namedHost(source, access)).find(Boolean);

@@ -3,10 +3,11 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { Contract } from "../domain/contract";
+import { digest } from "../domain/hash";
 import { RequestOrigin } from "../domain/request";
 import type { Repository } from "../git";
 import { readFromEach, recordsFolder } from "./records";
-import { writeTogether } from "./write";
+import { writeTogether, writeWhole } from "./write";
 
 export const StoredRequest = z.object({
   formatVersion: z.literal(1),
@@ -50,6 +51,13 @@ export function saveRequest(repository: Repository, request: StoredRequest, task
       content: JSON.stringify(request, null, 1),
     },
   ]);
+}
+
+/** Keeps an earlier text beside the task file, and gives its path. */
+export async function saveRequestCopy(repository: Repository, request: StoredRequest, text: string): Promise<string> {
+  const path = `${requestFile(repository, request)}.${digest(text).slice(0, 8)}.old`;
+  await writeWhole(path, text);
+  return path;
 }
 
 export function removeRequest(repository: Repository, { folder }: StoredRequest): Promise<void> {

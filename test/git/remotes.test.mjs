@@ -1,7 +1,10 @@
-import { expect, test } from "vitest";
+import { writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openRepository } from "../../src/git";
 import { listRemotes, readHead } from "../../src/git/remotes";
-import { createRepository } from "../support/repository.mjs";
+import { knownHosts } from "../../src/sources";
+import { createRepository, temporaryFolder } from "../support/repository.mjs";
 
 function fork() {
   const repository = createRepository({ "a.txt": "a" }, { "a.txt": "b" });
@@ -16,6 +19,30 @@ test("remotes are listed without their logins, a fork's upstream first", async (
     { name: "upstream", host: "github.com", path: "acme/app" },
     { name: "origin", host: "github.com", path: "me/app" },
   ]);
+});
+
+test("SSH says what an unknown host stands for, and its looks say nothing", async () => {
+  // SSH finds its settings by the account, and not by HOME.
+  const folder = temporaryFolder();
+  const settings = "Host Work gitlab-web\nHostName github.com\nHost git.corp.test\nHostName inner.test\n";
+  writeFileSync(join(folder, "config"), settings);
+  writeFileSync(join(folder, "ssh"), `#!/bin/sh\nPATH=\${PATH#*:} exec ssh -F "${folder}/config" "$@"\n`, {
+    mode: 0o755,
+  });
+  vi.stubEnv("PATH", folder + delimiter + process.env.PATH);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { root, git } = createRepository({ "a.txt": "a" }, { "a.txt": "b" });
+  const urls = ["git@Work:a/b", "git@gitlab:a/b", "https://gitlab-web/a/b", "git@git.corp.test:a/b"];
+  for (const [index, url] of urls.entries()) git("remote", "add", `r${index}`, url);
+  git("config", "branch.work.remote", urls[0]);
+  git("config", "branch.work.merge", "refs/heads/work");
+  const [repository, isKnown] = [
+    await openRepository(root),
+    knownHosts({ credentials: { gitlab: { address: "git.corp.test" } } }),
+  ];
+  const hosts = (await listRemotes(repository, isKnown)).map(({ host }) => host);
+  expect(hosts).toEqual(["github.com", "gitlab", "gitlab-web", "git.corp.test"]);
+  expect((await readHead(repository, isKnown)).remote.host).toBe("github.com");
 });
 
 test.each([

@@ -137,6 +137,19 @@ describe("the action", () => {
     expect(ours()).toMatch(/Stopped.*ANTHROPIC_API_KEY is not set/s);
   });
 
+  test("a closed issue is verified in place of a task that only covers the diff, and beside one that the branch names", async () => {
+    const repository = greeterRepository({ scope: ["src/**"] });
+    const issues = { "acme/app#12": { title: "Be polite", body: "## Acceptance criteria\n\n- Says please\n" } };
+    const { github, pushed } = await start(repository, undefined, { body: "Closes #12", issues });
+    const verified = async () => {
+      const { summary } = await pushed({ flags: "--verifier none" })();
+      return ["Says please", "T-1"].filter((words) => summary.includes(words));
+    };
+    expect(await verified()).toEqual(["Says please"]);
+    github.head.ref = "T-1-greet";
+    expect(await verified()).toEqual(["Says please", "T-1"]);
+  });
+
   test("an issue's command runs only once a reviewer has accepted it", async () => {
     const repository = createRepository({ "src/greet.js": "" }, { "src/greet.js": FIXED });
     const body = `---\nverification_commands: [${GREET}]\n---\n## Acceptance criteria\n\n- Greets the person named\n`;

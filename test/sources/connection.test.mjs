@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { errorMessage } from "../../src/domain/errors";
 import { parseRemote } from "../../src/git/remotes";
 import { isUnreachable, resolveReference } from "../../src/sources";
 import { startTracker } from "../support/tracker.mjs";
@@ -15,6 +16,15 @@ describe("a token", () => {
     ["#12", {}, "ssh://git@ssh.github.com:443/acme/app", ["api.github.com with a token"]],
     ["#12", {}, "git@github.com.evil.test:acme/app.git", []],
     ["#12", {}, "git@github.corp.test:acme/app.git", []],
+    ...["gitlab", "gitlab-prod", "github", "github_ent", "github.com-work"].map((host) => [
+      "#12",
+      {},
+      `git@${host}:acme/app.git`,
+      [],
+    ]),
+    ["https://gitlab/acme/app/-/issues/12", {}, "git@gitlab:acme/app.git", []],
+    ["https://github/acme/app/issues/12", {}, "git@github:acme/app.git", []],
+    ["#12", { GITLAB_HOST: "gitlab-prod" }, "git@gitlab-prod:acme/app.git", ["gitlab-prod with a token"]],
     ["#12", { GITHUB_API_URL: "https://api.github.com" }, "git@other.test:acme/app.git", []],
     ["#12", ENTERPRISE, "git@code.corp.test:acme/app.git", ["code.corp.test with a token"]],
     ["#12", ENTERPRISE, "git@github.com:acme/app.git", ["api.github.com"]],
@@ -108,6 +118,16 @@ describe("a tracker is unreachable", () => {
       name: "AbortError",
     });
   });
+});
+
+test("a cancel during a fetch is told in our own words", async () => {
+  const controller = new AbortController();
+  const server = await startTracker(() => {
+    controller.abort();
+    return { body: issue };
+  });
+  const access = { ...accessTo(named(server).env), signal: controller.signal };
+  expect(await resolveReference("#12", access).read().catch(errorMessage)).toBe("The run was cancelled.");
 });
 
 test("an issue with too many sub-issues is refused before they are read", async () => {

@@ -98,7 +98,7 @@ describe("the branch's pull request", () => {
     "acme/app#7": { head: { ref: "fix/a&b", label: "stranger:fix/a&b" } },
     "acme/app#8": { head: { ref: "fix/a&b", label: "me:fix/a&b", sha: "abc" } },
   };
-  const remotes = { upstream: "https://github.com/acme/app", origin: "git@github.com-work:me/app.git" };
+  const remotes = { upstream: "https://github.com/acme/app", origin: "git@github.com:me/app.git" };
 
   test.each([
     [{ branch: "fix/a&b" }, 8],

@@ -39,8 +39,13 @@ export async function workOfBranch(repository: Repository, base?: string): Promi
   return captureWork(repository, await detectBase(repository, { ref: base }));
 }
 
-/** `branchName` stands in for the name that a detached checkout lacks. */
-export async function tasksOfWork(project: Project, work: Work, branchName?: string): Promise<BranchTasks> {
+/** `branchName` stands in for the name that a detached checkout lacks. Work that `closesIssue` is not guessed at by scope. */
+export async function tasksOfWork(
+  project: Project,
+  work: Work,
+  branchName?: string,
+  closesIssue = false,
+): Promise<BranchTasks> {
   const earlier = await tasksAtBase(project, work);
   const changed = new Set(work.changes.map(({ path }) => path));
   const inChangedFiles = project.tasks.filter((task) =>
@@ -70,7 +75,7 @@ export async function tasksOfWork(project: Project, work: Work, branchName?: str
     added.length > 0,
   );
   const named = namedBy(branchName || work.branch, [...project.tasks, ...removed]);
-  const covering = open.filter((task) => coversWork(task, work));
+  const covering = closesIssue ? [] : open.filter((task) => coversWork(task, work));
   const finished = touched.filter(({ done }) => done);
   const pickFrom = (isAdded: boolean, clues: Task[][]): Task | undefined => {
     const among = clues.map((clue) =>

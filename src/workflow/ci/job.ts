@@ -14,7 +14,6 @@ import { Conversation } from "../../sources/github-review";
 import { acceptContract, reviewEdits } from "../agreement/accept";
 import { findAgreement } from "../agreement/agreement";
 import { tasksOfWork, tasksToVerify, workOfBranch } from "../agreement/branch-tasks";
-import { tasksAtBase } from "../agreement/earlier-tasks";
 import type { Project } from "../project/project";
 import { takeRequest } from "../requests/take";
 import type { TrackerAccess } from "../requests/text";
@@ -195,21 +194,19 @@ async function verifyPullRequest(
   return { batch: toBatch(reports, [...errors, ...skipped]), edits, accepted };
 }
 
-/** The branch's tasks and, unless one of them was agreed on the base, the issue that the pull request closes. */
+/** The issue that the pull request closes, and the branch's tasks. */
 async function chooseTasks(project: Project, job: Job): Promise<{ project: Project; tasks: Task[]; spent?: Spent }> {
   const { base, tracker, conversation } = job;
   const { host, owner, repo, number, headBranch } = conversation.pull;
-  const work = await workOfBranch(project.repository, base);
-  const tasks = tasksToVerify(await tasksOfWork(project, work, headBranch));
-  const agreed = await tasksAtBase(project, work);
-  const isAgreed = ({ id, file }: Task): boolean =>
-    agreed.some((each) => each.id === id) || !work.changes.some(({ path }) => path === file);
-  if (tasks.some(isAgreed)) return { project, tasks };
-
   const link = `https://${host}/${owner}/${repo}/pull/${number}`;
-  if ((await resolveReference(link, conversation.access).read()).isAuthorsAccount) return { project, tasks };
+  const closesIssue = !(await resolveReference(link, conversation.access).read()).isAuthorsAccount;
+  const work = await workOfBranch(project.repository, base);
+  const tasks = tasksToVerify(await tasksOfWork(project, work, headBranch, closesIssue));
+  if (!closesIssue) return { project, tasks };
+
   // Read from the working tree, the link could be the path of a file that the branch added.
   const input = { typed: link, directory: project.repository.gitDirectory };
   const taken = await takeRequest(project, input, { ...(await job.connect()), tracker, base });
-  return { project: taken.project, tasks: [taken.task, ...tasks], spent: taken.spent };
+  const others = tasks.filter(({ key }) => key !== taken.task.key);
+  return { project: taken.project, tasks: [taken.task, ...others], spent: taken.spent };
 }

@@ -1,5 +1,4 @@
-import { toContract } from "../../contract/contract";
-import { changedProse, compareContracts, withChanges } from "../../contract/edits";
+import { changedProse, compareContracts } from "../../contract/edits";
 import { decodeText } from "../../domain/change";
 import type { Contract } from "../../domain/contract";
 import { UserError } from "../../domain/errors";
@@ -9,7 +8,7 @@ import type { Spent } from "../../domain/usage";
 import type { Work } from "../../git";
 import { checkedOutName } from "../../git/line";
 import { SourceError } from "../../sources";
-import { removeRequest, type StoredRequest, saveRequest } from "../../store/requests";
+import { removeRequest, requestFile, type StoredRequest, saveRequest } from "../../store/requests";
 import { findTask, readRequest, renderNativeTask } from "../../tasks";
 import { rememberFirstSeen } from "../agreement/accept";
 import { findAgreement } from "../agreement/agreement";
@@ -19,6 +18,7 @@ import { diskReader } from "../authoring/task-changes";
 import type { Project } from "../project/project";
 import { findUsualBase, listOwnRequests, type OwnRequest, withoutInherited, withRequests } from "../project/requests";
 import { hashText, isSamePlan } from "./follow";
+import { rescueEdits, rewriteRequest } from "./rewrite";
 import { locateRequest, type RequestInput, type RequestText, type TrackerAccess } from "./text";
 
 export interface RequestOptions extends Partial<PlanOptions> {
@@ -102,8 +102,11 @@ export async function takeRequest(
     isUnchanged && earlier ? { read: earlier.read } : await word(request, earlier, work, options);
   const taken = await store(opened, work, describe(request, read), earlier);
   // The pull request has come to close an issue, which is its task from now on.
-  if (known?.stored.origin.isAuthorsAccount && known.stored.id !== identity.id)
+  if (known?.stored.origin.isAuthorsAccount && known.stored.id !== identity.id) {
+    const texts = { before: (await diskReader(project)(requestFile(repository, known.stored))) ?? "", after: "" };
+    taken.notices.push(...(await rescueEdits(repository, { earlier: known.stored, heir: taken.stored }, texts)));
     await forgetRequest(project, known.stored);
+  }
 
   const { ignored } = request.read;
   const isChanged =
@@ -116,6 +119,7 @@ export async function takeRequest(
       say('{0}, "{1}", is still a request of this branch, and is verified too until you forget it.', key, title),
     ),
     isChanged && say("{0} has changed since it was last read.", request.origin.source || identity.id),
+    ...taken.notices,
     ignored.length > 0 &&
       say("A request cannot set {0}; to use that, add it to {1}.", ignored.join(", "), taken.task.file),
   ];
@@ -141,14 +145,16 @@ async function store(
   { repository, baseline, head }: Work,
   taken: Taken,
   earlier: StoredRequest | undefined,
-): Promise<Omit<TakenRequest, "notices"> & { stored: StoredRequest }> {
+): Promise<TakenRequest & { stored: StoredRequest }> {
   const findIn = ({ tasks }: Project): Task | undefined => tasks.find(({ id, request }) => request && id === taken.id);
   const broken = earlier && project.problems.find(({ file }) => file.endsWith(`/${earlier.folder}/${earlier.id}.md`));
   if (broken) throw new UserError("bad-file", `${broken.file}:${broken.line}: ${broken.message}`);
 
   const edited = earlier && findIn(project);
-  const wording = edited ? withChanges(toContract(edited, {}), earlier.read, taken.read) : taken.read;
-  const untouched = edited && taken.read === earlier.read && (await diskReader(project)(edited.file));
+  const before = edited && (await diskReader(project)(edited.file));
+  let after = before || renderNativeTask({ ...taken.read, id: taken.id });
+  if (edited && before && taken.read !== earlier.read)
+    after = await rewriteRequest(edited, before, earlier.read, taken.read);
   const [branch, last] = [await checkedOutName(repository), Date.now()];
   // An inherited request is copied, so that the branch it came from keeps its own.
   const kept = earlier?.made.branch === branch ? earlier : undefined;
@@ -164,10 +170,11 @@ async function store(
       head,
     },
   };
-  await saveRequest(repository, stored, untouched || renderNativeTask({ ...wording, id: taken.id }));
+  const notices = earlier && before ? await rescueEdits(repository, { earlier, heir: stored }, { before, after }) : [];
+  await saveRequest(repository, stored, after);
   const opened = await withRequests(project);
   const task = findIn(opened);
-  if (task) return { project: opened, task, stored };
+  if (task) return { project: opened, task, stored, notices };
   const { file, line, message } = opened.problems.at(-1) ?? {};
   throw new UserError("bad-file", `${file}:${line}: ${message}`);
 }

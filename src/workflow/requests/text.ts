@@ -8,7 +8,7 @@ import { say } from "../../domain/message";
 import type { RequestOrigin } from "../../domain/request";
 import type { Repository } from "../../git";
 import { listRemotes, readHead } from "../../git/remotes";
-import { type Access, type Fetched, findBranchRequest, isReference, resolveReference } from "../../sources";
+import { type Access, type Fetched, findBranchRequest, isReference, knownHosts, resolveReference } from "../../sources";
 import { checkLength, type ReadRequest, readRequest } from "../../tasks";
 import { toTaskPath } from "../project/discover";
 
@@ -56,9 +56,9 @@ export async function locateRequest(
     const name = toTaskPath(repository.root, path);
     return { key: `file:${name}`, path: name, read: () => fromFile(path, name) };
   }
-  const access = { ...tracker, remotes: await listRemotes(repository) };
+  const access = { ...tracker, remotes: await listRemotes(repository, knownHosts(tracker)) };
   if (typed.toLowerCase() === OWN_PULL_REQUEST) {
-    const head = await readHead(repository);
+    const head = await readHead(repository, knownHosts(tracker));
     const read = async (): Promise<RequestText> => {
       const found = await findBranchRequest(head, access);
       if (found) return fromIssue(await resolveReference(found.reference, access).read());
@@ -87,8 +87,8 @@ export async function describeBranchRequest(
   repository: Repository,
   tracker: TrackerAccess,
 ): Promise<{ pullRequest: number; id: string; title: string; isAuthorsAccount?: boolean } | undefined> {
-  const access = { ...tracker, remotes: await listRemotes(repository) };
-  const found = await findBranchRequest(await readHead(repository), access);
+  const access = { ...tracker, remotes: await listRemotes(repository, knownHosts(tracker)) };
+  const found = await findBranchRequest(await readHead(repository, knownHosts(tracker)), access);
   if (!found) return undefined;
   const { id, title, isAuthorsAccount } = await resolveReference(found.reference, access).read();
   return { pullRequest: found.pullRequest.number, id, title, isAuthorsAccount };

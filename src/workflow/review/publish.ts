@@ -5,7 +5,7 @@ import type { Task } from "../../domain/task";
 import { listBranchNames, type Repository } from "../../git";
 import { listRemotes, readHead } from "../../git/remotes";
 import { batchAsComment, COMMENT_MARKER } from "../../reports/comment";
-import { findPullRequest, listRepositories, type PullRequest, readPullRequest } from "../../sources";
+import { findPullRequest, knownHosts, listRepositories, type PullRequest, readPullRequest } from "../../sources";
 import { Conversation } from "../../sources/github-review";
 import { withRecords } from "../../store/records";
 import { tasksOfBranch, tasksToVerify } from "../agreement/branch-tasks";
@@ -47,13 +47,13 @@ export async function preparePublication(
 }
 
 async function openConversation(repository: Repository, options: PublishOptions): Promise<Conversation> {
-  const access = { ...options.tracker, remotes: await listRemotes(repository) };
+  const access = { ...options.tracker, remotes: await listRemotes(repository, knownHosts(options.tracker)) };
   const [home] = listRepositories(access);
   if (!home)
     throw new UserError("misuse", say("No remote of this repository is on GitHub, so it has no pull request."));
   const pull = options.pull
     ? await readPullRequest(home, options.pull, access)
-    : await findPullRequest(await readHead(repository), access);
+    : await findPullRequest(await readHead(repository, knownHosts(access)), access);
   if (pull) return new Conversation(pull, access);
   throw new UserError("misuse", say("This branch has no open pull request on GitHub; push it and open one."));
 }
