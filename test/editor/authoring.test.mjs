@@ -35,7 +35,7 @@ test("the list is the backlog: in order, with finished work and guides folded, a
   await window.answer("Filter tasks", "step 1");
   await window.sees("task-1: Step 1");
   await window.sidebar.getByText("Filtered by “step 1”").waitFor();
-  await window.shoot("filtered");
+  await window.shootInThemes("filtered");
   await window.command("Task Verifier: Clear filter");
 });
 
@@ -78,7 +78,7 @@ test("a plan outlasts a failure and a new task, and is accepted once it is appli
   await eventually(window.tab).toBe("T-3.md (proposed)");
   const notice = window.toast("Nothing is written yet");
   await notice.waitFor();
-  await window.shoot("plan");
+  await window.shootInThemes("plan");
 
   await newTask("In between");
   await eventually(window.code).toContain("In between");

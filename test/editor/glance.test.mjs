@@ -23,19 +23,6 @@ async function ticked() {
   );
 }
 
-async function shootInBothThemes(name) {
-  for (const [theme, kind] of [
-    ["Light Modern", "vs"],
-    ["Dark Modern", "vs-dark"],
-  ]) {
-    await window.command("Preferences: Color Theme");
-    await window.page.getByPlaceholder(/Select Color Theme/).fill(theme);
-    await window.pick(theme);
-    await window.page.locator(`.monaco-workbench.${kind}`).waitFor();
-    await window.shoot(`glance ${name} ${theme}`);
-  }
-}
-
 test("a walkthrough step ticks when its command has done its work, and the verdict fits the sidebar", async () => {
   const acceptance = [
     { text: "Greets the person named", context: "Requirement 1: Greeting" },
@@ -58,7 +45,7 @@ test("a walkthrough step ticks when its command has done its work, and the verdi
   await window.command("Task Verifier: Send findings");
   await window.page.getByText("Send the findings to…").waitFor();
   await window.press("Escape");
-  await shootInBothThemes("verdict");
+  await window.shootInThemes("glance verdict");
   expect((await ticked()).filter((step) => step !== "tasks")).toEqual(["verify"]);
   await window.command("Task Verifier: Send findings");
   await window.pick("The clipboard");
@@ -95,7 +82,7 @@ test("after a fix the failed row is still open, with its link on today's line", 
   repository.write({ "notes.txt": null, "src/greet.js": `// Fixed\n${repository.read("src/greet.js")}` });
   await window.sees("Criterion 2, stale (fail)");
   await window.sees("Evidence at src/greet.js:3");
-  await shootInBothThemes("stale");
+  await window.shootInThemes("glance stale");
 });
 
 test("after a pass there is nothing to send, which is no error", async () => {
@@ -116,7 +103,7 @@ test("an earlier run's report stays in its tab, also over a reload, and is what 
   await window.openFile("README.md");
   await window.page.getByRole("tab", { name: /T-1 run of/ }).click();
   await heading().waitFor();
-  await shootInBothThemes("report");
+  await window.shootInThemes("glance report");
   await window.page.reload();
   await heading().waitFor();
   await window.sees(TASK);

@@ -76,6 +76,18 @@ function windowOf(page) {
     sidebar,
     row,
     shoot: (name) => shoot(page, name),
+    async shootInThemes(name) {
+      for (const [theme, kind] of [
+        ["Light Modern", "vs"],
+        ["Dark Modern", "vs-dark"],
+      ]) {
+        await window.command("Preferences: Color Theme");
+        await page.getByPlaceholder(/Select Color Theme/).fill(theme);
+        await window.pick(theme);
+        await page.locator(`.monaco-workbench.${kind}`).waitFor();
+        await shoot(page, `${name} ${theme}`);
+      }
+    },
     /** Every row that is on the screen, as a screen reader would say it. */
     rows: () =>
       sidebar.getByRole("treeitem").evaluateAll((items) =>
