@@ -71,7 +71,7 @@ test("the same steps pass on the sound page, and text that no page showed is sen
   expect(newText(requests[2])).toContain("`12 sown` is not in anything that the browser reported");
   expect(report.outcome).toBe("PASS");
   expect(report.criteria[0]).toMatchObject({
-    strength: "ran",
+    strength: "red-green",
     evidence: { quotes: [expect.stringMatching(/9 sown/)] },
   });
 });
