@@ -33,7 +33,7 @@ test("only terminal.ts writes to the CLI's output", () => {
       readFileSync(file, "utf8"),
     ),
   );
-  // These two write to a pipe of ours, in a process of their own.
-  const apart = ["src/sandbox/supervisor/main.ts", "src/verifier/claude-code/index.ts"];
+  // These write to a pipe of ours, in a process of their own.
+  const apart = ["src/sandbox/keeper.ts", "src/sandbox/supervisor/main.ts", "src/verifier/claude-code/index.ts"];
   expect(writers.filter((file) => !apart.includes(file))).toEqual([]);
 });
