@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, isLoopback } from "../domain/config";
-import type { Execution, Side } from "../domain/execution";
+import { type Execution, type Side, sharesPorts } from "../domain/execution";
 import type { CommandResult, Sandbox } from "../sandbox/types";
 import type { Action, Observation } from "./actions";
 import { fileIn, parseAddress } from "./address";
@@ -35,11 +35,6 @@ export async function withPlaces(action: Action, { sandbox, on, config, network 
   }
 }
 
-/** Loopback is then the machine's own, where the other side or the user's development server may be showing other code. */
-export function sharesPorts({ sandbox, network }: Pick<Stage, "sandbox" | "network">): boolean {
-  return network || sandbox.isolation !== "bubblewrap";
-}
-
 /** Starts the config's app if the action opens it, and resolves to how that went. */
 export async function prepareServer(
   action: Action,
@@ -54,7 +49,7 @@ export async function prepareServer(
     onLaunch?.(app);
     return { app, ...(await startApp(app, sandbox, on)) };
   }
-  if (sharesPorts(stage) && !(await lookAround(stage)).besideServer) {
+  if (sharesPorts(sandbox.isolation, stage.network) && !(await lookAround(stage)).besideServer) {
     throw new Refusal(
       `No server of this run is alive, so whatever answers at ${url.host} is not this work. Start one with run_command and background: true, on a port that is free.`,
     );

@@ -52,3 +52,8 @@ export const Execution = z.object({
   changedData: z.boolean().optional(),
 });
 export type Execution = z.infer<typeof Execution>;
+
+/** Loopback is then the machine's own, where the other side or a server of the user's may answer. */
+export function sharesPorts(isolation: Isolation, network: boolean): boolean {
+  return network || isolation !== "bubblewrap";
+}

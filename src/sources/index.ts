@@ -110,8 +110,11 @@ export async function findBranchRequest(
 ): Promise<{ pullRequest: PullRequest; reference: string } | undefined> {
   const pullRequest = await findPullRequest(head, access);
   if (!pullRequest) return undefined;
-  const { host, owner, repo, number } = pullRequest;
-  return { pullRequest, reference: `https://${host}/${owner}/${repo}/pull/${number}` };
+  return { pullRequest, reference: referenceTo(pullRequest) };
+}
+
+export function referenceTo({ host, owner, repo, number }: PullRequest): string {
+  return `https://${host}/${owner}/${repo}/pull/${number}`;
 }
 
 export function credentialsFromEnvironment(environment: Record<string, string | undefined>): Access["credentials"] {

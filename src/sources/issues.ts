@@ -47,7 +47,10 @@ export function toMarkdown({ title, body, parts }: Issue): string {
   return `${[`# ${oneLine(title)}`, own, ...sections].filter(Boolean).join("\n\n")}\n`;
 }
 
-const flatten = (issue: Issue): Issue[] => [issue, ...issue.parts.flatMap(flatten)];
+/** The issue and all below it, each before its own sub-issues. */
+export function flatten(issue: Issue): Issue[] {
+  return [issue, ...issue.parts.flatMap(flatten)];
+}
 
 /** Moves a body's headings down to `top` or below, and ends a fence or comment that would swallow the next section. */
 function nest(body: string, top = 3): string {

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { cp, mkdir, rename } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, dirname, join } from "node:path";
+import { sharesPorts } from "../../domain/execution";
 import { say } from "../../domain/message";
 import { portVariable } from "../../domain/services";
 import { HOST, type Installed } from "../../domain/services/kind";
@@ -38,7 +39,7 @@ const TEMPLATE = ".taskverify-template";
 /** Starts the servers, and gives later commands the project's variables. Call it before any of those has run. */
 export async function startServices(connection: Connection, plan: Plan, network: boolean): Promise<Services> {
   const { servers, own, config } = plan.services;
-  const sharesPorts = network || plan.isolation !== "bubblewrap";
+  const isShared = sharesPorts(plan.isolation, network);
   const failures: ServiceLack[] = [];
   const addresses: Address[] = [];
 
@@ -65,7 +66,7 @@ export async function startServices(connection: Connection, plan: Plan, network:
     await removeFolder(locateTemporary(plan.layers));
     await mkdir(locateTemporary(plan.layers), { mode: 0o711 });
   }
-  const ports = await findFreePorts(own.length + (sharesPorts ? servers.length : 0));
+  const ports = await findFreePorts(own.length + (isShared ? servers.length : 0));
   await Promise.all(
     servers.map((server, index) => {
       const port = ports[own.length + index] ?? server.kind.port;
@@ -76,7 +77,7 @@ export async function startServices(connection: Connection, plan: Plan, network:
   await removeFolder(join(plan.layers, "tmp", HANDED_OVER));
 
   const ownPorts = Object.fromEntries(own.map((service, index) => [portVariable(service), `${ports[index]}`]));
-  const variables = combineVariables({ files: plan.services.files, own: ownPorts, config }, addresses, sharesPorts);
+  const variables = combineVariables({ files: plan.services.files, own: ownPorts, config }, addresses, isShared);
   const programs = servers.flatMap(({ installed }) => (installed ? [join(installed.prefix, "bin")] : []));
   await connection.call("furnish", { variables: { ...variables, TASKVERIFY_THROWAWAY_DATA: "1" }, programs });
 
@@ -95,7 +96,7 @@ export async function startServices(connection: Connection, plan: Plan, network:
           ready: /^https?:/.test(ready)
             ? expand(ready.replace(/\$(\w+)/g, "$${$1}"), { ...variables, ...environment })
             : ready,
-          sharesPorts,
+          sharesPorts: isShared,
           timeoutMs: ready_timeout_s * 1000,
         });
         if (problem !== null) failures.push(describeFailure(name, problem));

@@ -3,7 +3,8 @@ import { Action, type Observation } from "../../browser/actions";
 import { APP_LOG } from "../../browser/app";
 import { INSTALL_HINT, NO_BROWSER } from "../../browser/find";
 import { BrowserBroke, type Remote } from "../../browser/remote";
-import { perform, prepareServer, Refusal, type Stage, sharesPorts, withPlaces } from "../../browser/stage";
+import { perform, prepareServer, Refusal, type Stage, withPlaces } from "../../browser/stage";
+import { sharesPorts } from "../../domain/execution";
 import type { BrowserEntry, CommandEntry } from "../../domain/ledger";
 import { type Message, say } from "../../domain/message";
 import { isTestPath } from "../../domain/paths";
@@ -167,7 +168,9 @@ async function useOnBase(given: Action, browser: Remote, context: ToolContext): 
   if (given.action === "open") await context.trials.build();
   const action = await withPlaces(given, stage);
   // On a shared port the base's app would go on to answer for the branch's.
-  const config = sharesPorts(stage) ? { ...stage.config, app: undefined } : stage.config;
+  const config = sharesPorts(stage.sandbox.isolation, stage.network)
+    ? { ...stage.config, app: undefined }
+    : stage.config;
   const launched = await prepareServer(action, { ...stage, config });
   if (launched && !launched.isReady) throw new Refusal("The app did not become ready on the base.");
   const { step, problem, observed } = await perform(action, () => browser("act", action), stage);

@@ -151,6 +151,7 @@ export function tasksToVerify({ likely, atHand, touched, removed }: BranchTasks)
 /** Whether a task bears a mark of being finished that its `earlier` version, if there is one, does not. */
 function isMarked(task: Task, earlier?: Task): boolean {
   if (task.done && !earlier?.done) return true;
+  if (!task.criteria.some(({ ticked }) => ticked)) return false;
   const before = earlier?.criteria ?? [];
   const pairs = pairCriteria(task.criteria, before);
   return task.criteria.some(({ ticked }, index) => ticked && !before[pairs[index] ?? -1]?.ticked);

@@ -9,7 +9,7 @@ import { stillFails } from "../../gate/outcome";
 import { parseRemote } from "../../git/remotes";
 import { batchAsComment, COMMENT_MARKER, checksAsComment, describeOffers, type Offer } from "../../reports/comment";
 import { inWords } from "../../reports/markdown";
-import { listRepositories, readPullRequest, resolveReference } from "../../sources";
+import { listRepositories, readPullRequest, referenceTo, resolveReference } from "../../sources";
 import { Conversation } from "../../sources/github-review";
 import { acceptContract, reviewEdits } from "../agreement/accept";
 import { findAgreement } from "../agreement/agreement";
@@ -197,11 +197,10 @@ async function verifyPullRequest(
 /** The issue that the pull request closes, and the branch's tasks. */
 async function chooseTasks(project: Project, job: Job): Promise<{ project: Project; tasks: Task[]; spent?: Spent }> {
   const { base, tracker, conversation } = job;
-  const { host, owner, repo, number, headBranch } = conversation.pull;
-  const link = `https://${host}/${owner}/${repo}/pull/${number}`;
+  const link = referenceTo(conversation.pull);
   const closesIssue = !(await resolveReference(link, conversation.access).read()).isAuthorsAccount;
   const work = await workOfBranch(project.repository, base);
-  const tasks = tasksToVerify(await tasksOfWork(project, work, headBranch, closesIssue));
+  const tasks = tasksToVerify(await tasksOfWork(project, work, conversation.pull.headBranch, closesIssue));
   if (!closesIssue) return { project, tasks };
 
   // Read from the working tree, the link could be the path of a file that the branch added.

@@ -9,6 +9,7 @@ import type { RequestOrigin } from "../../domain/request";
 import type { Repository } from "../../git";
 import { listRemotes, readHead } from "../../git/remotes";
 import { type Access, type Fetched, findBranchRequest, isReference, knownHosts, resolveReference } from "../../sources";
+import { flatten } from "../../sources/issues";
 import { checkLength, type ReadRequest, readRequest } from "../../tasks";
 import { toTaskPath } from "../project/discover";
 
@@ -126,7 +127,6 @@ async function fromFile(path: string, name: string): Promise<RequestText> {
 function fromIssue(issue: Fetched): RequestText {
   const { id, url, isAuthorsAccount, markdown: text } = issue;
   checkLength(text.length);
-  const flatten = (each: Fetched["parts"][number]): Fetched["parts"] => [each, ...each.parts.flatMap(flatten)];
   const all = flatten(issue).map((each) => ({ ...each, read: readRequest(each.body, each.title) }));
   const [{ read }, ...parts] = all as [(typeof all)[number], ...typeof all];
   const listsAny = all.some((each) => each.read.criteria.length > 0);

@@ -15,6 +15,7 @@ import { findNarrowing, findTestCommands } from "../../checks/regressions/suites
 import { listKeptProbes } from "../../contract/proof";
 import type { Config } from "../../domain/config";
 import { activity } from "../../domain/events";
+import { sharesPorts } from "../../domain/execution";
 import type { Ledger } from "../../domain/ledger";
 import { advise, type Message, say } from "../../domain/message";
 import { countTests, type PinnedComparison, type SuiteRun } from "../../domain/test-results";
@@ -109,7 +110,7 @@ export async function compareWithBase(
   const finished = runOldTests();
   // A run that is stopped first never waits for them.
   finished.catch(() => {});
-  if (mustWait || conditions.isolation !== "bubblewrap" || conditions.sideEffects === "network") await finished;
+  if (mustWait || sharesPorts(conditions.isolation, conditions.sideEffects === "network")) await finished;
   return { finished };
 }
 

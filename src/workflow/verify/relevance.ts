@@ -1,4 +1,4 @@
-import type { Execution } from "../../domain/execution";
+import { type Execution, sharesPorts } from "../../domain/execution";
 import type { CommandEntry } from "../../domain/ledger";
 import type { Submission } from "../../domain/submission";
 import { resolveCitations } from "../../gate/citations";
@@ -20,7 +20,7 @@ export function checkRelevance(
   sandbox: Sandbox,
 ): (submission: Submission) => Promise<void> {
   const tried = new Set<CommandEntry>();
-  const sharesLoopback = conditions.isolation !== "bubblewrap" || conditions.sideEffects === "network";
+  const sharesLoopback = sharesPorts(conditions.isolation, conditions.sideEffects === "network");
   const timeFor = ({ durationMs }: CommandEntry): number => SHORTEST_TIMEOUT_MS + durationMs * 2;
 
   function runWithoutProject(entry: CommandEntry): Promise<Result | undefined> {
