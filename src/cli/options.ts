@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../domain/errors";
 import type { Task } from "../domain/task";
-import { DEFAULT_LIMITS, type Limits } from "../domain/usage";
+import { DEFAULT_LIMITS, type Limits, PLANNER_LIMITS } from "../domain/usage";
 import {
   type Agent,
   chooseTask,
@@ -66,7 +66,11 @@ export function withModelOptions(command: Command): Command {
     command.addOption(option);
   }
   return command
-    .option("--max-turns <n>", `most requests to the model (default: ${DEFAULT_LIMITS.turns})`, positiveNumber)
+    .option(
+      "--max-turns <n>",
+      `most requests to the model (default: ${DEFAULT_LIMITS.turns}, or ${PLANNER_LIMITS.turns} to draft criteria)`,
+      positiveNumber,
+    )
     .option("--max-minutes <n>", `most time for a run (default: ${DEFAULT_LIMITS.minutes})`, positiveNumber)
     .option("--max-usd <n>", `most money for a run (default: ${DEFAULT_LIMITS.usd})`, positiveNumber);
 }

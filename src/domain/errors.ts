@@ -19,6 +19,7 @@ export type UserErrorCode =
   | "unreachable"
   | "needs-person"
   | "busy"
+  | "limit"
   | "too-large"
   | "misuse";
 

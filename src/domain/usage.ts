@@ -41,6 +41,11 @@ export const Limits = z.object({ turns: z.number(), minutes: z.number(), usd: z.
 export type Limits = z.infer<typeof Limits>;
 
 export const DEFAULT_LIMITS: Limits = { turns: 40, minutes: 15, usd: 5 };
+export const PLANNER_LIMITS: Limits = { ...DEFAULT_LIMITS, turns: 15 };
+
+export function withDefaults({ turns, minutes, usd }: Partial<Limits> = {}, usual = DEFAULT_LIMITS): Limits {
+  return { turns: turns ?? usual.turns, minutes: minutes ?? usual.minutes, usd: usd ?? usual.usd };
+}
 
 /** What has been counted against a run's limits. `usd` is an estimate where the true cost is unknown. */
 export interface Spent {

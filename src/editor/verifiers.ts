@@ -116,8 +116,9 @@ export class Verifiers implements vscode.Disposable {
 }
 
 export function allowances(): Pick<Job, "limits" | "permissions"> {
+  // A setting's default is the verifier's. Left out, each job has its own, as in the CLI.
   const positive = (name: string): number | undefined => {
-    const value = settings().get(name);
+    const value = settings().inspect(name)?.globalValue;
     return typeof value === "number" && value > 0 ? value : undefined;
   };
   return {
@@ -133,6 +134,10 @@ export function allowances(): Pick<Job, "limits" | "permissions"> {
 /** For a notice that says why a run stopped. */
 export function keyButton({ isKeyRefused }: Pick<Stop, "isKeyRefused">): Parameters<typeof notify>[2] {
   return isKeyRefused ? { [t("Set API Key")]: ["taskverify.setApiKey"] } : {};
+}
+
+export function limitsButton(): Parameters<typeof notify>[2] {
+  return { [t("Change the limits")]: ["workbench.action.openSettings", "taskverify.max"] };
 }
 
 export function textSetting(name: string): string | undefined {

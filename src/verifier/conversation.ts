@@ -39,7 +39,7 @@ export async function converse(chat: Chat, assignment: Assignment, meter: Meter)
 
     if (reply.stop === "cut" || reply.stop === "invalid") {
       if (++brokenReplies >= MOST_BROKEN_REPLIES) {
-        throw new RunStopped("service", "The model's replies keep breaking off; verify again, or try another model.");
+        throw new RunStopped("service", "The model's replies keep breaking off; try again, or choose another model.");
       }
       // A call that was cut off looks whole, with fields missing, so none of them is run.
       turn = { results: [], text: "Your last reply broke off and none of its calls were run. Go on in smaller steps." };

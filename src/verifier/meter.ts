@@ -36,7 +36,7 @@ export function startMeter(
   const onCancel = (): void => controller.abort(new RunStopped("cancelled", say("The run was cancelled.")));
   const timeUp = new RunStopped(
     "time",
-    say("The limit of {0} minutes was reached; raise it and verify again.", limits.minutes),
+    say("The limit of {0} minutes was reached; raise it and try again.", limits.minutes),
   );
   const msLeft = Math.max(limits.minutes * 60_000 - usage.durationMs, 0);
   const timer = setTimeout(() => controller.abort(timeUp), Math.min(msLeft, 2 ** 31 - 1));
@@ -60,10 +60,7 @@ export function startMeter(
     startTurn() {
       controller.signal.throwIfAborted();
       if (turns >= limits.turns) {
-        throw new RunStopped(
-          "turns",
-          say("The limit of {0} turns was reached; raise it and verify again.", limits.turns),
-        );
+        throw new RunStopped("turns", say("The limit of {0} turns was reached; raise it and try again.", limits.turns));
       }
       turns++;
     },
@@ -84,6 +81,6 @@ export function startMeter(
 export function budgetSpent({ limits }: Meter): RunStopped {
   return new RunStopped(
     "budget",
-    say("Another request could exceed the limit of {0}; raise it and verify again.", `$${limits.usd}`),
+    say("Another request could exceed the limit of {0}; raise it and try again.", `$${limits.usd}`),
   );
 }

@@ -6,11 +6,11 @@ import { REUSED, resultState } from "../../reports/words";
 import type { RunRequest } from "../engine/runs";
 import { viewCriteria } from "../rows/criteria";
 import { outcomeLook, tallyWords, translated } from "../rows/looks";
-import type { TaskRef, TaskState } from "../rows/state";
+import { isAtLimit, type TaskRef, type TaskState } from "../rows/state";
 import type { Services } from "../services";
 import { offerBeforeRun } from "../setup";
 import { NothingToDo, notify } from "../ui";
-import { keyButton } from "../verifiers";
+import { keyButton, limitsButton } from "../verifiers";
 import {
   type Argument,
   askBase,
@@ -116,12 +116,11 @@ function announce({ sidebar }: Services, { root, task: { key }, standing }: Task
   if (!report || stopped?.reason === "cancelled") return;
 
   if (stopped) {
-    const isLimit = ["turns", "time", "budget"].includes(stopped.reason);
     notify(
       "error",
       translated(stopped),
-      isLimit
-        ? { [t("Change the limits")]: ["workbench.action.openSettings", "taskverify.max"] }
+      isAtLimit(stopped)
+        ? limitsButton()
         : {
             ...keyButton(stopped),
             [t("Choose verifier")]: ["taskverify.chooseVerifier"],

@@ -1,5 +1,6 @@
 import { UserError } from "../../domain/errors";
 import type { Criterion, Task } from "../../domain/task";
+import { PLANNER_LIMITS } from "../../domain/usage";
 import {
   acceptContract,
   acceptOwnEdit,
@@ -104,21 +105,24 @@ export async function applyPlan(root: string, drafts: Plan["drafts"]): Promise<F
 }
 
 export function proposeTasks(job: Job, root: string, request: string): Promise<Plan> {
-  return runJob(job, async (options) => plan(requireProject(await readListing(root)), request, planning(options)));
+  return runPlanner(job, async (options) => plan(requireProject(await readListing(root)), request, options));
 }
 
 /** Drafts a task's criteria or, with `meant`, sharpens that one. */
 export function proposeCriteria(job: Job, ref: TaskRef, meant?: Written): Promise<Plan> {
-  return runJob(job, async (options) => {
+  return runPlanner(job, async (options) => {
     const [project, task] = await openTask(ref);
     const criterion = meant && criterionIn(task, meant);
-    return planCriteria(project, task, planning(options), criterion?.id);
+    return planCriteria(project, task, options, criterion?.id);
   });
 }
 
-function planning({ agent, ...options }: JobOptions): PlanOptions {
-  if (!agent) throw new UserError("no-model", "Drafting needs a model; choose a verifier first.");
-  return { ...options, agent };
+function runPlanner(job: Job, work: (options: PlanOptions) => Promise<Plan>): Promise<Plan> {
+  const withAgent = ({ agent, ...options }: JobOptions): Promise<Plan> => {
+    if (!agent) throw new UserError("no-model", "Drafting needs a model; choose a verifier first.");
+    return work({ ...options, agent });
+  };
+  return runJob(job, withAgent, PLANNER_LIMITS);
 }
 
 function criterionIn(task: Task, { id, text }: Written): Criterion {

@@ -1,8 +1,9 @@
 import { UserError } from "../../domain/errors";
 import type { LoopEvent } from "../../domain/loop";
 import { connect, parentChannel } from "../../domain/rpc";
-import { DEFAULT_LIMITS, type Limits, RunStopped } from "../../domain/usage";
+import { DEFAULT_LIMITS, type Limits, RunStopped, withDefaults } from "../../domain/usage";
 import { type Agent, announcePayer, connectVerifier, type Permissions } from "../../workflow";
+import { isAtLimit } from "../rows/state";
 import type { Host, Job } from "./protocol";
 
 /** Filled in by main.ts, which knows every function that the engine serves. */
@@ -68,6 +69,7 @@ const controllers = new Map<string, AbortController>();
 export async function runJob<Result>(
   { id, verifier, limits, permissions }: Job,
   work: (options: JobOptions) => Promise<Result>,
+  usualLimits = DEFAULT_LIMITS,
 ): Promise<Result> {
   const controller = new AbortController();
   controllers.set(id, controller);
@@ -79,13 +81,13 @@ export async function runJob<Result>(
     const agent = await connectVerifier(verifier, (request, signal) =>
       abortable(signal, "abortChat", (chat) => host.chat(chat, request)),
     );
-    const { turns = DEFAULT_LIMITS.turns, minutes = DEFAULT_LIMITS.minutes, usd = DEFAULT_LIMITS.usd } = limits;
     // An event would be drawn some time after the first request, so the work waits for this.
-    if (agent) await host.showPayer(id, announcePayer(agent, { turns, minutes, usd }));
+    if (agent) await host.showPayer(id, announcePayer(agent, withDefaults(limits, usualLimits)));
     return await work({ ...permissions, agent, limits, signal: controller.signal, emit });
   } catch (error) {
     // A plan has no report in which to say why it stopped.
-    throw error instanceof RunStopped && error.isKeyRefused ? new UserError("no-model", error) : error;
+    if (!(error instanceof RunStopped)) throw error;
+    throw new UserError(error.isKeyRefused ? "no-model" : isAtLimit(error) ? "limit" : "unreachable", error);
   } finally {
     controllers.delete(id);
   }

@@ -36,7 +36,7 @@ export type AskEditor = (request: ChatRequest, signal: AbortSignal) => Promise<C
 const RETRY_DELAYS_MS = [1000, 4000];
 const QUOTA = say("The model's quota is used up; wait, or choose another verifier");
 const ADVICE: Record<string, Message> = {
-  NoPermissions: say("The editor did not let Task Verifier use this model; verify again and allow it"),
+  NoPermissions: say("The editor did not let Task Verifier use this model; try again and allow it"),
   Blocked: QUOTA,
   ChatQuotaExceeded: QUOTA,
   NotFound: say("The editor no longer offers this model; choose another verifier"),

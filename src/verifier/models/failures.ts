@@ -24,14 +24,14 @@ export function stopFor(who: string, failure: Failure, signIn?: Message): RunSto
     new RunStopped("service", say("{0} ({1}).", advice, oneLine(failure.said, 300)), isKeyRefused);
   if (isContextFull(failure)) return contextFull();
   if (isUnreachable)
-    return stop(say("{0} could not be reached or stopped answering; check the connection and verify again", who));
+    return stop(say("{0} could not be reached or stopped answering; check the connection and try again", who));
   if (status === 401) return signIn ? stop(signIn) : stop(say("{0} refused the API key; set a valid one", who), true);
   if (isAccountRefused(failure)) return stop(say("{0} refused the account; check its credit and permissions", who));
   if (status === 404)
     return stop(say("{0} does not know this model or path; check the model's name and the base URL", who));
-  if (status === 429) return stop(say("{0} is limiting this account's requests; wait and verify again", who));
+  if (status === 429) return stop(say("{0} is limiting this account's requests; wait and try again", who));
   if (status && status < 500) return stop(say("{0} refused the request; try another model", who));
-  return stop(say("{0} is failing or overloaded; verify again later", who));
+  return stop(say("{0} is failing or overloaded; try again later", who));
 }
 
 /** An empty balance comes as a 400 from Anthropic, and as a 429 from OpenAI. */
@@ -56,8 +56,8 @@ export function wentSilent(who: string, silenceMs: number): RunStopped {
   return new RunStopped(
     "service",
     advise(
-      "{0} took the request and then stayed silent for {1} seconds; verify again later, or give a slow model longer with --max-silence.",
-      "{0} took the request and then stayed silent for {1} seconds; verify again later, or give a slow model longer in the setting taskverify.maxSilence.",
+      "{0} took the request and then stayed silent for {1} seconds; try again later, or give a slow model longer with --max-silence.",
+      "{0} took the request and then stayed silent for {1} seconds; try again later, or give a slow model longer in the setting taskverify.maxSilence.",
       who,
       silenceMs / 1000,
     ),

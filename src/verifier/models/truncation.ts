@@ -35,7 +35,7 @@ export function watchTruncation(host: string): (exchange: Exchange) => void {
       throw new RunStopped(
         "context",
         say(
-          "{0} read only {1} tokens of the request and dropped the rest; give the model a context of 32768 tokens or more (in Ollama, OLLAMA_CONTEXT_LENGTH) and verify again.",
+          "{0} read only {1} tokens of the request and dropped the rest; give the model a context of 32768 tokens or more (in Ollama, OLLAMA_CONTEXT_LENGTH) and try again.",
           host,
           counted,
         ),

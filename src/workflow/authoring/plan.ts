@@ -2,7 +2,7 @@ import { CONTEXT_FOLDER, filesAt, RULES_FILE } from "../../contract/steering";
 import { UserError } from "../../domain/errors";
 import type { Emit } from "../../domain/events";
 import type { Task } from "../../domain/task";
-import { DEFAULT_LIMITS, type Limits, type Spent, type Usage } from "../../domain/usage";
+import { type Limits, PLANNER_LIMITS, type Spent, type Usage, withDefaults } from "../../domain/usage";
 import { captureWork, type Work } from "../../git";
 import { savePlan } from "../../store/plans";
 import { type Agent, announcePayer } from "../../verifier/agent";
@@ -79,8 +79,7 @@ export async function askPlanner(
   const drafts: Draft[] = [];
   const assignment = await planningAssignment(request, notes, { work, ledger: [], withheld: [], emit }, drafts);
 
-  const { turns = 15, minutes = DEFAULT_LIMITS.minutes, usd = DEFAULT_LIMITS.usd } = limits ?? {};
-  const meter = startMeter({ turns, minutes, usd }, signal, emit);
+  const meter = startMeter(withDefaults(limits, PLANNER_LIMITS), signal, emit);
   emit(announcePayer(agent, meter.limits));
   try {
     await agent.work(assignment, meter);
