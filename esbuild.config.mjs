@@ -92,9 +92,18 @@ const withoutModels = {
     ),
 };
 
+/** esbuild copies the editor's whole API for each file that imports it, which slows activation. Here all share one copy. */
+const oneEditorApi = {
+  name: "one-editor-api",
+  setup(build) {
+    build.onResolve({ filter: /^vscode$/, namespace: "file" }, ({ path }) => ({ path, namespace: "shared" }));
+    build.onLoad({ filter: /./, namespace: "shared" }, () => ({ contents: 'export * from "vscode";' }));
+  },
+};
+
 const extension = {
   ...options,
-  plugins: [...options.plugins, withoutModels],
+  plugins: [...options.plugins, withoutModels, oneEditorApi],
   entryPoints: { extension: "src/extension.ts" },
 };
 

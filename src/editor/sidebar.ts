@@ -7,6 +7,7 @@ import { leadsTo, rowsUnder, type Scene, topRows } from "./rows/backlog";
 import { type TaskRef, taskRefId } from "./rows/state";
 import type { Subject, TreeRow } from "./rows/tree-row";
 import { fileUri, inert, setContext, throttled, toIcon } from "./ui";
+import { tickStep } from "./walkthrough";
 import type { Workspace } from "./workspace";
 
 /** A row that the editor has been given. Commands on a row receive it. */
@@ -121,11 +122,15 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
       iconPath: icon ? toIcon({ icon, tone }) : file ? vscode.ThemeIcon.File : undefined,
       // Under a scheme of our own the file gets its icon, but not the colours of git and of problems, which would read as verdicts.
       resourceUri: file ? fileUri(subject.root, file).with({ scheme: "taskverify-icon" }) : undefined,
-      tooltip: buildTooltip(row),
       contextValue: ` ${row.traits?.join(" ") ?? ""} `,
       accessibilityInformation: { label: row.spoken ?? [label, description].filter(Boolean).join(", ") },
       command: target && { command: "taskverify.open", title: t("Open"), arguments: [subject, target] },
     };
+  }
+
+  /** Called when a row is hovered. The editor parses each tooltip that it is given, which is slow for a page of rows. */
+  resolveTreeItem(item: vscode.TreeItem, { row }: Node): vscode.TreeItem {
+    return { ...item, tooltip: buildTooltip(row) };
   }
 
   /**
@@ -190,6 +195,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node>, vscode.Disposable
     else if (outdated.length > 0) this.changed.fire(outdated);
     this.describe(rows.length === 0);
     this.selectFirst();
+    if (this.view.visible) tickStep("tasks");
   }
 
   /** A row shows its buttons only while hovered or selected, so selecting one shows a newcomer what to click. */

@@ -30,7 +30,7 @@ test("every menu, key, link and button runs a command that exists", () => {
   const named = [
     ...all(JSON.stringify([menus, manifest.contributes.keybindings]), /"command":"taskverify\.(\w+)"/g),
     ...all(JSON.stringify([english, japanese]), /command:taskverify\.(\w+)\)/g),
-    ...all(JSON.stringify(manifest.contributes.walkthroughs), /taskverify\.done == (\w+)/g),
+    ...all(sourceOf(["src/editor/walkthrough.ts"]), /^ {2}(\w+): "/gm),
     ...all(source, /(?:\[|command: |executeCommand\()"taskverify\.(\w+)"/g),
   ];
   expect(named.length).toBeGreaterThan(30);
@@ -104,8 +104,8 @@ test("the package holds all that was built and all that the manifest names, and 
   expect(packaged.filter((file) => /^(src|test|sandbox|examples|node_modules|\.)/.test(file))).toEqual([]);
 });
 
-test("the extension host loads none of the core's libraries", () => {
-  expect(
-    readFileSync("dist/extension.js", "utf8").match(/ZodError|YAMLParseError|simple-git|anthropic-version|ExecaError/g),
-  ).toBeNull();
+test("the extension host loads none of the core's libraries, and the editor's API once", () => {
+  const bundle = readFileSync("dist/extension.js", "utf8");
+  expect(bundle.match(/ZodError|YAMLParseError|simple-git|anthropic-version|ExecaError|linkify/g)).toBeNull();
+  expect(bundle.match(/require\("vscode"\)/g)).toHaveLength(1);
 });

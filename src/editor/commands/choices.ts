@@ -34,7 +34,8 @@ export async function pick<Item extends vscode.QuickPickItem>(title: string, ite
 
 /** Asks in a dialog, and resolves to the button that was pressed. */
 export function askInDialog(question: string, paragraphs: string[], ...buttons: string[]): Promise<string> {
-  const detail = paragraphs.join("\n\n");
+  // The editor's own dialog is HTML, which drops ordinary spaces at the start of a line.
+  const detail = paragraphs.join("\n\n").replace(/^ +/gm, (indent) => "\u00a0".repeat(indent.length));
   return answered(vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons));
 }
 

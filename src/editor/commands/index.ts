@@ -4,6 +4,8 @@ import { errorMessage, UserError } from "../../domain/errors";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { Services } from "../services";
 import { NothingToDo, notify, setContext } from "../ui";
+import { limitsButton } from "../verifiers";
+import { STEP_OF_COMMAND, tickStep } from "../walkthrough";
 import * as agent from "./agent";
 import * as edit from "./edit";
 import * as look from "./look";
@@ -41,8 +43,8 @@ export function registerCommands(services: Services): vscode.Disposable {
       }
       try {
         const result = await handler(services, ...args);
-        // The walkthrough's steps tick by this. The editor's own event comes for a refused or dismissed command too.
-        if (result !== "ERROR") setContext("done", name);
+        // The editor's own event for a command comes for a refused or dismissed one too.
+        if (result !== "ERROR") tickStep(STEP_OF_COMMAND[name]);
         return result;
       } catch (error) {
         return explain(error, services.log);
@@ -66,7 +68,8 @@ function explain(error: unknown, log: vscode.LogOutputChannel): void {
       [t("Choose verifier")]: ["taskverify.chooseVerifier"],
       [t("Set API Key")]: ["taskverify.setApiKey"],
     } satisfies Parameters<typeof notify>[2];
-    notify("error", inOwnLanguage(error.message, error.phrase), error.code === "no-model" ? buttons : {});
+    const ways = error.code === "no-model" ? buttons : error.code === "limit" ? limitsButton() : {};
+    notify("error", inOwnLanguage(error.message, error.phrase), ways);
     return;
   }
   log.error(error instanceof Error ? error : String(error));

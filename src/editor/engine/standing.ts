@@ -4,7 +4,7 @@ import { hasWork } from "../../domain/scope";
 import { defectsIn } from "../../reports/brief";
 import { lastLines } from "../../reports/markup";
 import { telling } from "../../reports/output";
-import { runFolder, type TaskStatus } from "../../workflow";
+import { pairCriteria, runFolder, type TaskStatus } from "../../workflow";
 import type { ShownReport, Standing } from "../rows/state";
 
 const MOST_SENT = 1000;
@@ -12,15 +12,20 @@ const OUTPUT_LINES = 7;
 
 /** A status as plain data, cut down to what the editor shows. */
 export function describeStanding({ assessment, checks, report, findings, runs }: TaskStatus): Standing {
-  const { project, work, contract, changes, source } = assessment;
+  const { project, task, work, contract, changes, source } = assessment;
   const strayFirst = changes.toSorted((a, b) => Number(b.scope === "out") - Number(a.scope === "out"));
+  // The standing criterion is the last in a report too.
+  const earlier = report?.criteria.filter((row) => !row.standing) ?? [];
+  const [inTask, inReport] = [pairCriteria(contract.criteria, task.criteria), pairCriteria(contract.criteria, earlier)];
   return {
     branch: work.branch,
     base: work.baseline,
     edits: assessment.edits,
-    criteria: [...contract.criteria, { text: standingCriterion(contract.noDiff), phrase: STANDING_CRITERION.phrase }],
+    criteria: [
+      ...contract.criteria.map((each, index) => ({ ...each, inTask: inTask[index], inReport: inReport[index] })),
+      { text: standingCriterion(contract.noDiff), phrase: STANDING_CRITERION.phrase, inReport: earlier.length },
+    ],
     source,
-
     changes: strayFirst.slice(0, MOST_SENT),
     changedFiles: changes.length,
     hasWork: hasWork(assessment),

@@ -5,13 +5,13 @@ import type { Criterion } from "../../domain/task";
 import { oneLine } from "../../domain/text";
 import { asWords, escaped, prose } from "../../reports/markup";
 import { ALSO_ON_BASE, describeOrigin, OBSERVATIONS, RESULT_WORDS } from "../../reports/words";
-import { canOverrule, canSignOff, pairCriteria, showsDefect } from "../../workflow";
+import { canOverrule, canSignOff, showsDefect } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
 import { editRow } from "./edits";
 import { evidenceRows } from "./evidence";
 import { decisionWords, groupLook, strengthWords, translated, verdictLook } from "./looks";
 import { proofRows } from "./reach";
-import type { Progress, Standing, TaskState } from "./state";
+import type { AgreedCriterion, Progress, Standing, TaskState } from "./state";
 import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
 
 /** One criterion as it is verified, as it is written today, and as it was last decided. */
@@ -33,24 +33,19 @@ export interface CriterionView {
 }
 
 export function viewCriteria({ root, task, standing }: TaskState, progress?: Progress): CriterionView[] {
-  const criteria = standing?.criteria ?? task.criteria;
-  const agreed = standing ? criteria.slice(0, -1) : criteria;
-  const written = pairCriteria(agreed, task.criteria);
+  const criteria: AgreedCriterion[] = standing?.criteria ?? task.criteria.map((each, inTask) => ({ ...each, inTask }));
   const report = standing?.report;
-  const earlier = report?.criteria.filter((row) => !row.standing) ?? [];
-  const decided = pairCriteria(agreed, earlier);
-  return criteria.map(({ text, context }, index) => {
+  return criteria.map(({ text, context, phrase, inTask = -1, inReport = -1 }, index) => {
     const id = index + 1;
     const isLive = progress?.verifies && (progress.only?.includes(id) ?? true);
-    const stored = index < agreed.length ? earlier[decided[index] ?? -1] : report?.criteria.find((row) => row.standing);
-    const row = isLive ? progress.rows.find((each) => each.id === id) : stored;
+    const row = isLive ? progress.rows.find((each) => each.id === id) : report?.criteria[inReport];
     const isStale = !isLive && report?.stale !== undefined;
-    const inFile = task.criteria[written[index] ?? -1];
+    const inFile = task.criteria[inTask];
     return {
       id,
-      text: inOwnLanguage(text, standing?.criteria[index]?.phrase),
+      text: inOwnLanguage(text, phrase),
       context,
-      isStanding: index >= agreed.length,
+      isStanding: standing !== undefined && id === criteria.length,
       written: inFile,
       row,
       run: isLive ? undefined : (row?.from?.run ?? report?.id),

@@ -7,7 +7,7 @@ import type { Message } from "../../domain/message";
 import type { Phrase } from "../../domain/phrase";
 import type { Report, ReportedCheck, Row, ScopedChange } from "../../domain/report";
 import type { Problem, Task } from "../../domain/task";
-import type { Usage } from "../../domain/usage";
+import type { Stop, Usage } from "../../domain/usage";
 import type { Flip, RunSummary } from "../../workflow";
 
 /** Names a task within a workspace of several repositories. */
@@ -61,12 +61,22 @@ export interface ShownRun extends Pick<RunSummary, "id" | "startedAt" | "outcome
   flips: Flip[];
 }
 
+export interface AgreedCriterion {
+  text: string;
+  context?: string;
+  phrase?: Phrase;
+  /** Its position among the task's criteria, unless the branch removed it. */
+  inTask?: number;
+  /** Its position among the report's criteria, unless it was added since. */
+  inReport?: number;
+}
+
 /** What the branch holds for a task. */
 export interface Standing {
   branch: string;
   base: Base;
   /** The wording that a run uses, with the standing criterion last. */
-  criteria: { text: string; context?: string; phrase?: Phrase }[];
+  criteria: AgreedCriterion[];
   source: ContractSource;
   edits: ContractEdit[];
   /** Out of scope first. There may be more than are listed. */
@@ -107,6 +117,11 @@ export interface Progress {
   usage?: Usage;
   round?: Extract<LoopEvent, { type: "round" }>;
   loop?: Loop;
+}
+
+/** Whether raising a limit would have let the model go on. */
+export function isAtLimit({ reason }: Pick<Stop, "reason">): boolean {
+  return ["turns", "time", "budget"].includes(reason);
 }
 
 export function withEvent(progress: Progress, event: LoopEvent): Progress {
