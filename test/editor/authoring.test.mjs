@@ -35,7 +35,7 @@ test("the list is the backlog: in order, with finished work and guides folded, a
   await window.answer("Filter tasks", "step 1");
   await window.sees("task-1: Step 1");
   await window.sidebar.getByText("Filtered by “step 1”").waitFor();
-  await window.shootInThemes("filtered");
+  await window.shoot("filtered");
   await window.command("Task Verifier: Clear filter");
 });
 
@@ -58,6 +58,17 @@ test("a task that was deleted outside the editor is out of the way of the next",
   await eventually(window.code).toContain("Second try");
 });
 
+test("the planner stops at its own limit of turns, and says how to go on", async () => {
+  const requests = editor.play([[{ name: "read_file", input: { path: "tasks/T-1.md" } }]]);
+  await window.command("Task Verifier: Plan a task");
+  await window.answer("Plan a task", SENTENCE);
+  const notice = window.toast("The limit of 15 turns was reached; raise it and try again.");
+  await notice.getByRole("button", { name: "Change the limits" }).waitFor();
+  expect(requests()).toHaveLength(15);
+  await window.shoot("plan stopped");
+  await window.command("Notifications: Clear All Notifications");
+});
+
 test("a plan outlasts a failure and a new task, and is accepted once it is applied", async () => {
   editor.play([{ status: 400 }]);
   await window.command("Task Verifier: Plan a task");
@@ -78,7 +89,7 @@ test("a plan outlasts a failure and a new task, and is accepted once it is appli
   await eventually(window.tab).toBe("T-3.md (proposed)");
   const notice = window.toast("Nothing is written yet");
   await notice.waitFor();
-  await window.shootInThemes("plan");
+  await window.shoot("plan");
 
   await newTask("In between");
   await eventually(window.code).toContain("In between");

@@ -45,8 +45,8 @@ test("a walkthrough step ticks when its command has done its work, and the verdi
   await window.command("Task Verifier: Send findings");
   await window.page.getByText("Send the findings to…").waitFor();
   await window.press("Escape");
-  await window.shootInThemes("glance verdict");
-  expect((await ticked()).filter((step) => step !== "tasks")).toEqual(["verify"]);
+  await window.shoot("glance verdict");
+  expect(await ticked()).toEqual(["tasks", "verify"]);
   await window.command("Task Verifier: Send findings");
   await window.pick("The clipboard");
   await eventually(ticked).toContain("findings");
@@ -82,7 +82,15 @@ test("after a fix the failed row is still open, with its link on today's line", 
   repository.write({ "notes.txt": null, "src/greet.js": `// Fixed\n${repository.read("src/greet.js")}` });
   await window.sees("Criterion 2, stale (fail)");
   await window.sees("Evidence at src/greet.js:3");
-  await window.shootInThemes("glance stale");
+  await window.shoot("glance stale");
+});
+
+test("a row's tooltip is made when it is asked for, and follows the row", async () => {
+  await window.row(TASK).click();
+  await window.press("Control+k", "Control+i");
+  await window.page.locator(".monaco-hover", { hasText: /Stale.*tasks.T-1\.md/s }).waitFor();
+  await window.shoot("glance tooltip");
+  await window.press("Escape");
 });
 
 test("after a pass there is nothing to send, which is no error", async () => {
@@ -103,7 +111,7 @@ test("an earlier run's report stays in its tab, also over a reload, and is what 
   await window.openFile("README.md");
   await window.page.getByRole("tab", { name: /T-1 run of/ }).click();
   await heading().waitFor();
-  await window.shootInThemes("glance report");
+  await window.shoot("glance report");
   await window.page.reload();
   await heading().waitFor();
   await window.sees(TASK);
@@ -127,6 +135,8 @@ test("Set network access says the present answer and the new one", async () => {
 test("Another command… starts from the last one", async () => {
   const askCommand = async () => {
     await window.menu(TASK, "Loop with a coding agent");
+    await window.page.getByRole("option", { name: "Another command" }).waitFor();
+    await window.shoot("glance agents");
     await window.pick("Another command");
     await window.page.getByText("A shell command").first().waitFor();
   };
@@ -135,5 +145,6 @@ test("Another command… starts from the last one", async () => {
   await window.page.getByText("At most how many rounds?").first().waitFor();
   await window.press("Escape");
   await askCommand();
+  await window.shoot("glance another command");
   expect(await window.page.locator(".quick-input-widget input[type=text]").inputValue()).toBe("my-agent --yes");
 });

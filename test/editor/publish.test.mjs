@@ -17,9 +17,12 @@ test("the task's button publishes once the person has agreed, and refuses work t
   const answer = (name) => window.dialog.getByRole("button", { name }).click();
 
   await window.act(/T-1: Greet/, "Publish to the pull request");
+  await window.dialog.waitFor();
+  await window.shoot("publish-question");
   await answer("Preview");
   const preview = window.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   await preview.getByRole("heading", { name: /Pass: T-1/ }).waitFor();
+  await window.shoot("publish-preview");
   expect(github.comments).toEqual([]);
 
   await window.act(/T-1: Greet/, "Publish to the pull request");

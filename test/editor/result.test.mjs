@@ -198,16 +198,7 @@ test("selecting a criterion shows the lines that its proof ran, and lines that n
   await window.expand("Criterion 1");
   await window.sees("Ran cart.js:1-2, 5");
   await window.expand(/Reach/);
-  for (const [theme, kind] of [
-    ["Light Modern", "vs"],
-    ["Dark Modern", "vs-dark"],
-  ]) {
-    await window.press("Control+K", "Control+T");
-    await window.page.getByPlaceholder(/Select Color Theme/).fill(theme);
-    await window.pick(theme);
-    await window.page.locator(`.monaco-workbench.${kind}`).waitFor();
-    await window.shoot(`reach ${theme}`);
-  }
+  await window.shoot("reach");
 
   await reload();
   await window.expand(/Reach/);

@@ -25,6 +25,7 @@ test("the first run offers the config, and one click uses it", async () => {
   window = await editor.open(repository.root);
   await window.act(/T-1: Orders/, "Verify task");
   await eventually(() => window.dialog.innerText()).toMatch(/uses PostgreSQL.*"setup": "npm run migrate"/s);
+  expect(await window.dialog.innerText()).toMatch(/\n\s{2}"services": \[\n\s{4}"postgres"\n/);
   await window.shoot("config-offer");
   await window.dialog.getByRole("button", { name: "Add it and use it" }).click();
   await window.sees(/Criterion 1, pass/i);

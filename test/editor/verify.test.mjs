@@ -76,17 +76,14 @@ test("the thread holds criterion, verdict and output, and cited lines are marked
 });
 
 test("it can be read in the light, dark and high-contrast themes", async () => {
-  for (const [theme, kind] of [
-    ["Light Modern", "vs"],
-    ["Dark High Contrast", "hc-black"],
-    ["Light High Contrast", "hc-light"],
-    ["Dark Modern", "vs-dark"],
+  for (const [colorScheme, isHighContrast] of [
+    ["light", false],
+    ["dark", true],
+    ["light", true],
+    ["dark", false],
   ]) {
-    await window.press("Control+K", "Control+T");
-    await window.page.getByPlaceholder(/Select Color Theme/).fill(theme);
-    await window.pick(theme);
-    await window.page.locator(`.monaco-workbench.${kind}`).waitFor();
-    await window.shoot(`theme ${theme}`);
+    await window.setTheme(colorScheme, { isHighContrast });
+    await window.shoot(`theme ${colorScheme}${isHighContrast ? " high contrast" : ""}`);
     expect(await window.row("Criterion 2").innerText()).toContain("2. Fail");
   }
 });

@@ -29,7 +29,10 @@ export const NO_EDITOR =
 
 export const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
-  "workbench.colorTheme": "Default Dark Modern",
+  // The theme follows the browser's, which a test can change while a picker or a dialog is open.
+  "window.autoDetectColorScheme": true,
+  "workbench.preferredDarkColorTheme": "Dark Modern",
+  "workbench.preferredLightColorTheme": "Light Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "workbench.editor.useModal": "off",
@@ -104,6 +107,7 @@ export async function startEditor(folder, { install = [], settings, env, isTrust
     async open(path, { payload = [], prepare } = {}) {
       const context = await browser.newContext({
         viewport: { width: 1360, height: 820 },
+        colorScheme: "dark",
         permissions: ["clipboard-read", "clipboard-write"],
       });
       await context.route(

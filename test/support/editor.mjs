@@ -75,18 +75,18 @@ function windowOf(page) {
     page,
     sidebar,
     row,
-    shoot: (name) => shoot(page, name),
-    async shootInThemes(name) {
-      for (const [theme, kind] of [
-        ["Light Modern", "vs"],
-        ["Dark Modern", "vs-dark"],
-      ]) {
-        await window.command("Preferences: Color Theme");
-        await page.getByPlaceholder(/Select Color Theme/).fill(theme);
-        await window.pick(theme);
-        await page.locator(`.monaco-workbench.${kind}`).waitFor();
-        await shoot(page, `${name} ${theme}`);
+    /** With TASKVERIFY_TEST_THEMES set, once in a light theme and once in a dark one. */
+    async shoot(name) {
+      if (!process.env.TASKVERIFY_TEST_THEMES) return shoot(page, name);
+      for (const colorScheme of ["light", "dark"]) {
+        await window.setTheme(colorScheme);
+        await shoot(page, `${name} ${colorScheme}`);
       }
+    },
+    async setTheme(colorScheme, { isHighContrast = false } = {}) {
+      await page.emulateMedia({ colorScheme, forcedColors: isHighContrast ? "active" : "none" });
+      const kinds = isHighContrast ? { light: "hc-light", dark: "hc-black" } : { light: "vs", dark: "vs-dark" };
+      await page.locator(`.monaco-workbench.${kinds[colorScheme]}`).waitFor();
     },
     /** Every row that is on the screen, as a screen reader would say it. */
     rows: () =>
