@@ -35,6 +35,8 @@ runs:
       shell: bash
       run: |
         rm -rf .git/taskverify
+        mkdir -p "$RUNNER_TEMP/taskverify"
+        touch "$RUNNER_TEMP/taskverify/result.json.draft" # Saving a file that is not there would warn.
         if [ "$RUNNER_OS" = Linux ] && ! bwrap --unshare-all --ro-bind / / true 2>/dev/null; then
           sudo apt-get update -qq
           sudo apt-get install -y -qq bubblewrap
@@ -47,6 +49,14 @@ runs:
         path: ${{ runner.temp }}/taskverify/result.json
         key: taskverify-${{ github.run_id }}-${{ github.job }}-${{ github.run_attempt }}
         restore-keys: taskverify-${{ github.run_id }}-${{ github.job }}-
+
+    # Verdicts last for one run, and drafted criteria for the whole pull request.
+    - if: github.event_name == 'pull_request'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/taskverify/result.json.draft
+        key: taskverify-draft-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: taskverify-draft-${{ github.job }}-
 
     - name: Verify
       shell: bash
@@ -62,3 +72,9 @@ runs:
       with:
         path: ${{ runner.temp }}/taskverify/result.json
         key: taskverify-${{ github.run_id }}-${{ github.job }}-${{ github.run_attempt }}
+
+    - if: always() && github.event_name == 'pull_request'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/taskverify/result.json.draft
+        key: taskverify-draft-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}

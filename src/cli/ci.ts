@@ -31,7 +31,7 @@ const Pushed = z.object({
     number: z.number(),
     user: z.object({ login: z.string() }),
     head: z.object({ sha: z.string() }),
-    base: z.object({ sha: z.string() }),
+    base: z.object({ sha: z.string(), ref: z.string() }),
   }),
 });
 const Commented = z.object({
@@ -44,7 +44,10 @@ export function addCiCommand(program: Command): void {
     .command("ci")
     .description("the step of action.yml: verify a pull request, apply its reviewers' decisions and comment on it")
     .option("--allow-author", "let the author of the pull request sign off, waive and accept")
-    .option("--carry <file>", "keep the verdicts here for the job's next attempt");
+    .option(
+      "--carry <file>",
+      "keep the verdicts here for the job's next attempt, and drafted criteria in <file>.draft",
+    );
   withVerifyOptions(command).action(async (flags: VerifyFlags & { allowAuthor?: boolean; carry?: string }) => {
     const runner = Runner.safeParse(process.env).data;
     if (!runner) {
@@ -71,6 +74,7 @@ export function addCiCommand(program: Command): void {
       tracker,
       commit: head.sha,
       base: base.sha,
+      baseBranch: base.ref,
       barred: flags.allowAuthor ? undefined : user.login,
       url: `${home}/actions/runs/${runner.GITHUB_RUN_ID}`,
       carrier: flags.carry && secret ? { file: flags.carry, secret } : undefined,

@@ -58,8 +58,8 @@ describe("the action", () => {
   async function start(repository, script, options) {
     const [github, model] = [await openPullRequest(repository, options), script && (await modelFor(script))];
     const env = model && { ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: model.url };
-    const pushed = (more) => {
-      const [head, base] = [{ sha: github.push() }, { sha: repository.git("rev-parse", "main") }];
+    const pushed = ({ ref = "main", ...more } = {}) => {
+      const [head, base] = [{ sha: github.push() }, { ref, sha: repository.git("rev-parse", "main") }];
       const event = { pull_request: { number: 7, user: { login: "ann" }, head, base } };
       return startRun(repository, github, event, { env, ...more });
     };
@@ -135,6 +135,30 @@ describe("the action", () => {
     expect(ours()).not.toMatch(/\.git\b|Anything/);
     expect((await pushed({ env: {} })()).code).toBe(2);
     expect(ours()).toMatch(/Stopped.*ANTHROPIC_API_KEY is not set/s);
+  });
+
+  test("drafted criteria outlast a push, but not a forged cache, another target branch or a reworded issue", async () => {
+    const repository = createRepository({ "src/greet.js": "" }, { "src/greet.js": FIXED });
+    const issues = { "acme/app#12": { title: "Greet by name", body: "People want to be greeted." } };
+    let drafts = 0;
+    const script = ({ tools }) =>
+      tools.some(({ name }) => name === "submit_plan")
+        ? [{ name: "submit_plan", input: { tasks: [{ title: "Greet", criteria: [`Greets, draft ${++drafts}`] }] } }]
+        : [submit([1, 2].map((id) => pass(id, { files: ["src/greet.js:1"] })))];
+    const { pushed } = await start(repository, script, { body: "Closes #12", issues });
+    const cache = new Map();
+    let id = 0;
+    const afterPush = async (more) => {
+      repository.commit();
+      return /Greets, draft (\d+)/.exec((await pushed({ cache, id: ++id, ...more })()).summary)[1];
+    };
+    expect([await afterPush(), await afterPush(), drafts]).toEqual(["1", "1", 1]);
+    expect(await afterPush({ ref: "mine" })).toBe("2");
+    expect(await afterPush()).toBe("3");
+    for (const [key, text] of cache) cache.set(key, text.replace("draft 3", "draft 99"));
+    expect(await afterPush()).toBe("4");
+    issues["acme/app#12"].title = "Greet by first name";
+    expect(await afterPush()).toBe("5");
   });
 
   test("a closed issue is verified in place of a task that only covers the diff, and beside one that the branch names", async () => {

@@ -12,8 +12,7 @@ import { temporaryFolder, writeFiles } from "../support/repository.mjs";
 export const ACTION = parse(readFileSync("action.yml", "utf8"));
 
 /** One run of the workflow, as a function that makes its next attempt. `cache` is shared by the attempts. */
-export function startRun(repository, github, event, { env, flags = "" } = {}) {
-  const cache = new Map();
+export function startRun(repository, github, event, { env, flags = "", cache = new Map(), id = 90 } = {}) {
   let attempts = 0;
   return Object.assign(attempt, { cache });
 
@@ -26,7 +25,7 @@ export function startRun(repository, github, event, { env, flags = "" } = {}) {
     const event_name = event.comment ? "issue_comment" : "pull_request";
     const result = { code: 0, log: "", workspace };
     const context = {
-      github: { event, event_name, token, action_path: action, run_id: 90, run_attempt: ++attempts, job: "verified" },
+      github: { event, event_name, token, action_path: action, run_id: id, run_attempt: ++attempts, job: "verified" },
       runner: { temp },
       inputs: { flags },
     };
@@ -48,14 +47,15 @@ export function startRun(repository, github, event, { env, flags = "" } = {}) {
       GITHUB_STEP_SUMMARY: join(temp, "summary"),
       GITHUB_SERVER_URL: "https://github.com",
       GITHUB_REPOSITORY: "acme/app",
-      GITHUB_RUN_ID: "90",
+      GITHUB_RUN_ID: `${id}`,
       GITHUB_WORKFLOW_REF: "acme/app/.github/workflows/taskverify.yml@refs/heads/main",
       GITHUB_TRIGGERING_ACTOR: actor,
       ...env,
     };
     for (const step of ACTION.runs.steps) {
-      if (result.code !== 0 && !step.if?.includes("failure()")) continue;
-      if (step.if && !holds(step.if.replace("failure()", result.code !== 0), context)) continue;
+      if (result.code !== 0 && !/(failure|always)\(\)/.test(step.if)) continue;
+      const condition = step.if?.replace("failure()", result.code !== 0).replace("always()", true);
+      if (condition && !holds(condition, context)) continue;
       if (step.uses) {
         IMITATED[step.uses.split("@")[0]](fill(step.with), { repository, workspace, cache });
         continue;

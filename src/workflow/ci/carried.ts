@@ -1,7 +1,8 @@
-// A job that is started again for a reviewer's decision takes its verdicts from the attempt before, and pays no model.
+// What a job hands to a later one, so that no model is paid twice: its verdicts, and the criteria drafted for an issue.
 import { createHmac } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { writeWhole } from "../../store/write";
+import type { DraftShelf } from "../requests/take";
 
 /** The branch's other jobs can write the cache that holds the file, so it is sealed with a secret that they lack. */
 export interface Carrier {
@@ -9,20 +10,30 @@ export interface Carrier {
   secret: string;
 }
 
-export async function writeCarried(carrier: Carrier, commit: string, value: unknown): Promise<void> {
+export async function writeCarried(carrier: Carrier, subject: string, value: unknown): Promise<void> {
   const text = JSON.stringify(value);
-  await writeWhole(carrier.file, JSON.stringify({ seal: seal(carrier, commit, text), text }));
+  await writeWhole(carrier.file, JSON.stringify({ seal: seal(carrier, subject, text), text }));
 }
 
-/** Undefined unless this is what we wrote for this commit. */
-export async function readCarried<Value>(carrier: Carrier, commit: string): Promise<Value | undefined> {
+/** Undefined unless this is what we wrote for this subject, such as a commit. */
+export async function readCarried<Value>(carrier: Carrier, subject: string): Promise<Value | undefined> {
   const held = await readFile(carrier.file, "utf8")
     .then(JSON.parse)
     .catch(() => undefined);
-  const isOurs = typeof held?.text === "string" && held.seal === seal(carrier, commit, held.text);
+  const isOurs = typeof held?.text === "string" && held.seal === seal(carrier, subject, held.text);
   return isOurs ? JSON.parse(held.text) : undefined;
 }
 
-function seal({ secret }: Carrier, commit: string, text: string): string {
-  return createHmac("sha256", secret).update(`taskverify ${commit}\n${text}`).digest("hex");
+/** A draft is made from the base, so one made while the pull request aimed at a branch of its author's must not last. */
+export function carryDrafts({ file, secret }: Carrier, url: string, baseBranch: string): DraftShelf {
+  const carrier = { file: `${file}.draft`, secret };
+  const subject = (hash: string): string => `draft ${url} ${baseBranch} ${hash}`;
+  return {
+    find: (hash) => readCarried(carrier, subject(hash)),
+    keep: (hash, draft) => writeCarried(carrier, subject(hash), draft),
+  };
+}
+
+function seal({ secret }: Carrier, subject: string, text: string): string {
+  return createHmac("sha256", secret).update(`taskverify ${subject}\n${text}`).digest("hex");
 }

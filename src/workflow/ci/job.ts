@@ -21,7 +21,7 @@ import { requirePushed } from "../review/publish";
 import { forOthers } from "../review/sharing";
 import { checkBranch } from "../verify/check-branch";
 import { type VerifyAllOptions, verifyEach } from "../verify/verify-all";
-import { type Carrier, readCarried, writeCarried } from "./carried";
+import { type Carrier, carryDrafts, readCarried, writeCarried } from "./carried";
 import {
   findOrder,
   givesOrders,
@@ -40,6 +40,8 @@ export interface Job {
   /** The commit that the run is for, and that of the target branch. */
   commit: string;
   base: string;
+  /** As it was when the run began. The pull request may have been aimed at another since. */
+  baseBranch: string;
   /** The login whose comments decide nothing. */
   barred?: string;
   url: string;
@@ -205,7 +207,8 @@ async function chooseTasks(project: Project, job: Job): Promise<{ project: Proje
 
   // Read from the working tree, the link could be the path of a file that the branch added.
   const input = { typed: link, directory: project.repository.gitDirectory };
-  const taken = await takeRequest(project, input, { ...(await job.connect()), tracker, base });
+  const shelf = job.carrier && carryDrafts(job.carrier, conversation.pull.url, job.baseBranch);
+  const taken = await takeRequest(project, input, { ...(await job.connect()), tracker, base, shelf });
   const others = tasks.filter(({ key }) => key !== taken.task.key);
   return { project: taken.project, tasks: [taken.task, ...others], spent: taken.spent };
 }

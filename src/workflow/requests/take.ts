@@ -25,6 +25,14 @@ export interface RequestOptions extends Partial<PlanOptions> {
   tracker: TrackerAccess;
   /** The work is said to be done. If nothing differs from the base, the base holds it, and nothing is drafted. */
   expectsWork?: boolean;
+  /** For a caller whose clone does not last. */
+  shelf?: DraftShelf;
+}
+
+/** Keeps what a model drafted, under a hash of the request's text. */
+export interface DraftShelf {
+  find(hash: string): Promise<Contract | undefined>;
+  keep(hash: string, draft: Contract): Promise<void>;
 }
 
 export interface TakenRequest {
@@ -190,10 +198,12 @@ async function word(
   request: RequestText,
   earlier: StoredRequest | undefined,
   work: Work,
-  { agent, expectsWork, ...options }: RequestOptions,
+  { agent, expectsWork, shelf, ...options }: RequestOptions,
 ): Promise<Worded> {
   const wording = toWording(request);
   if (wording.criteria.length > 0) return { read: wording };
+  const shelved = await shelf?.find(hashText(request.text));
+  if (shelved) return { read: shelved };
   if (!agent) {
     const text = say(
       "This request lists no criteria, and drafting them needs a model; choose a verifier, or list them under a heading “Acceptance criteria”.",
@@ -213,7 +223,9 @@ async function word(
   const { drafts, spent } = await askPlanner(work, asked, { ...options, agent });
   const [draft] = drafts;
   const criteria = draft?.criteria.map((text) => ({ text })) ?? [];
-  return { read: { ...wording, title: wording.title || (draft?.title ?? ""), criteria }, spent };
+  const read = { ...wording, title: wording.title || (draft?.title ?? ""), criteria };
+  if (criteria.length > 0) await shelf?.keep(hashText(request.text), read);
+  return { read, spent };
 }
 
 async function readAtBase(request: RequestText, { baseFiles }: Work): Promise<RequestText | undefined> {
