@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { connectGitHub, findBranchRequest, resolveReference } from "../../src/sources";
-import { startGitHub } from "../support/github.mjs";
+import { isGitHubDescribed, startGitHub } from "../support/github.mjs";
 import { startTracker } from "../support/tracker.mjs";
 import { accessTo, read } from "./access.mjs";
 
@@ -138,7 +138,8 @@ test.each([
   });
 });
 
-test("the test server refuses what GitHub's description does not allow", async () => {
+test("the test server refuses what GitHub's description does not allow", async (context) => {
+  if (!isGitHubDescribed) context.skip("GitHub's description is installed by .ci/run");
   const github = await startGitHub({ issues: { "acme/app#1": { title: 5 }, "acme/app#2": { headline: "" } } });
   const { request } = connectGitHub(accessTo(github.env), "github.com", "it");
   for (const path of ["issues/1", "issues/2", "pulls?state=merged", "pulls?branch=a"]) {

@@ -1,10 +1,11 @@
-import { buildSchema } from "graphql";
+import { readFileSync } from "node:fs";
+import { buildClientSchema, buildSchema } from "graphql";
 import { expect, test } from "vitest";
 import { answerQuery, connectionPage, startTracker } from "../support/tracker.mjs";
 import { read } from "./access.mjs";
 
-// GitLab publishes its schema in no package. This is our own account of the part that we use.
-const schema = buildSchema(`
+// No package that we found has GitLab's schema with work items. This is our own account of the part that we use.
+const OUR_ACCOUNT = `
   type Query { namespace(fullPath: ID!): Namespace }
   type Namespace { fullPath: ID!, workItem(iid: String!): WorkItem }
   type WorkItem { iid: String!, title: String!, description: String, webUrl: String, namespace: Namespace, widgets: [WorkItemWidget!] }
@@ -13,7 +14,12 @@ const schema = buildSchema(`
   type WorkItemWidgetHierarchy implements WorkItemWidget { type: String, children(first: Int, after: String): WorkItemConnection }
   type WorkItemConnection { nodes: [WorkItem], pageInfo: PageInfo! }
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
-`);
+`;
+
+// The variable names the real one: SDL, or the JSON that an introspection query returns.
+const given = process.env.TASKVERIFY_TEST_GITLAB_SCHEMA;
+const source = given ? readFileSync(given, "utf8") : OUR_ACCOUNT;
+const schema = given?.endsWith(".json") ? buildClientSchema(JSON.parse(source).data) : buildSchema(source);
 
 const items = {
   "acme/web/app#12": { title: "Subtract", description: "- sub(5, 3) is 2" },
@@ -60,6 +66,15 @@ test.each([
     source: "gitlab",
     markdown: "# Subtract\n\n- sub(5, 3) is 2\n",
   });
+});
+
+test("the schema refuses our query with a misspelt field, and a reply with no title", async () => {
+  const gitlab = await startGitLab();
+  await read("#12", gitlab, remotes);
+  const [{ body }] = gitlab.requests;
+  const misspelt = { ...body, query: body.query.replace("webUrl", "webURL") };
+  await expect(answerQuery(schema, misspelt, {})).rejects.toThrow('Cannot query field "webURL"');
+  await expect(answerQuery(schema, body, { namespace: { workItem: { iid: "12" } } })).rejects.toThrow("WorkItem.title");
 });
 
 test("a server may live in a folder, and go by another name in SSH", async () => {

@@ -3,10 +3,10 @@ import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { documentToMarkdown } from "../../src/sources/jira-document";
 import { startGitHub } from "../support/github.mjs";
+import { describedBy, installedDescription, undescribed } from "../support/openapi.mjs";
 import { startTracker } from "../support/tracker.mjs";
 import { read } from "./access.mjs";
 
-// Atlassian publishes the schema of its documents in a package, but not that of Jira's REST API.
 const { $schema, ...schema } = JSON.parse(
   readFileSync("node_modules/@atlaskit/adf-schema/json-schema/v1/full.json", "utf8"),
 );
@@ -97,26 +97,52 @@ const issues = {
   },
 };
 
+// The copy of Atlassian's description that npm has is older than the search. The variable names a newer one.
+const given = process.env.TASKVERIFY_TEST_JIRA_OPENAPI;
+const description = given ? JSON.parse(readFileSync(given, "utf8")) : installedDescription("jira.json");
+const operation = describedBy(description);
+const myself = operation("GET /rest/api/3/myself");
+const getIssue = operation("GET /rest/api/3/issue/{issueIdOrKey}");
+const search = (given ? operation : undescribed)("GET /rest/api/3/search/jql");
+const ERRORS = { $ref: "#/components/schemas/ErrorCollection" };
+
+function answer(described, { issueIdOrKey: key, jql, nextPageToken = 0, ...rest }, isKnown) {
+  if (described === myself) return { status: isKnown ? 200 : 401, body: {} };
+  expect(`${new URLSearchParams(rest)}`).toBe("fields=*navigable&expand=names");
+  if (described === search) {
+    const keys = Object.keys(issues).filter((key) => jql === `parent = "${issues[key].parent?.key}" ORDER BY key`);
+    const end = Number(nextPageToken) + 2;
+    const page = keys.slice(end - 2, end).map((key) => ({ key, fields: issues[key] }));
+    return { body: { issues: page, names, ...(end < keys.length && { nextPageToken: `${end}` }) } };
+  }
+  if (isKnown && issues[key]) return { body: { key, names, fields: issues[key] } };
+  return { status: 404, body: { errorMessages: ["Issue does not exist."], errors: {} } };
+}
+
 async function startJira() {
-  const server = await startTracker(({ url, headers }) => {
-    const isKnown = headers.authorization === `Basic ${btoa("ann@example.com:secret")}`;
-    if (url.pathname === "/rest/api/3/myself") return { status: isKnown ? 200 : 401, body: {} };
-    const { jql, nextPageToken = 0, ...rest } = Object.fromEntries(url.searchParams);
-    expect(rest).toEqual({ fields: "*navigable", expand: "names" });
-    if (url.pathname === "/rest/api/3/search/jql") {
-      const keys = Object.keys(issues).filter((key) => jql === `parent = "${issues[key].parent?.key}" ORDER BY key`);
-      const end = Number(nextPageToken) + 2;
-      const page = keys.slice(end - 2, end).map((key) => ({ key, fields: issues[key] }));
-      return { body: { issues: page, names, ...(end < keys.length && { nextPageToken: `${end}` }) } };
-    }
-    const key = url.pathname.replace("/rest/api/3/issue/", "");
-    if (isKnown && issues[key]) return { body: { key, names, fields: issues[key] } };
-    return { status: 404, body: { errorMessages: ["Issue does not exist."], errors: {} } };
+  const server = await startTracker((request) => {
+    const { pathname } = request.url;
+    const described = [myself, getIssue, search].find((each) => each.matches(request, pathname));
+    const isKnown = request.headers.authorization === `Basic ${btoa("ann@example.com:secret")}`;
+    const reply = answer(described, described.checkRequest(request, pathname), isKnown);
+    return described.checkReply(reply, ERRORS);
   });
   return Object.assign(server, {
     env: { JIRA_BASE_URL: server.url, JIRA_USER_EMAIL: "ann@example.com", JIRA_API_TOKEN: "secret" },
   });
 }
+
+test("Jira's description refuses a misspelt parameter, field or error", async (context) => {
+  if (!description) context.skip("Jira's description is installed by .ci/run");
+  const jira = await startJira();
+  for (const path of given ? ["issue/ENG-5", "search/jql"] : ["issue/ENG-5"]) {
+    await fetch(`${jira.url}/rest/api/3/${path}?feilds=summary`);
+    expect(jira.invalid.splice(0)).toEqual([expect.stringContaining('no parameter "feilds"')]);
+  }
+  for (const described of given ? [getIssue, search] : [getIssue])
+    expect(() => described.checkReply({ body: { naems: {} } })).toThrow('no field "naems"');
+  expect(() => getIssue.checkReply({ status: 404, body: { errorMessage: [] } }, ERRORS)).toThrow("no field");
+});
 
 test.each([
   "eng-5",

@@ -1,18 +1,20 @@
 import { readFileSync } from "node:fs";
 import { buildClientSchema, graphql } from "graphql";
-import { describedBy } from "./openapi.mjs";
+import { describedBy, installedDescription } from "./openapi.mjs";
 import { linkedPage, startTracker } from "./tracker.mjs";
 
-const load = (file) =>
-  JSON.parse(readFileSync(new URL(`../../node_modules/@octokit/${file}`, import.meta.url), "utf8"));
-const operation = describedBy(load("openapi/generated/api.github.com.json"));
+const description = installedDescription("api.github.com.json");
+export const isGitHubDescribed = description !== undefined;
+const operation = describedBy(description);
+const GRAPH_SCHEMA = new URL("../../node_modules/@octokit/graphql-schema/schema.json", import.meta.url);
 const BASIC_ERROR = { $ref: "#/components/schemas/basic-error" };
 const NOT_FOUND = { status: 404, body: { message: "Not Found" } };
 let graphSchema;
 
 /**
  * GitHub on loopback. Each request and reply is checked against GitHub's published descriptions, and a mismatch fails
- * the test. A reply needs only the fields that matter; the required ones are filled in.
+ * the test. A reply needs only the fields that the product reads; the other required ones are filled in. Where .ci/run
+ * has not installed the REST description, only GraphQL is checked.
  *
  * - `issues` and `pulls` are keyed by "owner/repo#12", with the API's fields. An issue's `parts` and a pull request's
  *   `linked` are lists of such keys. A pull request's `head` is `{ ref, sha, label: "owner:branch" }`.
@@ -45,12 +47,18 @@ export async function startGitHub({ issues = {}, pulls = {}, token, pageSize = 1
   };
   const asPull = (key) => {
     const { linked, ...fields } = pulls[key];
-    return { ...common(key, "pull"), base: { ref: "main" }, ...fields };
+    return {
+      ...common(key, "pull"),
+      title: "",
+      base: { ref: "main" },
+      ...fields,
+      head: { ref: "", sha: "", ...fields.head },
+    };
   };
   const asIssue = (key) => {
     if (pulls[key]) return { ...common(key, "pull"), title: pulls[key].title, body: pulls[key].body, pull_request: {} };
     const { parts = [], ...fields } = issues[key];
-    return { ...common(key, "issues"), sub_issues_summary: { total: parts.length }, ...fields };
+    return { ...common(key, "issues"), title: "", sub_issues_summary: { total: parts.length }, ...fields };
   };
   const keyOf = ({ owner, repo, issue_number, pull_number }) => `${owner}/${repo}#${issue_number ?? pull_number}`;
   const pullsOf = ({ owner, repo }) =>
@@ -81,7 +89,7 @@ export async function startGitHub({ issues = {}, pulls = {}, token, pageSize = 1
 
   async function answerGraph({ query, variables }, sent) {
     if (!sent || (token && sent !== token)) return { status: 401, body: { message: "Bad credentials" } };
-    graphSchema ??= buildClientSchema(load("graphql-schema/schema.json"), { assumeValid: true });
+    graphSchema ??= buildClientSchema(JSON.parse(readFileSync(GRAPH_SCHEMA, "utf8")), { assumeValid: true });
     const node = (key) => ({ number: split(key).number, repository: { nameWithOwner: split(key).repository } });
     const repository = ({ owner, name }) => ({
       pullRequest: ({ number }) => ({

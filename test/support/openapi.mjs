@@ -1,7 +1,35 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import Ajv from "ajv";
+
+/** A vendor's description, which .ci/run takes out of a package that is too big for `npm ci`. Undefined without it. */
+export function installedDescription(name) {
+  const path = join(process.env.TASKVERIFY_TEST_TOOLS ?? "", "openapi", name);
+  return process.env.TASKVERIFY_TEST_TOOLS && existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
+}
+
+/** An operation that no description at hand has: it is routed, and nothing is checked. */
+export function undescribed(route) {
+  const [method, path] = route.split(" ");
+  const pattern = new RegExp(`^${path.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`);
+  const parametersOf = ({ url }, pathname) => [
+    ...Object.entries(pattern.exec(pathname).groups ?? {}).map(([name, text]) => [name, decodeURIComponent(text)]),
+    ...url.searchParams,
+  ];
+  return {
+    parametersOf,
+    matches: (request, pathname) => request.method === method && pattern.test(pathname),
+    checkRequest: (request, pathname) =>
+      Object.fromEntries(
+        parametersOf(request, pathname).map(([name, text]) => [name, /^\d{1,9}$/.test(text) ? Number(text) : text]),
+      ),
+    checkReply: (reply) => reply,
+  };
+}
 
 /** Checks requests and replies against an OpenAPI 3.0 description, and fills in what a reply must have. */
 export function describedBy(description) {
+  if (!description) return undescribed;
   const ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false, code: { optimize: false } });
   const resolve = (node) =>
     node?.$ref
@@ -65,20 +93,18 @@ export function describedBy(description) {
     const described = description.paths[path]?.[method.toLowerCase()];
     if (!described) throw new Error(`The description has no ${route}`);
     const parameters = (described.parameters ?? []).map(resolve);
-    const pattern = new RegExp(`^${path.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`);
+    const { matches, parametersOf } = undescribed(route);
     return {
-      matches: (request, pathname) => request.method === method && pattern.test(pathname),
+      matches,
       /** Returns the parameters of the path and the query, with their types. */
       checkRequest({ url, body }, pathname) {
-        const inPath = Object.entries(pattern.exec(pathname).groups ?? {}).map(([name, text]) => [
-          name,
-          decodeURIComponent(text),
-        ]);
         const values = {};
-        for (const [name, text] of [...inPath, ...url.searchParams]) {
+        for (const [name, text] of parametersOf({ url }, pathname)) {
           const { schema } = parameters.find((each) => each.name === name) ?? {};
           if (!schema) throw new Error(`The description has no parameter "${name}"`);
-          values[name] = ["integer", "boolean"].includes(resolve(schema).type) ? JSON.parse(text) : text;
+          const { type } = resolve(schema);
+          if (type === "array") values[name] = text.split(",");
+          else values[name] = ["integer", "boolean"].includes(type) ? JSON.parse(text) : text;
           check(name, schema, values[name]);
         }
         const missing = parameters.find(({ name, required }) => required && !(name in values));

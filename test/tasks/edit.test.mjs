@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { editTask, newTaskTemplate, nextTaskId, TASK_SETTINGS_FILE } from "../../src/tasks";
+import { testTool } from "../agents/support.mjs";
 import { createRepository } from "../support/repository.mjs";
 import { FIXTURES, filesOf, WORDINGS } from "./fixtures.mjs";
 import { edited, firstTask, read, textsOf } from "./support.mjs";
@@ -93,9 +92,7 @@ test("the scope of a task with a shared id is its own", async () => {
 });
 
 test("Backlog.md's own CLI reads the files that we edited", async (context) => {
-  const program = `backlog.md-${process.platform.replace("win32", "windows")}-${process.arch}`;
-  if (!existsSync(new URL(`../../node_modules/${program}`, import.meta.url)))
-    context.skip(`${program} is not installed`);
+  const cli = testTool(context, "backlog/node_modules/backlog.md/cli.js");
   let files = filesOf(FIXTURES.backlog);
   for (const edit of [
     add('Prints "a: b" and `#3`', 1),
@@ -109,7 +106,6 @@ test("Backlog.md's own CLI reads the files that we edited", async (context) => {
   const bare = { "backlog/tasks/task-5 - Bare.md": "---\nid: TASK-5\ntitle: Bare\nstatus: To Do\n---\n" };
   const config = 'project_name: "Library"\nremote_operations: false\n';
   const { root } = createRepository({ ...files, ...(await edited(bare, add("First"))), "backlog/config.yml": config });
-  const cli = createRequire(import.meta.url).resolve("backlog.md/cli.js");
   const criteriaOf = (id) =>
     execFileSync(process.execPath, [cli, "task", id, "--plain"], { cwd: root, encoding: "utf8" })
       .split("Definition of Done")[0]
