@@ -97,6 +97,16 @@ test.each([
   ["no team's checklist", "# A\n## Readiness checklist\n### Reviewer\n- [x] Label it as a bug", []],
   ["goals, where nothing else is listed", "# A\nText\n## Goals\n- It sums\n## Design\n- A class", ["It sums"]],
   ["boxed edge cases too", "## Acceptance\n- It sums\n## Edge cases\n- [ ] None is 0", ["It sums", "None is 0"]],
+  ["no check marks that only report", "# A\n## Status\n- ✅ Sums shipped\n- Rounding ✅\n## Steps\n1. Divide", []],
+  ["check marks beside an empty box", "# A\nText\n## Work\n- ✅ It sums\n- ⬜ It rounds", ["It sums", "It rounds"]],
+  ["boxes typed with no space", "## Acceptance criteria\n[] It sums\n[] It rounds", ["It sums", "It rounds"]],
+  ["no blanks of a template", "Sum it.\n\n## Work\n- [ ] Step 1\n- [ ] Step 2", []],
+  [
+    "a feature form's wish",
+    "**Describe the solution you'd like**\nThe cart shows its total.\n\n**Describe alternatives you've considered**\nNone",
+    ["The cart shows its total."],
+  ],
+  ["no wish that needs the rest", "### Describe the solution you'd like\nSee title", []],
   ["no template hint", "**Expected behavior**\nA clear and concise description of what you expected to happen.", []],
   [
     "a story in the first person",

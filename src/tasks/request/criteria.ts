@@ -17,6 +17,7 @@ import {
   isSuccessName,
   isVague,
   isVerificationName,
+  isWishName,
 } from "./words";
 
 /** A criterion, or a section's title, with the lines that it was taken from. */
@@ -34,6 +35,7 @@ export const SECTION_KINDS = [
   { isNamed: isExpectedName, takesProse: true },
   { isNamed: isDefinitionOfDoneName, takesProse: true },
   { isNamed: isRequirementsName, takesProse: false },
+  { isNamed: isWishName, takesProse: true },
   { isNamed: isVerificationName, takesProse: false },
 ];
 
@@ -47,7 +49,11 @@ export function findCriteria(document: MarkdownDocument, todos: Taken[]): Listin
   const items = document.blocks.filter(({ kind }) => kind === "item").map((block) => itemEntry(document, block));
   const [first, ...rest] = document.blocks;
   const isOneList = rest.every(({ kind }) => kind === "item") && !isTitle(first);
-  const lists = [todos, items.filter(({ ticked }) => ticked !== undefined), isOneList ? items : []];
+  // Alone, a check mark says that a thing is done or allowed. It makes a checklist only beside an empty box of its kind.
+  const marked = items.filter(({ ticked }) => ticked !== undefined);
+  const isChecklist = marked.some(({ prefix }) => /[☐⬜]/u.test(prefix));
+  const boxes = marked.filter(({ prefix }) => isChecklist || /\[.?\]|☑/u.test(prefix));
+  const lists = [todos, boxes, isOneList ? items : []];
   const candidates = [
     ...SECTION_KINDS.map(({ isNamed, takesProse }) => readSections(document, isNamed, takesProse)),
     ...lists.map((list) => ({ criteria: list.filter(({ text }) => !isPlaceholder(text)), titles: [] })),
@@ -112,7 +118,9 @@ function readProse(
   const text = tidy(`${title.rest}\n${textOf(title.end, last)}`);
   const words = sentences.join(" ").replace(/!\[[^\]]*\]\([^)]*\)|<[^<>]*>|https?:\S+/g, "");
   const isUsable =
-    (isAnswer ? !isVague(words) : /\p{L}/u.test(words)) && text.length <= LONGEST_PROSE && !isPlaceholder(text);
+    (isAnswer || isWishName(title.name) ? !isVague(words) : /\p{L}/u.test(words)) &&
+    text.length <= LONGEST_PROSE &&
+    !isPlaceholder(text);
   if (isUsable) return [{ text, start: title.start, end: last }];
   return hasList ? undefined : [];
 }

@@ -97,12 +97,12 @@ function read(text: string, given: string): ReadRequest {
   };
 }
 
-/** People also open a section with a bare "Expected:" at the margin. The lines stay as they were typed. */
+/** People also open a section with a bare "Expected:" at the margin, and type a box as "[]". The lines stay as they were typed. */
 function parseLoosely(text: string): MarkdownDocument {
   const marked = text.replace(/^(\p{L}[^\n:：*]{1,40})[:：](?!\/)(.*)$/gmu, (line, name: string, rest: string) =>
     SECTION_NAMES.some((isNamed) => isNamed(name)) ? `**${name.trim()}:**${rest}` : line,
   );
-  return { ...parseMarkdown("", marked), lines: text.split("\n") };
+  return { ...parseMarkdown("", marked.replace(/^\[\] /gm, "[ ] ")), lines: text.split("\n") };
 }
 
 /** What names the request: a heading that is not one of a form's many, or else its first paragraph. */

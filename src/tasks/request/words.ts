@@ -20,9 +20,12 @@ export const isExpectedName = named(
 );
 
 export const isRequirementsName = named(
-  "(?:(?:non-)?functional )?requirements|describe the solution you(?:['’]d| would) like",
+  "(?:(?:non-)?functional )?requirements",
   "(?:機能)?要件|(?:功能)?需求|요구 ?사항|exigences|anforderungen|requisitos",
 );
+
+/** GitHub's form for a feature asks this where its form for a bug asks what was expected. */
+export const isWishName = named("describe the solution you(?:['’]d| would) like");
 
 export const isGoalsName = named(
   "to-?dos?|やること|goals?|objectives?|deliverables(?: \\w+)*|目標|ゴール|目标|목표|objectifs?|ziele?|objetivos?",
@@ -83,9 +86,9 @@ export function isVague(text: string): boolean {
 const CHORE_COMMAND =
   /`[^`]*\b(?:tests?|pytest|vitest|jest|lint|eslint|ruff|mypy|clippy|fmt|format|build|check|typecheck|tsc|vet)\b[^`]*`/gi;
 const CHORE_WORDS =
-  /\b(?:run|runs|running|re-?run|ensure|verify|confirm|make|sure|that|the|all|any|no|new|existing|full|unit|integration|e2e|tests?|suite|lint(?:er|ing)?|types?|typescript|type-?check(?:ing)?|checks?|builds?|compil\w+|ci|code|review(?:ed)?|docs|documentation|updated?|added|written|merged|deployed|staging|main|peer|changelog|coverage|pr|approved|still|should|must|pass(?:es|ing|ed)?|succeeds?|successful(?:ly)?|green|clean(?:ly)?|errors?|warnings?|regressions?|with(?:out)?|and|is|are|to|in|it|npm|pnpm|yarn|cargo|go)\b/gi;
+  /\b(?:run|runs|running|re-?run|ensure|verify|confirm|make|sure|that|the|all|any|no|new|existing|full|unit|integration|e2e|tests?|tasks?|steps?|suite|lint(?:er|ing)?|types?|typescript|type-?check(?:ing)?|checks?|builds?|compil\w+|ci|code|review(?:ed)?|docs|documentation|updated?|added|written|merged|deployed|staging|main|peer|changelog|coverage|pr|approved|still|should|must|pass(?:es|ing|ed)?|succeeds?|successful(?:ly)?|green|clean(?:ly)?|errors?|warnings?|regressions?|with(?:out)?|and|is|are|to|in|it|npm|pnpm|yarn|cargo|go)\b/gi;
 
-/** Such as "`npm test` passes": it would hold of any change, so it does not say what this one is for. */
+/** Such as "`npm test` passes", or a template's "Task 1": it would hold of any change, so it does not say what this one is for. */
 export function isChore(text: string): boolean {
   return !/\p{L}/u.test(text.replace(CHORE_COMMAND, "").replace(CHORE_WORDS, ""));
 }
