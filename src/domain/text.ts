@@ -58,3 +58,7 @@ export function quoteLog(output: string): string {
   const error = /^.*(error|fatal)\b/im.exec(text);
   return oneLine(text.slice(error?.index ?? -LONGEST_QUOTE), LONGEST_QUOTE);
 }
+
+export function paragraphs(parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,7 +1,8 @@
 import type { Batch } from "../domain/batch";
 import type { ReportedCheck } from "../domain/report";
+import { paragraphs } from "../domain/text";
 import { stillFails } from "../gate/outcome";
-import { ALL_THE_ROOM, checksAsMarkdown, nameResult, paragraphs } from "./markdown";
+import { ALL_THE_ROOM, checksAsMarkdown, nameResult } from "./markdown";
 import { codeBlock, inlineCode, prose, shorten } from "./markup";
 import { batchAsMarkdown, LONGEST_COMMENT } from "./summary";
 

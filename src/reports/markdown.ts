@@ -1,7 +1,7 @@
 import { describeEdit } from "../checks/contract";
 import type { LedgerEntry } from "../domain/ledger";
 import type { AxisRow, CommandEvidence, Decision, FileEvidence, Report, ReportedCheck, Row } from "../domain/report";
-import { oneLine } from "../domain/text";
+import { oneLine, paragraphs } from "../domain/text";
 import { codeBlock, folded, htmlCode, inlineCode, lastLines, prose, shorten, table } from "./markup";
 import { telling, withoutFrames } from "./output";
 import { describeReach } from "./reach";
@@ -92,10 +92,6 @@ export function nameResult(state: ResultState): string {
   return `${RESULT_MARKS[state]} ${RESULT_WORDS[state].message}`;
 }
 
-export function paragraphs(parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join("\n\n");
-}
-
 export function inline(text: string, limit = LONGEST_TEXT): string {
   return prose(oneLine(text, limit));
 }
@@ -128,7 +124,7 @@ function tabulateCriteria({ report, room }: Page): string {
     ]);
   return paragraphs([
     table(["#", "Verdict", "Criterion", "Proof"], cells),
-    rest.length > 0 && `_These did not fit: ${tally(rest, report)}._`,
+    rest.length > 0 && `_These did not fit: ${tally(rest, { stale: report.stale })}._`,
   ]);
 }
 

@@ -8,7 +8,7 @@ import { type Access, type Issue, type Located, type Source, SourceError } from 
 import * as trackers from "./trackers";
 
 export { connectGitHub, findPullRequest, listRepositories, type PullRequest, readPullRequest } from "./github";
-export { type Access, type Credential, type Credentials, isUnreachable, type Source, SourceError } from "./source";
+export { type Access, type Credential, type Credentials, type Source, SourceError } from "./source";
 
 export const SOURCES: Source[] = Object.values(trackers);
 

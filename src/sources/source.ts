@@ -88,7 +88,3 @@ export class SourceError extends UserError {
     super(code, text);
   }
 }
-
-export function isUnreachable(error: unknown): boolean {
-  return error instanceof UserError && error.code === "unreachable";
-}

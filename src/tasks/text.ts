@@ -39,7 +39,3 @@ export function slugify(title: string): string {
 export function plainKey(key: string): string {
   return key.toLowerCase().replace(/[\s_-]/g, "");
 }
-
-export function joinParagraphs(parts: (string | undefined)[]): string {
-  return parts.filter(Boolean).join("\n\n");
-}

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { errorMessage } from "../../src/domain/errors";
 import { parseRemote } from "../../src/git/remotes";
-import { isUnreachable, resolveReference } from "../../src/sources";
+import { resolveReference } from "../../src/sources";
 import { startTracker } from "../support/tracker.mjs";
 import { accessTo, read } from "./access.mjs";
 
@@ -108,12 +108,12 @@ describe("a tracker is unreachable", () => {
     ],
   ])("%s", async (_, answer, timeoutMs, sentence) => {
     const error = await failure({ ...accessTo(named(await startTracker(answer)).env), timeoutMs });
-    expect([isUnreachable(error), error.message]).toEqual([true, expect.stringContaining(sentence)]);
+    expect([error.code, error.message]).toEqual(["unreachable", expect.stringContaining(sentence)]);
   });
 
   test("with no network, but not when the person cancels", async () => {
     const fetch = () => Promise.reject(new TypeError("fetch failed"));
-    expect(isUnreachable(await failure({ ...accessTo({}), fetch }))).toBe(true);
+    expect(await failure({ ...accessTo({}), fetch })).toMatchObject({ code: "unreachable" });
     expect(await failure({ ...accessTo({}), fetch, signal: AbortSignal.abort() })).toMatchObject({
       name: "AbortError",
     });

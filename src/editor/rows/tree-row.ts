@@ -78,6 +78,4 @@ export function joined(parts: (string | false | null | undefined)[], separator =
   return parts.filter(Boolean).join(separator);
 }
 
-export function paragraphs(parts: (string | false | null | undefined)[]): string {
-  return joined(parts, "\n\n");
-}
+export { paragraphs } from "../../domain/text";

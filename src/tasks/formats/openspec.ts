@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import type { Task } from "../../domain/task";
+import { paragraphs } from "../../domain/text";
 import { type Block, firstHeading, type MarkdownDocument, parseMarkdown, sectionEnd } from "../markdown/document";
 import { type Entry, headingEntry, toCriterion } from "../markdown/entries";
 import { describe, readWhy } from "../markdown/sections";
 import { criterionHeading, isPlaceholder, splitTitle } from "../markdown/vocabulary";
 import { openSpecFolder } from "../paths";
 import { createTask, type UnnumberedCriterion } from "../task";
-import { comparable, joinParagraphs } from "../text";
+import { comparable } from "../text";
 
 /** The steps of a scenario that nobody has filled in. Comments are not read, so they leave their keywords bare. */
 export const BLANK_STEPS = ["- **WHEN** <!-- what happens -->", "- **THEN** <!-- what can be observed -->"];
@@ -41,7 +42,7 @@ export function readOpenSpec(folder: string, texts: Map<string, string>): Task |
     title: /^(change )?proposal$|^why$/i.test(title) ? "" : title,
     archived,
     why: readWhy(proposal, proposal.blocks),
-    description: joinParagraphs(
+    description: paragraphs(
       [proposal, ...specs].map((document) => describe(document, withoutScenarios(document), true)),
     ),
     criteria,

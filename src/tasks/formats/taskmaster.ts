@@ -1,5 +1,5 @@
+import { paragraphs } from "../../domain/text";
 import { listProperties, member, textMember } from "../json";
-import { joinParagraphs } from "../text";
 import { type JsonFormat, listItems, recordsIn } from "./json-tasks";
 
 /** Taskmaster appends the implementer's notes to a task's details in these tags. */
@@ -15,7 +15,7 @@ export const taskmaster: JsonFormat = {
   criteriaKeys: ["testStrategy"],
   fallsBackOnDescription: true,
   describe: (record) =>
-    joinParagraphs([
+    paragraphs([
       textMember(record, "description").replace(NOTES, ""),
       textMember(record, "details").replace(NOTES, ""),
       proseAround(textMember(record, "testStrategy")),

@@ -55,6 +55,10 @@ export function withoutInherited(requests: OwnRequest[]): OwnRequest[] {
   return requests.filter((each) => each === requests.find(({ stored }) => stored.id === each.stored.id));
 }
 
+export function readRequestFile(file: string, bytes: Buffer): Promise<TaskList> {
+  return readTasks({ list: async () => [file], read: async () => new Map([[file, bytes]]) }, { folders: [] });
+}
+
 /** Replaces the requests among the tasks with those that are stored now. The branch's task settings do not reach them. */
 export async function withRequests<List extends TaskList & { repository: Repository }>(list: List): Promise<List> {
   const { repository } = list;
@@ -65,10 +69,7 @@ export async function withRequests<List extends TaskList & { repository: Reposit
     const bytes = await readFile(path).catch(ifMissing(undefined));
     if (!bytes) continue;
     const file = toTaskPath(repository.root, path);
-    const read = await readTasks(
-      { list: async () => [file], read: async () => new Map([[file, bytes]]) },
-      { folders: [] },
-    );
+    const read = await readRequestFile(file, bytes);
     problems.push(...read.problems);
     const toRequest = (task: Task): Task => ({
       ...task,

@@ -8,8 +8,9 @@ import { type Message, say } from "../../domain/message";
 import type { Task } from "../../domain/task";
 import type { Repository } from "../../git";
 import { type StoredRequest, saveRequestCopy } from "../../store/requests";
-import { readTasks, renderNativeTask } from "../../tasks";
+import { renderNativeTask } from "../../tasks";
 import { toTaskPath } from "../project/discover";
+import { readRequestFile } from "../project/requests";
 
 /** The file of `task`, now `text`, with the source's change. Comments and notes stay unless it would then read wrong. */
 export async function rewriteRequest(task: Task, text: string, before: Contract, after: Contract): Promise<string> {
@@ -62,7 +63,6 @@ function alignWith(base: string[], text: string): Record<"added" | "replaced", M
 }
 
 async function readBack(file: string, text: string): Promise<[contracts: Contract[], problems: number]> {
-  const files = { list: async () => [file], read: async () => new Map([[file, Buffer.from(text)]]) };
-  const { tasks, problems } = await readTasks(files, { folders: [] });
+  const { tasks, problems } = await readRequestFile(file, Buffer.from(text));
   return [tasks.map((task) => toContract(task, {})), problems.length];
 }
