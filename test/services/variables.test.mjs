@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { parseConfig } from "../../src/contract/steering";
 import { SERVICE_KINDS } from "../../src/domain/services";
 import { withLack } from "../../src/sandbox/services/lack";
-import { combineVariables, readEnvFiles } from "../../src/sandbox/services/variables";
+import { combineVariables, listPlaceholders, readEnvFiles } from "../../src/sandbox/services/variables";
 
 const at = (ports) =>
   Object.entries(ports).map(([name, port]) => ({ kind: SERVICE_KINDS.find((kind) => kind.name === name), port }));
 const combine = (files, config, ports, shared = true) =>
   combineVariables({ files, config, own: {} }, at(ports), shared);
-const read = (files) =>
-  readEnvFiles({
+const read = (files, reader = readEnvFiles) =>
+  reader({
     read: async (paths) => new Map(paths.flatMap((path) => (files[path] ? [[path, Buffer.from(files[path])]] : []))),
   });
 const OURS = "postgres:postgres@127.0.0.1:4000/taskverify_test";
@@ -22,6 +22,18 @@ test(".env.test is laid over .env.example, however they were saved, and .env is 
     ".env.test": "A='test'",
   };
   expect(await read(files)).toEqual({ A: "test", B: "two words", C: "" });
+});
+
+test("a blank in the example is left unset, unless a service, .env.test or the config gives it a value", async () => {
+  const written = { ".env.example": "API_KEY=\nDB_HOST=\nOFF=on\nMINE=\nURL=/${API_KEY}", ".env.test": "OFF=" };
+  const [files, placeholders] = [await read(written), await read(written, listPlaceholders)];
+  const variables = combineVariables(
+    { files, placeholders, config: { MINE: "" }, own: {} },
+    at({ postgres: 4000 }),
+    true,
+  );
+  expect(variables).toMatchObject({ DB_HOST: "127.0.0.1", OFF: "", MINE: "", URL: "/" });
+  expect(variables).not.toHaveProperty("API_KEY");
 });
 
 test("an example's mode is not given to the tests", async () => {

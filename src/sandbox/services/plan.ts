@@ -7,13 +7,14 @@ import type { Installed, ServiceKind } from "../../domain/services/kind";
 import { cacheFolder } from "../../git/objects";
 import type { SandboxOptions } from "../types";
 import { findService } from "./find";
-import { readEnvFiles, type Variables } from "./variables";
+import { listPlaceholders, readEnvFiles, type Variables } from "./variables";
 
 /** The services and variables of a project, which are the same on every side. */
 export interface ServicesPlan {
   servers: Server[];
   own: OwnService[];
   files: Variables;
+  placeholders: string[];
   config: Variables;
   /** The folder of the servers' empty data folders. */
   templates: string;
@@ -42,5 +43,6 @@ export async function planServices(options: SandboxOptions): Promise<ServicesPla
   if (servers.length > 0) await mkdir(templates, { recursive: true });
   const own = services.filter((service) => typeof service !== "string");
   const files = Object.entries(await readEnvFiles(work.baseFiles)).filter(([name]) => !passEnvironment.includes(name));
-  return { servers, own, files: Object.fromEntries(files), config: env, templates, brokenByWork: [] };
+  const placeholders = await listPlaceholders(work.baseFiles);
+  return { servers, own, files: Object.fromEntries(files), placeholders, config: env, templates, brokenByWork: [] };
 }

@@ -77,7 +77,7 @@ export async function startServices(connection: Connection, plan: Plan, network:
   await removeFolder(join(plan.layers, "tmp", HANDED_OVER));
 
   const ownPorts = Object.fromEntries(own.map((service, index) => [portVariable(service), `${ports[index]}`]));
-  const variables = combineVariables({ files: plan.services.files, own: ownPorts, config }, addresses, isShared);
+  const variables = combineVariables({ ...plan.services, own: ownPorts, config }, addresses, isShared);
   const programs = servers.flatMap(({ installed }) => (installed ? [join(installed.prefix, "bin")] : []));
   await connection.call("furnish", { variables: { ...variables, TASKVERIFY_THROWAWAY_DATA: "1" }, programs });
 

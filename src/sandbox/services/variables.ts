@@ -25,11 +25,17 @@ const URL_PARTS = /^([a-z][\w+.:-]*):\/\/(.*@)?(\[[^\]]*\]|[^:/?]*)(?::(\d+))?([
 const PART = /^(.*?)_?(HOST(?:NAME)?|PORT|USER(?:NAME)?|PASS(?:WORD)?|NAME|DB|DATABASE)$/;
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 
-export async function readEnvFiles(source: FileSource): Promise<Variables> {
-  const files = await source.read(ENV_FILES);
-  const entries = ENV_FILES.flatMap((path) => Object.entries(parse(decodeText(files.get(path) ?? Buffer.of()))));
+export async function readEnvFiles(source: FileSource, paths = ENV_FILES): Promise<Variables> {
+  const files = await source.read(paths);
+  const entries = paths.flatMap((path) => Object.entries(parse(decodeText(files.get(path) ?? Buffer.of()))));
   const usable = entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0"));
   return Object.fromEntries(usable.filter(suitsTests));
+}
+
+/** A blank in the example is a gap for a person to fill. In `.env.test` it is a value, which may switch something off. */
+export async function listPlaceholders(source: FileSource): Promise<string[]> {
+  const [all, forTests] = await Promise.all([readEnvFiles(source), readEnvFiles(source, ENV_FILES.slice(1))]);
+  return Object.keys(all).filter((name) => all[name] === "" && !Object.hasOwn(forTests, name));
 }
 
 /** An example is for development. Test runners choose the mode, and with it the database, only if none is set. */
@@ -56,10 +62,11 @@ export async function describeEnvEdits({ changes, baseFiles, files }: Work): Pro
 
 /**
  * The project's variables: those of the config, over the services' addresses, over the env files.
+ * A placeholder that nothing fills is left unset, so that the code's own default applies.
  * With `sharesPorts`, commands can reach this machine's servers, so no address that the files give is left to lead to one.
  */
 export function combineVariables(
-  given: { files: Variables; own: Variables; config: Variables },
+  given: { files: Variables; own: Variables; config: Variables; placeholders?: string[] },
   addresses: Address[],
   sharesPorts: boolean,
 ): Variables {
@@ -83,6 +90,8 @@ export function combineVariables(
   }
   for (const [name, value] of Object.entries(given.config))
     variables[name] = withOurPort(name, expand(value, variables), addresses);
+  for (const name of given.placeholders ?? [])
+    if (variables[name] === "" && !Object.hasOwn(given.config, name)) delete variables[name];
   return variables;
 }
 
