@@ -15,10 +15,22 @@ export interface ScopeResult {
   changes: ScopedChange[];
 }
 
-/** `ownFiles` are the task's own, which lie neither inside nor outside a scope. `folder` is its package. Findings point at line 1. */
-export function checkScope(contract: Scope, changes: Change[], ownFiles: string[], folder = ""): ScopeResult {
-  const isOwn = (path: string): boolean => ownFiles.includes(path) || path.startsWith(`${SETTINGS_FOLDER}/`);
+/**
+ * `ownFiles` are the task's own, which lie neither inside nor outside a scope. So do `newTaskFiles`, unless the task
+ * names them in its scope or out of it. `folder` is its package. Findings point at line 1.
+ */
+export function checkScope(
+  contract: Scope,
+  changes: Change[],
+  ownFiles: string[],
+  folder = "",
+  newTaskFiles: string[] = [],
+): ScopeResult {
   const judge = judgeBy(contract, changes);
+  const isOwn = (path: string): boolean =>
+    ownFiles.includes(path) ||
+    path.startsWith(`${SETTINGS_FOLDER}/`) ||
+    (newTaskFiles.includes(path) && judge(path) === "outside");
   const findings: Finding[] = [];
   const scoped = changes.map((change): ScopedChange => {
     const ends = [change.path, change.oldPath].filter((path): path is string => path !== undefined && !isOwn(path));

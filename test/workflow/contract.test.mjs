@@ -72,6 +72,25 @@ test("an added criterion counts at once, and an edit to another task warns", asy
   });
 });
 
+test("a second new task is in nobody's way, but an edit to an agreed one is seen", async () => {
+  const other = (id, text) => ({ [`tasks/${id}.md`]: nativeTask({ id, acceptance: [text] }) });
+  const base = { ...taskWith({ scope: ["src/**"] }), ...other("T-3", "Is small"), "src/a.js": "" };
+  const repository = createRepository(base, { ...other("T-2", "Answers in 1 s"), "src/a.js": "// A\n" });
+  const findings = async () => {
+    const { checks } = await assess(...(await openTask(repository, "T-1")));
+    return checks.flatMap((check) => check.findings.map(({ rule, file }) => `${rule} ${file}`));
+  };
+  expect(await findings()).toEqual([]);
+  await handOff(...(await openTask(repository, "T-2")));
+  repository.commit({ ...other("T-2", "Is quick enough"), ...other("T-3", "Is any size"), "tasks/notes.txt": "" });
+  expect(await findings()).toEqual([
+    "outside-scope tasks/T-3.md",
+    "outside-scope tasks/notes.txt",
+    "other-task tasks/T-3.md",
+    "other-task tasks/T-2.md",
+  ]);
+});
+
 test("criteria first written on the branch are not reviewed, and cannot be softened once seen", async () => {
   const repository = createRepository({ "src/a.js": "" }, { ...taskWith({}), "src/a.js": "// A\n" });
   expect(await contractOf(repository)).toMatchObject({ status: "warn", rules: ["not-reviewed"] });

@@ -7,6 +7,7 @@ import { isSameTask, packageFolder } from "../../contract/identity";
 import { isProofPath } from "../../contract/proof";
 import { decodeText } from "../../domain/change";
 import type { Check } from "../../domain/check";
+import type { Contract } from "../../domain/contract";
 import { digest } from "../../domain/hash";
 import { say } from "../../domain/message";
 import type { ReportedCheck, ScopedChange } from "../../domain/report";
@@ -14,6 +15,7 @@ import type { Problem, Task } from "../../domain/task";
 import type { Work } from "../../git";
 import { firstChangedLine } from "../../verifier/excerpts";
 import { type Agreement, findAgreement, type SubjectOptions } from "../agreement/agreement";
+import { findRecord, lazyLine } from "../agreement/records";
 import type { Project } from "../project/project";
 
 /** All that can be known with no model and no command of the repository's. */
@@ -34,7 +36,13 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
   // Kept proof is no part of the work: writing it leaves a pass current, and no model is sent it.
   const proof = work.changes.flatMap(({ path, oldPath = "" }) => [path, oldPath]).filter(isProofPath);
   const withheld = [...withheldFiles(agreement.ownFiles, agreement.agreed), ...proof];
-  const scope = checkScope(contract, work.changes, withheld, packageFolder(agreement.task.file));
+  const added = new Set(work.changes.flatMap(({ path, status }) => (status === "added" ? [path] : [])));
+  const newTasks = project.tasks.filter(
+    ({ file, isReference }) => added.has(file) && file !== agreement.task.file && !isReference,
+  );
+  const newTaskFiles = newTasks.flatMap(({ ownFiles }) => ownFiles.filter((path) => added.has(path)));
+  const scope = checkScope(contract, work.changes, withheld, packageFolder(agreement.task.file), newTaskFiles);
+  const otherTasks = [...editsToOtherTasks(agreement), ...(await editsToNewTasks(project, newTasks))];
   const place = { file: agreement.task.file, line: agreement.task.line };
   // In a task file the prose is where agents keep notes. In a request it is what was asked for.
   const reworded = say("The request's text has changed. It is verified as it was until a person accepts that.");
@@ -46,7 +54,7 @@ export async function assess(project: Project, task: Task, options: SubjectOptio
   const checks = [
     await atFirstChangedLines(scope.check, work),
     await checkTests(work),
-    checkContract({ source, edits, place, unreviewedFiles, ofRequest, otherTasks: editsToOtherTasks(agreement) }),
+    checkContract({ source, edits, place, unreviewedFiles, ofRequest, otherTasks }),
   ];
   const fingerprint = await fingerprintWork(agreement, withheld);
   return {
@@ -91,11 +99,26 @@ function editsToOtherTasks({ project, task, baseTasks }: Agreement): Problem[] {
     if (was.criteria.length === 0 || isSameTask(was, task, namesakes)) return [];
     const now = namesakes.find((each) => isSameTask(was, each, namesakes));
     if (!now) return [{ file: was.file, line: 1, message: `The branch also removed the task ${was.id}.` }];
-    const edit = compareContracts(toContract(was, {}), toContract(now, {}), now).find(loosens);
-    return edit
-      ? [{ file: edit.file, line: edit.line, message: `The branch also edited the contract of ${now.id}.` }]
-      : [];
+    return findLoosening(toContract(was, {}), now);
   });
+}
+
+/** A task that the base lacks may still have been handed off, accepted or verified on this branch. */
+async function editsToNewTasks(project: Project, tasks: Task[]): Promise<Problem[]> {
+  const line = lazyLine(project);
+  const problems: Problem[] = [];
+  for (const task of tasks) {
+    const record = await findRecord(project, task, line);
+    if (record) problems.push(...findLoosening({ ...record.contract, steering: {} }, task));
+  }
+  return problems;
+}
+
+function findLoosening(agreed: Contract, now: Task): Problem[] {
+  const edit = compareContracts(agreed, toContract(now, {}), now).find(loosens);
+  return edit
+    ? [{ file: edit.file, line: edit.line, message: `The branch also edited the contract of ${now.id}.` }]
+    : [];
 }
 
 async function fingerprintWork({ work, ownFiles }: Agreement, withheld: string[]): Promise<string> {
