@@ -31,6 +31,8 @@ export interface Examination {
   record: GateInput;
   statements: Statements;
   transcript: TranscriptEntry[];
+  /** A batch starts in a fresh context, which has heard only `background`. */
+  beforeBatch(): void;
   /** Runs what has to be known before a submission can be judged. */
   beforeJudging(submission: Submission): Promise<void>;
   /** Tries a submission's fails on the base, and resolves to the steps whose result there is news to the verifier. */
@@ -66,6 +68,7 @@ export async function examine(agent: Agent, examination: Examination, meter: Met
   );
   const edge = (batch: number): number => Math.floor((questions.length * batch) / batches);
   for (let batch = 0; batch < batches; batch++) {
+    examination.beforeBatch();
     const assignment = assignmentFor(
       questions.slice(edge(batch), edge(batch + 1)),
       batch === batches - 1,
@@ -94,7 +97,7 @@ function assignmentFor(criteria: Question[], isLast: boolean, examination: Exami
     oldTests.recall(),
     rubric ? describeRubric(rubric) : "",
     isLast && examination.askForUnexplained
-      ? "This task has no scope that git can check. In `unexplained_files`, name each changed file that the task gives no reason to change. Tests, docs and lock files that go with the work are explained."
+      ? "This task has no scope that git can check. In `unexplained_files`, name each changed file that the task gives no reason to change. Tests, docs and lock files that go with the work are explained, and so is the file of a new task."
       : "",
     `Give a verdict on each of these criteria: ${criteria.map(({ id }) => id).join(", ")}.`,
   );

@@ -63,7 +63,7 @@ function describeRegressions(regressions: Regressions): string {
     others.length > 0 ? asData("tests", bullets(others.map(describe))) : "",
     questions.length > 0
       ? joinSections(
-          "Each of these is a change of behaviour, and fails the work unless a criterion asks for it. Only where a criterion's own words do, add {test, criterion, why} to `changed_tests`. That the branch edited the test is no reason.",
+          "Each of these is a change of behaviour, and fails the work unless a criterion asks for it. Only where a criterion's own words do, add {test, criterion, why} to `changed_tests`. Leave out the others; if there is none, send `changed_tests: []`. That the branch edited the test is no reason.",
           asData("changed tests", questions.map((lead, index) => `Test ${index + 1}. ${describe(lead)}`).join("\n")),
         )
       : "",

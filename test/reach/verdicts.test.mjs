@@ -71,6 +71,8 @@ test("each criterion shows the lines that its proof ran, and the report those th
   const script = [[run(CALL), run(LOAD)], [submit([pass(1, { commands: [CALL] }), pass(2, { commands: [LOAD] })])]];
   const { report, requests } = await verifyWith(repository, script);
   expect(newText(requests[1])).toMatch(/not entered yet:\n.*\nmul \(m\.js:6\)\n/);
+  // The second command changes nothing of that, so it is not told again.
+  expect(newText(requests[1]).match(/not entered yet/g)).toHaveLength(1);
   expect(report.outcome).toBe("PASS");
   expect(report.criteria.map(({ reach }) => reach)).toEqual([[{ path: "m.js", line: 2, endLine: 4 }], undefined]);
   const text = reportAsText(report, (_, words) => words);

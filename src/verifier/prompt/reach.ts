@@ -4,8 +4,24 @@ import { asData } from "./data";
 
 const MOST_NAMED = 12;
 
-/** What the verifier is told of the changed code that it has not run yet. Empty when there is none. */
-export function describeUnrun(record: ReachRecord): string {
+/** Tells the verifier of the changed code that it has not run yet: in the first message, and then when that changes. */
+export function followUnrun(record: ReachRecord): { opening: string; describeChange(): string; restart(): void } {
+  const opening = describeUnrun(record);
+  let told = opening;
+  return {
+    opening,
+    describeChange() {
+      const before = told;
+      told = describeUnrun(record);
+      return told === before ? "" : told || "No changed function is left that you have not entered.";
+    },
+    restart() {
+      told = opening;
+    },
+  };
+}
+
+function describeUnrun(record: ReachRecord): string {
   const { missed = [], unrunFunctions = [] } = measureReach(record) ?? {};
   const places = missed.length > 0 ? missed : unrunFunctions;
   if (places.length === 0) return "";

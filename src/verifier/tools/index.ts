@@ -48,6 +48,6 @@ export interface ToolContext extends ReadingContext {
   network: boolean;
   /** The size of each image that was sent to the verifier, by its name. */
   images: Map<string, number>;
-  /** The changed code that nothing has run so far, in words for the verifier. */
+  /** The changed code that nothing has run so far, in words for the verifier. Empty if it has heard just that. */
   describeUnrun(): string;
 }

@@ -22,7 +22,7 @@ import { joinSections } from "../../verifier/prompt/data";
 import { instructionsFor } from "../../verifier/prompt/instructions";
 import { describeFindings } from "../../verifier/prompt/opening";
 import { describePrograms } from "../../verifier/prompt/programs";
-import { describeUnrun } from "../../verifier/prompt/reach";
+import { followUnrun } from "../../verifier/prompt/reach";
 import { describeServices } from "../../verifier/prompt/services";
 import { examiningTools } from "../../verifier/tools";
 import { addInstallHint, expectsPages } from "../../verifier/tools/browser";
@@ -53,6 +53,7 @@ export async function askVerifier(
   const network = run.conditions.sideEffects === "network";
   const browser = openBrowser(run, sandbox, "branch");
   const images = new Map<string, number>();
+  const unrun = followUnrun(facts);
   const context = {
     work,
     ledger,
@@ -65,7 +66,7 @@ export async function askVerifier(
     network,
     images,
     emit: meter.emit,
-    describeUnrun: () => describeUnrun(facts),
+    describeUnrun: unrun.describeChange,
     trials: base,
   };
 
@@ -87,7 +88,7 @@ export async function askVerifier(
   const background = joinSections(
     describeTask(brief),
     describeFindings({ changes, withheld, view, callers, checks, ledger, environment, examples }),
-    describeUnrun(facts),
+    unrun.opening,
   );
   const system = await instructionsFor(brief, contract, context);
   ledger.push(...view.shown, ...callers.shown);
@@ -106,6 +107,7 @@ export async function askVerifier(
     record: facts,
     statements,
     transcript,
+    beforeBatch: unrun.restart,
     beforeJudging: checkRelevance(run, sandbox),
     tryOnBase: base.trySubmitted,
     onAccepted(id: number): void {
