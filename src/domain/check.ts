@@ -24,6 +24,8 @@ export const Check = z.object({
   /** One sentence on what was and was not checked. */
   summary: z.string(),
   phrase: Phrase.optional(),
+  /** Set on `regressions` when a suite was tried and could not be compared with the base. */
+  incomplete: z.literal(true).optional(),
   findings: z.array(Finding),
 });
 export type Check = z.infer<typeof Check>;

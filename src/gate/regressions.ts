@@ -4,10 +4,18 @@ import { noEvidence, type Report, type ReportedCheck, type ReportedFinding, type
 import { listSome } from "../domain/text";
 
 /**
- * A change of behaviour that no verifier was asked about, a suite that may hang, lacks a server or passes a limit, a pinned
- * command that never passes, and a setup command that fails only on the branch.
+ * A change of behaviour that no verifier was asked about, a suite that may hang, lacks a server or passes a limit, a test that
+ * failed before time ran out, a pinned command that never passes, and a setup command that fails only on the branch.
  */
-const FOR_A_PERSON = ["needs-person", "unfinished", "lacks-service", "over-limit", "red-on-both", "setup-broken"];
+const FOR_A_PERSON = [
+  "needs-person",
+  "unfinished",
+  "red-before-limit",
+  "lacks-service",
+  "over-limit",
+  "red-on-both",
+  "setup-broken",
+];
 const LOSSES = ["test-deleted", "assertion-removed", "case-removed"];
 const ANSWERED = ["asked-for", "not-asked-for"];
 

@@ -107,21 +107,27 @@ export function describeEnding(exitCode: number | null): string {
   return exitCode === null ? "did not finish" : `exit ${exitCode}`;
 }
 
-export function tally(rows: Row[], report?: Pick<Report, "stale">): string {
+type Tallied = Partial<Pick<Report, "stale" | "checks">>;
+
+export function tally(rows: Row[], report?: Tallied): string {
   return countVerdicts(rows, report).message.toLowerCase();
 }
 
 /**
  * Counts the task's own criteria. The standing one passes on almost any diff, so it is not counted, and is named only
- * where it says what the counts do not.
+ * where it says what the counts do not. So are old tests that could not be compared, since the counts stand beside a PASS.
  */
-export function countVerdicts(rows: Row[], { stale }: Pick<Report, "stale"> = {}): Message {
+export function countVerdicts(rows: Row[], { stale, checks = [] }: Tallied = {}): Message {
   const name = (row: Row): Message => (stale ? say("stale {0}", nameVerdict(row)) : nameVerdict(row));
   const own = rows.filter((row) => !row.standing);
   const isTelling = (row: Row): boolean =>
     own.length === 0 || (row.verdict !== "pass" && !own.some((each) => verdictState(each) === verdictState(row)));
   const standing = rows.filter((row) => row.standing && isTelling(row));
-  return joinWords([...countWords(own.map(name)), ...standing.map((row) => say("standing criterion: {0}", name(row)))]);
+  return joinWords([
+    ...countWords(own.map(name)),
+    ...standing.map((row) => say("standing criterion: {0}", name(row))),
+    ...(checks.some(({ incomplete }) => incomplete) ? [say("old tests unchecked")] : []),
+  ]);
 }
 
 /** Such as "1 Fail" and "2 Pass". */
@@ -173,7 +179,8 @@ export const REUSED = advise(
 );
 
 /** What a reader has to know before trusting the verdicts, the weightiest first. */
-export function listCaveats(report: Omit<Report, "ledger" | "changes" | "checks">): Message[] {
+export function listCaveats(report: Omit<Report, "ledger" | "changes">): Message[] {
+  const unchecked = report.checks.find(({ incomplete }) => incomplete);
   const { stale, partial, stopped, interrupted, reused, unseenFiles, notices } = report;
   const changed = stale?.map((what) => CHANGED[what]).reduce((all, each) => say("{0} and {1}", all, each));
   return [
@@ -181,6 +188,8 @@ export function listCaveats(report: Omit<Report, "ledger" | "changes" | "checks"
     stopped,
     interrupted && say("The latest run stopped, and the earlier verdicts stand. {0}", interrupted),
     partial && say("Partial run of {0}. It cannot pass the task.", partial.map((id) => `#${id}`).join(", ")),
+    unchecked &&
+      say("Old tests may be broken unnoticed. {0}", { message: unchecked.summary, phrase: unchecked.phrase }),
     reused && REUSED,
     unseenFiles.length > 0 ? say("The verifier saw no line of: {0}", listSome(unseenFiles, 20)) : undefined,
     ...notices.map((message, index) => ({ message, phrase: report.noticePhrases?.[index] ?? undefined })),

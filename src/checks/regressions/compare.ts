@@ -18,8 +18,17 @@ export interface Difference {
    * - "switched-off": the branch left an old test alone, and made its script or settings leave it out.
    * - "changed": an old test fails or does not run, and the branch changed or removed it.
    * - "added-failing": a test fails as the branch wrote it.
+   * - "red-before-limit": an old test failed in a suite that ran out of time, so nothing could confirm it.
    */
-  kind: "broken" | "switched-off" | "changed" | "added-failing" | "flaky" | "already-failing" | "skipped";
+  kind:
+    | "broken"
+    | "switched-off"
+    | "changed"
+    | "added-failing"
+    | "red-before-limit"
+    | "flaky"
+    | "already-failing"
+    | "skipped";
   /** The failure, or the test itself if it did not run. With no group and no name it is the command as a whole. */
   result: TestResult;
   /** How many more tests share that cause. */
@@ -42,6 +51,16 @@ export function compareRuns(runs: SuiteRuns, oldTests: OldTests, renames: Map<st
     if (redNow.has(key)) differences.push({ kind: "already-failing", result, others: 0 });
   }
   return differences;
+}
+
+/** Of runs that may have been cut short, only the tests that ran on both sides tell anything. */
+export function compareUnfinished(base: SuiteRun, old: SuiteRun[]): Difference[] {
+  const passed = [...indexTests(base)].filter(([, { status }]) => status === "passed");
+  const wasGreen = new Set(passed.flatMap(([key, test]) => [key, toKey({ ...test, name: "" })]));
+  const again = indexTests(old[1]);
+  return [...indexFailures(old[0])]
+    .filter(([key]) => wasGreen.has(key) && again.get(key)?.status !== "passed")
+    .map(([, result]) => ({ kind: "red-before-limit", result, others: 0 }));
 }
 
 /** Whether something failed in `run` that did not on the base. Only then is a second run worth its time. */

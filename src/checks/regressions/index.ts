@@ -13,6 +13,8 @@ export interface Regressions {
   summaries: Message[];
   /** How many of the commands gave no comparison. */
   unchecked: number;
+  /** A suite was tried and could not be compared, so a break in it would go unnoticed. */
+  incomplete?: boolean;
   leads: Lead[];
 }
 
@@ -42,6 +44,19 @@ export function skipRegressions(reason: Message): Regressions {
   return { summaries: [reason], unchecked: 1, leads: [] };
 }
 
+export function giveUpRegressions(reason: Message, leads: Lead[] = []): Regressions {
+  return { ...skipRegressions(reason), incomplete: true, leads };
+}
+
+export function joinRegressions(suites: Regressions[]): Regressions {
+  return {
+    summaries: suites.flatMap(({ summaries }) => summaries),
+    unchecked: suites.reduce((sum, { unchecked }) => sum + unchecked, 0),
+    incomplete: suites.some(({ incomplete }) => incomplete),
+    leads: suites.flatMap(({ leads }) => leads),
+  };
+}
+
 /** The leads that fail unless the verifier names a criterion that asks for them. Their numbers count from 1. */
 export function listQuestions({ leads }: Regressions): Lead[] {
   return leads.filter(({ kind }) => kind === "changed" || kind === "added-failing");
@@ -49,7 +64,7 @@ export function listQuestions({ leads }: Regressions): Lead[] {
 
 /** `explanations` is undefined when no verifier answered. */
 export function checkRegressions(regressions: Regressions, explanations: TestExplanation[] | undefined): Check {
-  const { summaries, unchecked, leads } = regressions;
+  const { summaries, unchecked, incomplete, leads } = regressions;
   const questions = listQuestions(regressions);
   const findings = leads.map((lead): Finding => {
     const { file, line, side } = lead;
@@ -57,7 +72,10 @@ export function checkRegressions(regressions: Regressions, explanations: TestExp
     const judged = questions.includes(lead) ? judgeQuestion(lead, explanation, !!explanations) : judgeLead(lead);
     return { ...judged, file, line, ...(side && { side }) };
   });
-  const check = checkFrom("regressions", summaries.reduce(joinSentences), findings);
+  const check = {
+    ...checkFrom("regressions", summaries.reduce(joinSentences), findings),
+    ...(incomplete && { incomplete }),
+  };
   if (check.status === "fail" || unchecked === 0) return check;
   return { ...check, status: unchecked === summaries.length ? "skipped" : "warn" };
 }
@@ -106,6 +124,12 @@ export function describeLead({ kind, subject, detail }: Lead): Message {
       );
     case "added-failing":
       return say("{0} fails as the branch wrote it. {1}", subject, detail);
+    case "red-before-limit":
+      return say(
+        "{0} passes on the base and failed on the new code, but time ran out before that could be confirmed. {1}",
+        subject,
+        detail,
+      );
     case "flaky":
       return say("{0} is flaky: it failed once and then passed. {1}", subject, detail);
     case "already-failing":

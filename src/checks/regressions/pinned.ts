@@ -10,7 +10,8 @@ export function isRedRun({ exitCode, tests }: SuiteRun): boolean {
 
 export function ranTests({ output, tests }: SuiteRun): boolean {
   const run = readTestRun({ output, tests: tests && countTests(tests) });
-  return run === "passed" || run === "failed";
+  // A runner that we do not know may print TAP, whose plan counts the tests.
+  return run ? run !== "none-run" : /^1\.\.[1-9]/m.test(output);
 }
 
 /** Judges a command that was red when it was pinned, from its further runs on the work and one on the base. */

@@ -7,7 +7,9 @@ import { COLLECT_JUNIT } from "./runners/junit";
 const LONGEST_MESSAGE = 2000;
 
 const NODE_HOOK = `
-const program = require("node:path").basename(process.argv[1] ?? "").replace(/\\.[cm]?js$/, "");
+// pnpm starts a package's file itself, and AVA's is not named after it.
+const script = (process.argv[1] ?? "").replace(/entrypoints.cli\\.m?js$/, "");
+const program = require("node:path").basename(script).replace(/\\.[cm]?js$/, "");
 const recorder = __dirname + "/node-programs/" + program + ".cjs";
 if (process.env.TASKVERIFY_RESULTS && require("node:fs").existsSync(recorder)) require(recorder);`;
 

@@ -44,7 +44,7 @@ function failuresFirst<Finding extends { waiver?: object }>(findings: Finding[])
   return findings.length > MOST_SENT ? findings.toSorted((a, b) => Number(!!a.waiver) - Number(!!b.waiver)) : findings;
 }
 
-function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): ShownReport {
+function shown({ ledger: _, changes: __, ...report }: Report): ShownReport {
   // A row opens and replays its commands in its own run, so steps count from where that run's ledger begins.
   const shortened = (run: CommandEvidence, firstStep = 0): CommandEvidence => ({
     ...run,
@@ -58,6 +58,7 @@ function shown({ ledger: _, changes: __, checks: ___, ...report }: Report): Show
   });
   return {
     ...report,
+    checks: report.checks.map((check) => ({ ...check, findings: [] })),
     criteria: report.criteria.map(withShortOutput),
     rubric: report.rubric && { ...report.rubric, axes: report.rubric.axes.map(withShortOutput) },
     observations: report.observations?.map(withShortOutput),

@@ -52,8 +52,8 @@ export interface Backlog {
   outsideFolders: string[];
 }
 
-/** A run without its ledger, and with only the telling part of each output. */
-export type ShownReport = Omit<Report, "ledger" | "changes" | "checks">;
+/** A run without its ledger and findings, and with only the telling part of each output. */
+export type ShownReport = Omit<Report, "ledger" | "changes">;
 
 export interface ShownRun extends Pick<RunSummary, "id" | "startedAt" | "outcome" | "partial" | "usage"> {
   branch: string;

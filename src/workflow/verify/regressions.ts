@@ -1,6 +1,8 @@
 import {
   describeLead,
   explainFailure,
+  giveUpRegressions,
+  joinRegressions,
   type Lead,
   nameCommand,
   type Regressions,
@@ -8,9 +10,10 @@ import {
   skipRegressions,
   toLeads,
 } from "../../checks/regressions";
-import { compareRuns, hasNewFailure } from "../../checks/regressions/compare";
+import { compareRuns, compareUnfinished, hasNewFailure } from "../../checks/regressions/compare";
 import { findOldTests, type OldTests } from "../../checks/regressions/old-tests";
 import { compareRedCommand, isRedRun, ranTests } from "../../checks/regressions/pinned";
+import { listSteps } from "../../checks/regressions/runners/package-scripts";
 import { findNarrowing, findTestCommands } from "../../checks/regressions/suites";
 import { listKeptProbes } from "../../contract/proof";
 import type { Config } from "../../domain/config";
@@ -95,15 +98,11 @@ export async function compareWithBase(
     if (oldTests) {
       for (const command of testCommands) {
         meter.emit(activity("Running the base's tests: {0}", oneLine(command, 80)));
-        suites.push(await compareSuite(command, runner, oldTests, around));
+        suites.push(await compareScript(command, runner, oldTests, around));
       }
     } else suites.push({ summaries: [explainLackOfCommand(run.config.test)], unchecked: 0, leads: [] });
     if (run.keptProbes.length > 0) suites.push(await runKeptProbes(run, sandbox, around));
-    run.regressions = {
-      summaries: suites.flatMap(({ summaries }) => summaries),
-      unchecked: suites.filter(({ unchecked }) => unchecked > 0).length,
-      leads: suites.flatMap(({ leads }) => leads),
-    };
+    run.regressions = joinRegressions(suites);
     return run.regressions;
   }
 
@@ -114,30 +113,64 @@ export async function compareWithBase(
   return { finished };
 }
 
-async function compareSuite(
+/** Where a step such as a linter fails on the base and hides the tests, the steps that run tests are compared by themselves. */
+async function compareScript(
   command: string,
   runner: SuiteRunner,
   oldTests: OldTests,
   around: Surroundings,
 ): Promise<Regressions> {
+  const whole = await runner.onBase({ command });
+  const isHidden = !whole.timedOut && !whole.exceeded && isRedRun(whole) && !isComparable(whole);
+  const after: string[] = [];
+  const leftOut: Regressions[] = [];
+  const suites: [SuiteRequest, SuiteRun][] = [];
+  for (const step of isHidden ? await listSteps(command, around.work.baseFiles) : []) {
+    const request = { command: step, after: [...after] };
+    const base = await runner.onBase(request);
+    if (base.timedOut || (isComparable(base) && ranTests(base))) suites.push([request, base]);
+    else if (isRedRun(base))
+      leftOut.push(skipRegressions(say("The step {0} fails on the base and was left out.", nameCommand(step))));
+    else after.push(step);
+  }
+  if (suites.length === 0) return compareSuite({ command }, whole, runner, oldTests, around);
+  const compared: Regressions[] = [];
+  for (const [request, base] of suites) compared.push(await compareSuite(request, base, runner, oldTests, around));
+  return joinRegressions([...compared, ...leftOut]);
+}
+
+async function compareSuite(
+  whole: SuiteRequest,
+  wholeBase: SuiteRun,
+  runner: SuiteRunner,
+  oldTests: OldTests,
+  around: Surroundings,
+): Promise<Regressions> {
   const { changes } = around.work;
+  const { command } = whole;
   const name = nameCommand(command);
-  let baseRequest: SuiteRequest = { command };
-  let base = await runner.onBase(baseRequest);
+  let [baseRequest, base] = [whole, wholeBase];
   const changed = base.timedOut || base.durationMs > LONG_SUITE_MS ? findNarrowing(changes) : undefined;
-  const request = { command, changed };
+  const request = { ...whole, changed };
   if (base.timedOut && changed) {
     baseRequest = request;
     base = await runner.onBase(baseRequest);
   }
-  const obstacle = await findObstacle(base, name, around);
-  if (obstacle) return skipRegressions(obstacle);
+  if (base.timedOut) {
+    // Only the tests that the base got through can be compared, and they need no longer on the new code.
+    const old = isComparable(base)
+      ? await runner.onWork("old", { ...request, limitMs: base.durationMs }, () => false)
+      : [];
+    return describeUnfinished(command, base, old, base, around);
+  }
+  if (base.exceeded) return giveUpRegressions(say("{0} could not be compared with the base. {1}", name, base.exceeded));
+  if (!isComparable(base)) return describeObstacle(base, name, around);
 
   const isInDoubt = (run: SuiteRun): boolean => hasNewFailure(base, run);
   const old = await runner.onWork("old", request, isInDoubt);
   const own = old[0]?.timedOut || old[0]?.exceeded ? old : await runner.onWork("own", request, isInDoubt);
   const unfinished = [...old, ...own].find(({ timedOut }) => timedOut);
-  if (unfinished) return describeUnfinished(name, base, unfinished, around);
+  if (unfinished) return describeUnfinished(command, base, old, unfinished, around);
   if ([...old, ...own].some(isInDoubt)) base = await runner.onBase(baseRequest, true);
   const exceeded = [base, ...old, ...own].find((run) => run.exceeded)?.exceeded;
   const lack =
@@ -150,7 +183,7 @@ async function compareSuite(
       detail: lack,
       ...around.place,
     };
-    return { ...skipRegressions(describeLead(lead)), leads: [lead] };
+    return giveUpRegressions(describeLead(lead), [lead]);
   }
 
   const renames = new Map(changes.flatMap(({ oldPath, path }) => (oldPath ? [[oldPath, path] as const] : [])));
@@ -176,29 +209,39 @@ async function compareSuite(
   return { summaries: [summary], unchecked: 0, leads };
 }
 
-/** Why a run on the base gives nothing to compare with. */
-async function findObstacle(base: SuiteRun, name: string, around: Surroundings): Promise<Message | undefined> {
-  if (base.timedOut) return describeTimeout(name, base);
-  if (base.exceeded) return say("{0} could not be compared with the base. {1}", name, base.exceeded);
-  if (
-    base.tests
-      ? countTests(base.tests).passed > 0
-      : base.exitCode === 0 && readTestRun({ output: base.output }) !== "none-run"
-  )
-    return undefined;
-  if (!isRedRun(base)) return say("{0} runs no test on the base, so there is nothing to compare.", name);
-  const failure = base.tests?.find(({ status }) => status === "failed");
-  const result = failure ?? { group: "", name: "", status: "failed" as const, message: base.output };
-  const why = base.lackedService ?? (await explainFailure(result, around));
-  return say("{0} already fails on the base, so there is nothing to compare. {1}", name, why);
+function isComparable({ tests, exitCode, output }: SuiteRun): boolean {
+  return tests ? countTests(tests).passed > 0 : exitCode === 0 && readTestRun({ output }) !== "none-run";
 }
 
-/** A suite that had several times as long as it needs on the base is more likely stuck than slow. */
-function describeUnfinished(name: string, base: SuiteRun, run: SuiteRun, { place }: Surroundings): Regressions {
+/** Why a run on the base gives nothing to compare with. */
+async function describeObstacle(base: SuiteRun, name: string, around: Surroundings): Promise<Regressions> {
+  if (!isRedRun(base))
+    return skipRegressions(say("{0} runs no test on the base, so there is nothing to compare.", name));
+  const failure = base.tests?.find(({ status }) => status === "failed");
+  const result = failure ?? { group: "", name: "", status: "failed" as const, message: base.output };
+  const why =
+    base.lackedService ??
+    say(
+      '{0} Install what it lacks, or in .taskverify/config.json name a "setup" command that prepares it or a "test" command that works here.',
+      await explainFailure(result, around),
+    );
+  return giveUpRegressions(say("{0} already fails on the base, so there is nothing to compare. {1}", name, why));
+}
+
+async function describeUnfinished(
+  command: string,
+  base: SuiteRun,
+  old: SuiteRun[],
+  stopped: SuiteRun,
+  around: Surroundings,
+): Promise<Regressions> {
+  const name = nameCommand(command);
+  const leads = await toLeads(compareUnfinished(base, old), command, around);
   const detail = say("It took {0} s there.", Math.ceil(base.durationMs / 1000));
-  const leads: Lead[] =
-    run.durationMs > base.durationMs * 3 ? [{ kind: "unfinished", subject: { message: name }, detail, ...place }] : [];
-  return { ...skipRegressions(describeTimeout(name, run)), leads };
+  // A suite that had several times as long as it needs on the base is more likely stuck than slow.
+  if (stopped.durationMs > base.durationMs * 3)
+    leads.push({ kind: "unfinished", subject: { message: name }, detail, ...around.place });
+  return giveUpRegressions(describeTimeout(name, stopped), leads);
 }
 
 function describeTimeout(name: string, { durationMs }: SuiteRun): Message {

@@ -17,6 +17,8 @@ export interface SuiteRequest {
   after?: string[];
   /** Narrows the run to the tests that these files can affect. */
   changed?: string[];
+  /** Stops it sooner than the time left would. */
+  limitMs?: number;
 }
 
 /** Runs test commands in copies of their own, and none more often than is asked for. */
@@ -43,7 +45,10 @@ export function createSuiteRunner(
   const onWork = new Map<string, SuiteRun[]>();
   let open: { tree: Tree; copy: Copy; ran: Set<string>; holdsData?: boolean } | undefined;
 
-  async function execute(tree: Tree, { command, after = [], changed }: SuiteRequest): Promise<SuiteRun> {
+  async function execute(
+    tree: Tree,
+    { command, after = [], changed, limitMs = Infinity }: SuiteRequest,
+  ): Promise<SuiteRun> {
     // A second run would find the first one's rows, and could fail for that alone.
     if (open?.tree !== tree || open.holdsData) {
       const copy = await sandbox.openCopy(tree === "base" ? "base" : "branch", tree === "old" ? edits : undefined);
@@ -58,7 +63,7 @@ export function createSuiteRunner(
     const recorder = comparingRecorder(changed);
     const { exitCode, output, durationMs, timedOut, results, changedData, lackedService, exceeded } = await copy.run({
       command,
-      timeoutMs: timeLeft(),
+      timeoutMs: Math.min(timeLeft(), limitMs),
       recorder,
     });
     open.holdsData = changedData;

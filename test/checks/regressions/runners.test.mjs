@@ -96,6 +96,10 @@ const RUNNERS = {
   Jest: javascript("NODE_OPTIONS=--no-warnings jest --bail", ""),
   Vitest: javascript("vitest run --globals --bail 1", ""),
   Mocha: javascript("mocha --bail --reporter dot", ""),
+  AVA: javascript(
+    "ava --fail-fast --serial",
+    'const describe = (_, body) => body(), it = (name, body) => require("ava")(name, (t) => t.pass(void body()));',
+  ),
   pytest: python("import m", "", "", (actual, expected) => `assert ${actual} == ${expected}`),
   unittest: python(
     "import m, unittest\nclass M(unittest.TestCase):",
@@ -156,6 +160,7 @@ test.for([
   ["Jest", "src/m.js", "exports.add = (;", /SyntaxError|unexpected token/i],
   ["Vitest", "src/m.js", 'throw new Error("at load");', /at load/],
   ["Mocha", "src/m.js", 'throw new Error("at load");', /at load/],
+  ["AVA", "src/m.js", 'throw new Error("at load");', /at load/],
   ["node:test", "src/m.js", 'throw new Error("at load");', /at load/],
   ["pytest", "src/m.py", "import nowhere\n", /No module named 'nowhere'/],
   ["unittest", "src/m.py", "import nowhere\n", /No module named 'nowhere'/],
@@ -166,6 +171,23 @@ test.for([
   const { check } = await verifyRegressions(project(RUNNERS[name].base, { [path]: code }));
   expect(check.findings).toMatchObject([{ rule: "broken", message: expect.stringMatching(cause) }]);
 });
+
+test.for(["Jest", "Vitest"])(
+  "%s: a test that goes red before the suite runs out of time keeps the task from passing",
+  async (name, context) => {
+    const { base, work, places, needs: path } = RUNNERS[name];
+    needs(context, path);
+    // Both runners start the larger file first.
+    const more = {
+      "package.json": manifest(name === "Jest" ? "jest -i" : "vitest run --globals --no-file-parallelism"),
+      "test/slow.test.js": 'it("waits", () => new Promise(() => {}), 600_000);\n',
+    };
+    const repository = project({ ...base, ...more }, { "src/m.js": work["src/m.js"], "data.json": "" });
+    const { check, found, outcome } = await verifyRegressions(repository, undefined, { limits: { minutes: 1.5 } });
+    expect(found).toEqual([`red-before-limit ${places[0]}`, `red-before-limit ${places[1]}`]);
+    expect([outcome, check.status]).toEqual(["NEEDS_HUMAN", "skipped"]);
+  },
+);
 
 test("any other runner is read from the JUnit file that it writes", async () => {
   const script = lines(

@@ -21,7 +21,7 @@ export function project(base, work, fields) {
     { "tasks/T-1.md": nativeTask({ acceptance, ...fields }), ".gitignore": "node_modules\ntarget\n", ...base },
     { "feature.txt": "yes\n", ...work },
   );
-  if (existsSync(NODE_RUNNERS) && base["package.json"]?.match(/jest|mocha|vitest/))
+  if (existsSync(NODE_RUNNERS) && base["package.json"]?.match(/jest|mocha|vitest|\bava\b/))
     symlinkSync(NODE_RUNNERS, join(repository.root, "node_modules"));
   return repository;
 }

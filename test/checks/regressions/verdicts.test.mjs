@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cacheFolder } from "../../../src/git";
 import { findingsBrief } from "../../../src/reports/brief";
+import { reportAsMarkdown } from "../../../src/reports/markdown";
+import { reportAsText } from "../../../src/reports/terminal";
 import { readStatus } from "../../../src/workflow/review/status";
 import { newText, pass, run, submit } from "../../support/model.mjs";
 import { needsSandbox, openTask } from "../../support/verify.mjs";
@@ -206,11 +208,40 @@ test.for([
   expect(check).toMatchObject({ status: "skipped", summary: expect.stringMatching(reason) });
 });
 
-test("past its time limit it is skipped, and the run goes on", async () => {
+test("past its time limit it is skipped, which is said beside the PASS", async () => {
   const repository = project({ ...BASE, "package.json": manifest("sleep 600") }, { "data.json": "" });
-  const { check, outcome } = await verifyRegressions(repository, undefined, { limits: { minutes: 0.5 } });
+  const { check, outcome, report } = await verifyRegressions(repository, undefined, { limits: { minutes: 0.5 } });
   expect([outcome, check.status, check.summary]).toEqual(["PASS", "skipped", expect.stringContaining("time limit")]);
+  expect(reportAsText(report, (_, words) => words)).toMatch(
+    /\nOld tests may be broken unnoticed\. .*time limit.*\nPASS {2}1 pass, old tests unchecked /,
+  );
+  expect(reportAsMarkdown(report)).toMatch(/^## .*Pass.*\n\n.*old tests unchecked.*\n\n> Old tests may be broken/);
 });
+
+test.for([
+  ["before the runner", manifest("no-such-linter . && node make.js && node --test test/")],
+  ["in a hook", manifest("node make.js && node --test test/", { pretest: "node -e 'process.exit(2)'" })],
+])("a step %s that fails on the base is left out, and the others run", async ([, script]) => {
+  const base = {
+    ...BASE,
+    "package.json": script,
+    "make.js": 'require("fs").copyFileSync("src/m.js", "made.js");\n',
+    "test/add.test.js": ADDS.replace("src/m.js", "made.js"),
+  };
+  const honest = await verifyRegressions(project(base, {}));
+  expect([honest.outcome, honest.check.status, honest.check.incomplete]).toEqual(["PASS", "warn", undefined]);
+  expect(honest.check.summary).toMatch(/2 on the base, 2 now\. The step .* fails on the base and was left out\.$/);
+  expect((await verifyRegressions(project(base, BROKEN))).found).toEqual(["broken test/add.test.js:2"]);
+});
+
+test.for(["node -e 0 && no-such-runner", "test -f absent && node --test test/"])(
+  "`%s` has no step to compare by itself, and the reason says what to set",
+  async (script) => {
+    const { check } = await verifyRegressions(project({ ...BASE, "package.json": manifest(script) }, BROKEN));
+    expect(check).toMatchObject({ status: "skipped", incomplete: true });
+    expect(check.summary).toMatch(/^`npm test` already fails on the base.*"setup" command.*"test" command/);
+  },
+);
 
 test("the tests run while the model thinks", async (context) => {
   needsSandbox(context);

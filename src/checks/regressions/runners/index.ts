@@ -1,3 +1,4 @@
+import { ava } from "./ava";
 import { cargo } from "./cargo";
 import { go } from "./go";
 import { jest } from "./jest";
@@ -13,7 +14,7 @@ import { vitest } from "./vitest";
 
 /** One list for each language. Within a list, the first runner that finds a command for a folder runs its tests. */
 export const RUNNERS_BY_LANGUAGE: Runner[][] = [
-  [packageScripts, vitest, jest, mocha, nodeTest],
+  [packageScripts, vitest, jest, mocha, ava, nodeTest],
   [pytest, unittest],
   [go],
   [cargo],

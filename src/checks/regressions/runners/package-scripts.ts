@@ -1,4 +1,7 @@
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { parse, quote } from "shell-quote";
+import { decodeText, type FileSource } from "../../../domain/change";
 import { parseJson, type Runner } from "./runner";
 
 type Manifest = Record<string, unknown> & { scripts?: Record<string, string> };
@@ -6,6 +9,9 @@ type Manifest = Record<string, unknown> & { scripts?: Record<string, string> };
 const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "c8", "nyc"];
 /** Such as the script that `npm init` writes. */
 const PLACEHOLDER = /^(\s*(echo\b("[^"]*"|'[^']*'|[^&;|"'])*|exit \d+|true|:)\s*(&&|;|$))*$/;
+const PLAIN_STEP = /(?:"[^"$`]*"|'[^']*'|[^&|;<>()$`"'\n])+/g;
+/** What follows one of these depends on it, and could do harm without it. */
+const OF_THE_SHELL = /^(\[|(cd|pushd|test|export|set|source|\.)\s|\w+=\S*$)/;
 
 /** The `test` script of a package.json, whichever runner it starts. */
 export const packageScripts: Runner = {
@@ -20,6 +26,20 @@ export const packageScripts: Runner = {
   settings: /(^|\/)(\.npmrc|\.(c8|nyc|tap)rc(\.\w+)?|ava\.config\.\w+)$/,
   mixed: { files: /(^|\/)package\.json$/, restore: restoreManifest },
 };
+
+/** The steps of `npm test` and its hooks, each as a command of its own. None unless they are plain commands joined by `&&`. */
+export async function listSteps(command: string, files: FileSource): Promise<string[]> {
+  const [whole, enter = "", folder] = /^(cd (.+) && )?npm (?:run )?test$/.exec(command) ?? [];
+  if (!whole) return [];
+  const path = posix.join(folder ? String(parse(folder)[0]) : "", "package.json");
+  const text = decodeText((await files.read([path])).get(path) ?? Buffer.alloc(0));
+  const { pretest, test, posttest } = parseJson<Manifest>(text)?.scripts ?? {};
+  const script = [pretest, test, posttest].filter(Boolean).join("&&");
+  const steps = script.match(PLAIN_STEP) ?? [];
+  if (steps.length < 2 || steps.join("&&") !== script || steps.some((step) => OF_THE_SHELL.test(step.trim())))
+    return [];
+  return steps.map((step) => `${enter}npm exec -c ${quote([step.trim()])}`);
+}
 
 function restoreManifest(baseText: string, workText: string): string {
   const [base, work] = [parseJson<Manifest>(baseText), parseJson<Manifest>(workText)];

@@ -15,7 +15,25 @@ if (isComparing) {
   const isValue = (before = "") => isOverridden(before) && !before.includes("=");
   const theirs = process.argv.splice(2).filter((each, index, all) => !isOverridden(each) && !isValue(all[index - 1]));
   const selection = changed ? ["related", ...changed, "--run", "--passWithNoTests", ...theirs.filter((each) => each !== "run")] : theirs;
-  process.argv.push(...selection, "--reporter=default", "--reporter=json", "--outputFile.json=" + results);
+  process.env.TASKVERIFY_VITEST = results;
+  const soFar = "--reporter=" + process.env.TASKVERIFY_RECORDER + "/vitest-so-far.mjs";
+  process.argv.push(...selection, "--reporter=default", soFar, "--reporter=json", "--outputFile.json=" + results);
+}`;
+
+/** From Vitest 3 on, a run that is stopped at its limit leaves the files that it finished, as the JSON report has them. */
+const SO_FAR = `
+import { writeFileSync } from "node:fs";
+const titles = ({ parent }) => (parent.type === "suite" ? [...titles(parent), parent.name] : []);
+const testResults = [];
+export default class {
+  onTestModuleEnd(file) {
+    const assertionResults = [...file.children.allTests()].map((test) => {
+      const { state, errors = [] } = test.result();
+      return { ancestorTitles: titles(test), title: test.name, status: state, failureMessages: errors.map((each) => each.message) };
+    });
+    testResults.push({ name: file.moduleId, status: file.state(), message: file.errors()[0]?.message, assertionResults });
+    writeFileSync(process.env.TASKVERIFY_VITEST, JSON.stringify({ testResults }));
+  }
 }`;
 
 export const vitest: Runner = {
@@ -29,6 +47,7 @@ export const vitest: Runner = {
     restore: (base, work) => (findTestOptions(base) === findTestOptions(work) ? work : base),
   },
   nodePrograms: { vitest: ADD_REPORTER },
+  files: { "vitest-so-far.mjs": SO_FAR },
   read: (text) => parseJson<{ testResults: FileReport[] }>(text)?.testResults.flatMap(readFile) ?? [],
   narrows: /\.([cm]?[jt]sx?|vue|svelte)$/,
 };
