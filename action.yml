@@ -17,7 +17,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
-        npm ci --ignore-scripts --no-audit --no-fund
+        npm ci --workspaces=false --ignore-scripts --no-audit --no-fund
         node esbuild.config.mjs
 
     # A comment only starts the pull request's own run again, and so checks nothing out.
