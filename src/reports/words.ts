@@ -182,7 +182,11 @@ export const REUSED = advise(
 export function listCaveats(report: Omit<Report, "ledger" | "changes">): Message[] {
   const unchecked = report.checks.find(({ incomplete }) => incomplete);
   const { stale, partial, stopped, interrupted, reused, unseenFiles, notices } = report;
-  const changed = stale?.map((what) => CHANGED[what]).reduce((all, each) => say("{0} and {1}", all, each));
+  const changed = stale
+    ?.map((what) => CHANGED[what])
+    .reduce((all, each, index) =>
+      index < stale.length - 1 ? say("{0}, {1}", all, each) : say("{0} and {1}", all, each),
+    );
   return [
     changed && say("Stale: {0} changed after this run. Verify again.", changed),
     stopped,

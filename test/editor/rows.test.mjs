@@ -187,13 +187,23 @@ describe("the rows of a task", () => {
 describe("at a glance", () => {
   const rowOf = (state, label) => flattened(rowsUnderTask(state, true)).find((row) => row.label.startsWith(label));
 
+  test("Publish is on the row only while it would work, and a stale row lists what changed", async () => {
+    const repository = greeterRepository();
+    await verifyWith(repository, [[submit([1, 2, 3].map((id) => pass(id, LINE)))]]);
+    const state = await stateOf(repository);
+    expect(taskRow("", SUMMARY, state.standing).traits).toContain("publishable");
+    state.standing.report.stale = ["tree", "base", "contract"];
+    expect(taskRow("", SUMMARY, state.standing).traits).not.toContain("publishable");
+    expect(rowOf(state, "Stale:").label).toContain("the files, the base and the contract changed");
+  });
+
   test("the verdict leads, and no count holds the standing criterion", async () => {
     const repository = greeterRepository();
     const before = await stateOf(repository);
     expect(taskRow("", SUMMARY, before.standing).description).toBe("2 criteria");
     expect(taskRow("", { ...SUMMARY, claimed: true }, before.standing)).toMatchObject({
       label: "Claimed · T-1: Greet by name",
-      description: "Claimed done, not verified",
+      description: "not verified",
     });
     expect(labels(criteriaIn(before)).filter((label) => /^\d/.test(label))).toHaveLength(2);
 

@@ -199,7 +199,7 @@ export function describeUse({ by, command }: NetworkUse): string {
   if (by === "all") return t("The verifier's commands would use it, and could send the repository's files anywhere.");
   return command
     ? t("Its setup command would use it: {0}", oneLine(command))
-    : t("Any setup command that its config comes to name would use it.");
+    : t("Only a setup command would use it, and the config has none yet.");
 }
 
 /** Runs a job in the sandbox. Where there is none, a model's commands run only with the person's consent. */

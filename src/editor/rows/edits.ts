@@ -21,7 +21,8 @@ export function editRow({ kind, subject: name, before, after }: ContractEdit, su
   // A check is a command, in which every mark counts.
   const [inLine, inTooltip] = kind === "check" ? [oneLine, escaped] : [asWords, prose];
   const pieces = wordDiff(inLine(before, LONGEST_COMPARED), inLine(after, LONGEST_COMPARED));
-  let label = kind === "check" ? "check: " : "";
+  const field = kind === "check" ? "check: " : "";
+  let label = field;
   const highlights: [number, number][] = [];
   for (const [index, { value, added, removed }] of pieces.entries()) {
     const start = label.length;
@@ -38,7 +39,7 @@ export function editRow({ kind, subject: name, before, after }: ContractEdit, su
     icon: "diff",
     tone: "bad",
     tooltip: paragraphs([`**${t("Agreed")}**`, inTooltip(before), `**${t("On this branch")}**`, inTooltip(after)]),
-    spoken: t("Edited from “{0}” to “{1}”", inLine(before), inLine(after)),
+    spoken: field + t("Edited from “{0}” to “{1}”", inLine(before), inLine(after)),
     traits: ["acceptable"],
     subject,
     target: { kind: "compare", name: t("Criterion {0}", name), before, after },

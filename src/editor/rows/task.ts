@@ -41,7 +41,7 @@ export function taskRow(root: string, summary: TaskSummary, standing?: Standing,
     id: `task:${key}`,
     // A narrow sidebar cuts off the end of a row, so the verdict leads.
     label: joined([look.short ?? look.word, name]),
-    description: look.short ? look.word : description,
+    description: look.short ? t("Not verified").toLowerCase() : description,
     icon: look.icon,
     tone: look.tone,
     tooltip: paragraphs([
@@ -56,6 +56,8 @@ export function taskRow(root: string, summary: TaskSummary, standing?: Standing,
       idle: !progress,
       busy: progress,
       reported: standing?.report && !progress,
+      // A stale result cannot be published, and a stopped one is seldom worth it.
+      publishable: report && !report.stopped && !standing?.hasFindings,
       defect: !progress && standing?.hasFindings,
       // A fix makes the result stale, and that is when its failures are verified again.
       failed: !progress && standing?.report?.criteria.some(({ verdict }) => verdict === "fail"),
