@@ -111,10 +111,13 @@ function markVerdict(row: Row | AxisRow, report: Report): string {
   return `${mark}&nbsp;${verdictWord(row, report)}`;
 }
 
+/** The table has the rows that the count above it counts, so the standing criterion stands below it. */
 function tabulateCriteria({ report, room }: Page): string {
-  const shown = new Set(worstFirst(report.criteria).slice(0, room.rows));
-  const rest = report.criteria.filter((row) => !shown.has(row));
-  const cells = report.criteria
+  const own = report.criteria.filter((row) => !row.standing);
+  const standing = report.criteria.find((row) => row.standing);
+  const shown = new Set(worstFirst(own).slice(0, room.rows));
+  const rest = own.filter((row) => !shown.has(row));
+  const cells = own
     .filter((row) => shown.has(row))
     .map((row) => [
       String(row.id),
@@ -123,8 +126,10 @@ function tabulateCriteria({ report, room }: Page): string {
       row.strength ? STRENGTH_WORDS[row.strength].message : "",
     ]);
   return paragraphs([
-    table(["#", "Verdict", "Criterion", "Proof"], cells),
+    cells.length > 0 && table(["#", "Verdict", "Criterion", "Proof"], cells),
     rest.length > 0 && `_These did not fit: ${tally(rest, { stale: report.stale })}._`,
+    standing &&
+      `Standing criterion (${standing.id}), added to every task: ${markVerdict(standing, report)}. ${titleOf(standing)}`,
   ]);
 }
 

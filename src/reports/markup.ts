@@ -8,7 +8,7 @@ export function escaped(text: string): string {
       .replace(/^([ \t]*\d*)([-+=.)])/gm, "$1\\$2")
       .replace(/^[ \t]+/gm, "")
       // A bare address or a name after @ becomes a link however it is escaped, so an invisible joiner goes into it.
-      .replace(/(:(?=\/\/)|www(?=\.)|@(?=[\w\\.-]))/gi, "$1\u2060")
+      .replace(/(:(?=\/\/)|www(?=\.)|\S(?=@)|@(?=[\w\\.-]))/gi, "$1\u2060")
   );
 }
 

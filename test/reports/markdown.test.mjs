@@ -26,6 +26,11 @@ test("the sample's report is fit for a pull request, however long it gets", asyn
   expect(stdout).not.toContain(root);
   expect(stdout.replace(/<details>.*?<\/details>/gs, "")).toMatch(/```text\n.*expected.*"Acme, Inc\."/is);
 
+  const rows = [...stdout.matchAll(/^\| \d+ \| \S+&nbsp;(\w+)/gm)].map(([, verdict]) => verdict);
+  const counted = [...stdout.split("\n")[2].matchAll(/(\d+) (pass|fail|unverifiable)/g)];
+  expect(counted.flatMap(([, count, verdict]) => Array(Number(count)).fill(verdict))).toEqual(rows.sort());
+  expect(stdout).toMatch(/\|\n\nStanding criterion \(4\), added to every task: ✅&nbsp;pass\. The diff/);
+
   const scenario = "Empty cart\n- **WHEN** the user runs `pay | cat`\n- **THEN** it refuses";
   const one = reportAsComment({ ...report, criteria: [{ ...report.criteria[1], text: scenario }] });
   expect(one).toContain("| Empty cart |");
@@ -64,7 +69,10 @@ test("foreign text makes no markup but code, and names no person, issue or emoji
     const shown = `${render(prose(text))}${cells}`.replace(/<code>.*?<\/code>/gs, " ");
     expect(shown.replace(/<\/?(p|br|table|t[hrd]|thead|tbody)>/g, "")).not.toMatch(/<|@a|#1|\bGH-1|:tada:|www\.|:\/\//);
   };
-  fc.assert(fc.property(texts, isInert), { numRuns: 2000 });
+  fc.assert(fc.property(texts, isInert), {
+    numRuns: 2000,
+    examples: [["ann@example.com"], ["a@ann1.https://x.test/1"]],
+  });
   expect(render(prose("src/** and **/*.js, 2**8, __init__.py, max_rows")).trim()).toBe(
     "<p>src/** and **/*.js, 2**8, __init__.py, max_rows</p>",
   );
