@@ -54,8 +54,8 @@ test("a suite that skips the only test of the change goes to a person, who can s
   );
   const repository = project({ "m.js": SUB, "test/m.test.js": suite });
   const { report, requests } = await verifyWith(repository, passesOn("node --test test/m.test.js"));
-  for (const request of requests)
-    expect(newText(request)).toMatch(/entered this changed code yet.*\n.*\nsub \(m\.js:2\)/);
+  const isTold = (request) => /entered this changed code yet.*\n.*\nsub \(m\.js:2\)/.test(newText(request));
+  expect(requests.map(isTold)).toEqual([true, false]);
   expect(report.outcome).toBe("NEEDS_HUMAN");
   expect(report.criteria[1]).toMatchObject({ verdict: "unverifiable", decidedBy: "unrun" });
   expect(report.criteria[1].note).toContain("ran any of the changed code: sub (m.js:2)");

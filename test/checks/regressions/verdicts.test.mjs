@@ -2,6 +2,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { describeStanding } from "../../../src/editor/engine/standing";
+import { rowsUnderTask, taskRow } from "../../../src/editor/rows/task";
 import { cacheFolder } from "../../../src/git";
 import { findingsBrief } from "../../../src/reports/brief";
 import { reportAsMarkdown } from "../../../src/reports/markdown";
@@ -216,6 +218,12 @@ test("past its time limit it is skipped, which is said beside the PASS", async (
     /\nOld tests may be broken unnoticed\. .*time limit.*\nPASS {2}1 pass, old tests unchecked /,
   );
   expect(reportAsMarkdown(report)).toMatch(/^## .*Pass.*\n\n.*old tests unchecked.*\n\n> Old tests may be broken/);
+  const [opened, task] = await openTask(repository);
+  const standing = describeStanding(await readStatus(opened, task));
+  expect(taskRow(repository.root, { ...task, criteria: 1 }, standing).description).toBe("1 pass, old tests unchecked");
+  expect(rowsUnderTask({ root: repository.root, task, standing }, true).map(({ label }) => label)).toContainEqual(
+    expect.stringMatching(/^Old tests may be broken unnoticed/),
+  );
 });
 
 test.for([
