@@ -110,7 +110,7 @@ const extension = {
 /** This runs in the project's own Node, which may be older than ours. */
 const recorder = {
   ...options,
-  entryPoints: { "recorders/taskverify-recorder": "src/sandbox/reach/node-recorder.ts" },
+  entryPoints: { "recorders/taskverify-recorder": "src/sandbox/reach/node/main.ts" },
   outExtension: { ".js": ".cjs" },
   target: "node12",
   banner: {},

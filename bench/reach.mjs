@@ -1,5 +1,5 @@
 // What recording reach costs a command: the CPU time of its processes in the real sandbox, with and without recorders.
-// Usage: npm run build && node bench/reach.mjs [ROUNDS] [PATTERN]
+// Usage: npm run build && node bench/reach.mjs [ROUNDS] [PATTERN]. The Node that is measured is the one on PATH.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
@@ -13,20 +13,24 @@ const rounds = Number(process.argv[2] ?? 7);
 const tools = join(root, "node_modules");
 
 // Every line of these is changed code, and so is recorded.
-const WORK = {
-  "work.js": `exports.add = (a, b) => a + b;
-function isPrime(n) {
+const primes = (named) => `function isPrime(n) {
   for (let divisor = 2; divisor * divisor <= n; divisor++) {
     if (n % divisor === 0) return false;
   }
   return n > 1;
 }
-exports.primes = (limit) => {
+${named} = (limit) => {
   let found = 0;
   for (let n = 0; n < limit; n++) if (isPrime(n)) found++;
   return found;
 };
-exports.tally = (rows) => {
+`;
+const WORK = {
+  "primes.mjs": primes("export const primes"),
+  "long.js": Array.from({ length: 80 }, (_, index) => `{\n${primes(`exports.primes${index}`)}}`).join("\n"),
+  "test/primes.test.mjs": 'import { primes } from "../primes.mjs";\ntest("counts", () => void primes(2e6), 60_000);\n',
+  "work.js": `exports.add = (a, b) => a + b;
+${primes("exports.primes")}exports.tally = (rows) => {
   const totals = new Map();
   for (let id = 0; id < rows; id++) {
     const { name, amount } = JSON.parse(JSON.stringify({ name: "n" + (id % 5003), amount: id }));
@@ -69,6 +73,11 @@ const COMMANDS = {
   "Node, JSON and maps": node("tally(4e5)"),
   "Node, a Markdown parser": node("render(150)"),
   "Node, a tight loop": node("primes(2e6)"),
+  "Node, a tight loop in an ES module": `node -e 'import("./primes.mjs").then((m) => m.primes(2e6))'`,
+  "Node, a tight loop under Vitest": `${tools}/.bin/vitest run --globals primes`,
+  "Node, one call into 1,000 lines": `node -e 'require("./long.js").primes0(9)'`,
+  // A script that a command writes gets its probes from the first process that loads it.
+  "Node, the same in a new copy": `c=$SCRATCH/$RANDOM$RANDOM.js; cp long.js $c; node -e "require('$c').primes0(9)"`,
   "Python, one call": python("add(1, 2)"),
   "Python, unittest": "python3 -m unittest discover -s test",
   "Python, JSON and maps": python("tally(60000)"),
@@ -116,7 +125,8 @@ for (const [name, command] of Object.entries(COMMANDS).filter(([name]) => name.m
   const pairs = [];
   while (pairs.length < rounds) pairs.push([await measure(command, false), await measure(command, true)]);
   const [plain, recorded] = [0, 1].map((side) => Math.round(median(pairs.map((pair) => pair[side]))));
-  rows.push({ name, "plain ms": plain, "recorded ms": recorded, ratio: Number((recorded / plain).toFixed(2)) });
+  const [ratio, first] = [recorded, pairs[0][1]].map((time) => Number((time / plain).toFixed(2)));
+  rows.push({ name, "plain ms": plain, "recorded ms": recorded, ratio, "first run": first });
 }
 const { output: versions } = await sandbox.run({ command: "node -v; python3 -V", on: "branch", timeoutMs: 30_000 });
 await sandbox.close();

@@ -8,6 +8,7 @@ import { quote } from "shell-quote";
 import { assetPath } from "../../domain/assets";
 import type { CodeFile, Recording } from "../../domain/reach";
 import { joinRecordings, listLineStarts } from "../../domain/recordings";
+import { probeScript } from "./probed-scripts";
 import { ASK, type Records, type Wanted } from "./records";
 import { type Layout, layOutScript, type Project, readCounts } from "./scripts";
 
@@ -67,7 +68,9 @@ export function createRecorder(folder: string, { files, tracked }: Watched): Rec
       if (process.platform !== "win32") await writeLaunchers(hook, launchers);
     }
     await writeFile(join(folder, "_taskverify_watched.py"), describeForPython(modules, root));
-    const wanted: Wanted = { root, unchanged: tracked.filter((path) => !scripts.some((file) => file.path === path)) };
+    for (const { path, text } of scripts.filter(({ path }) => /\.[cm]?js$/.test(path)))
+      probeScript({ location: join(root, path), source: text }, project, folder);
+    const wanted: Wanted = { root, files: scripts, tracked };
     await writeFile(join(folder, "wanted.json"), JSON.stringify(wanted));
   }
 
@@ -78,6 +81,7 @@ export function createRecorder(folder: string, { files, tracked }: Watched): Rec
       const layout = layouts.get(script.id);
       return layout ? [readCounts(layout, script.functions)] : [];
     });
+    if (records.probed) recordings.push(records.probed);
     wasSlowed ||= !!records.wasSlowed;
     return records.isIncomplete ? [...recordings, unmapped(scripts)] : recordings;
   }

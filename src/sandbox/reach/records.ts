@@ -1,17 +1,20 @@
 // What recorders leave in the recording folder for the supervisor. Node's recorder and the browser's driver share it.
 
-import { renameSync, writeFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { join } from "node:path";
+import type { CodeFile, Recording } from "../../domain/reach";
+import { renameSync, writeFileSync } from "./node/quiet";
 
 /** The file in which the supervisor tells recorders what to look for. */
 export interface Wanted {
   root: string;
-  /** The tracked scripts that hold no changed code. */
-  unchanged: string[];
+  /** The changed files in JavaScript and TypeScript. */
+  files: CodeFile[];
+  /** Every tracked script. */
+  tracked: string[];
 }
 
-/** What ran of one script since its last record. */
+/** What V8 has counted in one script since its last record. */
 export interface ScriptRecord {
   /** Unique within a sandbox. Only a script's first record says what the script is. */
   id: string;
@@ -27,6 +30,8 @@ export interface ScriptRecord {
 
 export interface Records {
   scripts: ScriptRecord[];
+  /** What probes have counted since the last record. */
+  probed?: Recording;
   /** Scripts ran that could not be recorded. */
   isIncomplete?: boolean;
   /** So much code ran that counting it took a noticeable time. */
@@ -51,5 +56,6 @@ export function writeRecords(folder: string, writer: string, records: Records): 
 /** The address of a script's source map: the last such comment, as the code may well mention another. */
 export function findMapAddress(source: string): string | undefined {
   const start = source.lastIndexOf("//# sourceMappingURL=");
-  return start < 0 ? undefined : /=([^\s"'`]+)/.exec(source.slice(start))?.[1];
+  // In a bundle of strings for `eval`, it belongs to the last of those.
+  return start < 0 || source.endsWith("\\n", start) ? undefined : /=([^\s"'`]+)/.exec(source.slice(start))?.[1];
 }

@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -6,17 +5,13 @@ import { AnyMap, eachMapping, type TraceMap } from "@jridgewell/trace-mapping";
 import { isTestPath } from "../../domain/paths";
 import type { CodeFile, CodeLine, Recording } from "../../domain/reach";
 import { listLineStarts } from "../../domain/recordings";
-import { findMapAddress, type ScriptRecord } from "./records";
+import { existsSync, readFileSync } from "./node/quiet";
+import { findMapAddress, type ScriptRecord, type Wanted } from "./records";
 
-export interface Project {
-  root: string;
-  /** The changed files in JavaScript and TypeScript. */
-  files: CodeFile[];
-  /** Every tracked script. */
-  tracked: Set<string>;
-}
+export type Project = Omit<Wanted, "tracked"> & { tracked: Set<string> };
+type Script = Omit<ScriptRecord, "id" | "functions">;
 
-/** Where the changed lines lie in a script that V8 ran. */
+/** Where the changed lines lie in a script that runs. */
 export interface Layout {
   points: { path: string; line: number; offset: number }[];
   unmapped: string[];
@@ -24,9 +19,11 @@ export interface Layout {
 
 /** Jest and Vitest put these before the code that their source maps describe. */
 const WRAPPER = /^(\(\{"Object\.<anonymous>":function\([^)]*\)\{|'use strict';async \([^)]*\)=>\{\{)/;
+const DEFINITION =
+  /\bfunction[\s*]+([\w$]+)|(?<![\w$])([\w$]+)\s*(?:\([^()]*\)\s*\{|[=:]\s*(?:async\s*)?(?:function\b|(?:\([^()]*\)|[\w$]+)\s*=>))/g;
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/g;
 
-export function layOutScript(script: ScriptRecord, project: Project): Layout {
+export function layOutScript(script: Script, project: Project): Layout {
   const location = script.location ?? "";
   const source = script.source ?? readText(location);
   const map = readMap(script.map, source, location);
@@ -123,7 +120,7 @@ function layOutByMap(map: TraceMap, source: string, project: Project): Layout {
 }
 
 /** The changed files from which a script with no source map may have been built. */
-function listPossibleSources({ location = "", isPage, functions }: ScriptRecord, source: string, project: Project) {
+function listPossibleSources({ location = "", isPage }: Script, source: string, project: Project) {
   const path = pathIn(project, location);
   const name = posix.basename(location.replaceAll("\\", "/").replace(/[?#].*/, ""));
   const isTracked = (): boolean =>
@@ -133,7 +130,7 @@ function listPossibleSources({ location = "", isPage, functions }: ScriptRecord,
   if (path ? isBuildOutput(path, project) : isPage && /\.[cm]?js$/.test(name) && !isTracked()) return project.files;
   if (path || isTracked()) return [];
   // Outside the project lie the verifier's own probes too, so there a script has to resemble the file.
-  const defined = new Set(functions.map(({ functionName }) => functionName));
+  const defined = new Set(Array.from(source.matchAll(DEFINITION), ([, declared, other]) => declared ?? other));
   const isDefined = ({ owner }: CodeLine): boolean => !!owner && defined.has(owner.name.replace(/.*\./, ""));
   return project.files.filter(({ lines }) => lines.some(isDefined));
 }

@@ -6,6 +6,7 @@ import { cp, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { connect } from "../../domain/rpc";
+import { withoutRecorder } from "../reach/probes";
 import { createRecorder, type Recorder } from "../reach/recorder";
 import { FOLDER_VARIABLE } from "../reach/records";
 import { boundedOutput, runCommand } from "./command";
@@ -48,7 +49,7 @@ const operations: Operations = {
       const recording = request.recorded ? recorder : undefined;
       const variables = (await recording?.prepare()) ?? {};
       const reply = await withinLimits((onStart) => runCommand(request, settings, variables, onStart));
-      return { ...reply, ...(await recording?.collect()) };
+      return recording ? { ...reply, output: withoutRecorder(reply.output), ...(await recording.collect()) } : reply;
     }),
   async read({ path, maxBytes }) {
     try {

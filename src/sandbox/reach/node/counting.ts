@@ -1,0 +1,62 @@
+// Gives probes to the scripts that hold changed code, and reads what they have counted.
+
+import vm from "node:vm";
+import { listPlaces, probeScript } from "../probed-scripts";
+import { COUNTS, withoutProbes } from "../probes";
+import { intercept } from "./quiet";
+import { FOLDER, locate, readProject, report } from "./thread";
+
+const NOTICEABLE_COUNTS = 1_000_000;
+const { Script } = vm;
+const { runInContext, runInThisContext } = Script.prototype;
+
+let places: { path: string; line: number }[] = [];
+let counts: Int32Array | undefined;
+const contexts = new WeakSet<object>();
+export const probedLocations = new Set<string>();
+
+/** Lets probes count in this thread, and in a context of `node:vm` if one is given. */
+export function openCounts(context?: vm.Context): void {
+  if (!counts) {
+    places = listPlaces(readProject());
+    counts = new Int32Array(places.length);
+    declareCounts((script) => runInThisContext.call(script));
+  }
+  if (!context || contexts.has(context)) return;
+  contexts.add(context);
+  declareCounts((script) => runInContext.call(script, context));
+}
+
+/** V8 folds a constant of the script scope into the code that uses it, and it is no property of the global object. */
+function declareCounts(run: (script: vm.Script) => CallableFunction): void {
+  const give = run(new Script(`let ${COUNTS}Given; (counts) => { ${COUNTS}Given = counts; }`));
+  give(counts);
+  run(new Script(`const ${COUNTS} = ${COUNTS}Given;`));
+  // Some programs read, hash or send the text of their functions.
+  intercept(Object.getPrototypeOf(give), "toString", () => withoutProbes);
+}
+
+export function saveCounts(): void {
+  const ran: Record<string, number[]> = {};
+  let total = 0;
+  places.forEach(({ path, line }, place) => {
+    if (!counts?.[place]) return;
+    total += counts[place] >>> 0;
+    ran[path] ??= [];
+    ran[path].push(line);
+  });
+  counts?.fill(0);
+  if (total > 0) report({ probed: { ran, unmapped: [] }, wasSlowed: total > NOTICEABLE_COUNTS });
+}
+
+/** The same text where there is nothing to record. */
+export function addProbes(source: string, url: string): string {
+  const location = locate(url);
+  if (location === undefined || withoutProbes(source) !== source) return source;
+  const { probed, unmapped } = probeScript({ location, source }, readProject(), FOLDER);
+  if (unmapped.length > 0) report({ probed: { ran: {}, unmapped } });
+  if (probed === undefined) return source;
+  openCounts();
+  probedLocations.add(location);
+  return probed;
+}
