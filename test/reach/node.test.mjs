@@ -49,6 +49,12 @@ test("a server's lines go to the command that caused them, and are kept when it 
   expect(await ran("true")).toEqual({});
 });
 
+test("only much recorded work counts as slowed", async () => {
+  const { record } = await recording(project({ "m.js": COMMON }));
+  expect((await record(call("m.twice(1)"))).wasSlowed).toBe(false);
+  expect((await record(call("for (let n = 0; n < 2e6; n++) m.twice(n)"))).wasSlowed).toBe(true);
+});
+
 test("an endless loop can still be ended by a signal", async () => {
   const { sh } = await recording(project({ "m.js": COMMON }));
   const result = await sh(
@@ -75,6 +81,8 @@ test("built code is followed through its source map, and without one is not meas
   const unmapped = { ran: {}, unmapped: ["src/m.ts"] };
   expect((await record(`${bundle} --outdir=dist --minify && node dist/main.js -1`)).reach).toEqual(unmapped);
   expect((await record(`${bundle} --outdir=$SCRATCH && node $SCRATCH/main.js -1`)).reach).toEqual(unmapped);
+  const asString = `node -p '"eval(" + JSON.stringify(fs.readFileSync(0, "utf8")) + ")"' > dist/eval.js`;
+  expect((await record(`${bundle} --sourcemap=inline | ${asString} && node dist/eval.js`)).reach).toEqual(unmapped);
   expect((await record("echo 'console.log(1)' > $SCRATCH/m.js; node $SCRATCH/m.js")).reach.unmapped).toEqual([]);
 });
 
