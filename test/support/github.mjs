@@ -56,7 +56,8 @@ export async function startGitHub({ issues = {}, pulls = {}, token, pageSize = 1
     };
   };
   const asIssue = (key) => {
-    if (pulls[key]) return { ...common(key, "pull"), title: pulls[key].title, body: pulls[key].body, pull_request: {} };
+    if (pulls[key])
+      return { ...common(key, "pull"), title: asPull(key).title, body: pulls[key].body, pull_request: {} };
     const { parts = [], ...fields } = issues[key];
     return { ...common(key, "issues"), title: "", sub_issues_summary: { total: parts.length }, ...fields };
   };
