@@ -26,6 +26,7 @@ const server = await createServer({ server: { middlewareMode: true, ws: false, w
 (await server.ssrLoadModule("/typed.mts")).sign(1);
 await server.close();`,
 };
+const mock = 'require("node:test").mock.module("node:os"); import("./module.mjs").then((m) => m.sign(1))';
 const imported = (file) => `-e 'import("./${file}").then((m) => m.sign(1))'`;
 
 describe.for([
@@ -49,6 +50,7 @@ describe.for([
       ["module.mjs", `node --loader ./hooks.mjs ${imported("module.mjs")}`],
       ["typed.mts", `node --import ${loaders}/tsx/dist/loader.mjs ${imported("typed.mts")}`],
       ["typed.cts", `node --require ${loaders}/tsx/dist/cjs/index.cjs -e 'require("./typed.cts").sign(1)'`],
+      ["module.mjs", `node --experimental-test-module-mocks -e '${mock}'`],
       ["typed.mts", "node vite.mjs"],
       ["page.js", `node -e 'vm.runInNewContext(fs.readFileSync("page.js") + ";sign(1)")'`],
       ["common.js", `node ${runners}/jest/bin/jest.js`],

@@ -5,7 +5,7 @@ import Module from "node:module";
 import { pathToFileURL } from "node:url";
 import vm from "node:vm";
 import { isMainThread } from "node:worker_threads";
-import { addProbes, openCounts, probedLocations } from "./counting";
+import { addProbes, countInContext } from "./counting";
 import { isCovered } from "./own-coverage";
 import { intercept, quietly } from "./quiet";
 import { locate } from "./thread";
@@ -83,7 +83,6 @@ function interceptModuleHooks(): void {
   let ours: { deregister(): void } | undefined;
   const following = (add: () => void) => (theirs?: unknown) => {
     hasModuleHooks = true;
-    quietly(openCounts);
     quietly(add);
     return theirs;
   };
@@ -102,16 +101,14 @@ function interceptModuleHooks(): void {
 function interceptVm(): void {
   for (const [name, position] of Object.entries(VM_OPTIONS)) {
     intercept(vm, name, (given) => {
-      const [source, options] = [given[0], given[position] as VmOptions | string | undefined];
+      const options = given[position] as VmOptions | string | undefined;
       const { filename, identifier, context, parsingContext }: VmOptions =
         typeof options === "string" ? { filename: options } : (options ?? {});
-      given[0] = withProbes(source, filename ?? identifier ?? "evalmachine");
-      if (given[0] !== source) openCounts(context ?? parsingContext);
+      given[0] = withProbes(given[0], filename ?? identifier ?? "evalmachine");
+      countInContext(context ?? parsingContext);
     });
   }
-  intercept(vm.Script.prototype, "runInContext", ([context]) => {
-    if (probedLocations.size > 0) openCounts(context as vm.Context);
-  });
+  intercept(vm.Script.prototype, "runInContext", ([context]) => countInContext(context as vm.Context));
   intercept((async () => {}).constructor.prototype, "constructor", (given) => {
     const body = given[given.length - 1];
     const location = typeof body === "string" && /^\/\/# sourceURL=(.+)/m.exec(body)?.[1];

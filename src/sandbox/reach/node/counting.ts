@@ -11,18 +11,19 @@ const { Script } = vm;
 const { runInContext, runInThisContext } = Script.prototype;
 
 let places: { path: string; line: number }[] = [];
-let counts: Int32Array | undefined;
+let counts = new Int32Array();
 const contexts = new WeakSet<object>();
 export const probedLocations = new Set<string>();
 
-/** Lets probes count in this thread, and in a context of `node:vm` if one is given. */
-export function openCounts(context?: vm.Context): void {
-  if (!counts) {
-    places = listPlaces(readProject());
-    counts = new Int32Array(places.length);
-    declareCounts((script) => runInThisContext.call(script));
-  }
-  if (!context || contexts.has(context)) return;
+/** Done before any script has probes, since Node's thread for module hooks may be the one that places them. */
+export function startCounting(): void {
+  places = listPlaces(readProject());
+  counts = new Int32Array(places.length);
+  declareCounts((script) => runInThisContext.call(script));
+}
+
+export function countInContext(context: vm.Context | undefined): void {
+  if (!context || probedLocations.size === 0 || contexts.has(context)) return;
   contexts.add(context);
   declareCounts((script) => runInContext.call(script, context));
 }
@@ -40,12 +41,12 @@ export function saveCounts(): void {
   const ran: Record<string, number[]> = {};
   let total = 0;
   places.forEach(({ path, line }, place) => {
-    if (!counts?.[place]) return;
+    if (!counts[place]) return;
     total += counts[place] >>> 0;
     ran[path] ??= [];
     ran[path].push(line);
   });
-  counts?.fill(0);
+  counts.fill(0);
   if (total > 0) report({ probed: { ran, unmapped: [] }, wasSlowed: total > NOTICEABLE_COUNTS });
 }
 
@@ -56,7 +57,6 @@ export function addProbes(source: string, url: string): string {
   const { probed, unmapped } = probeScript({ location, source }, readProject(), FOLDER);
   if (unmapped.length > 0) report({ probed: { ran: {}, unmapped } });
   if (probed === undefined) return source;
-  openCounts();
   probedLocations.add(location);
   return probed;
 }

@@ -6,7 +6,7 @@ import { setInterval } from "node:timers";
 import threads from "node:worker_threads";
 import { ASK } from "../records";
 import { interceptCompilers } from "./compilers";
-import { saveCounts } from "./counting";
+import { saveCounts, startCounting } from "./counting";
 import { listenToCoverage, saveCoverage } from "./own-coverage";
 import { quietly, rmSync, writeFileSync } from "./quiet";
 import { FOLDER } from "./thread";
@@ -17,6 +17,7 @@ const PAUSE_MS = 200;
 
 quietly(listenToCoverage);
 quietly(() => {
+  startCounting();
   interceptCompilers();
   process.on("exit", save);
   // For a process that is killed outright.
