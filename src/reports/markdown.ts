@@ -50,8 +50,8 @@ export const ALL_THE_ROOM: Room = { rows: Infinity, items: Infinity, lines: 40 }
 const MOST_FINDINGS = 50;
 const LONGEST_TEXT = 4000;
 const LONGEST_TITLE = 160;
-const MARKS = { pass: "✅", fail: "❌", unverifiable: "❔", warn: "⚠️", skipped: "➖" };
-const RESULT_MARKS = { PASS: "✅", NEEDS_WORK: "❌", NEEDS_HUMAN: "❔", ERROR: "⚠️", STALE: "⏳", PARTIAL: "⏳" };
+const MARKS = { pass: "✅", fail: "❌", unverifiable: "🟡", warn: "⚠️", skipped: "➖" };
+const RESULT_MARKS = { PASS: "✅", NEEDS_WORK: "❌", NEEDS_HUMAN: "🟡", ERROR: "⚠️", STALE: "⏳", PARTIAL: "⏳" };
 
 /** A result for people to read, on a pull request above all. Every foreign text in it is inert. */
 export function reportAsMarkdown(report: Report, options: MarkdownOptions = {}): string {

@@ -73,7 +73,7 @@ test("a plan outlasts a failure and a new task, and is accepted once it is appli
   editor.play([{ status: 400 }]);
   await window.command("Task Verifier: Plan a task");
   await window.answer("Plan a task", SENTENCE);
-  await window.page.locator(".notification-toast .codicon-error").waitFor();
+  await window.toast("refused the request").locator(".notification-list-item.expanded").waitFor();
   const tasks = [
     {
       title: "Say goodbye",

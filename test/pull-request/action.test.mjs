@@ -78,7 +78,7 @@ describe("the action", () => {
     const script = ({ messages }) => (messages.length === 1 ? [run(GREET)] : [submit(claims)]);
     const { github, model, pushed, commented, ours, offered } = await start(repository, script);
     const attempt = pushed();
-    expect(await attempt()).toMatchObject({ code: 3, summary: expect.stringContaining("## ❔ Needs a person: T-1") });
+    expect(await attempt()).toMatchObject({ code: 3, summary: expect.stringContaining("## 🟡 Needs a person: T-1") });
     expect(ours()).toContain("run in [GitHub Actions](https://github.com/acme/app/actions/runs/90)");
     const [line, paid] = [offered("signoff 2"), model.requests.length];
 

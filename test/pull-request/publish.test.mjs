@@ -64,7 +64,7 @@ test("a fork's several tasks share the comment, and one that was not verified ke
   await verifyWith(repository, PASSES, { name: "T-2" });
   expect((await publish(["T-1"])).stderr).toContain("has not been verified");
   await publish(["T-2"]);
-  expect(github.comments[0].body).toMatch(/## ❔ Needs a person: 1 of 1.*T-1 Greet by name \| It was not verified/s);
+  expect(github.comments[0].body).toMatch(/## 🟡 Needs a person: 1 of 1.*T-1 Greet by name \| It was not verified/s);
 
   await verifyWith(repository, PASSES);
   await publish(["T-1"]);

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import * as vscode from "vscode";
-import { errorMessage, UserError } from "../../domain/errors";
+import { errorMessage, UserError, type UserErrorCode } from "../../domain/errors";
 import { inOwnLanguage } from "../rows/core-messages";
 import type { Services } from "../services";
 import { NothingToDo, notify, setContext } from "../ui";
@@ -64,14 +64,16 @@ function explain(error: unknown, log: vscode.LogOutputChannel): void {
   }
   if (error instanceof UserError) {
     log.warn(error.message);
-    const buttons = {
-      [t("Choose verifier")]: ["taskverify.chooseVerifier"],
-      [t("Set API Key")]: ["taskverify.setApiKey"],
-    } satisfies Parameters<typeof notify>[2];
-    const ways = error.code === "no-model" ? buttons : error.code === "limit" ? limitsButton() : {};
-    notify("error", inOwnLanguage(error.message, error.phrase), ways);
+    notify("error", inOwnLanguage(error.message, error.phrase), buttonsFor(error.code));
     return;
   }
   log.error(error instanceof Error ? error : String(error));
-  notify("error", errorMessage(error), { [t("Show log")]: ["taskverify.showLog"] });
+  notify("error", errorMessage(error), buttonsFor());
+}
+
+/** There is always one, since the editor cuts a notice with no button to one line, and the fix is at its end. */
+function buttonsFor(code?: UserErrorCode): Parameters<typeof notify>[2] {
+  if (code === "limit") return limitsButton();
+  if (code !== "no-model") return { [t("Show log")]: ["taskverify.showLog"] };
+  return { [t("Choose verifier")]: ["taskverify.chooseVerifier"], [t("Set API Key")]: ["taskverify.setApiKey"] };
 }
