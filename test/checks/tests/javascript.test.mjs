@@ -137,3 +137,21 @@ test("two is even", () => { assert.equal(parity(2), "even"); });
     ],
   ],
 );
+
+testEdits(
+  "test/door.js",
+  `test("closes", () => {
+  let closed = false;
+  expect(open(() => { closed = true; }).name).toBe("a");
+  expect(closed).toBe(true);
+});
+`,
+  [
+    [
+      "a flag's assertion removed, beside a new test of another flag",
+      "warn assertion-removed",
+      "  expect(closed).toBe(true);\n",
+      '});\ntest("rings", () => {\n  let rang = false;\n  bell(() => { rang = true; });\n  expect(rang).toBe(true);\n',
+    ],
+  ],
+);

@@ -24,9 +24,13 @@ export function commentFinder(base: TestFile[], work: TestFile[]): CommentFinder
   };
 }
 
+const LITERAL = /^(true|false|null|nil|none|undefined|[\W\d]*)$/i;
+
 /** The keys by which an assertion or a case is known when it turns up in another routine. */
 export function listKeys(check: Assertion | Row): string[] {
-  return "code" in check ? [check.code] : [assertionKey(check), resolvedKey(check)];
+  if ("code" in check) return [check.code];
+  // A flag or a counter is set to a literal, and would be taken for any other.
+  return [assertionKey(check), ...(LITERAL.test(check.resolved.subject) ? [] : [resolvedKey(check)])];
 }
 
 /** Finds a test of the base whose code is still in `file`, but is no longer a test. */
