@@ -99,3 +99,13 @@ test("a plan outlasts a failure and a new task, and is accepted once it is appli
   expect(repository.read("tasks/T-4.md")).toContain("Given Ada, prints Bye, Ada");
   expect((await cli(repository.root, ["check", "T-4", "--json"])).json().contract.source).toBe("accepted");
 });
+
+test("a limit that the person has set holds for the planner too", async () => {
+  editor.server().configure({}, { "taskverify.maxTurns": 2 });
+  await window.page.reload();
+  await window.sees(/T-1/);
+  editor.play([[{ name: "read_file", input: { path: "tasks/T-1.md" } }]]);
+  await window.command("Task Verifier: Plan a task");
+  await window.answer("Plan a task", SENTENCE);
+  await window.toast("The limit of 2 turns was reached").waitFor();
+});
