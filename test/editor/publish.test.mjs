@@ -22,6 +22,7 @@ test("the task's button publishes once the person has agreed, and refuses work t
   await answer("Preview");
   const preview = window.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   await preview.getByRole("heading", { name: /Pass: T-1/ }).waitFor();
+  expect(await window.tab()).toBe("T-1 comment.md");
   await window.shoot("publish-preview");
   expect(github.comments).toEqual([]);
 

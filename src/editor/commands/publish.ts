@@ -18,7 +18,7 @@ export async function publish(services: Services, argument: Argument): Promise<v
     const question = t("Publish the result on {0}?", name);
     const detail = t("Everyone who can see the pull request can read it, with the output of the cited commands.");
     if ((await askInDialog(question, [detail], t("Publish"), t("Preview"))) === t("Preview")) {
-      await showRendered(services.documents.hold(`${ref.key}.md`, text));
+      await showRendered(services.documents.hold(`${t("{0} comment", ref.key)}.md`, text));
       return;
     }
     const url = await inView(engine.publish(ref, credentials));
