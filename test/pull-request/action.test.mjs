@@ -42,7 +42,11 @@ test("the example's job runs for a pull request and for an order, and for no oth
 
 test("a comment that comes while the job runs waits for it, and starts no job that has passed", async () => {
   const github = await openPullRequest(greeterRepository());
-  const runs = [["in_progress"], ["completed", "failure"], ["completed", "success"]];
+  const runs = [
+    ["in_progress", null],
+    ["completed", "failure"],
+    ["completed", "success"],
+  ];
   github.route("GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}/runs", () => {
     const [status, conclusion] = runs.shift();
     return { body: { workflow_runs: [{ id: 90, status, conclusion }] } };
