@@ -1,17 +1,21 @@
 import { readFileSync } from "node:fs";
-import { buildClientSchema, buildSchema } from "graphql";
+import { buildClientSchema, buildSchema, NoDeprecatedCustomRule, parse, validate } from "graphql";
 import { expect, test } from "vitest";
 import { answerQuery, connectionPage, startTracker } from "../support/tracker.mjs";
 import { read } from "./access.mjs";
 
-// No package that we found has GitLab's schema with work items. This is our own account of the part that we use.
+// The part of GitLab's schema that we use, without the optional arguments and enum values that we do not. Each field is as in
+// public/-/graphql/introspection_result.json of gitlabhq/gitlabhq at 00726ccc3c, which we found in no package.
 const OUR_ACCOUNT = `
   type Query { namespace(fullPath: ID!): Namespace }
-  type Namespace { fullPath: ID!, workItem(iid: String!): WorkItem }
-  type WorkItem { iid: String!, title: String!, description: String, webUrl: String, namespace: Namespace, widgets: [WorkItemWidget!] }
-  interface WorkItemWidget { type: String }
-  type WorkItemWidgetLabels implements WorkItemWidget { type: String }
-  type WorkItemWidgetHierarchy implements WorkItemWidget { type: String, children(first: Int, after: String): WorkItemConnection }
+  type Namespace { fullPath: ID!, workItem(iid: String!): WorkItem @deprecated }
+  type WorkItem {
+    iid: String!, title: String!, description: String, webUrl: String, namespace: Namespace @deprecated, widgets: [WorkItemWidget!]
+  }
+  enum WorkItemWidgetType { HIERARCHY, LABELS }
+  interface WorkItemWidget { type: WorkItemWidgetType }
+  type WorkItemWidgetLabels implements WorkItemWidget { type: WorkItemWidgetType }
+  type WorkItemWidgetHierarchy implements WorkItemWidget { type: WorkItemWidgetType, children(first: Int, after: String): WorkItemConnection }
   type WorkItemConnection { nodes: [WorkItem], pageInfo: PageInfo! }
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
 `;
@@ -75,6 +79,27 @@ test("the schema refuses our query with a misspelt field, and a reply with no ti
   const misspelt = { ...body, query: body.query.replace("webUrl", "webURL") };
   await expect(answerQuery(schema, misspelt, {})).rejects.toThrow('Cannot query field "webURL"');
   await expect(answerQuery(schema, body, { namespace: { workItem: { iid: "12" } } })).rejects.toThrow("WorkItem.title");
+});
+
+// GitLab marks an experiment as deprecated.
+test("our query has no deprecated field but two experiments", async () => {
+  const gitlab = await startGitLab();
+  await read("#12", gitlab, remotes);
+  const found = validate(schema, parse(gitlab.requests[0].body.query), [NoDeprecatedCustomRule]);
+  expect(found.map(({ message }) => /\w+\.\w+/.exec(message)[0])).toEqual(["Namespace.workItem", "WorkItem.namespace"]);
+});
+
+test.each(
+  [
+    null,
+    [{ __typename: "WorkItemWidgetHierarchy", children: null }],
+    [{ __typename: "WorkItemWidgetHierarchy", children: { nodes: null, pageInfo: { hasNextPage: false } } }],
+    [{ __typename: "WorkItemWidgetHierarchy", children: { nodes: [null], pageInfo: { hasNextPage: false } } }],
+  ].map((widgets) => ({ widgets })),
+)("an item is read with null where the schema allows it (%#)", async ({ widgets }) => {
+  const rootValue = { namespace: { workItem: { iid: "12", title: "Subtract", widgets } } };
+  const gitlab = Object.assign(await startGitLab(), { interrupt: ({ body }) => answerQuery(schema, body, rootValue) });
+  expect(await read("#12", gitlab, remotes)).toMatchObject({ id: "#12", markdown: "# Subtract\n" });
 });
 
 test("a server may live in a folder, and go by another name in SSH", async () => {
