@@ -174,5 +174,5 @@ function isAcceptable({ rule }: ReportedFinding): boolean {
 
 function scopeWord({ scope }: ScopedChange, finding: ReportedFinding | undefined): string | undefined {
   if (scope !== "out" && finding) return t("not explained by the task");
-  return { in: t("in scope"), out: t("out of scope"), own: t("the task's own"), unknown: undefined }[scope];
+  return { in: t("in scope"), out: t("out of scope"), own: t("a task's own"), unknown: undefined }[scope];
 }
