@@ -224,10 +224,12 @@ async function missingInNode(work: Work, folder: string, changed: string[]): Pro
   return { message, blocks: cannotStart ? changed : [] };
 }
 
-/** Without an environment in the project, packages may be anywhere, so nothing can be told. */
+/** Without an environment in the project, or with one that sees the system's, packages may be anywhere. */
 async function missingInPython(work: Work, installed: Dependency[]): Promise<MissingDependencies | undefined> {
   const environment = installed.find(({ path, source }) => !path.includes("/") && isPythonEnvironment(source));
   if (!environment) return undefined;
+  const settings = await readFile(join(environment.source, "pyvenv.cfg"), "utf8").catch(() => "");
+  if (/^include-system-site-packages\s*=\s*true/im.test(settings)) return undefined;
   const normal = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "_");
   const patterns = ["{lib/*,Lib}/site-packages/*.{dist,egg}-info"];
   const records = await glob(patterns, { cwd: environment.source, onlyFiles: false, expandDirectories: false });

@@ -109,6 +109,8 @@ test("missing Python packages are told from the project's environment", async ()
   expect((await benchFor(project)).missingDependencies).toEqual([
     { message: expect.stringContaining("(httpx)"), blocks: [] },
   ]);
+  project.write({ ".venv/pyvenv.cfg": "home = /usr/bin\r\ninclude-system-site-packages = true\r\n" });
+  expect((await benchFor(project)).missingDependencies).toEqual([]);
 });
 
 test("a version manager outside the home folder still works through its shims", async () => {
