@@ -84,7 +84,8 @@ function findLostTests(runs: SuiteRuns, oldTests: OldTests, renames: Map<string,
     if (test.status !== "passed") continue;
     const results = inOld.map((lookUp) => lookUp(key, test));
     const [first] = results;
-    if (!first && narrowed && !ranGroups.has(test.group)) continue;
+    // Only a failure that kept every test from running says anything of those that narrowing left out.
+    if (narrowed && !ranGroups.has(test.group) && (!first || ranGroups.size > 0)) continue;
     // The test file is the base's, so a new name in it is an old test that is named after data or the time.
     if (!first && (renamed.get(test.group) ?? 0) > 0) {
       renamed.set(test.group, (renamed.get(test.group) ?? 0) - 1);
