@@ -1,18 +1,13 @@
 // Times `taskverify list` against Backlog.md's own `backlog task list --plain` on generated backlogs.
 // Usage: npm run build && node bench/list.mjs [TASK_COUNT...]. It needs Linux and Python 3, which reports peak memory.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { CLI, compare, forEachSize, git, measure } from "./measure.mjs";
 
+const tools = process.env.TASKVERIFY_TEST_TOOLS;
+if (!tools) throw new Error("Set TASKVERIFY_TEST_TOOLS to the folder in which .ci/run has installed Backlog.md.");
 const OURS = [...CLI, "list"];
-const THEIRS = [
-  process.execPath,
-  createRequire(import.meta.url).resolve("backlog.md/cli.js"),
-  "task",
-  "list",
-  "--plain",
-];
+const THEIRS = [process.execPath, join(tools, "backlog/node_modules/backlog.md/cli.js"), "task", "list", "--plain"];
 
 await forEachSize([5000, 50000], async (folder, count) => {
   const root = createBacklog(join(folder, "project"), count);

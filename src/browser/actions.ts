@@ -37,7 +37,7 @@ export const Action = z.object({
   on: z
     .enum(["branch", "base"])
     .nullish()
-    .describe('"base" acts in a second browser, beside the code before the work.'),
+    .describe('"base" acts in a second browser, beside the code before the work. Give it with each such action.'),
   target: text
     .nullish()
     .describe('An element: a ref from a snapshot (e12), CSS (#save), text="Save" or role=button[name="Save"].'),

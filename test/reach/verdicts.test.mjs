@@ -81,6 +81,13 @@ test("each criterion shows the lines that its proof ran, and the report those th
   expect(reportAsMarkdown(report)).toMatch(/its proof ran: `m\.js:2-4`.*- Nothing ran: `m\.js:6`/s);
 });
 
+test("a build that cannot be followed is not told as having entered every function", async () => {
+  const build = 'tr -d "\\n" < m.js > built.js && node built.js';
+  const script = [[run(build)], [submit([1, 2].map((id) => pass(id, { commands: [build] })))]];
+  const { requests } = await verifyWith(project({ "m.js": SUB }), script);
+  expect(newText(requests[1])).toContain("cannot be followed");
+});
+
 test.for([
   ["reading", [[submit([1, 2].map((id) => pass(id, { files: ["m.js:2"] })))]]],
   ["a search for its name", passesOn("grep -c sub m.js")],

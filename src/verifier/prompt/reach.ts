@@ -13,7 +13,11 @@ export function followUnrun(record: ReachRecord): { opening: string; describeCha
     describeChange() {
       const before = told;
       told = describeUnrun(record);
-      return told === before ? "" : told || "No changed function is left that you have not entered.";
+      if (told === before) return "";
+      if (told) return told;
+      return measureReach(record)?.unmeasured.length
+        ? "Some changed code cannot be followed here, so see for yourself that your commands run it."
+        : "No changed function is left that you have not entered.";
     },
     restart() {
       told = opening;
