@@ -34,6 +34,11 @@ test("only terminal.ts writes to the CLI's output", () => {
     ),
   );
   // These write to a pipe of ours, in a process of their own.
-  const apart = ["src/sandbox/keeper.ts", "src/sandbox/supervisor/main.ts", "src/verifier/claude-code/index.ts"];
+  const apart = [
+    "src/checks/regressions/runners/ava.ts",
+    "src/sandbox/keeper.ts",
+    "src/sandbox/supervisor/main.ts",
+    "src/verifier/claude-code/index.ts",
+  ];
   expect(writers.filter((file) => !apart.includes(file))).toEqual([]);
 });

@@ -137,7 +137,7 @@ test("only the store writes outside the cache", () => {
     "src/workflow/project/task-cache.ts",
     "src/verifier/{claude-code,codex}/index.ts",
     // These hold scripts that run in the sandbox, or in a probe's own temporary folder.
-    "src/checks/regressions/runners/{jest,mocha,node-test}.ts",
+    "src/checks/regressions/runners/{ava,jest,mocha,node-test,vitest}.ts",
     "src/reports/probe-script.ts",
   ];
   const writers = globSync("src/**/*.ts", { ignore }).filter((file) => WRITES.test(readFileSync(file, "utf8")));
