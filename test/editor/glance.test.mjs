@@ -115,7 +115,8 @@ test("an earlier run's report stays in its tab, also over a reload, and is what 
   await window.page.getByRole("tab", { name: /T-1 run of/ }).click();
   await heading().waitFor();
   await window.shoot("glance report");
-  await window.page.reload();
+  // The browser's own reload may bring back tabs as they were some seconds ago. The command saves them first.
+  await Promise.all([window.page.waitForEvent("load"), window.command("Developer: Reload Window")]);
   await heading().waitFor();
   await window.sees(TASK);
   await window.command("Task Verifier: Export as Markdown");
