@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parseConfig } from "../../src/contract/steering";
 import { SERVICE_KINDS } from "../../src/domain/services";
 import { withLack } from "../../src/sandbox/services/lack";
-import { combineVariables, listPlaceholders, readEnvFiles } from "../../src/sandbox/services/variables";
+import { combineVariables, readEnvFiles, readEnvWithBlanks } from "../../src/sandbox/services/variables";
 
 const at = (ports) =>
   Object.entries(ports).map(([name, port]) => ({ kind: SERVICE_KINDS.find((kind) => kind.name === name), port }));
@@ -26,7 +26,7 @@ test(".env.test is laid over .env.example, however they were saved, and .env is 
 
 test("a blank in the example is left unset, unless a service, .env.test or the config gives it a value", async () => {
   const written = { ".env.example": "API_KEY=\nDB_HOST=\nOFF=on\nMINE=\nURL=/${API_KEY}", ".env.test": "OFF=" };
-  const [files, placeholders] = [await read(written), await read(written, listPlaceholders)];
+  const { variables: files, placeholders } = await read(written, readEnvWithBlanks);
   const variables = combineVariables(
     { files, placeholders, config: { MINE: "" }, own: {} },
     at({ postgres: 4000 }),

@@ -7,7 +7,7 @@ import type { Installed, ServiceKind } from "../../domain/services/kind";
 import { cacheFolder } from "../../git/objects";
 import type { SandboxOptions } from "../types";
 import { findService } from "./find";
-import { listPlaceholders, readEnvFiles, type Variables } from "./variables";
+import { readEnvWithBlanks, type Variables } from "./variables";
 
 /** The services and variables of a project, which are the same on every side. */
 export interface ServicesPlan {
@@ -42,7 +42,7 @@ export async function planServices(options: SandboxOptions): Promise<ServicesPla
   const templates = join(cacheFolder(work.repository), "services");
   if (servers.length > 0) await mkdir(templates, { recursive: true });
   const own = services.filter((service) => typeof service !== "string");
-  const files = Object.entries(await readEnvFiles(work.baseFiles)).filter(([name]) => !passEnvironment.includes(name));
-  const placeholders = await listPlaceholders(work.baseFiles);
+  const { variables, placeholders } = await readEnvWithBlanks(work.baseFiles);
+  const files = Object.entries(variables).filter(([name]) => !passEnvironment.includes(name));
   return { servers, own, files: Object.fromEntries(files), placeholders, config: env, templates, brokenByWork: [] };
 }

@@ -25,17 +25,22 @@ const URL_PARTS = /^([a-z][\w+.:-]*):\/\/(.*@)?(\[[^\]]*\]|[^:/?]*)(?::(\d+))?([
 const PART = /^(.*?)_?(HOST(?:NAME)?|PORT|USER(?:NAME)?|PASS(?:WORD)?|NAME|DB|DATABASE)$/;
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 
-export async function readEnvFiles(source: FileSource, paths = ENV_FILES): Promise<Variables> {
-  const files = await source.read(paths);
-  const entries = paths.flatMap((path) => Object.entries(parse(decodeText(files.get(path) ?? Buffer.of()))));
-  const usable = entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0"));
-  return Object.fromEntries(usable.filter(suitsTests));
+export async function readEnvFiles(source: FileSource): Promise<Variables> {
+  return (await readEnvWithBlanks(source)).variables;
 }
 
 /** A blank in the example is a gap for a person to fill. In `.env.test` it is a value, which may switch something off. */
-export async function listPlaceholders(source: FileSource): Promise<string[]> {
-  const [all, forTests] = await Promise.all([readEnvFiles(source), readEnvFiles(source, ENV_FILES.slice(1))]);
-  return Object.keys(all).filter((name) => all[name] === "" && !Object.hasOwn(forTests, name));
+export async function readEnvWithBlanks(source: FileSource): Promise<{ variables: Variables; placeholders: string[] }> {
+  const files = await source.read(ENV_FILES);
+  const [example = {}, forTests = {}] = ENV_FILES.map((path) => parseEnvFile(files.get(path)));
+  const placeholders = Object.keys(example).filter((name) => example[name] === "" && !Object.hasOwn(forTests, name));
+  return { variables: { ...example, ...forTests }, placeholders };
+}
+
+function parseEnvFile(bytes: Buffer = Buffer.of()): Variables {
+  const entries = Object.entries(parse(decodeText(bytes)));
+  const usable = entries.filter(([name, value]) => !RESERVED_VARIABLE.test(name) && !value.includes("\0"));
+  return Object.fromEntries(usable.filter(suitsTests));
 }
 
 /** An example is for development. Test runners choose the mode, and with it the database, only if none is set. */
