@@ -10,7 +10,7 @@ import { advise, type Message, say, toMessage } from "../../domain/message";
 import type { Report } from "../../domain/report";
 import { hasWork } from "../../domain/scope";
 import type { Task } from "../../domain/task";
-import { DEFAULT_LIMITS, RunStopped, type Stop } from "../../domain/usage";
+import { DEFAULT_LIMITS, RunStopped, type Stop, withDefaults } from "../../domain/usage";
 import { isSameWork, showRuns } from "../../gate/result";
 import { requireHistory } from "../../git/base";
 import { TASK_SETTINGS_FILE } from "../../tasks";
@@ -162,11 +162,6 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     emit({ type: "notice", text, phrase });
 
   const statements = { claims: [], observations: [], scores: [], unexplained: [], changedTests: [] };
-  const {
-    turns = DEFAULT_LIMITS.turns,
-    minutes = DEFAULT_LIMITS.minutes,
-    usd = DEFAULT_LIMITS.usd,
-  } = options.limits ?? {};
   const wording = [
     task.id,
     contract.title,
@@ -187,7 +182,7 @@ async function beginRun(assessment: Assessment, options: VerifyOptions): Promise
     rubric: only ? undefined : rubric,
     question: digest([assessment.fingerprint, contractHash(contract), wording, verifier, only]),
     records,
-    meter: startMeter({ turns, minutes, usd }, options.signal, emit, options.spent),
+    meter: startMeter(withDefaults(options.limits), options.signal, emit, options.spent),
     facts: {
       contract,
       changes,
