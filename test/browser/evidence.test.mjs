@@ -37,7 +37,7 @@ test("a drag that paints only its ends and a Delete that never fires are reprodu
     ],
   ]);
   const [, opened, dragged, shot, , deleted] = resultsOf(requests[1]);
-  expect(opened.text).toMatch(/button "Pear tree" \[ref=\w+\]/);
+  expect(opened.text).toMatch(/button "Pear tree" \[ref=(f\d+)?e\d+\]/);
   expect(opened.text).toContain('20 like <div class="plot" id="p0">');
   expect(dragged.text.match(/id="p\d+"/g)).toEqual(['id="p1"', 'id="p13"']);
   expect(deleted.text).toContain("No text or attribute changed after: press Delete");
