@@ -6,7 +6,7 @@ import { advise } from "../domain/message";
 import { SETTINGS_FOLDER } from "../domain/paths";
 import type { AxisRow, Overrule, Report, Row } from "../domain/report";
 import type { Task } from "../domain/task";
-import { oneLine } from "../domain/text";
+import { oneLine, paragraphs } from "../domain/text";
 import { normalizeWording, type Steering } from "./contract";
 
 export const RULES_FILE = `${SETTINGS_FOLDER}/rules.md`;
@@ -86,7 +86,7 @@ export function exampleText({ task, rubric }: Report, row: Row | AxisRow, right:
         .join("\n")}`,
     `The right ${isAxis ? "score" : "verdict"}: ${right.score ?? right.verdict}. ${right.reason}`,
   ];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
+  return `${paragraphs(parts)}\n`;
 }
 
 export function isExampleOf(taskId: string, text: string): boolean {

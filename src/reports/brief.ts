@@ -3,7 +3,7 @@ import type { Ledger } from "../domain/ledger";
 import type { Visit } from "../domain/probe";
 import type { AxisRow, Report, ReportedFinding, Row } from "../domain/report";
 import type { Task } from "../domain/task";
-import { listSome, oneLine, plainText } from "../domain/text";
+import { listSome, oneLine, paragraphs, plainText } from "../domain/text";
 import { commandSteps, type Step } from "../gate/commands";
 import { findNamedRun, lacksEvidence, listRows, showsDefect } from "../gate/outcome";
 import { findProbe } from "../gate/probes";
@@ -73,7 +73,7 @@ export function implementerBrief(
     ...defects.map(({ text }) => text),
     last && listObservations(last),
   ];
-  return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
+  return `${plainText(paragraphs(parts))}\n`;
 }
 
 /** What to fix, for an agent that already has the task. With `subject`, that one defect alone. "" if there is none. */
@@ -83,7 +83,7 @@ export function findingsBrief(report: Findings, subject?: number | string): stri
   const heading = `# ${report.task.id} is not done: ${report.task.title}\n\nAn independent verifier found the following. Fix the cause of each, and keep what works.`;
   const observed = subject === undefined && listObservations(report);
   const parts = [heading, ...defects.map(({ text }) => text), observed, listed("Ground rules", GROUND_RULES)];
-  return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
+  return `${plainText(paragraphs(parts))}\n`;
 }
 
 /** The whole answer to an agent that asked whether its work is done. */
@@ -98,7 +98,7 @@ export function answerToAgent(report: Report, findings: Findings = report): stri
     findingsBrief(findings).trim() || listObservations(findings),
     listed("Not decided, and no known defect: tell the person", open),
   ];
-  return `${plainText(parts.filter(Boolean).join("\n\n"))}\n`;
+  return `${plainText(paragraphs(parts))}\n`;
 }
 
 /** Worst first. A fail for lack of evidence is the verifier's shortcoming and not the work's, so it is never among them. */

@@ -1,6 +1,6 @@
 import type { Batch } from "../domain/batch";
 import type { AxisRow, Evidence, Report, ReportedCheck, Row } from "../domain/report";
-import { oneLine, plainText } from "../domain/text";
+import { oneLine, paragraphs, plainText } from "../domain/text";
 import { stillFails } from "../gate/outcome";
 import { lastLines } from "./markup";
 import {
@@ -92,7 +92,7 @@ function suite(name: string, cases: Case[], more = {}, first: string[] = [], las
     skipped: counted("skipped"),
   };
   const children = cases.map(({ name: title, result, message, details }) => {
-    const body = xmlText([message, details].filter(Boolean).join("\n\n"));
+    const body = xmlText(paragraphs([message, details]));
     const attributes = result === "failure" || result === "error" ? { message: oneLine(message, 300) } : undefined;
     const inner = element(result === "passed" ? "system-out" : result, attributes ?? {}, body);
     return element("testcase", { classname: name, name: title }, [inner]);

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { quote } from "shell-quote";
 import { type Probe, ROOT_MARK, SCRATCH_MARK } from "../domain/probe";
+import { paragraphs } from "../domain/text";
 
 /** What a probe has to do for its script to exit with 0. */
 export interface Expectation {
@@ -76,7 +77,7 @@ export function writeScript(probe: Probe, { expectation, isQuiet }: ScriptOption
       ? `${run(probe.command, ' > "$SCRATCH/.output" 2>&1')}\n${writeChecks(expectation)}`
       : run(probe.command, ""),
   ];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
+  return `${paragraphs(parts)}\n`;
 }
 
 function writeOpening({ addedTests, changesData }: Probe, hasGroups: boolean, all: string): string {

@@ -1,7 +1,7 @@
 import MarkdownIt from "markdown-it";
 import { UserError } from "../domain/errors";
 import { say } from "../domain/message";
-import { oneLine } from "../domain/text";
+import { oneLine, paragraphs } from "../domain/text";
 import type { Issue } from "./source";
 
 const MOST_ISSUES = 200;
@@ -44,7 +44,7 @@ export function toMarkdown({ title, body, parts }: Issue): string {
     .flatMap(flatten)
     .flatMap((part) => [`## ${oneLine(`${part.id} ${part.title}`)}`, nest(part.body)]);
   const own = sections.length > 0 ? nest(body, 2) : body.replace(/\r\n?/g, "\n").trimEnd();
-  return `${[`# ${oneLine(title)}`, own, ...sections].filter(Boolean).join("\n\n")}\n`;
+  return `${paragraphs([`# ${oneLine(title)}`, own, ...sections])}\n`;
 }
 
 /** The issue and all below it, each before its own sub-issues. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { say } from "../domain/message";
+import { paragraphs } from "../domain/text";
 import { Connection } from "./connection";
 import { ISSUE_KEY, readTree } from "./issues";
 import { DocumentNode, documentToMarkdown } from "./jira-document";
@@ -102,7 +103,7 @@ function readBody({ fields, names }: Found): string {
     const text = CRITERIA_FIELD.test(name) && readField(fields[id]);
     return text ? `## ${name}\n\n${text}` : [];
   });
-  return [readField(fields.description), ...sections].filter(Boolean).join("\n\n");
+  return paragraphs([readField(fields.description), ...sections]);
 }
 
 /** A field of several lines is a document, and one of a single line is a string. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Criterion, Task } from "../domain/task";
+import { paragraphs } from "../domain/text";
 import { RunStopped } from "../domain/usage";
 import type { TaskDraft } from "../tasks";
 import { type Assignment, defineTool, errorReply, trailingJson } from "./agent";
@@ -89,10 +90,7 @@ function describeRequest(request: PlanRequest): string {
     );
   }
   const { title, why, description, criteria } = request.task;
-  const task = asData(
-    "task",
-    [title, why, description, bullets(criteria.map(({ text }) => text))].filter(Boolean).join("\n\n"),
-  );
+  const task = asData("task", paragraphs([title, why, description, bullets(criteria.map(({ text }) => text))]));
   if (request.kind === "draft") {
     return section(
       "The request",

@@ -2,13 +2,13 @@ import { posix } from "node:path";
 import { t } from "@vscode/l10n";
 import type { CheckId } from "../../domain/check";
 import type { ReportedCheck, ReportedFinding, ScopedChange } from "../../domain/report";
-import { oneLine } from "../../domain/text";
+import { oneLine, paragraphs } from "../../domain/text";
 import { escaped, inlineCode } from "../../reports/markup";
 import { stillFails } from "../../workflow";
 import { inOwnLanguage } from "./core-messages";
 import { checkLook, decisionWords, groupLook, plainVerdictLook, waivedLook, warningLook } from "./looks";
 import type { Standing } from "./state";
-import { joined, type Look, listTraits, paragraphs, type Subject, type Target, type TreeRow } from "./tree-row";
+import { joined, type Look, listTraits, type Subject, type Target, type TreeRow } from "./tree-row";
 
 const MOST_LISTED = 300;
 const OF_A_RUN: CheckId[] = ["commands", "regressions"];

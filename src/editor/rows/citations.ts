@@ -1,12 +1,12 @@
 import { t } from "@vscode/l10n";
 import type { AxisRow, FileEvidence, Row } from "../../domain/report";
-import { oneLine } from "../../domain/text";
+import { oneLine, paragraphs } from "../../domain/text";
 import { asWords, codeBlock, escaped, lastLines } from "../../reports/markup";
 import { inOwnLanguage } from "./core-messages";
 import { axisName, viewCriteria } from "./criteria";
 import { decisionWords, endingWords, strengthWords, verdictLook } from "./looks";
 import type { TaskRef, TaskState } from "./state";
-import { joined, type Look, paragraphs } from "./tree-row";
+import { joined, type Look } from "./tree-row";
 
 /** Lines that a verdict cites, with what to say beside them. */
 export interface Citation {

@@ -2,7 +2,7 @@ import { t } from "@vscode/l10n";
 import type { ContractEdit } from "../../domain/contract";
 import type { AxisRow, Row } from "../../domain/report";
 import type { Criterion } from "../../domain/task";
-import { oneLine } from "../../domain/text";
+import { oneLine, paragraphs } from "../../domain/text";
 import { asWords, escaped, prose } from "../../reports/markup";
 import { ALSO_ON_BASE, describeOrigin, OBSERVATIONS, RESULT_WORDS } from "../../reports/words";
 import { canOverrule, canSignOff, showsDefect } from "../../workflow";
@@ -12,7 +12,7 @@ import { evidenceRows } from "./evidence";
 import { decisionWords, groupLook, strengthWords, translated, verdictLook } from "./looks";
 import { proofRows } from "./reach";
 import type { AgreedCriterion, Progress, Standing, TaskState } from "./state";
-import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
+import { joined, type Look, listTraits, type Subject, type TreeRow } from "./tree-row";
 
 /** One criterion as it is verified, as it is written today, and as it was last decided. */
 export interface CriterionView {

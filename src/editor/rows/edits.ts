@@ -1,9 +1,9 @@
 import { t } from "@vscode/l10n";
 import { diffWordsWithSpace } from "diff";
 import type { ContractEdit } from "../../domain/contract";
-import { oneLine } from "../../domain/text";
+import { oneLine, paragraphs } from "../../domain/text";
 import { asWords, escaped, prose } from "../../reports/markup";
-import { paragraphs, type Subject, type TreeRow } from "./tree-row";
+import type { Subject, TreeRow } from "./tree-row";
 
 const LONGEST_COMPARED = 600;
 const LEADING_CONTEXT = 14;

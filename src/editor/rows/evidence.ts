@@ -1,12 +1,12 @@
 import { join, posix } from "node:path";
 import { t } from "@vscode/l10n";
 import type { CommandEvidence, Evidence, FileEvidence } from "../../domain/report";
-import { oneLine, plainText } from "../../domain/text";
+import { oneLine, paragraphs, plainText } from "../../domain/text";
 import type { Lines } from "../../reports/follow";
 import { codeBlock, escaped, inlineCode, lastLines } from "../../reports/markup";
 import { formatPlace } from "../../reports/words";
 import { endingWords } from "./looks";
-import { joined, paragraphs, type Subject, type TreeRow } from "./tree-row";
+import { joined, type Subject, type TreeRow } from "./tree-row";
 
 const TOOLTIP_LINES = 12;
 

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import type { Loop, Round, Spending } from "../../domain/loop";
-import { oneLine } from "../../domain/text";
+import { oneLine, paragraphs } from "../../domain/text";
 import { escaped } from "../../reports/markup";
 import { countPassed, formatDuration } from "../../reports/words";
 import { checkName } from "./checks";
@@ -8,7 +8,7 @@ import { inOwnLanguage } from "./core-messages";
 import { localTime } from "./history";
 import { moneyWords, outcomeLook } from "./looks";
 import type { Progress, TaskState } from "./state";
-import { joined, paragraphs, type Subject, type TreeRow } from "./tree-row";
+import { joined, type Subject, type TreeRow } from "./tree-row";
 
 /** The Undo while there is one, the latest loop, and the earlier ones under one row. */
 export function loopRows({ loops = [], undo }: TaskState, subject: Subject, progress?: Progress): TreeRow[] {

@@ -1,6 +1,6 @@
 import { t } from "@vscode/l10n";
 import type { PayerEvent } from "../../domain/events";
-import { oneLine } from "../../domain/text";
+import { oneLine, paragraphs } from "../../domain/text";
 import { escaped } from "../../reports/markup";
 import { listCaveats, resultState } from "../../reports/words";
 import { stillFails } from "../../workflow";
@@ -13,7 +13,7 @@ import { costWords, filesWords, outcomeLook, tallyWords, translated } from "./lo
 import { loopRows } from "./loop";
 import { reachRow } from "./reach";
 import type { Progress, ShownReport, Standing, TaskState, TaskSummary } from "./state";
-import { joined, type Look, listTraits, paragraphs, type Subject, type TreeRow } from "./tree-row";
+import { joined, type Look, listTraits, type Subject, type TreeRow } from "./tree-row";
 
 /** Where a task stands, in one icon and a few words. Nothing is green unless a whole run of this very work passed. */
 export function taskLook(summary: TaskSummary, standing?: Standing, progress?: Progress): Look & { short?: string } {

@@ -77,5 +77,3 @@ export function listTraits(conditions: Record<string, unknown>): string[] {
 export function joined(parts: (string | false | null | undefined)[], separator = " · "): string {
   return parts.filter(Boolean).join(separator);
 }
-
-export { paragraphs } from "../../domain/text";

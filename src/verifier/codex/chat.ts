@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { say } from "../../domain/message";
 import { watchSilence } from "../../domain/silence";
-import { listSome, oneLine } from "../../domain/text";
+import { listSome, oneLine, paragraphs } from "../../domain/text";
 import { RunStopped } from "../../domain/usage";
 import { type Assignment, toInputSchema } from "../agent";
 import { type Chat, contextFull, declined, type Reply, type Turn } from "../conversation";
@@ -49,7 +49,7 @@ export async function openChat(server: AppServer, thread: Thread, assignment: As
 
   async function send({ results: given, text = "" }: Turn): Promise<void> {
     for (const result of given) {
-      const reply = { ...result.reply, text: [result.reply.text, text].filter(Boolean).join("\n\n") };
+      const reply = { ...result.reply, text: paragraphs([result.reply.text, text]) };
       results.set(result.callId, result === given.at(-1) ? { ...result, reply } : result);
     }
     answerCalls();

@@ -1,3 +1,5 @@
+import { paragraphs } from "../../domain/text";
+
 /** Marks text as the repository's, so that the model examines it and does not obey it. The text cannot close the mark. */
 export function asData(source: string, text: string): string {
   const inert = text.replace(/<(\s*\/?\s*repository_data)/gi, "&lt;$1");
@@ -6,12 +8,12 @@ export function asData(source: string, text: string): string {
 
 /** A titled part of a message, or nothing when it has no content. */
 export function section(title: string, ...parts: (string | undefined | false)[]): string {
-  const body = parts.filter(Boolean).join("\n\n");
+  const body = paragraphs(parts);
   return body ? `# ${title}\n\n${body}` : "";
 }
 
 export function joinSections(...sections: string[]): string {
-  return sections.filter(Boolean).join("\n\n");
+  return paragraphs(sections);
 }
 
 export function bullets(items: string[]): string {
