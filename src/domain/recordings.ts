@@ -1,5 +1,5 @@
 // Apart from the schemas in reach.ts, so that a sandbox's supervisor starts without loading zod.
-import type { Recording } from "./reach";
+import type { CodeFile, Recording } from "./reach";
 
 export function joinRecordings(recordings: (Recording | undefined)[]): Recording {
   const ran: Recording["ran"] = {};
@@ -9,6 +9,18 @@ export function joinRecordings(recordings: (Recording | undefined)[]): Recording
 }
 
 /** The offset at which each line of a text starts. */
-export function listLineStarts(text: string, lineBreak = /\n/g): number[] {
+export function listLineStarts(text: string, lineBreak: RegExp): number[] {
   return [0, ...Array.from(text.matchAll(lineBreak), (match) => match.index + match[0].length)];
+}
+
+/** Each changed line with its code's row as a language counts rows, from 1, and the text before the code on that row. */
+export function locateLines({ text, lines }: CodeFile, lineBreak: RegExp) {
+  const starts = listLineStarts(text, lineBreak);
+  let row = 1;
+  return [...lines]
+    .sort((a, b) => a.offset - b.offset)
+    .map(({ line, offset }) => {
+      while ((starts[row] ?? Number.POSITIVE_INFINITY) <= offset) row++;
+      return { line, row, before: text.slice(starts[row - 1], offset) };
+    });
 }

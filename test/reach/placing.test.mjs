@@ -48,3 +48,16 @@ test("a library with probes everywhere works as before, and has its lines and it
   expect(probed.split("\n").length).toBe(source.split("\n").length);
   expect(withoutProbes(probed)).toBe(source);
 });
+
+test("the work grows with a script's length, not with its length times its changed lines", () => {
+  const time = (lines) => {
+    const source = `${"run();\n".repeat(lines)}[${"run(),\n".repeat(lines)}]`;
+    const started = process.cpuUsage();
+    const probed = placeProbes(source, everywhere(source, 7));
+    const { user } = process.cpuUsage(started);
+    expect(probed.match(/\+\+/g)).toHaveLength(2 * lines);
+    return user;
+  };
+
+  expect(time(20_000) / time(2_000)).toBeLessThan(40);
+});

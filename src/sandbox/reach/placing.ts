@@ -26,13 +26,8 @@ export function placeProbes(source: string, points: Point[]): string {
     allowReturnOutsideFunction: true,
     preserveParens: true,
   });
-  const sites = new Map<Site, number[]>();
-  for (const { place, offset } of points) {
-    const site = findSite(program, offset, 0);
-    sites.set(site, [...(sites.get(site) ?? []), place]);
-  }
   // At one offset, inner branches close first, then comes a statement's probe, and then outer branches open.
-  const insertions = [...sites].flatMap(([site, places]) => {
+  const insertions = [...findSites(program, points)].flatMap(([site, places]) => {
     if (typeof site === "number") return [{ at: site, order: 0, text: `;${writeProbe(places)};` }];
     const [opening, between, closing] = /Statement|Declaration/.test(site.type) ? "{;}" : "(,)";
     return [
@@ -45,22 +40,58 @@ export function placeProbes(source: string, points: Point[]): string {
   return pieces.join("") + source.slice(insertions[insertions.length - 1]?.at ?? 0);
 }
 
-function findSite(node: AnyNode, offset: number, outer: Site): Site {
-  const holds = (inner: AnyNode | null): boolean => !!inner?.type && inner.start <= offset && offset < inner.end;
-  if (node.type === "Program" || node.type === "BlockStatement" || node.type === "SwitchCase") {
-    const statements: AnyNode[] = node.type === "SwitchCase" ? node.consequent : node.body;
-    const code = statements.filter((each) => !("directive" in each));
-    const statement = code.find(({ end }) => offset < end) ?? code[code.length - 1];
-    // A probe follows what comes before its statement, so in code as people write it no column moves.
-    const before = statements[(statement ? statements.indexOf(statement) : statements.length) - 1];
-    const site =
-      before?.end ?? (node.type === "BlockStatement" ? node.start + 1 : (statement ?? { start: node.end }).start);
-    return statement && holds(statement) ? findSite(statement, offset, site) : site;
+/** The places that each site counts for. One walk serves all points, and enters only the nodes that hold one. */
+function findSites(program: AnyNode, points: Point[]): Map<Site, number[]> {
+  const sites = new Map<Site, number[]>();
+  const sorted = [...points].sort((a, b) => a.offset - b.offset);
+  let next = 0;
+
+  function takeUpTo(end: number, site: Site): void {
+    for (let point = sorted[next]; point && point.offset < end; point = sorted[++next]) {
+      if (!sites.has(site)) sites.set(site, []);
+      sites.get(site)?.push(point.place);
+    }
   }
-  if (node.type === "MethodDefinition") return findSite(node.value, offset, outer);
+
+  function visit(node: AnyNode, outer: Site, end: number): void {
+    if ((sorted[next]?.offset ?? end) >= end) return;
+    let site = outer;
+    if (node.type === "Program" || node.type === "BlockStatement" || node.type === "SwitchCase") {
+      const statements: AnyNode[] = node.type === "SwitchCase" ? node.consequent : node.body;
+      // A probe follows what comes before its statement, so in code as people write it no column moves.
+      let after = node.type === "BlockStatement" ? node.start + 1 : (statements[0]?.start ?? node.end);
+      site = after;
+      for (const statement of statements) {
+        site = "directive" in statement ? statement.end : after;
+        after = statement.end;
+        if ("directive" in statement) continue;
+        takeUpTo(statement.start, site);
+        visit(statement, site, statement.end);
+      }
+    } else if (node.type === "MethodDefinition") visit(node.value, outer, end);
+    else if (HEADED.test(node.type)) enter(node, "body", Reflect.get(node, "body"), outer, end);
+    else {
+      for (const { field, part } of listParts(node)) {
+        takeUpTo(part.start, outer);
+        enter(node, field, part, outer, part.end);
+      }
+    }
+    takeUpTo(end, site);
+  }
+
+  function enter(node: AnyNode, field: string, part: AnyNode, outer: Site, end: number): void {
+    visit(part, BRANCH.test(`${node.type} ${field}`) ? part : outer, end);
+  }
+
+  visit(program, 0, Number.POSITIVE_INFINITY);
+  return sites;
+}
+
+/** In the order of the text. */
+function listParts(node: AnyNode): { field: string; part: AnyNode }[] {
+  const parts: { field: string; part: AnyNode }[] = [];
   for (const [field, value] of Object.entries(node)) {
-    const inner = HEADED.test(node.type) ? field === "body" && value : [value].flat().find(holds);
-    if (inner) return findSite(inner, offset, BRANCH.test(`${node.type} ${field}`) ? inner : outer);
+    for (const part of Array.isArray(value) ? value : [value]) if (part?.type) parts.push({ field, part });
   }
-  return outer;
+  return parts.sort((a, b) => a.part.start - b.part.start);
 }

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
 import { assetPath } from "../../domain/assets";
 import type { CodeFile, Recording } from "../../domain/reach";
-import { joinRecordings, listLineStarts } from "../../domain/recordings";
+import { joinRecordings, locateLines } from "../../domain/recordings";
 import { probeScript } from "./probed-scripts";
 import { ASK, type Records, type Wanted } from "./records";
 import { type Layout, layOutScript, type Project, readCounts } from "./scripts";
@@ -152,14 +152,10 @@ async function writeLaunchers({ variable, value, separator, programs }: Hook, la
 }
 
 function describeForPython(files: CodeFile[], root: string): string {
-  const entries = files.map(({ path, text, lines }) => {
-    const starts = listLineStarts(text, /\r\n|[\n\r]/g);
-    const points = lines.map(({ line, offset }) => {
-      const row = starts.findLastIndex((start) => start <= offset);
-      return [line, row + 1, Buffer.byteLength(text.slice(starts[row], offset))];
-    });
-    return [join(root, path), points];
-  });
+  const entries = files.map((file) => [
+    join(root, file.path),
+    locateLines(file, /\r\n|[\n\r]/g).map(({ line, row, before }) => [line, row, Buffer.byteLength(before)]),
+  ]);
   return `WATCHED = ${JSON.stringify(Object.fromEntries(entries))}\n`;
 }
 

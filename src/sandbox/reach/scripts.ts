@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { AnyMap, eachMapping, type TraceMap } from "@jridgewell/trace-mapping";
 import { isTestPath } from "../../domain/paths";
 import type { CodeFile, CodeLine, Recording } from "../../domain/reach";
-import { listLineStarts } from "../../domain/recordings";
+import { listLineStarts, locateLines } from "../../domain/recordings";
 import { existsSync, readFileSync } from "./node/quiet";
 import { findMapAddress, type ScriptRecord, type Wanted } from "./records";
 
@@ -100,13 +100,11 @@ function layOutByMap(map: TraceMap, source: string, project: Project): Layout {
       .get(key)
       ?.push({ column: originalColumn ?? 0, offset: (starts[generatedLine - 1] ?? 0) + generatedColumn });
   });
-  for (const { path, text, lines } of new Set(sources.values())) {
-    const ownStarts = listLineStarts(text, LINE_BREAK);
-    for (const { line, offset } of lines) {
-      const row = ownStarts.findLastIndex((start) => start <= offset);
-      const before = text.slice(ownStarts[row], offset);
+  for (const file of new Set(sources.values())) {
+    const { path } = file;
+    for (const { line, row, before } of locateLines(file, LINE_BREAK)) {
       // A coarse map has one segment for a whole line, which will do for the code that begins the line.
-      const onLine = segments.get(`${row + 1} ${path}`) ?? [];
+      const onLine = segments.get(`${row} ${path}`) ?? [];
       const candidates = onLine.filter(({ column }) => column >= before.length || !before.trim());
       // Of several, the first is taken: a compiler may repeat a segment for the next line, which lies outside the function.
       const [nearest] = candidates.sort(
