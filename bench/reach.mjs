@@ -25,6 +25,17 @@ ${named} = (limit) => {
   return found;
 };
 `;
+const PYTHON_PRIMES = `def is_prime(n):
+    divisor = 2
+    while divisor * divisor <= n:
+        if n % divisor == 0:
+            return False
+        divisor += 1
+    return n > 1
+def primes(limit):
+    return sum(is_prime(n) for n in range(limit))
+
+`;
 const WORK = {
   "primes.mjs": primes("export const primes"),
   "long.js": Array.from({ length: 80 }, (_, index) => `{\n${primes(`exports.primes${index}`)}}`).join("\n"),
@@ -46,22 +57,14 @@ exports.render = (times) => {
   "work.py": `import json
 def add(a, b):
     return a + b
-def is_prime(n):
-    divisor = 2
-    while divisor * divisor <= n:
-        if n % divisor == 0:
-            return False
-        divisor += 1
-    return n > 1
-def primes(limit):
-    return sum(is_prime(n) for n in range(limit))
-def tally(rows):
+${PYTHON_PRIMES}def tally(rows):
     totals = {}
     for id in range(rows):
         row = json.loads(json.dumps({"name": "n%d" % (id % 5003), "amount": id}))
         totals[row["name"]] = totals.get(row["name"], 0) + row["amount"]
     return sorted(totals.items(), key=lambda item: item[1])
 `,
+  "long.py": Array.from({ length: 100 }, (_, index) => PYTHON_PRIMES.replaceAll("prime", `prime${index}`)).join(""),
   "test/work.test.js": 'require("node:test")("adds", () => void require("../work.js").add(1, 2));\n',
   "test/test_work.py": "import unittest, work\nclass Add(unittest.TestCase):\n    def test(self): work.add(1, 2)\n",
 };
@@ -82,6 +85,7 @@ const COMMANDS = {
   "Python, unittest": "python3 -m unittest discover -s test",
   "Python, JSON and maps": python("tally(60000)"),
   "Python, a tight loop": python("primes(120000)"),
+  "Python, one call into 1,000 lines": "python3 -c 'import long; long.prime0s(9)'",
 };
 
 const folder = mkdtempSync(join(tmpdir(), "taskverify-bench-"));

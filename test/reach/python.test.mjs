@@ -58,6 +58,25 @@ test("a changed program prints and exits as it would have", async () => {
   }
 });
 
+test("a later process takes the compiled file from an earlier one, unless its text or options differ", async () => {
+  const program = lines("def main():", "    assert 0, 'asserted'", "    print(main is 1)", "main()");
+  const { sh } = await recording(project({ "cli.py": program, "m.py": SIGN }));
+  const same = async (command) => {
+    const [{ exitCode, output }, recorded] = [await sh(command), await sh(command, { recorded: true })];
+    expect(recorded, command).toMatchObject({ exitCode, output });
+    return output;
+  };
+  expect(await same("python3 cli.py")).toMatch(/SyntaxWarning.*asserted/s);
+  expect(await same("python3 cli.py")).toMatch(/SyntaxWarning.*asserted/s);
+  expect(await same("python3 -O cli.py")).toMatch(/False/);
+  expect(await same("python3 -W error cli.py")).toMatch(/SyntaxError/);
+  expect(await same("sed -i s/asserted/edited/ cli.py; python3 cli.py")).toMatch(/edited/);
+
+  const importing = `python3 -c 'import sys, m; m.twice(1); print("_ast" in sys.modules)'`;
+  for (const output of ["True\n", "False\n"])
+    expect(await sh(importing, { recorded: true })).toMatchObject({ output, reach: { ran: { "m.py": [12] } } });
+});
+
 test("it works in a virtual environment, beside the project's own sitecustomize, and installs nothing", async () => {
   const repository = project({ "m.py": SIGN }, { "site/sitecustomize.py": 'print("theirs")\n' });
   execFileSync("/usr/bin/python3", ["-m", "venv", "--without-pip", ".venv"], { cwd: repository.root });

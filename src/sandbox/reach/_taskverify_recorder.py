@@ -6,6 +6,7 @@ cannot undo, and then costs only the test of a global until the supervisor asks 
 """
 
 import _signal
+import marshal
 import os
 import sys
 from _frozen_importlib_external import SourceFileLoader
@@ -20,6 +21,7 @@ probes = {}
 fired = []
 # Tests replace these, as pyfakefs and mock do.
 open_file, write, close, getpid, open_text = os.open, os.write, os.close, os.getpid, open
+replace = os.replace
 
 
 def find_watched(path):
@@ -59,21 +61,49 @@ def rearm(*_):
         namespace[name] = probe
 
 
-def compile_with_probes(filename, path):
+def compile_with_probes(filename, path, is_program=False):
     """None where the file has to be left to Python, which then reports any error in its own way."""
     try:
         with open_text(filename, "rb") as file:
             source = file.read()
         # These compile a function's bytecode themselves, and would refuse a probe.
         if b"numba" not in source and b"torch.compile" not in source:
-            return add_probes(source, filename, path)
+            probes[path], code = compile_once(source, filename, path, is_program)
+            return code
     except Exception:
         pass
     save(path, ["unmapped"])
     return None
 
 
+def compile_once(source, filename, path, is_program):
+    """Placing probes takes as long as a short program, so the processes of a sandbox share the result."""
+    variant = "%s-%d" % (sys.implementation.cache_tag, sys.flags.optimize)
+    kept = "%s/%d-%s.probed" % (FOLDER, list(WATCHED).index(path), variant)
+    try:
+        with open_text(kept, "rb") as file:
+            key, result = marshal.loads(file.read())
+    except OSError:
+        key = None
+    if key == (filename, source):
+        # Python compiles a program on every run, and so repeats its warnings.
+        if is_program:
+            compile(source, filename, "exec", dont_inherit=True)
+        return result
+
+    result = add_probes(source, filename, path)
+    try:
+        draft = "%s-%d" % (kept, getpid())
+        with open_text(draft, "wb") as file:
+            file.write(marshal.dumps(((filename, source), result)))
+        replace(draft, kept)
+    except OSError:
+        pass
+    return result
+
+
 def add_probes(source, filename, path):
+    """The lines of each probe by its name, and the code."""
     import _ast as ast
 
     def parse(text, place):
@@ -93,42 +123,52 @@ def add_probes(source, filename, path):
         for each in list_children(node):
             move(each, place)
 
-    def holds(node, point):
+    def list_waiting(node):
         decorators = getattr(node, "decorator_list", None)
         start = (decorators[0].lineno, 0) if decorators else (node.lineno, node.col_offset)
-        return start <= point < (node.end_lineno, node.end_col_offset)
+        end = (node.end_lineno, node.end_col_offset)
+        return [each for row in range(start[0], end[0] + 1) for each in waiting.get(row, ()) if start <= each < end]
 
-    def find_target(node, point):
-        """The innermost statement or body of a lambda at a point, with the node that holds it."""
+    def claim(node):
+        """The name of a probe for the lines in a node that nothing further in has claimed, if there are any."""
+        points = list_waiting(node)
+        if not points:
+            return None
+        for point in points:
+            waiting[point[0]].remove(point)
+        name = "__reach_%d__" % points[0][2]
+        named[name] = [line for _, _, line in points]
+        return name
+
+    def write_probes(name, before):
+        if not name:
+            return []
+        at = dict(lineno=before.lineno, end_lineno=before.lineno)
+        at.update(col_offset=before.col_offset, end_col_offset=before.col_offset)
+        probe = ast.Name(name, ast.Load(), **at)
+        return [ast.Expr(ast.BoolOp(ast.And(), [probe, ast.Call(probe, [], [], **at)], **at), **at)]
+
+    def visit(node):
+        """A line goes to the innermost statement, handler or body of a lambda around its code."""
+        if "lineno" in node._attributes and not list_waiting(node):
+            return
         for each in list_children(node):
-            is_placed = "lineno" in each._attributes
-            if is_placed and not holds(each, point):
-                continue
-            target = find_target(each, point)
-            if target:
-                return target
-            if isinstance(each, ast.ExceptHandler):
-                return each, each.body[0]
-            if isinstance(each, ast.stmt) or (isinstance(node, ast.Lambda) and each is node.body):
-                return node, each
-        return None
+            visit(each)
+        for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
+            if isinstance(block, list):
+                block[:] = [each for old in block for each in (*write_probes(claim(old), old), old)]
+        if isinstance(node, ast.ExceptHandler):
+            node.body[:0] = write_probes(claim(node), node.body[0])
+        name = isinstance(node, ast.Lambda) and claim(node.body)
+        if name:
+            body, node.body = node.body, parse("(%s and %s(), 0)[1]" % (name, name), node.body).value
+            node.body.value.elts[1] = body
 
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, True)
-    targets = {}
+    named, waiting = {}, {}
     for line, row, column in WATCHED[path]:
-        targets.setdefault(find_target(tree, (row, column)), []).append(line)
-    targets.pop(None, None)
-    probes[path] = {}
-    for (parent, target), lines in targets.items():
-        name = "__reach_%d__" % lines[0]
-        probes[path][name] = lines
-        if isinstance(parent, ast.Lambda):
-            parent.body = parse("(%s and %s(), 0)[1]" % (name, name), target).value
-            parent.body.value.elts[1] = target
-            continue
-        for block in (getattr(parent, field, []) for field in ("body", "orelse", "finalbody")):
-            if target in block:
-                block.insert(block.index(target), parse("%s and %s()" % (name, name), target))
+        waiting.setdefault(row, []).append((row, column, line))
+    visit(tree)
 
     def must_lead(node):
         is_docstring = node is tree.body[0] and isinstance(getattr(node, "value", None), ast.Constant)
@@ -137,7 +177,7 @@ def add_probes(source, filename, path):
     first = next(index for index, node in enumerate(tree.body) if not must_lead(node))
     arming = "__import__(%r).arm(__import__('builtins').globals(), %r)" % (__name__, path)
     tree.body.insert(first, parse(arming, tree.body[first]))
-    return compile(tree, filename, "exec", dont_inherit=True)
+    return named, compile(tree, filename, "exec", dont_inherit=True)
 
 
 def get_code(self, fullname, get_plain_code=SourceFileLoader.get_code):
@@ -155,7 +195,7 @@ def run_main(event, arguments):
     if event != "cpython.run_file":
         return
     filename = arguments[0]
-    code = compile_with_probes(filename, find_watched(filename))
+    code = compile_with_probes(filename, find_watched(filename), is_program=True)
     if not code:
         return
     main = sys.modules["__main__"].__dict__
