@@ -36,9 +36,13 @@ def primes(limit):
     return sum(is_prime(n) for n in range(limit))
 
 `;
+const repeatScript = (length) =>
+  Array.from({ length }, (_, index) => `{\n${primes(`exports.primes${index}`)}}`).join("\n");
+const repeatModule = (length) =>
+  Array.from({ length }, (_, index) => PYTHON_PRIMES.replaceAll("prime", `prime${index}`)).join("");
 const WORK = {
   "primes.mjs": primes("export const primes"),
-  "long.js": Array.from({ length: 80 }, (_, index) => `{\n${primes(`exports.primes${index}`)}}`).join("\n"),
+  "long.js": repeatScript(80),
   "test/primes.test.mjs": 'import { primes } from "../primes.mjs";\ntest("counts", () => void primes(2e6), 60_000);\n',
   "work.js": `exports.add = (a, b) => a + b;
 ${primes("exports.primes")}exports.tally = (rows) => {
@@ -64,14 +68,20 @@ ${PYTHON_PRIMES}def tally(rows):
         totals[row["name"]] = totals.get(row["name"], 0) + row["amount"]
     return sorted(totals.items(), key=lambda item: item[1])
 `,
-  "long.py": Array.from({ length: 100 }, (_, index) => PYTHON_PRIMES.replaceAll("prime", `prime${index}`)).join(""),
+  "long.py": repeatModule(100),
   "test/work.test.js": 'require("node:test")("adds", () => void require("../work.js").add(1, 2));\n',
   "test/test_work.py": "import unittest, work\nclass Add(unittest.TestCase):\n    def test(self): work.add(1, 2)\n",
 };
+// The rest of a wide change, which no command loads.
+for (let index = 0; index < 50; index++) {
+  WORK[`other${index}.js`] = `// Part ${index}.\n${repeatScript(16)}`;
+  WORK[`other${index}.py`] = repeatModule(20);
+}
 const node = (call) => `node -e 'require("./work.js").${call}'`;
 const python = (call) => `python3 -c 'import work; work.${call}'`;
 const COMMANDS = {
   "Node, one call": node("add(1, 2)"),
+  "Node, one call from a script": `echo 'require(process.cwd() + "/work.js").add(1, 2)' > $SCRATCH/a.js; node $SCRATCH/a.js`,
   "Node, npm test": "npm test",
   "Node, JSON and maps": node("tally(4e5)"),
   "Node, a Markdown parser": node("render(150)"),

@@ -8,6 +8,15 @@ export function joinRecordings(recordings: (Recording | undefined)[]): Recording
   return { ran, unmapped: [...new Set(recordings.flatMap((recording) => recording?.unmapped ?? []))] };
 }
 
+export function groupLines(places: { path: string; line: number }[]): Recording["ran"] {
+  const ran: Recording["ran"] = {};
+  for (const { path, line } of places) {
+    ran[path] ??= [];
+    ran[path].push(line);
+  }
+  return ran;
+}
+
 /** The offset at which each line of a text starts. */
 export function listLineStarts(text: string, lineBreak: RegExp): number[] {
   return [0, ...Array.from(text.matchAll(lineBreak), (match) => match.index + match[0].length)];

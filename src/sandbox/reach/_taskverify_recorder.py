@@ -11,7 +11,8 @@ import os
 import sys
 from _frozen_importlib_external import SourceFileLoader
 
-# WATCHED is {absolute path: [(line, line of its code, UTF-8 column of its code)]}.
+# WATCHED is {absolute path: "line,row,column ..."}, with the row and UTF-8 column of each changed line's code.
+# As text, it costs no time in a process that does not load the file.
 from _taskverify_watched import WATCHED
 
 FOLDER = os.path.dirname(__file__)
@@ -166,7 +167,8 @@ def add_probes(source, filename, path):
 
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, True)
     named, waiting = {}, {}
-    for line, row, column in WATCHED[path]:
+    for point in WATCHED[path].split():
+        line, row, column = map(int, point.split(","))
         waiting.setdefault(row, []).append((row, column, line))
     visit(tree)
 

@@ -21,12 +21,12 @@ export function listPlaces({ files }: Project): { path: string; line: number }[]
 }
 
 /** Parsing takes as long as a short program, so the processes of a sandbox share the result through `folder`. */
-export function probeScript(script: Script, project: Project, folder: string): Probed {
+export function probeScript(script: Script, readProject: () => Project, folder: string): Probed {
   const { location, source } = script;
   const file = join(folder, `${location.replace(/\W+/g, "-").slice(-150)}-${source.length}.probed`);
   const kept: (Script & Probed) | undefined = quietly(() => JSON.parse(readFileSync(file, "utf8")));
   if (kept?.location === location && kept.source === source) return kept;
-  const result = probeAnew(script, project);
+  const result = probeAnew(script, readProject());
   if (result.probed === undefined) return result;
   quietly(() => {
     const draft = `${file}-${process.pid}-${threadId}`;
@@ -42,8 +42,9 @@ function probeAnew(script: Script, project: Project): Probed {
   const { points, unmapped } = layOutScript(script, project);
   if (points.length === 0) return { unmapped };
   const { placeProbes }: typeof import("./placing") = require("./placing");
-  const places = new Map(listPlaces(project).map(({ path, line }, place) => [`${line} ${path}`, place]));
-  const numbered = points.map(({ path, line, offset }) => ({ offset, place: places.get(`${line} ${path}`) ?? -1 }));
+  const places = new Map(points.map(({ path }) => [path, new Map<number, number>()]));
+  for (const [place, { path, line }] of listPlaces(project).entries()) places.get(path)?.set(line, place);
+  const numbered = points.map(({ path, line, offset }) => ({ offset, place: places.get(path)?.get(line) ?? -1 }));
   const probed =
     quietly(() => placeProbes(script.source, numbered)) ??
     quietly(() => placeProbes(stripTypes(script.source), numbered));

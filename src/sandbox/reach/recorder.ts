@@ -7,9 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "shell-quote";
 import { assetPath } from "../../domain/assets";
 import type { CodeFile, Recording } from "../../domain/reach";
-import { joinRecordings, locateLines } from "../../domain/recordings";
-import { probeScript } from "./probed-scripts";
-import { ASK, type Records, type Wanted } from "./records";
+import { groupLines, joinRecordings, locateLines } from "../../domain/recordings";
+import { listPlaces, probeScript } from "./probed-scripts";
+import { ASK, type Outline, type Records, type Wanted } from "./records";
 import { type Layout, layOutScript, type Project, readCounts } from "./scripts";
 
 export interface Watched {
@@ -43,6 +43,7 @@ export function createRecorder(folder: string, { files, tracked }: Watched): Rec
   const scripts = files.filter(({ language }) => language === "javascript");
   const modules = files.filter(({ language }) => language === "python");
   const project: Project = { root, files: scripts, tracked: new Set(tracked) };
+  const places = listPlaces(project);
   const layouts = new Map<string, Layout>();
   const node: Hook = {
     files: [NODE_RECORDER],
@@ -69,7 +70,10 @@ export function createRecorder(folder: string, { files, tracked }: Watched): Rec
     }
     await writeFile(join(folder, "_taskverify_watched.py"), describeForPython(modules, root));
     for (const { path, text } of scripts.filter(({ path }) => /\.[cm]?js$/.test(path)))
-      probeScript({ location: join(root, path), source: text }, project, folder);
+      probeScript({ location: join(root, path), source: text }, () => project, folder);
+    const changed = new Set(scripts.map(({ path }) => path));
+    const outline: Outline = { root, places: places.length, unchanged: tracked.filter((path) => !changed.has(path)) };
+    await writeFile(join(folder, "outline.json"), JSON.stringify(outline));
     const wanted: Wanted = { root, files: scripts, tracked };
     await writeFile(join(folder, "wanted.json"), JSON.stringify(wanted));
   }
@@ -81,16 +85,20 @@ export function createRecorder(folder: string, { files, tracked }: Watched): Rec
       const layout = layouts.get(script.id);
       return layout ? [readCounts(layout, script.functions)] : [];
     });
-    if (records.probed) recordings.push(records.probed);
+    const counted = (records.counted ?? []).flatMap((place) => places[place] ?? []);
+    recordings.push({ ran: groupLines(counted), unmapped: records.unmapped ?? [] });
     wasSlowed ||= !!records.wasSlowed;
     return records.isIncomplete ? [...recordings, unmapped(scripts)] : recordings;
   }
 
   function readLines(text: string): Recording[] {
-    return Array.from(text.matchAll(/^(\w+) (.+)$/gm), ([, line, file = ""]) => {
-      const path = relative(root, file).replaceAll("\\", "/");
-      return line === "unmapped" ? { ran: {}, unmapped: [path] } : { ran: { [path]: [Number(line)] }, unmapped: [] };
-    });
+    const written = Array.from(text.matchAll(/^(\w+) (.+)$/gm), ([, line, file = ""]) => ({
+      path: relative(root, file).replaceAll("\\", "/"),
+      line: Number(line),
+      isUnmapped: line === "unmapped",
+    }));
+    const ran = groupLines(written.filter(({ isUnmapped }) => !isUnmapped));
+    return [{ ran, unmapped: written.filter(({ isUnmapped }) => isUnmapped).map(({ path }) => path) }];
   }
 
   let wasSlowed = false;
@@ -154,7 +162,9 @@ async function writeLaunchers({ variable, value, separator, programs }: Hook, la
 function describeForPython(files: CodeFile[], root: string): string {
   const entries = files.map((file) => [
     join(root, file.path),
-    locateLines(file, /\r\n|[\n\r]/g).map(({ line, row, before }) => [line, row, Buffer.byteLength(before)]),
+    locateLines(file, /\r\n|[\n\r]/g)
+      .map(({ line, row, before }) => [line, row, Buffer.byteLength(before)].join())
+      .join(" "),
   ]);
   return `WATCHED = ${JSON.stringify(Object.fromEntries(entries))}\n`;
 }

@@ -2,10 +2,19 @@
 
 import type { Profiler } from "node:inspector";
 import { join } from "node:path";
-import type { CodeFile, Recording } from "../../domain/reach";
+import type { CodeFile } from "../../domain/reach";
 import { renameSync, writeFileSync } from "./node/quiet";
 
-/** The file in which the supervisor tells recorders what to look for. */
+/** What every recorded process reads as it starts, so it does not grow with the change. */
+export interface Outline {
+  root: string;
+  /** How many changed lines probes can count. */
+  places: number;
+  /** The tracked scripts that hold no changed code. */
+  unchanged: string[];
+}
+
+/** What a process reads when it has to place probes itself. */
 export interface Wanted {
   root: string;
   /** The changed files in JavaScript and TypeScript. */
@@ -30,8 +39,10 @@ export interface ScriptRecord {
 
 export interface Records {
   scripts: ScriptRecord[];
-  /** What probes have counted since the last record. */
-  probed?: Recording;
+  /** The places that probes have counted since the last record. */
+  counted?: number[];
+  /** Changed files whose code may be in a script that got no probes for it. */
+  unmapped?: string[];
   /** Scripts ran that could not be recorded. */
   isIncomplete?: boolean;
   /** So much code ran that counting it took a noticeable time. */

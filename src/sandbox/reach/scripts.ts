@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { AnyMap, eachMapping, type TraceMap } from "@jridgewell/trace-mapping";
 import { isTestPath } from "../../domain/paths";
 import type { CodeFile, CodeLine, Recording } from "../../domain/reach";
-import { listLineStarts, locateLines } from "../../domain/recordings";
+import { groupLines, listLineStarts, locateLines } from "../../domain/recordings";
 import { existsSync, readFileSync } from "./node/quiet";
 import { findMapAddress, type ScriptRecord, type Wanted } from "./records";
 
@@ -45,13 +45,10 @@ export function readCounts({ points, unmapped }: Layout, functions: Profiler.Fun
   const ranges = points.length > 0 ? functions.flatMap((each) => each.ranges) : [];
   // Of two ranges with the same ends, as in a file that is one function, V8 lists the inner one last.
   ranges.reverse().sort((a, b) => a.endOffset - a.startOffset - (b.endOffset - b.startOffset));
-  const ran: Recording["ran"] = {};
-  for (const { path, line, offset } of points) {
-    if (!ranges.find(({ startOffset, endOffset }) => startOffset <= offset && offset < endOffset)?.count) continue;
-    ran[path] ??= [];
-    ran[path].push(line);
-  }
-  return { ran, unmapped };
+  const counted = points.filter(
+    ({ offset }) => ranges.find(({ startOffset, endOffset }) => startOffset <= offset && offset < endOffset)?.count,
+  );
+  return { ran: groupLines(counted), unmapped };
 }
 
 function readMap(given: string | undefined, source: string, location: string): TraceMap | undefined {

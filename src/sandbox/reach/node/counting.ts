@@ -1,24 +1,22 @@
 // Gives probes to the scripts that hold changed code, and reads what they have counted.
 
 import vm from "node:vm";
-import { listPlaces, probeScript } from "../probed-scripts";
+import { probeScript } from "../probed-scripts";
 import { COUNTS, withoutProbes } from "../probes";
 import { intercept } from "./quiet";
-import { FOLDER, locate, readProject, report } from "./thread";
+import { FOLDER, locate, readOutline, readProject, report } from "./thread";
 
 const NOTICEABLE_COUNTS = 1_000_000;
 const { Script } = vm;
 const { runInContext, runInThisContext } = Script.prototype;
 
-let places: { path: string; line: number }[] = [];
 let counts = new Int32Array();
 const contexts = new WeakSet<object>();
 export const probedLocations = new Set<string>();
 
 /** Done before any script has probes, since Node's thread for module hooks may be the one that places them. */
 export function startCounting(): void {
-  places = listPlaces(readProject());
-  counts = new Int32Array(places.length);
+  counts = new Int32Array(readOutline().places);
   declareCounts((script) => runInThisContext.call(script));
 }
 
@@ -38,24 +36,22 @@ function declareCounts(run: (script: vm.Script) => CallableFunction): void {
 }
 
 export function saveCounts(): void {
-  const ran: Record<string, number[]> = {};
+  const counted: number[] = [];
   let total = 0;
-  places.forEach(({ path, line }, place) => {
-    if (!counts[place]) return;
-    total += counts[place] >>> 0;
-    ran[path] ??= [];
-    ran[path].push(line);
+  counts.forEach((count, place) => {
+    if (count) counted.push(place);
+    total += count >>> 0;
   });
   counts.fill(0);
-  if (total > 0) report({ probed: { ran, unmapped: [] }, wasSlowed: total > NOTICEABLE_COUNTS });
+  if (total > 0) report({ counted, wasSlowed: total > NOTICEABLE_COUNTS });
 }
 
 /** The same text where there is nothing to record. */
 export function addProbes(source: string, url: string): string {
   const location = locate(url);
   if (location === undefined || withoutProbes(source) !== source) return source;
-  const { probed, unmapped } = probeScript({ location, source }, readProject(), FOLDER);
-  if (unmapped.length > 0) report({ probed: { ran: {}, unmapped } });
+  const { probed, unmapped } = probeScript({ location, source }, readProject, FOLDER);
+  if (unmapped.length > 0) report({ unmapped });
   if (probed === undefined) return source;
   probedLocations.add(location);
   return probed;

@@ -3,7 +3,7 @@
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { threadId } from "node:worker_threads";
-import { type Records, type Wanted, writeRecords } from "../records";
+import { type Outline, type Records, type Wanted, writeRecords } from "../records";
 import type { Project } from "../scripts";
 import { readFileSync } from "./quiet";
 
@@ -11,7 +11,15 @@ export const FOLDER = dirname(__dirname);
 export const writer = `${process.pid}-${threadId}-${Date.now()}`;
 const FOREIGN = /^$|^node:|^internal\/|^\[(eval|stdin)|[\\/]node_modules[\\/]|\.(json|wasm|node)$/;
 
+let outline: (Omit<Outline, "unchanged"> & { unchanged: Set<string> }) | undefined;
 let project: Project | undefined;
+
+export function readOutline(): NonNullable<typeof outline> {
+  if (outline) return outline;
+  const stored: Outline = JSON.parse(readFileSync(join(FOLDER, "outline.json"), "utf8"));
+  outline = { ...stored, unchanged: new Set(stored.unchanged) };
+  return outline;
+}
 
 export function readProject(): Project {
   if (project) return project;
@@ -24,9 +32,9 @@ export function readProject(): Project {
 export function locate(url: string): string | undefined {
   const location = url.startsWith("file:") ? fileURLToPath(url) : url;
   if (FOREIGN.test(location)) return undefined;
-  const { root, tracked, files } = readProject();
+  const { root, unchanged } = readOutline();
   const path = isAbsolute(location) ? relative(root, location).replace(/\\/g, "/") : "";
-  return tracked.has(path) && !files.some((file) => file.path === path) ? undefined : location;
+  return unchanged.has(path) ? undefined : location;
 }
 
 export function report(records: Partial<Records>): void {
