@@ -1,5 +1,5 @@
 // Apart from the schemas in reach.ts, so that a sandbox's supervisor starts without loading zod.
-import type { CodeFile, Recording } from "./reach";
+import type { CodeLine, Recording } from "./reach";
 
 export function joinRecordings(recordings: (Recording | undefined)[]): Recording {
   const ran: Recording["ran"] = {};
@@ -23,7 +23,10 @@ export function listLineStarts(text: string, lineBreak: RegExp): number[] {
 }
 
 /** Each changed line with its code's row as a language counts rows, from 1, and the text before the code on that row. */
-export function locateLines({ text, lines }: CodeFile, lineBreak: RegExp) {
+export function locateLines(
+  { text, lines }: { text: string; lines: Pick<CodeLine, "line" | "offset">[] },
+  lineBreak: RegExp,
+) {
   const starts = listLineStarts(text, lineBreak);
   let row = 1;
   return [...lines]

@@ -9,7 +9,7 @@ import { assetPath } from "../../domain/assets";
 import type { CodeFile, Recording } from "../../domain/reach";
 import { groupLines, joinRecordings, locateLines } from "../../domain/recordings";
 import { listPlaces, probeScript } from "./probed-scripts";
-import { ASK, type Outline, type Records, type Wanted } from "./records";
+import { ASK, type ChangedScript, type Outline, type Records, type Wanted } from "./records";
 import { type Layout, layOutScript, type Project, readCounts } from "./scripts";
 
 export interface Watched {
@@ -40,7 +40,7 @@ const ANSWER_WAIT_MS = 3000;
 
 export function createRecorder(folder: string, { files, tracked }: Watched): Recorder {
   const root = realpathSync(".");
-  const scripts = files.filter(({ language }) => language === "javascript");
+  const scripts = files.filter(({ language }) => language === "javascript").map(describeForNode);
   const modules = files.filter(({ language }) => language === "python");
   const project: Project = { root, files: scripts, tracked: new Set(tracked) };
   const places = listPlaces(project);
@@ -135,7 +135,7 @@ export function createRecorder(folder: string, { files, tracked }: Watched): Rec
   };
 }
 
-function unmapped(files: CodeFile[]): Recording {
+function unmapped(files: { path: string }[]): Recording {
   return { ran: {}, unmapped: files.map(({ path }) => path) };
 }
 
@@ -157,6 +157,11 @@ async function writeLaunchers({ variable, value, separator, programs }: Hook, la
     ];
     await writeFile(join(launchers, name), `${lines.join("\n")}\n`, { mode: 0o755 });
   }
+}
+
+function describeForNode({ path, text, lines }: CodeFile): ChangedScript {
+  const functions = new Set(lines.flatMap(({ owner }) => owner?.name.replace(/.*\./, "") ?? []));
+  return { path, text, lines: lines.map(({ line, offset }) => ({ line, offset })), functions: [...functions] };
 }
 
 function describeForPython(files: CodeFile[], root: string): string {

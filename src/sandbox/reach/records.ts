@@ -2,7 +2,7 @@
 
 import type { Profiler } from "node:inspector";
 import { join } from "node:path";
-import type { CodeFile } from "../../domain/reach";
+import type { CodeLine } from "../../domain/reach";
 import { renameSync, writeFileSync } from "./node/quiet";
 
 /** What every recorded process reads as it starts, so it does not grow with the change. */
@@ -17,10 +17,18 @@ export interface Outline {
 /** What a process reads when it has to place probes itself. */
 export interface Wanted {
   root: string;
-  /** The changed files in JavaScript and TypeScript. */
-  files: CodeFile[];
+  files: ChangedScript[];
   /** Every tracked script. */
   tracked: string[];
+}
+
+/** A changed file in JavaScript or TypeScript. */
+export interface ChangedScript {
+  path: string;
+  text: string;
+  lines: Pick<CodeLine, "line" | "offset">[];
+  /** The names of its changed functions, without their classes. */
+  functions: string[];
 }
 
 /** What V8 has counted in one script since its last record. */

@@ -3,10 +3,10 @@ import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { AnyMap, eachMapping, type TraceMap } from "@jridgewell/trace-mapping";
 import { isTestPath } from "../../domain/paths";
-import type { CodeFile, CodeLine, Recording } from "../../domain/reach";
+import type { Recording } from "../../domain/reach";
 import { groupLines, listLineStarts, locateLines } from "../../domain/recordings";
 import { existsSync, readFileSync } from "./node/quiet";
-import { findMapAddress, type ScriptRecord, type Wanted } from "./records";
+import { type ChangedScript, findMapAddress, type ScriptRecord, type Wanted } from "./records";
 
 export type Project = Omit<Wanted, "tracked"> & { tracked: Set<string> };
 type Script = Omit<ScriptRecord, "id" | "functions">;
@@ -70,7 +70,7 @@ function readMap(given: string | undefined, source: string, location: string): T
 
 function layOutByMap(map: TraceMap, source: string, project: Project): Layout {
   const layout: Layout = { points: [], unmapped: [] };
-  const sources = new Map<string, CodeFile>();
+  const sources = new Map<string, ChangedScript>();
   for (const [index, name] of map.resolvedSources.entries()) {
     const content = map.sourcesContent?.[index]?.replace(/^\ufeff/, "");
     const path = pathIn(project, name);
@@ -126,8 +126,7 @@ function listPossibleSources({ location = "", isPage }: Script, source: string, 
   if (path || isTracked()) return [];
   // Outside the project lie the verifier's own probes too, so there a script has to resemble the file.
   const defined = new Set(Array.from(source.matchAll(DEFINITION), ([, declared, other]) => declared ?? other));
-  const isDefined = ({ owner }: CodeLine): boolean => !!owner && defined.has(owner.name.replace(/.*\./, ""));
-  return project.files.filter(({ lines }) => lines.some(isDefined));
+  return project.files.filter(({ functions }) => functions.some((each) => defined.has(each)));
 }
 
 function isBuildOutput(path: string, { root, tracked }: Project): boolean {
