@@ -26,7 +26,7 @@ export function listLineStarts(text: string, lineBreak: RegExp): number[] {
 export function locateLines(
   { text, lines }: { text: string; lines: Pick<CodeLine, "line" | "offset">[] },
   lineBreak: RegExp,
-) {
+): { line: number; row: number; before: string }[] {
   const starts = listLineStarts(text, lineBreak);
   let row = 1;
   return [...lines]

@@ -11,10 +11,12 @@ export const FOLDER = dirname(__dirname);
 export const writer = `${process.pid}-${threadId}-${Date.now()}`;
 const FOREIGN = /^$|^node:|^internal\/|^\[(eval|stdin)|[\\/]node_modules[\\/]|\.(json|wasm|node)$/;
 
-let outline: (Omit<Outline, "unchanged"> & { unchanged: Set<string> }) | undefined;
+type ReadOutline = Omit<Outline, "unchanged"> & { unchanged: Set<string> };
+
+let outline: ReadOutline | undefined;
 let project: Project | undefined;
 
-export function readOutline(): NonNullable<typeof outline> {
+export function readOutline(): ReadOutline {
   if (outline) return outline;
   const stored: Outline = JSON.parse(readFileSync(join(FOLDER, "outline.json"), "utf8"));
   outline = { ...stored, unchanged: new Set(stored.unchanged) };
