@@ -1,5 +1,7 @@
 // Apart from the schemas in reach.ts, so that a sandbox's supervisor starts without loading zod.
+import { countLeading, groupBy } from "./lists";
 import type { CodeLine, Recording } from "./reach";
+import { lineStarts } from "./text";
 
 export function joinRecordings(recordings: (Recording | undefined)[]): Recording {
   const ran: Recording["ran"] = {};
@@ -9,30 +11,18 @@ export function joinRecordings(recordings: (Recording | undefined)[]): Recording
 }
 
 export function groupLines(places: { path: string; line: number }[]): Recording["ran"] {
-  const ran: Recording["ran"] = {};
-  for (const { path, line } of places) {
-    ran[path] ??= [];
-    ran[path].push(line);
-  }
-  return ran;
-}
-
-/** The offset at which each line of a text starts. */
-export function listLineStarts(text: string, lineBreak: RegExp): number[] {
-  return [0, ...Array.from(text.matchAll(lineBreak), (match) => match.index + match[0].length)];
+  const files = [...groupBy(places, ({ path }) => path)];
+  return Object.fromEntries(files.map(([path, own]) => [path, own.map(({ line }) => line)]));
 }
 
 /** Each changed line with its code's row as a language counts rows, from 1, and the text before the code on that row. */
 export function locateLines(
   { text, lines }: { text: string; lines: Pick<CodeLine, "line" | "offset">[] },
-  lineBreak: RegExp,
+  lineBreak?: RegExp,
 ): { line: number; row: number; before: string }[] {
-  const starts = listLineStarts(text, lineBreak);
-  let row = 1;
-  return [...lines]
-    .sort((a, b) => a.offset - b.offset)
-    .map(({ line, offset }) => {
-      while ((starts[row] ?? Number.POSITIVE_INFINITY) <= offset) row++;
-      return { line, row, before: text.slice(starts[row - 1], offset) };
-    });
+  const starts = lineStarts(text, lineBreak);
+  return lines.map(({ line, offset }) => {
+    const row = countLeading(starts, (start) => start <= offset);
+    return { line, row, before: text.slice(starts[row - 1], offset) };
+  });
 }

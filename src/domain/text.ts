@@ -38,9 +38,9 @@ export function listSome(items: string[], limit = 5): string {
 }
 
 /** The offset at which each line begins. */
-export function lineStarts(text: string): number[] {
+export function lineStarts(text: string, lineBreak = /\r\n|\r|\n/g): number[] {
   const starts = [0];
-  for (const match of text.matchAll(/\r\n|\r|\n/g)) starts.push(match.index + match[0].length);
+  for (const match of text.matchAll(lineBreak)) starts.push(match.index + match[0].length);
   return starts;
 }
 

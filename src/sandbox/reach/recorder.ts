@@ -167,7 +167,7 @@ function describeForNode({ path, text, lines }: CodeFile): ChangedScript {
 function describeForPython(files: CodeFile[], root: string): string {
   const entries = files.map((file) => [
     join(root, file.path),
-    locateLines(file, /\r\n|[\n\r]/g)
+    locateLines(file)
       .map(({ line, row, before }) => [line, row, Buffer.byteLength(before)].join())
       .join(" "),
   ]);

@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { AnyMap, eachMapping, type TraceMap } from "@jridgewell/trace-mapping";
 import { isTestPath } from "../../domain/paths";
 import type { Recording } from "../../domain/reach";
-import { groupLines, listLineStarts, locateLines } from "../../domain/recordings";
+import { groupLines, locateLines } from "../../domain/recordings";
+import { lineStarts } from "../../domain/text";
 import { existsSync, readFileSync } from "./node/quiet";
 import { type ChangedScript, findMapAddress, type ScriptRecord, type Wanted } from "./records";
 
@@ -85,7 +86,7 @@ function layOutByMap(map: TraceMap, source: string, project: Project): Layout {
   }
   if (sources.size === 0) return layout;
 
-  const starts = listLineStarts(source, LINE_BREAK);
+  const starts = lineStarts(source, LINE_BREAK);
   starts[0] = WRAPPER.exec(source)?.[0].length ?? 0;
   const segments = new Map<string, { column: number; offset: number }[]>();
   eachMapping(map, ({ source: name, originalLine, originalColumn, generatedLine, generatedColumn }) => {
