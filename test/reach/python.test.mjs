@@ -70,7 +70,8 @@ test("a later process takes the compiled file from an earlier one, unless its te
   expect(await same("python3 cli.py")).toMatch(/SyntaxWarning.*asserted/s);
   expect(await same("python3 -O cli.py")).toMatch(/False/);
   expect(await same("python3 -W error cli.py")).toMatch(/SyntaxError/);
-  expect(await same("sed -i s/asserted/edited/ cli.py; python3 cli.py")).toMatch(/edited/);
+  // An edit resets the sandbox, so the run that fills the cache is part of the same command.
+  expect(await same("python3 cli.py; sed -i s/asserted/edited/ cli.py; python3 cli.py")).toMatch(/edited/);
 
   const importing = `python3 -c 'import sys, m; m.twice(1); print("_ast" in sys.modules)'`;
   for (const output of ["True\n", "False\n"])
